@@ -1,0 +1,1 @@
+"""Learning count-based parts from pairs and unpaired text."""

@@ -1,0 +1,98 @@
+"""Estimates an interpolated modified Kneser-Ney model (Chen and Goodman 1998).
+
+p(w | h) = (c(hw) - D(c(hw))) / c(h.) + γ(h) p(w | h without its first word)
+
+At the highest order c counts occurrences. Below it, c counts the distinct words seen before the n-gram.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewpair.compute import Floats, Ints
+from fewpair.models.ngram import NgramModel
+from fewpair.text.vocabulary import END, START, Sentences
+
+FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
+NEVER = -99 * np.log(10)  # ARPA's stand-in for log 0.
+
+
+class _Level(NamedTuple):
+    """The n-grams of one length. `context` and `suffix` index the level below."""
+
+    context: Ints
+    word: Ints
+    suffix: Ints
+    count: Ints  # type: ignore[assignment]
+    opens_sentence: np.ndarray
+
+
+def estimate_ngrams(sentences: Sentences, vocabulary_size: int, order: int) -> NgramModel:
+    levels = _count(sentences, vocabulary_size, order)
+    lower: Floats = np.array([1 / (vocabulary_size - 1)])  # The start symbol is never predicted.
+    probabilities, backoffs = [np.ones(1)], []
+    for level, higher in zip(levels, [*levels[1:], None], strict=True):
+        count = level.count
+        if higher is not None:
+            distinct_before = np.bincount(higher.suffix, minlength=len(count))
+            count = np.where(level.opens_sentence, count, distinct_before)
+        discount = _discounts(count)[np.minimum(count, 3)]
+        total = np.bincount(level.context, count, len(lower))
+        freed = np.bincount(level.context, discount, len(lower))
+        gamma = np.where(total > 0, freed / np.maximum(total, 1), 1.0)
+        lower = (count - discount) / np.maximum(total, 1)[level.context] + (
+            gamma[level.context] * lower[level.suffix]
+        )
+        probabilities.append(lower)
+        backoffs.append(gamma)
+    backoffs[0] = np.ones(1)  # Every word has a node, so nothing backs off from the root.
+    log_probability = np.log(np.concatenate(probabilities))
+    log_probability[1 + START] = NEVER
+
+    first_below = np.cumsum([0, 1, *(len(level.word) for level in levels)])
+
+    def nodes(links: list[Ints]) -> Ints:
+        return np.concatenate([[0], *map(np.add, links, first_below)]).astype(np.int32)
+
+    return NgramModel(
+        order=order,
+        context=nodes([level.context for level in levels]),
+        word=np.concatenate([[0], *(level.word for level in levels)]).astype(np.int32),
+        suffix=nodes([level.suffix for level in levels]),
+        log_probability=log_probability.astype(np.float32),
+        backoff=np.log(np.concatenate([*backoffs, np.ones(len(lower))])).astype(np.float32),
+    )
+
+
+def _count(sentences: Sentences, vocabulary_size: int, order: int) -> list[_Level]:
+    text = np.insert(
+        sentences.ids,
+        np.repeat(sentences.offsets, 2)[1:-1],
+        np.tile(np.array([START, END], np.int32), sentences.size),
+    )
+    words = np.arange(vocabulary_size)
+    count = np.bincount(text[text != START], minlength=vocabulary_size)
+    levels = [_Level(np.zeros_like(words), words, np.zeros_like(words), count, words == START)]
+    ends = np.arange(len(text))  # Where an n-gram of the current length ends...
+    node_at = text.astype(np.int64)  # ...and, by position, which one it is.
+    for _ in range(1, order):
+        ends = ends[text[ends] != END] + 1
+        keys, which, count = np.unique(
+            node_at[ends - 1] * vocabulary_size + text[ends], return_inverse=True, return_counts=True
+        )
+        suffix = np.empty_like(keys)
+        suffix[which] = node_at[ends]
+        context, word = np.divmod(keys, vocabulary_size)
+        levels.append(_Level(context, word, suffix, count, levels[-1].opens_sentence[context]))
+        node_at[ends] = which
+    return levels
+
+
+def _discounts(count: Ints) -> Floats:
+    """D for counts of 0, 1, 2 and more. The estimate is undefined on tiny texts and small alphabets."""
+    seen = np.bincount(np.minimum(count, 5), minlength=6)[1:5]
+    if not seen.all():
+        return FALLBACK_DISCOUNTS
+    times = np.arange(1, 4)
+    discounts = times - (times + 1) * seen[0] / (seen[0] + 2 * seen[1]) * seen[1:] / seen[:3]
+    return np.concatenate([[0.0], discounts]) if (discounts > 0).all() else FALLBACK_DISCOUNTS

@@ -1,0 +1,1 @@
+"""The parts: each is a config plus named arrays."""

@@ -1,0 +1,28 @@
+"""How the library tells of its work without printing: messages go to a logger, progress to a display."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+
+log = logging.getLogger("fewpair")
+
+Advance = Callable[[float], None]
+Display = Callable[[str, float | None], AbstractContextManager[Advance]]
+
+_display: ContextVar[Display | None] = ContextVar("display", default=None)
+
+
+def task(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
+    """Announce a piece of work. Call the yielded function with each amount of `total` that is done."""
+    display = _display.get()
+    return display(description, total) if display else nullcontext(lambda _: None)
+
+
+@contextmanager
+def shown_on(display: Display) -> Iterator[None]:
+    token = _display.set(display)
+    try:
+        yield
+    finally:
+        _display.reset(token)

@@ -1,0 +1,1 @@
+"""Which parts each method trains, and in which order."""

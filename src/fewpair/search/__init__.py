@@ -1,0 +1,1 @@
+"""Finding the best output, and the weights that define it."""

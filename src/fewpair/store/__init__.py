@@ -1,0 +1,5 @@
+"""The model folder: versioned, replaced atomically, and free of pickles. See docs/model-format.md."""
+
+from fewpair.store.folder import claim, load, save
+
+__all__ = ["claim", "load", "save"]

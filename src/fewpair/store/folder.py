@@ -1,0 +1,142 @@
+"""Reads and writes the files of a model folder.
+
+Data files are named after their content and written first. Replacing `manifest.json` is the one step that
+switches from the old model to the new, so a run that dies at any point leaves a whole model.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
+
+from fewpair.errors import ModelError
+from fewpair.files import PARTIAL_PREFIX, PathLike, write_atomically
+from fewpair.store.packing import Packed, pack, unpack
+
+FORMAT = "fewpair"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+LOCK = ".lock"
+DATA_FILE = re.compile(r"[0-9a-f]{16}\.(safetensors|model)")
+TRAINING_FILE = re.compile(r"checkpoint.*\.safetensors|training-log\.jsonl")
+
+
+@contextmanager
+def claim(folder: PathLike) -> Iterator[Path]:
+    """Reserve a folder that is new, empty or holds a model, so that no other run can write to it."""
+    path = Path(folder)
+    is_new = not path.exists()
+    lock = FileLock(path.resolve() / LOCK, timeout=0, is_singleton=True)
+    try:
+        if not is_new:
+            _refuse_foreign(path)
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise ModelError(f"Another run is writing to {path}. Wait for it, or choose another folder.") from None
+    except OSError as error:
+        raise ModelError(f"Cannot write to {path}: {error.strerror}.") from error
+    try:
+        yield path
+    finally:
+        lock.release()
+        if is_new and all(each.name == LOCK for each in path.iterdir()):
+            with suppress(OSError):
+                (path / LOCK).unlink(missing_ok=True)
+                path.rmdir()
+
+
+def save(model: object, folder: PathLike) -> None:
+    packed = pack(model)
+    with claim(folder) as path:
+        manifest = {
+            "format": FORMAT,
+            "format_version": FORMAT_VERSION,
+            "arrays": _write_data(path, safetensors.numpy.save(packed.arrays), "safetensors"),
+            "blobs": {name: _write_data(path, blob, "model") for name, blob in packed.blobs.items()},
+            "parts": packed.parts,
+        }
+        write_atomically(path / MANIFEST, json.dumps(manifest, indent=1).encode())
+        in_use = json.dumps([manifest["arrays"], manifest["blobs"]])
+        for each in path.iterdir():
+            if _is_data(each.name) and each.name not in in_use:
+                each.unlink(missing_ok=True)
+
+
+def load(folder: PathLike) -> object:
+    path = Path(folder)
+    manifest = _read_manifest(path)
+    try:
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has format version {manifest['format_version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade with: pip install --upgrade fewpair"
+            )
+        arrays = safetensors.numpy.load(_read_data(path, manifest["arrays"]))
+        blobs = {name: _read_data(path, file) for name, file in manifest["blobs"].items()}
+        return unpack(Packed(manifest["parts"], arrays, blobs))
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, OSError, SafetensorError) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise ModelError(f"The model in {path} is damaged ({cause}). Copy it again, or retrain.") from error
+
+
+def _refuse_foreign(path: Path) -> None:
+    if not path.is_dir():
+        raise ModelError(f"{path} is a file, and a model is a folder. Choose another name.")
+    with suppress(ModelError):
+        _read_manifest(path)
+        return
+    for each in sorted(path.iterdir()):
+        if not (each.name == LOCK or _is_data(each.name) or TRAINING_FILE.fullmatch(each.name)):
+            raise ModelError(f"{path} holds {each.name} and is not a model. Choose a new or empty folder.")
+
+
+def _is_data(name: str) -> bool:
+    return bool(DATA_FILE.fullmatch(name)) or name.startswith(PARTIAL_PREFIX)
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        raise ModelError(f"There is no model at {path}. Make one with: fewpair train ... -o {path}")
+    if not (path / MANIFEST).is_file():
+        raise ModelError(f"{path} is not a model: a model is a folder with a {MANIFEST}.")
+    try:
+        manifest = json.loads(_read_inside(path, MANIFEST))
+    except (OSError, ValueError, RecursionError) as error:
+        raise ModelError(f"The model in {path} is damaged ({MANIFEST}: {error}). Copy it again.") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise ModelError(f"{path} is not a model: its {MANIFEST} belongs to another program.")
+    return manifest
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _write_data(folder: Path, content: bytes, suffix: str) -> str:
+    name = f"{_digest(content)}.{suffix}"
+    write_atomically(folder / name, content)
+    return name
+
+
+def _read_data(folder: Path, name: str) -> bytes:
+    if not DATA_FILE.fullmatch(name):
+        raise ValueError(f"{name!r} is not the name of a data file")
+    content = _read_inside(folder, name)
+    if not name.startswith(_digest(content)):
+        raise ValueError(f"{name} does not match its checksum")
+    return content
+
+
+def _read_inside(folder: Path, name: str) -> bytes:
+    file = folder / name
+    if file.is_symlink() or not file.is_file():
+        raise ValueError(f"{name} is missing, or is a link")
+    return file.read_bytes()

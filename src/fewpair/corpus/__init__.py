@@ -1,6 +1,16 @@
 """Users' files: the one reader, and the writers that fill a file in."""
 
-from fewpair.corpus.reader import read_aligned, read_labelled, read_pairs, read_text
-from fewpair.corpus.rows import Labelled, Reading, Rows
+from fewpair.corpus.reader import read_aligned, read_labelled, read_pairs, read_references, read_text
+from fewpair.corpus.rows import Labelled, Reading, Referenced, Rows
 
-__all__ = ["Labelled", "Reading", "Rows", "read_aligned", "read_labelled", "read_pairs", "read_text"]
+__all__ = [
+    "Labelled",
+    "Reading",
+    "Referenced",
+    "Rows",
+    "read_aligned",
+    "read_labelled",
+    "read_pairs",
+    "read_references",
+    "read_text",
+]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fewpair.corpus.rows import Labelled, Reading, Rows, clean
+from fewpair.corpus.rows import Labelled, Reading, Referenced, Rows, clean
 from fewpair.errors import InputError
 from fewpair.files import PathLike
 from fewpair.protocols import Pair
@@ -33,6 +33,19 @@ def read_text(data: PathLike | Iterable[str], reading: Reading | None = None) ->
 def read_labelled(data: PathLike | Iterable[Any], reading: Reading | None = None) -> Rows[Labelled]:
     rows = read_pairs(data, reading)
     return Rows(rows.name, [Labelled(*pair) for pair in rows.items], rows.dropped)
+
+
+def read_references(data: PathLike | Iterable[Any], reading: Reading | None = None) -> Rows[Referenced]:
+    """Sources with one or more references each. Rows may differ in their number of references."""
+    is_path = isinstance(data, str | os.PathLike)
+    rows: Rows[Referenced] = Rows(str(data) if is_path else "the pairs")
+    for row in [line.split("\t") for line in _lines(data, reading)] if is_path else data:  # type: ignore
+        source, *references = map(clean, row)
+        if source and any(references):
+            rows.items.append(Referenced(source, tuple(filter(None, references))))
+        else:
+            rows.dropped["one side is blank"] += 1
+    return rows
 
 
 def _pairs(name: str, cells: Iterable[Any]) -> Rows[Pair]:

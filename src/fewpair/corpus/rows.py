@@ -46,5 +46,10 @@ class Labelled(NamedTuple):
     label: str
 
 
+class Referenced(NamedTuple):
+    source: str
+    references: tuple[str, ...]
+
+
 def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip())

@@ -1,0 +1,1 @@
+"""The one training loop, for every network. Only `options` can be imported without PyTorch."""

@@ -1,0 +1,69 @@
+"""The state of a run in the model folder: tensors and one JSON note in a safetensors file, and the log."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from fewpair.errors import InputError, ModelError
+from fewpair.files import write_atomically
+from fewpair.training.options import Setup
+
+LOG = "training-log.jsonl"
+
+Tensors = dict[str, Tensor]
+
+
+class Checkpoint(NamedTuple):
+    groups: dict[str, Tensors]
+    note: dict[str, Any]
+
+
+def save(setup: Setup, name: str, checkpoint: Checkpoint) -> None:
+    if setup.folder is None:
+        return
+    tensors = {
+        f"{group}/{key}": tensor.detach().cpu().clone().contiguous()
+        for group, members in checkpoint.groups.items()
+        for key, tensor in members.items()
+    }
+    metadata = {"fingerprint": setup.fingerprint, "note": json.dumps(checkpoint.note)}
+    write_atomically(_path(setup.folder, name), safetensors.torch.save(tensors, metadata))
+
+
+def load(setup: Setup, name: str) -> Checkpoint | None:
+    """The checkpoint to go on from, if the run resumes and had come as far as writing one."""
+    if not setup.resume or setup.folder is None or not (path := _path(setup.folder, name)).exists():
+        return None
+    groups: dict[str, Tensors] = {}
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata()
+            for full_key in file.keys():  # noqa: SIM118 (not a dict)
+                group, _, key = full_key.partition("/")
+                groups.setdefault(group, {})[key] = file.get_tensor(full_key).clone()
+        fingerprint, note = metadata["fingerprint"], json.loads(metadata["note"])
+    except (SafetensorError, OSError, LookupError, TypeError, ValueError) as error:
+        raise ModelError(f"{path} is damaged ({error}). Train again without --resume.") from error
+    if fingerprint != setup.fingerprint:
+        raise InputError(
+            f"{path} was made with other data or settings. Repeat the first command, or leave out --resume."
+        )
+    return Checkpoint(groups, note)
+
+
+def append_to_log(setup: Setup, record: dict[str, Any]) -> None:
+    if setup.folder is None:
+        return
+    try:
+        with (setup.folder / LOG).open("a", encoding="utf-8") as log:
+            log.write(json.dumps(record) + "\n")
+    except OSError as error:
+        raise ModelError(f"Cannot write to {setup.folder / LOG}: {error.strerror}.") from error
+
+
+def _path(folder: Path, name: str) -> Path:
+    return folder / f"checkpoint-{name}.safetensors"

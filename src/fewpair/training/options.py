@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fewpair.errors import InputError
+from fewpair.models.neural.configs import require_share
 from fewpair.settings import require_positive
 
 
@@ -43,9 +43,3 @@ class Setup:
     resume: bool = False
     fingerprint: str = ""
     """Stands for the data and the settings. A checkpoint with another fingerprint is not resumed."""
-
-
-def require_share(options: object, *names: str) -> None:
-    for name in names:
-        if not 0 <= (value := getattr(options, name)) < 1:
-            raise InputError(f"Option '{name}' must be at least 0 and below 1, not {value}.")

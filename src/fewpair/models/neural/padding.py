@@ -5,9 +5,8 @@ import torch
 from torch import Tensor
 
 from fewpair.compute import Ints
+from fewpair.text.subwords import PAD
 from fewpair.text.vocabulary import Sentences
-
-PAD = 0
 
 
 def pad(sentences: Sentences, chosen: Ints) -> Tensor:

@@ -1,0 +1,60 @@
+"""A trained network as it is stored: a config, named arrays and its subwords."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from fewpair.compute import Floats
+from fewpair.models.neural import configs
+from fewpair.models.neural.network import Network
+from fewpair.models.neural.padding import by_length, pad
+from fewpair.models.neural.recurrent import LanguageModel, LstmEncoderDecoder
+from fewpair.models.neural.ssnt import Ssnt
+from fewpair.models.neural.transformer import Transformer
+from fewpair.text.subwords import Subwords
+from fewpair.text.vocabulary import Sentences
+
+TOKENS_AT_ONCE = 2000
+
+_NETWORKS: dict[type, Any] = {
+    configs.TransformerConfig: Transformer,
+    configs.LstmConfig: LstmEncoderDecoder,
+    configs.LanguageModelConfig: LanguageModel,
+    configs.SsntConfig: Ssnt,
+}
+
+
+def build(config: configs.NetworkConfig, vocabulary_size: int) -> Network[Any]:
+    network: Network[Any] = _NETWORKS[type(config)](config, vocabulary_size)
+    return network
+
+
+@torch.inference_mode()
+def log_likelihoods(network: Network[Any], sources: Sentences, targets: Sentences) -> Floats:
+    scores = np.empty(sources.size)
+    for rows in by_length(np.maximum(sources.lengths, targets.lengths), TOKENS_AT_ONCE):
+        scores[rows] = network(*(pad(side, rows).to(network.device) for side in (sources, targets))).cpu()
+    return scores
+
+
+@dataclass(eq=False)
+class NeuralModel:
+    config: configs.NetworkConfig
+    weights: dict[str, Floats]
+    subwords: Subwords
+
+    def __post_init__(self) -> None:
+        with torch.device("meta"):  # No memory is taken on the word of a config that the arrays may belie.
+            self.network = build(self.config, len(self.subwords)).eval()
+        if not all(np.isfinite(array).all() for array in self.weights.values()):
+            raise ValueError("a network's weights are not finite")
+        tensors = {name: torch.tensor(array, dtype=torch.float32) for name, array in self.weights.items()}
+        self.network.load_state_dict(tensors, assign=True)
+
+    @classmethod
+    def of(cls, network: Network[Any], subwords: Subwords) -> "NeuralModel":
+        """A copy of `network` as it stands, on the CPU."""
+        weights = {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+        return cls(network.config, weights, subwords)

@@ -1,0 +1,57 @@
+"""The LSTM language model, and the LSTM encoder-decoder with or without attention (Luong et al. 2015)."""
+
+import torch
+from torch import Tensor, nn
+
+from fewpair.models.neural.configs import LanguageModelConfig, LstmConfig
+from fewpair.models.neural.layers import BidirectionalLstm, Lstm, Tensors, padding_bias
+from fewpair.models.neural.network import Decoded, EncoderDecoder
+from fewpair.text.subwords import PAD
+
+
+class LanguageModel(EncoderDecoder):
+    """p(target): a decoder that ignores its source."""
+
+    def __init__(self, config: LanguageModelConfig, vocabulary_size: int) -> None:
+        super().__init__(config, vocabulary_size)
+        self.decoder = Lstm(config)
+        self.norm = nn.LayerNorm(config.width)
+
+    def encode(self, source: Tensor) -> Tensors:
+        return (source,)
+
+    def decode(self, inputs: Tensor, memory: Tensors, past: Tensors = ()) -> Decoded:
+        states, past = self.decoder(self.dropout(self.embedding(inputs)), past)
+        return Decoded(self.dropout(self.norm(states)), past)
+
+
+class LstmEncoderDecoder(EncoderDecoder):
+    """Attention is not fed back into the decoder, so training has no loop over tokens."""
+
+    def __init__(self, config: LstmConfig, vocabulary_size: int) -> None:
+        super().__init__(config, vocabulary_size, config.copy)
+        self.encoder, self.decoder = BidirectionalLstm(config), Lstm(config)
+        self.query = nn.Linear(config.width, config.width) if config.attention else None
+        self.encoder_norm = nn.LayerNorm(config.width)
+        self.output = nn.Sequential(nn.Linear(2 * config.width, config.width), nn.LayerNorm(config.width))
+
+    def encode(self, source: Tensor) -> Tensors:
+        states = self.encoder(self.dropout(self.embedding(source)), source)
+        rightward, leftward = states.chunk(2, dim=-1)
+        ends = (source != PAD).sum(1) - 1
+        summary = torch.cat([rightward[torch.arange(len(source)), ends], leftward[:, 0]], dim=-1)
+        return source, self.dropout(self.encoder_norm(states)), summary[:, None]
+
+    def decode(self, inputs: Tensor, memory: Tensors, past: Tensors = ()) -> Decoded:
+        source, encoded, summary = memory
+        past = past or (summary.expand(-1, self.config.layers, -1),) * 2
+        states, past = self.decoder(self.dropout(self.embedding(inputs)), past)
+        by_source = states.reshape(len(source), -1, states.shape[-1])
+        if self.query:
+            scores = self.query(by_source) @ encoded.mT
+            attention = (scores + padding_bias(source, scores)).softmax(-1)
+            context, attention = attention @ encoded, attention[:, None]
+        else:
+            context, attention = summary.expand_as(by_source), None
+        hidden = self.output(torch.cat([by_source, context], dim=-1))
+        return Decoded(self.dropout(hidden).view(states.shape), past, attention)

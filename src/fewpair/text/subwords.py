@@ -1,0 +1,103 @@
+"""A SentencePiece vocabulary that gives back exactly the text it was given, in any script."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+import sentencepiece
+
+from fewpair.text.vocabulary import END, START, Sentences
+
+PAD, BLANK = 0, 3
+TAGS = range(4, 12)
+"""Ids that no text yields. One can close a source in place of END, to say what kind of source it is."""
+
+MOST_LINES = 60_000
+_RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
+_SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
+
+
+@dataclass(eq=False)
+class Subwords:
+    model: bytes
+
+    def __post_init__(self) -> None:
+        self._processor: Any = sentencepiece.SentencePieceProcessor()
+        self._processor.load_from_serialized_proto(self.model)
+
+    @classmethod
+    def learn(
+        cls,
+        texts: Sequence[str],
+        size: int | None = None,
+        unit: Literal["word", "subword", "char"] = "subword",
+    ) -> "Subwords":
+        """`size` is the most pieces beyond single characters. By default it grows with the text."""
+        if size is None:
+            size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
+        sample = [_escaped(text) for text in texts[:: -(-len(texts) // MOST_LINES)]]
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(sample),
+            model_writer=model,
+            model_type="bpe" if unit == "subword" else unit,
+            vocab_size=_RESERVED + len(set(chain(" ", *sample))) + size,
+            hard_vocab_limit=False,
+            character_coverage=0.9999,
+            byte_fallback=True,
+            normalization_rule_name="identity",
+            remove_extra_whitespaces=False,
+            max_sentence_length=1 << 30,
+            pad_id=PAD,
+            bos_id=START,
+            eos_id=END,
+            unk_id=BLANK,
+            control_symbols=[f"<tag{tag}>" for tag in TAGS],
+            num_threads=1,
+            minloglevel=2,
+        )
+        return cls(model.getvalue())
+
+    def __len__(self) -> int:
+        return int(self._processor.get_piece_size())
+
+    @cached_property
+    def unwritable(self) -> list[int]:
+        """Ids that no output may hold: the reserved ones but END, and control characters such as newline."""
+        return [PAD, START, BLANK, *TAGS, *(TAGS.stop + byte for byte in [*range(32), 127])]
+
+    def encode(self, texts: Sequence[str], closer: int = END) -> Sentences:
+        """The ids of each text, and then `closer`."""
+        rows = self._processor.encode([_escaped(text) for text in texts], num_threads=1)
+        ids = np.fromiter((token for row in rows for token in (*row, closer)), np.int32)
+        return Sentences(ids, np.cumsum([0, *(len(row) + 1 for row in rows)], dtype=np.int64))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._processor.decode(list(ids))).replace(_ESCAPED_SPACE_MARK, _SPACE_MARK)
+
+    def pieces(self, text: str) -> list[str]:
+        """What each token stands for in `text`. Of the bytes of one character, all but one stand for ""."""
+        escaped = _escaped(text)
+        ids = self._processor.encode(escaped)
+        pieces, pending = [], b""
+        for token in ids:
+            if self._processor.is_byte(token):
+                pending += bytes([token - TAGS.stop])
+                piece = pending.decode(errors="ignore")
+                pending = b"" if piece else pending
+            else:
+                piece = self._processor.id_to_piece(token)
+            pieces.append(piece.replace(_SPACE_MARK, " ").replace(_ESCAPED_SPACE_MARK, _SPACE_MARK))
+        return [first.removeprefix(" ") for first in pieces[:1]] + pieces[1:]
+
+    def segment(self, word: str) -> list[str]:
+        """Pieces that join to `word`."""
+        return [piece for piece in self.pieces(word) if piece]
+
+
+def _escaped(text: str) -> str:
+    return text.replace(_SPACE_MARK, _ESCAPED_SPACE_MARK)

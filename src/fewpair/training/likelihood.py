@@ -1,0 +1,50 @@
+"""Learning from pairs of sentences: their batches, and the objective."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewpair.models.neural.network import Network
+from fewpair.models.neural.padding import pad
+from fewpair.text.subwords import PAD
+from fewpair.text.vocabulary import Sentences
+from fewpair.training.batches import LengthBatches
+from fewpair.training.optimiser import Objective
+
+
+class PairBatch(NamedTuple):
+    source: Tensor
+    target: Tensor
+
+
+class Examples(NamedTuple):
+    sources: Sentences
+    targets: Sentences
+
+    def followed_by(self, other: "Examples") -> "Examples":
+        return Examples(self.sources.followed_by(other.sources), self.targets.followed_by(other.targets))
+
+
+class PairBatches:
+    def __init__(self, examples: Examples, tokens: int, seed: int, device: torch.device) -> None:
+        self._examples, self._device = examples, device
+        self._grouped = LengthBatches(np.stack([side.lengths for side in examples], axis=1), tokens, seed)
+
+    def __len__(self) -> int:
+        return len(self._grouped)
+
+    def __call__(self, step: int) -> PairBatch:
+        rows = self._grouped(step)
+        return PairBatch(*(pad(side, rows).to(self._device) for side in self._examples))
+
+
+def likelihood(network: Network[Any], smoothing: float) -> Objective[PairBatch]:
+    """Cross-entropy for each target token, with label smoothing."""
+
+    def loss(batch: PairBatch) -> Tensor:
+        total: Tensor = network(batch.source, batch.target, smoothing).sum()
+        return -total / (batch.target != PAD).sum()
+
+    return Objective("likelihood", loss)

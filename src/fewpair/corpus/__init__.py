@@ -1,14 +1,30 @@
-"""Users' files: the one reader, and the writers that fill a file in."""
+"""Users' files: the one reader, and the writers that fill a file in. See docs/files.md."""
 
-from fewpair.corpus.reader import read_aligned, read_labelled, read_pairs, read_references, read_text
+from fewpair.corpus.documents import Catalogue, Document, Table
+from fewpair.corpus.labels import merge_labels
+from fewpair.corpus.reader import (
+    read_aligned,
+    read_any,
+    read_labelled,
+    read_pairs,
+    read_references,
+    read_text,
+)
 from fewpair.corpus.rows import Labelled, Reading, Referenced, Rows
+from fewpair.corpus.streams import open_document
 
 __all__ = [
+    "Catalogue",
+    "Document",
     "Labelled",
     "Reading",
     "Referenced",
     "Rows",
+    "Table",
+    "merge_labels",
+    "open_document",
     "read_aligned",
+    "read_any",
     "read_labelled",
     "read_pairs",
     "read_references",

@@ -1,71 +1,156 @@
-"""Reads pairs, labelled texts and unpaired text, from files or from memory."""
+"""Reads pairs, labelled texts and unpaired text, from a file, a folder, standard input ("-") or memory.
+
+A file goes from `sources` (bytes) through `formats` (a grid of cells), `layout` (header and body) and
+`columns` to `selection` (rows). Whatever is left out on the way is counted and logged.
+"""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
+from fewpair.corpus import columns, formats, sources
+from fewpair.corpus.folders import class_folders, read_folder
+from fewpair.corpus.labels import merge_labels
+from fewpair.corpus.layout import Layout
+from fewpair.corpus.memory import grid_in_memory
 from fewpair.corpus.rows import Labelled, Reading, Referenced, Rows, clean
+from fewpair.corpus.selection import BLANK_SIDE, Cells, join, layouts_of, select
 from fewpair.errors import InputError
 from fewpair.files import PathLike
+from fewpair.progress import log
 from fewpair.protocols import Pair
 
+Item = TypeVar("Item")
+Data = PathLike | Iterable[Any]
 
-def read_pairs(data: PathLike | Iterable[Any], reading: Reading | None = None) -> Rows[Pair]:
-    if isinstance(data, str | os.PathLike):
-        return _pairs(str(data), [line.split("\t") for line in _lines(data, reading) if line.strip()])
-    return _pairs("the pairs", data)
+
+def read_pairs(data: Data, reading: Reading | None = None) -> Rows[Pair]:
+    return _finish(_read(data, reading, "pairs", columns.pair_columns), "pairs", Pair._make)
+
+
+def read_references(data: Data, reading: Reading | None = None) -> Rows[Referenced]:
+    """Sources with one or more references each. Rows may differ in their number of references."""
+    rows = _read(data, reading, "references", columns.reference_columns)
+    return _finish(rows, "pairs", lambda cells: Referenced(cells[0], tuple(filter(None, cells[1:]))))
+
+
+def read_labelled(data: Data, reading: Reading | None = None) -> Rows[Labelled]:
+    """A folder may also hold a folder for each class, with a text file for each example."""
+    reading = reading or Reading()
+    in_folders = class_folders(Path(data), reading) if isinstance(data, str | os.PathLike) else None
+    return _labelled(in_folders or _read(data, reading, "labelled texts", columns.labelled_columns))
+
+
+def read_text(
+    data: Data, reading: Reading | None = None, side: Literal["source", "target"] = "source"
+) -> Rows[str]:
+    """The lines of a text file, or one column of a table. `side` chooses in a file that holds both."""
+    choose = partial(columns.text_column, side=int(side == "target"))
+    return _finish(_read(data, reading, "text", choose), "text", lambda cells: cells[0])
 
 
 def read_aligned(source: PathLike, target: PathLike, reading: Reading | None = None) -> Rows[Pair]:
-    left, right = _lines(source, reading), _lines(target, reading)
-    if len(left) != len(right):
-        raise InputError(f"{source} has {len(left)} lines and {target} has {len(right)}. They must be equal.")
-    return _pairs(f"{source} and {target}", zip(left, right, strict=True))
+    """Two text files in which the lines of the same number belong together."""
+    files = [sources.load(path, reading.encoding if reading else None) for path in (source, target)]
+    left, right = ([clean(line) for line in file.lines] for file in files)
+    shared = min(len(left), len(right))
+    if any(left[shared:]) or any(right[shared:]):
+        raise InputError(
+            f"{files[0].name} has {len(left)} lines and {files[1].name} has {len(right)}. "
+            "Aligned files need the same number: look for a missing line, or a line break inside a text."
+        )
+    rows: Rows[Cells] = Rows(f"{files[0].name} and {files[1].name}", understood=files[0].described("aligned"))
+    for line, cells in enumerate(zip(left, right, strict=False), 1):
+        if all(cells):
+            rows.items.append(cells)
+            rows.lines.append(line)
+        elif any(cells):
+            rows.drop(BLANK_SIDE, line)
+    return _finish(rows, "pairs", Pair._make)
 
 
-def read_text(data: PathLike | Iterable[str], reading: Reading | None = None) -> Rows[str]:
-    if isinstance(data, str | os.PathLike):
-        return Rows(str(data), [text for line in _lines(data, reading) if (text := clean(line))])
-    return Rows("the text", [text for line in data if (text := clean(line))])
+def read_any(path: PathLike, reading: Reading) -> Rows[Pair] | Rows[Labelled] | Rows[str]:
+    """Pairs, labelled texts or unpaired text, whichever the file seems to hold."""
+    if path != sources.STANDARD_INPUT and (in_folders := class_folders(Path(path), reading)):
+        return _labelled(in_folders)
+    kinds: list[type] = []
+
+    def choose(layout: Layout, reading: Reading) -> list[int]:
+        kinds.append(kinds[0] if kinds else _kind_of(layout, reading))
+        if kinds[0] is str:
+            return columns.text_column(layout, reading, side=0)
+        return (columns.pair_columns if kinds[0] is Pair else columns.labelled_columns)(layout, reading)
+
+    rows = _read(path, reading, "rows", choose)
+    if Labelled in kinds:
+        return _labelled(rows)
+    return (
+        _finish(rows, "text", lambda cells: cells[0]) if str in kinds else _finish(rows, "rows", Pair._make)
+    )
 
 
-def read_labelled(data: PathLike | Iterable[Any], reading: Reading | None = None) -> Rows[Labelled]:
-    rows = read_pairs(data, reading)
-    return Rows(rows.name, [Labelled(*pair) for pair in rows.items], rows.dropped)
+def _kind_of(layout: Layout, reading: Reading) -> type:
+    if len(reading.named_columns) == 1 or layout.width == 1:
+        return str
+    if reading.columns or reading.source_lang or reading.target_lang:
+        return Pair
+    return Labelled if columns.looks_labelled(layout) else Pair
 
 
-def read_references(data: PathLike | Iterable[Any], reading: Reading | None = None) -> Rows[Referenced]:
-    """Sources with one or more references each. Rows may differ in their number of references."""
-    is_path = isinstance(data, str | os.PathLike)
-    rows: Rows[Referenced] = Rows(str(data) if is_path else "the pairs")
-    for row in [line.split("\t") for line in _lines(data, reading)] if is_path else data:  # type: ignore
-        source, *references = map(clean, row)
-        if source and any(references):
-            rows.items.append(Referenced(source, tuple(filter(None, references))))
-        else:
-            rows.dropped["one side is blank"] += 1
-    return rows
+def _read(data: Data, reading: Reading | None, kind: str, choose: columns.Chooser) -> Rows[Cells]:
+    reading = reading or Reading()
+    if not isinstance(data, str | os.PathLike):
+        return _read_memory(data, reading, kind, choose)
+
+    def read_file(path: PathLike, reading: Reading) -> Rows[Cells]:
+        source = sources.load(path, reading.encoding)
+        if kind == "text" and formats.is_plain(source):
+            return _plain(source)
+        grids = formats.read_grids(source, ragged=kind == "references")
+        return join(source.name, [select(each, reading, choose) for each in layouts_of(grids, reading)])
+
+    if data != sources.STANDARD_INPUT and Path(data).is_dir():
+        return read_folder(Path(data), reading, read_file)
+    return read_file(data, reading)
 
 
-def _pairs(name: str, cells: Iterable[Any]) -> Rows[Pair]:
-    rows: Rows[Pair] = Rows(name)
-    for number, row in enumerate(cells, 1):
-        if isinstance(row, str) or len(row) < 2 or not all(isinstance(cell, str) for cell in row):
-            raise InputError(f"{name}, row {number}: expected two texts.")
-        pair = Pair(clean(row[0]), clean(row[1]))
-        if all(pair):
-            rows.items.append(pair)
-        else:
-            rows.dropped["one side is blank"] += 1
-    return rows
+def _plain(source: sources.Source) -> Rows[Cells]:
+    texts = list(map(clean, source.lines))
+    lines = [line for line, text in enumerate(texts, 1) if text]
+    return Rows(source.name, list(zip(filter(None, texts))), understood=source.described("text"), lines=lines)
 
 
-def _lines(path: PathLike, reading: Reading | None) -> list[str]:
-    try:
-        text = Path(path).read_bytes().decode((reading and reading.encoding) or "utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
-    if not text.strip() or "\0" in text:
-        raise InputError(f"{path} holds no text.")
-    return text.removesuffix("\n").split("\n")
+def _read_memory(data: Iterable[Any], reading: Reading, kind: str, choose: columns.Chooser) -> Rows[Cells]:
+    grid = grid_in_memory(data, f"the {kind}")
+    layout = Layout(grid, [], None, list(range(len(grid.rows))))
+    if grid.names is not None:
+        return select(layout, reading, choose)
+    count = 1 if kind == "text" else 2
+    for line, row in enumerate(grid.rows, 1):
+        if len(row) < count or (len(row) > count and kind != "references"):
+            raise InputError(f"{grid.name}, row {line}: expected {('one text', 'two texts')[count - 1]}.")
+    return select(layout, reading, lambda layout, _: list(range(layout.width)))
+
+
+def _labelled(rows: Rows[Cells]) -> Rows[Labelled]:
+    labels = iter(merge_labels([cells[1] for cells in rows.items]))
+    return _finish(rows, "labelled texts", lambda cells: Labelled(cells[0], next(labels)))
+
+
+def _finish(rows: Rows[Cells], kind: str, build: Callable[[Cells], Item]) -> Rows[Item]:
+    reasons = "; ".join(
+        f"{count:,} where {reason} ({'first at ' * (count > 1)}{rows.first_dropped[reason]})"
+        for reason, count in rows.dropped.items()
+    )
+    if not rows.items:
+        cause = f"Left out {reasons}" if reasons else "It is empty, or has only a header"
+        raise InputError(f"Found no {kind} in {rows.name}. {cause}.")
+    if reasons:
+        total = rows.dropped.total()
+        log.warning("%s: dropped %s of %s rows: %s.", rows.name, total, total + len(rows.items), reasons)
+    built: Rows[Any] = replace(rows)
+    built.items = list(map(build, rows.items))
+    return built

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from fewpair.errors import InputError
 
 Item = TypeVar("Item")
+Languages = tuple[str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,14 @@ class Reading:
         if self.encoding is not None:
             try:
                 "a".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, UnicodeError):
+            except (LookupError, ValueError):
                 raise InputError(
                     f"There is no encoding named '{self.encoding}'. Try utf-8, utf-16 or windows-1252."
                 ) from None
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [clean(name) for name in self.columns.split(",")] if self.columns else []
 
 
 @dataclass
@@ -39,6 +44,16 @@ class Rows(Generic[Item]):
     """How many rows were left out, for each reason."""
     understood: dict[str, str] = field(default_factory=dict)
     """The format, encoding, header and columns that were found."""
+    lines: list[int] = field(default_factory=list)
+    """Where each item stands in its file."""
+    languages: Languages = (None, None)
+    """Those of source and target, where the file names them."""
+    first_dropped: dict[str, str] = field(default_factory=dict)
+    """The place of the first row that was left out, for each reason."""
+
+    def drop(self, reason: str, line: int) -> None:
+        self.dropped[reason] += 1
+        self.first_dropped.setdefault(reason, f"line {line}")
 
 
 class Labelled(NamedTuple):
@@ -52,4 +67,5 @@ class Referenced(NamedTuple):
 
 
 def clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+    """Trimmed and in NFC. Joined files leave byte-order marks, and fixed-width exports leave NULs."""
+    return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\0").strip())

@@ -1,0 +1,134 @@
+"""A file to answer: its texts, and how to write the answers into it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import count
+from typing import Protocol
+
+from fewpair.corpus import formats
+from fewpair.corpus.columns import text_column
+from fewpair.corpus.decoding import BOM
+from fewpair.corpus.formats import delimited, records
+from fewpair.corpus.layout import Layout
+from fewpair.corpus.rows import Languages, Reading, clean
+from fewpair.corpus.selection import layouts_of, misshapen_error, overflows
+from fewpair.corpus.sources import Source
+from fewpair.errors import InputError
+from fewpair.progress import log
+
+BATCH_SIZE = 512
+Value = str | float
+
+
+@dataclass
+class Document:
+    """Plain lines, unless it is a `Table` or a `Catalogue`. Texts are cleaned, and may be blank."""
+
+    name: str
+    texts: list[str]
+
+    def batches(self) -> Iterator[list[str]]:
+        return batched(self.texts)
+
+
+class Blanks(Protocol):
+    texts: list[str]
+
+    @property
+    def languages(self) -> Languages: ...
+    def filled(self, translations: Sequence[str]) -> bytes: ...
+
+
+@dataclass
+class Catalogue(Document):
+    """A PO or XLIFF file. Its texts are those of the empty entries."""
+
+    format: formats.Format
+    blanks: Blanks
+
+    def with_translations(self, translations: Sequence[str]) -> bytes:
+        """Each translation gets the outer white space of its source, as msgfmt demands of line feeds."""
+        spaced = [
+            text[: len(text) - len(text.lstrip())] + translation.strip() + text[len(text.rstrip()) :]
+            for text, translation in zip(self.blanks.texts, translations, strict=True)
+        ]
+        return self.blanks.filled(spaced)
+
+
+@dataclass
+class Table(Document):
+    """Its texts are one column of the rows below the header."""
+
+    format: formats.Format
+    source: Source
+    layouts: list[Layout]
+
+    def with_columns(self, columns: Mapping[str, Sequence[Value]]) -> bytes:
+        """The file with new columns on the right. Each has a value for each of `texts`."""
+        taken = {name.casefold() for layout in self.layouts for name in layout.names}
+        names = [_unused(name, taken) for name in columns]
+        values = iter(zip(*columns.values(), strict=True))
+        added: list[dict[int, Sequence[Value]]] = [
+            {index: next(values) for index in layout.body}
+            | ({} if layout.header is None else {layout.header: names})
+            for layout in self.layouts
+        ]
+        if self.format == "workbook":
+            from fewpair.corpus.formats import workbook
+
+            sheets = {
+                each.grid.understood["sheet"]: rows for each, rows in zip(self.layouts, added, strict=True)
+            }
+            return workbook.add_cells(self.source, {title: rows for title, rows in sheets.items() if rows})
+        if self.format == "records":
+            keys = {index: dict(zip(names, row, strict=True)) for index, row in added[0].items()}
+            return self._encoded(records.add_keys(self.source, keys))
+        grid = self.layouts[0].grid
+        width = max((len(grid.rows[index]) for index in added[0]), default=0)
+        return self._encoded(delimited.add_cells(self.source, grid, width, added[0]))
+
+    def _encoded(self, text: str) -> bytes:
+        try:
+            return self.source.decoded.encode(text)
+        except UnicodeEncodeError:
+            log.warning(
+                "The new text does not fit %s, so the result is in UTF-8.", self.source.decoded.encoding
+            )
+            return (BOM + text).encode()  # Without the mark, Excel would misread it.
+
+
+def document_of(source: Source, reading: Reading) -> Document:
+    form = formats.table_format_of(source) if reading.columns else formats.format_of(source)
+    if form in (None, "fasttext"):
+        return Document(source.name, list(map(clean, source.lines)))
+    if form in ("po", "xliff"):
+        blanks = import_module(f"{formats.__name__}.{form}").Blanks(source)
+        return Catalogue(source.name, list(map(clean, blanks.texts)), form, blanks)
+    if form not in ("delimited", "records", "workbook"):
+        raise InputError(f"{source.name} has nothing to fill in. Pass text, a table, or a PO or XLIFF file.")
+    layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), reading)
+    texts = [text for layout in layouts if layout.body for text in _texts(layout, reading)]
+    return Table(source.name, texts, form, source, layouts)
+
+
+def batched(texts: list[str]) -> Iterator[list[str]]:
+    return (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
+
+
+def _texts(layout: Layout, reading: Reading) -> Iterator[str]:
+    [column] = text_column(layout, reading, side=0, first_if_unsure=True)
+    if layout.width > 1 and not reading.columns:
+        log.info(
+            "%s: reading column %s. Choose another with --columns.", layout.grid.name, layout.title_of(column)
+        )
+    for index in layout.body:
+        row = layout.grid.rows[index]
+        if overflows(layout, row) and not (reading.columns and layout.header is None):
+            raise misshapen_error(layout, index)
+        yield clean(row[column]) if column < len(row) else ""
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    options = (name if number == 1 else f"{name} {number}" for number in count(1))
+    return next(option for option in options if option.casefold() not in taken)

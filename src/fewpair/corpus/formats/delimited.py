@@ -1,0 +1,148 @@
+"""TSV, CSV and `|||`.
+
+The csv module is not used: it lets an unclosed quote swallow the rows below, and ends a row at a lone
+carriage return. Here a quote is text unless it opens a cell and is closed at that cell's end.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from fewpair.corpus.decoding import line_end
+from fewpair.corpus.grid import Grid
+from fewpair.corpus.sources import Source
+
+SEPARATORS = {"\t": "tabs", "|||": "|||", ";": "semicolons", ",": "commas", "|": "bars"}
+SAMPLE_LINES = 500
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?', re.IGNORECASE)
+_QUOTED = r' *+"((?:[^"]++|"")*+)" *+'
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*$))")
+
+
+def read(source: Source) -> list[Grid]:
+    lines = [line.rstrip("\r") for line in source.lines]
+    hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
+    if hint:
+        lines[0] = ""
+    separator = hint[1] if hint else _find_separator(lines[:SAMPLE_LINES], source.suffix)
+    if separator is None:
+        rows, starts = _split(lines, "\n", quoted=source.suffix == ".csv")
+        return [Grid(source.name, rows, starts, source.described("text"))]
+    quoted = separator not in ("\t", "|||") or _uses_quoting(lines, separator, "\r\n" in source.decoded.text)
+    rows, starts = _split(lines, separator, quoted)
+    understood = source.described(f"separated by {SEPARATORS.get(separator, separator)}")
+    understood["quotes"] = "enclose cells" if quoted else "are text"
+    return [Grid(source.name, rows, starts, understood, separator=separator)]
+
+
+def add_cells(source: Source, grid: Grid, width: int, added: Mapping[int, Sequence[str | float]]) -> str:
+    """The file's text with cells added after the first `width` of some rows. All else stays as it is."""
+    separator = grid.separator or ("," if source.suffix == ".csv" else "\t")
+    end = line_end(source.decoded.text)
+    lines = source.decoded.text.split(end)
+    last_lines = [start - 2 for start in grid.lines[1:]] + [len(source.lines) - 1]
+    quoted = grid.understood.get("quotes", "enclose cells" if separator == "," else "") == "enclose cells"
+    for index, values in added.items():
+        line = lines[last_lines[index]]
+        row = line.rstrip("\r")
+        if grid.separator is None and quoted and grid.rows[index] == [row]:
+            row = _cell(row, separator, quoted)  # A lone column may hold bare commas.
+        cells = [""] * (width - len(grid.rows[index]))
+        cells += [_cell(_defused(value), separator, quoted) for value in values]
+        joint = " ||| " if separator == "|||" else separator
+        lines[last_lines[index]] = joint.join([row, *cells]) + line[len(line.rstrip("\r")) :]
+    return end.join(lines)
+
+
+def _defused(value: str | float) -> str:
+    """A spreadsheet would run a cell that begins like a formula. An apostrophe makes it text."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+
+
+def _cell(text: str, separator: str, quoted: bool) -> str:
+    if not quoted:
+        return re.sub(f"[\r\n]+|{re.escape(separator)}", " ", text)
+    return '"' + text.replace('"', '""') + '"' if set(text) & {separator, '"', "\r", "\n"} else text
+
+
+def _split(lines: list[str], separator: str, quoted: bool) -> tuple[list[list[str]], Sequence[int]]:
+    """The rows, and the line on which each starts. A line feed as the separator gives one column."""
+    if not quoted:
+        return [line.split(separator) for line in lines], range(1, len(lines) + 1)
+    mark = "(?!)" if separator == "\n" else re.escape(separator)
+    cell = re.compile(rf"(?:{_QUOTED}|(.*?))(?:({mark})|\n)")
+    text = "\n".join(lines) + "\n"
+    rows, starts, position, number = [], [], 0, 0
+    while number < len(lines):
+        starts.append(number + 1)
+        start = position
+        if '"' not in lines[number]:
+            row = lines[number].split(separator)
+            position += len(lines[number]) + 1
+        else:
+            row = []
+            for match in cell.finditer(text, position):
+                row.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+                position = match.end()
+                if not match[3]:
+                    break
+        rows.append(row)
+        number += text.count("\n", start, position)
+    return rows, starts
+
+
+def _find_separator(lines: list[str], suffix: str) -> str | None:
+    """The one that gives most rows the same number of cells."""
+    is_table = suffix in (".csv", ".tsv", ".tab", ".psv")
+    scores = {}
+    for separator in SEPARATORS:
+        if not any(separator in line for line in lines):
+            continue
+        is_unmistakable = separator in ("\t", "|||")
+        rows = [row for row in _split(lines, separator, quoted=True)[0] if any(map(str.strip, row))]
+        titles = next((index for index, row in enumerate(rows[:12]) if len(row) > 1), 0)
+        widths = Counter(len(row) for row in rows[min(titles, len(rows) * 2 // 3) :] if row[0][:3] != "```")
+        split = [count for width, count in widths.items() if width > 1]
+        if not split:
+            continue
+        if is_unmistakable:
+            if sum(split) >= (0.5 if is_table else 0.3) * widths.total() or (separator, suffix) == (
+                "\t",
+                ".tsv",
+            ):
+                return separator
+            continue
+        evenness = max(split) / widths.total()
+        # In prose a space follows each comma. Between cells it is rare, and then every row has it.
+        spaced = sum(cell.startswith(" ") for row in rows for cell in row[1:])
+        is_prose = spaced > 0.7 * sum(len(row) - 1 for row in rows)
+        if is_prose and (
+            (suffix != ".csv" and separator != "|") or sum(split) < 0.9 * widths.total() or titles > 3
+        ):
+            continue
+        if (sum(split) / widths.total() >= 0.5) if is_table else (evenness >= 0.8):
+            scores[separator] = evenness - 0.3 * is_prose
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _uses_quoting(lines: list[str], separator: str, from_windows: bool) -> bool:
+    """Whether a spreadsheet or a library quoted this file. In most tab-separated text, quotes are text."""
+    text = "\n".join(lines) + "\n"
+    if '"' not in text:
+        return False
+    quoted, bare = [], []
+    for match in re.finditer(rf"(?:{_QUOTED}|(.*?))(?:{re.escape(separator)}|\n)", text):
+        if match[1] is not None:
+            quoted.append(match[1])
+        elif '"' in match[2]:
+            return False
+        elif match[2].strip():
+            bare.append(match[2])
+    if any("\n" in cell and separator in cell for cell in quoted):
+        return False
+    if not any(re.search(r"[^\W\d]", cell) for cell in bare):
+        return True
+    needs = f'["\n]|{re.escape(separator)}'
+    if from_windows and not any("," in cell for cell in bare):  # Excel also quotes a cell for its comma.
+        needs += "|[,;]"
+    return all(re.search(needs, cell) for cell in quoted)

@@ -1,0 +1,120 @@
+"""JSON Lines, and a JSON list of the same records. Nested keys become columns: `translation.de`, or `de`."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from fewpair.corpus import limits
+from fewpair.corpus.grid import Grid
+from fewpair.corpus.sources import Source
+from fewpair.errors import InputError
+
+MOST_COLUMNS = 1000
+_BETWEEN = re.compile(r"(?:[\s,\ufeff]|//[^\n]*|```\w*)*+")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+Path = tuple[str, ...]
+
+
+def read(source: Source) -> list[Grid]:
+    found = list(_records(source))
+    records, lines = [record for record, _, _ in found], [line for _, line, _ in found]
+    if len(records) == 1 and isinstance(records[0], dict):
+        records = _unwrapped(records[0])
+        lines *= len(records)
+    return [grid_of_records(source.name, records, lines, source.described("JSON"))]
+
+
+def grid_of_records(name: str, records: list[Any], lines: Sequence[int], understood: dict[str, str]) -> Grid:
+    flat = [
+        dict(_leaves(record, (), f"{name}, line {line}")) for record, line in zip(records, lines, strict=True)
+    ]
+    paths = list(dict.fromkeys(path for record in flat for path in record))
+    if len(paths) > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has more than the limit of {MOST_COLUMNS} keys. Give each record the same keys."
+        )
+    keys = Counter(path[-1:] for path in paths)
+    names = [
+        path[-1] if path and keys[path[-1:]] == 1 and not path[-1].isdigit() else ".".join(path)
+        for path in paths
+    ]
+    names = ["" if each.isdigit() else each for each in names]
+    return Grid(name, [[record.get(path, "") for path in paths] for record in flat], lines, understood, names)
+
+
+def add_keys(source: Source, added: Mapping[int, Mapping[str, Any]]) -> str:
+    """The file's text with keys added to some records. All else stays as it is."""
+    text, pieces, position = source.decoded.text, [], 0
+    found = list(_records(source))
+    for index, (record, line, end) in enumerate(found):
+        if not isinstance(record, dict) or (len(found) == 1 and _unwrapped(record) != [record]):
+            raise InputError(
+                f"{source.name}, line {line}: cannot add a key here. Put one object on each line."
+            )
+        if index in added:
+            keys = json.dumps(added[index], ensure_ascii=False)[1:-1]
+            before = text[position : end - 1].rstrip()
+            pieces += [before, ", " if record else "", keys]
+            position += len(before)
+    return "".join(pieces) + text[position:]
+
+
+def _records(source: Source) -> Iterator[tuple[Any, int, int]]:
+    """Each record, its line and its end. Numbers stay as they were written."""
+    text = source.decoded.text
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+    position = _skip(text, 0)
+    is_list = bool(re.compile(r"\[\s*[\[{\]]").match(text, position))
+    position = _skip(text, position + is_list)
+    line, counted = 1, 0
+    while position < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        if is_list and text[position] == "]":
+            is_list, position = False, _skip(text, position + 1)
+            continue
+        try:
+            record, position = decoder.raw_decode(text, position)
+        except RecursionError:
+            raise limits.too_deep(f"{source.name}, line {line},") from None
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{source.name}, line {line}: this is not valid JSON ({error}). Mend it."
+            ) from None
+        yield record, line, position
+        position = _skip(text, position)
+    if is_list:
+        raise InputError(f"{source.name}, line {line}: the JSON list is cut short. Copy the file again.")
+
+
+def _skip(text: str, position: int) -> int:
+    between = _BETWEEN.match(text, position)
+    return between.end() if between else position
+
+
+def _unwrapped(whole: dict[str, Any]) -> list[Any]:
+    """A lone object may hold the records under a key, or a list for each column."""
+    lists = [value for value in whole.values() if isinstance(value, list)]
+    if len(lists) == 1 and all(isinstance(record, dict | list) for record in lists[0]):
+        return lists[0]
+    if len(lists) == len(whole) > 1 and len(set(map(len, lists))) == 1:
+        return [dict(zip(whole, values, strict=True)) for values in zip(*lists, strict=True)]
+    return [whole]
+
+
+def _leaves(value: Any, path: Path, place: str) -> Iterator[tuple[Path, str]]:
+    if len(path) > limits.DEEPEST_NESTING:
+        raise limits.too_deep(f"{place},")
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, (*path, str(key)), place)
+    elif isinstance(value, list | tuple):
+        for number, item in enumerate(value, 1):
+            yield from _leaves(item, (*path, str(number)), place)
+    elif isinstance(value, bool):
+        yield path, json.dumps(value)
+    elif value is not None and value == value:
+        if _SURROGATE.search(str(value)):
+            raise InputError(f"{place}: a \\u escape is half of a character. Mend or remove it.")
+        yield path, str(value)

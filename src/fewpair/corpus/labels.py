@@ -1,0 +1,26 @@
+"""Merges labels that were typed in slightly different ways."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from fewpair.progress import log
+
+
+def merge_labels(labels: Sequence[str]) -> list[str]:
+    """Labels that differ only in case, spacing or character width all take their commonest spelling."""
+    chosen: dict[str, str] = {}
+    merged = {}
+    for label, _ in Counter(labels).most_common():
+        key = " ".join(unicodedata.normalize("NFKC", label).lower().split())
+        merged[label] = chosen.setdefault(key, label.strip())
+    if changes := [
+        f"{label!r} into {kept!r}" for label, kept in merged.items() if _differs(label, kept, merged)
+    ]:
+        more = f" and {len(changes) - 5} more" if len(changes) > 5 else ""
+        log.warning("Merged labels that differ only in case or spacing: %s%s.", ", ".join(changes[:5]), more)
+    return [merged[label] for label in labels]
+
+
+def _differs(label: str, kept: str, merged: dict[str, str]) -> bool:
+    return label.strip() != kept or (label != kept and kept in merged)

@@ -1,0 +1,106 @@
+"""Where bytes come from: a file, perhaps compressed; standard input; the files of a folder."""
+
+import io
+import os
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from lzma import LZMAError
+from pathlib import Path
+from typing import BinaryIO
+
+from fewpair.corpus import limits
+from fewpair.corpus.decoding import Decoded, decode, split_lines
+from fewpair.errors import InputError
+from fewpair.files import PathLike
+
+STANDARD_INPUT = "-"
+COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
+_NOT_DATA = re.compile(r"[.~].*|__MACOSX|Thumbs\.db|desktop\.ini|(README|LICEN[CS]E|COPYING)(\..*)?", re.I)
+
+
+@dataclass
+class Source:
+    name: str
+    content: bytes
+    suffix: str = ""
+    encoding: str | None = None
+    """As the user named it."""
+
+    @cached_property
+    def decoded(self) -> Decoded:
+        return decode(self.content, self.name, self.encoding)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return split_lines(self.decoded.text, self.name)
+
+    def described(self, form: str, **more: str) -> dict[str, str]:
+        return {"format": form, "encoding": self.decoded.encoding, **more}
+
+
+def name_of(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def suffix_of(path: PathLike) -> str:
+    """That of the content: `.tsv` for `pairs.TSV.gz`."""
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in COMPRESSORS else name.suffix
+
+
+def open_binary(path: PathLike) -> BinaryIO:
+    try:
+        return sys.stdin.buffer if path == STANDARD_INPUT else Path(path).open("rb")
+    except FileNotFoundError:
+        raise InputError(f"There is no file named {path}. Check the name and the folder.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name one file.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def load(path: PathLike, encoding: str | None) -> Source:
+    stream = open_binary(path)
+    try:
+        return source_of(path, stream.read(), encoding)
+    except OSError as error:
+        raise InputError(f"Cannot read {name_of(path)}: {error.strerror}.") from error
+    finally:
+        if path != STANDARD_INPUT:
+            stream.close()
+
+
+def source_of(path: PathLike, content: bytes, encoding: str | None) -> Source:
+    return Source(name_of(path), _unpack(content, name_of(path)), suffix_of(path), encoding)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All that may hold data, at any depth. A compiled catalogue beside its PO file would repeat it."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(map(_NOT_DATA.fullmatch, path.relative_to(folder).parts))
+        and not (path.suffix == ".mo" and path.with_suffix(".po").exists())
+    )
+
+
+def _unpack(content: bytes, name: str) -> bytes:
+    compressed = _COMPRESSED.match(content)
+    if not compressed:
+        return content
+    limit = limits.unpacked_limit(len(content))
+    unpacked = io.BytesIO()
+    try:
+        with import_module(str(compressed.lastgroup)).open(io.BytesIO(content)) as stream:
+            while unpacked.write(stream.read(1 << 22)):
+                if unpacked.tell() > limit:
+                    raise limits.too_large(name)
+    except (OSError, EOFError, zlib.error, LZMAError) as error:
+        raise InputError(f"{name} is cut short or damaged ({error}). Copy it again.") from error
+    return unpacked.getvalue()

@@ -1,0 +1,73 @@
+"""Opens a file to answer. Plain lines from a pipe are handed on as soon as they arrive."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BufferedReader
+from itertools import chain
+from typing import cast
+
+from fewpair.corpus import formats, limits, sources
+from fewpair.corpus.decoding import decode, split_lines
+from fewpair.corpus.documents import Document, batched, document_of
+from fewpair.corpus.rows import Reading, clean
+from fewpair.files import PathLike
+
+CHUNK_BYTES = 1 << 20
+# Compressed or binary content, UTF-16, a catalogue, or a file whose lines end in a carriage return alone.
+_NEEDS_ALL = re.compile(
+    rb"\x1f\x8b|BZh[1-9]1AY|\xfd7z|PK\x03\x04|\xff\xfe|\xfe\xff|[^\0]{0,64}\0|[^\r\n]*+\r[^\n]++\Z"
+    rb'|(?:\xef\xbb\xbf)?(?:\s*+<\?xml|\s*+<xliff|(?:\s*+#[^\n]*+)*+\s*+msg(?:id|ctxt) +")'
+)
+
+
+@dataclass
+class Stream(Document):
+    """Its `texts` stay empty: use `batches`."""
+
+    chunks: Iterator[bytes]
+    encoding: str | None
+
+    def batches(self) -> Iterator[list[str]]:
+        pending, line = b"", 1
+        for chunk in chain(self.chunks, [b""]):
+            pending += chunk
+            end = pending.rfind(b"\n") + 1 if chunk else len(pending)
+            if len(pending) - end > 4 * limits.LONGEST_TEXT:
+                raise limits.too_long(self.name, line + pending.count(b"\n"))
+            if end:
+                complete, pending = pending[:end].removesuffix(b"\n") + b"\n", pending[end:]
+                decoded = decode(complete, self.name, self.encoding, line)
+                self.encoding = self.encoding if complete.isascii() else decoded.encoding
+                lines = split_lines(decoded.text, self.name, line)
+                line += len(lines)
+                yield from batched(list(map(clean, lines)))
+
+
+def open_document(path: PathLike, reading: Reading | None = None) -> Document:
+    """`path` may be "-" for standard input. A text file is a table only if `reading` names a column."""
+    reading = reading or Reading()
+    if not _is_pipe(path) or reading.columns or sources.suffix_of(path) in formats.SUFFIXES:
+        return document_of(sources.load(path, reading.encoding), reading)
+    chunks = _chunks(path)
+    first = next(chunks, b"")
+    if _NEEDS_ALL.match(first) or "\n".encode(reading.encoding or "utf-8")[-1:] != b"\n":
+        return document_of(sources.source_of(path, b"".join([first, *chunks]), reading.encoding), reading)
+    return Stream(sources.name_of(path), [], chain([first], chunks), reading.encoding)
+
+
+def _is_pipe(path: PathLike) -> bool:
+    with suppress(OSError, ValueError):
+        file = sources.open_binary(path).fileno() if path == sources.STANDARD_INPUT else path
+        mode = os.stat(file).st_mode  # noqa: PTH116
+        return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+    return False
+
+
+def _chunks(path: PathLike) -> Iterator[bytes]:
+    with cast(BufferedReader, sources.open_binary(path)) as stream:
+        while chunk := stream.read1(CHUNK_BYTES):
+            yield chunk

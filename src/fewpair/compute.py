@@ -50,3 +50,9 @@ def map_blocks(work: Callable[[int, int], Result], total: int, block: int) -> li
         return list(map(work, starts, ends))
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, starts, ends))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The concatenation of `range(start, start + length)` for each start and length."""
+    firsts = np.cumsum(lengths) - lengths
+    return np.repeat(starts - firsts, lengths) + np.arange(lengths.sum())  # type: ignore[no-any-return]

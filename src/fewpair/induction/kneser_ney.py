@@ -5,13 +5,16 @@ p(w | h) = (c(hw) - D(c(hw))) / c(h.) + γ(h) p(w | h without its first word)
 At the highest order c counts occurrences. Below it, c counts the distinct words seen before the n-gram.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fewpair.compute import Floats, Ints
+from fewpair.models.language_model import LanguageModel
 from fewpair.models.ngram import NgramModel
-from fewpair.text.vocabulary import END, START, Sentences
+from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.vocabulary import END, START, Sentences, Vocabulary
 
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
 NEVER = -99 * np.log(10)  # ARPA's stand-in for log 0.
@@ -25,6 +28,11 @@ class _Level(NamedTuple):
     suffix: Ints
     count: Ints  # type: ignore[assignment]
     opens_sentence: np.ndarray
+
+
+def learn_language_model(tokeniser: Tokeniser, lines: Sequence[str], order: int) -> LanguageModel:
+    vocabulary, sentences = Vocabulary.learn(map(tokeniser.forms, lines))
+    return LanguageModel(tokeniser, vocabulary, estimate_ngrams(sentences, len(vocabulary), order))
 
 
 def estimate_ngrams(sentences: Sentences, vocabulary_size: int, order: int) -> NgramModel:

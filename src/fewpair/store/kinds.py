@@ -9,7 +9,23 @@ from fewpair.store import kinds_classifier, kinds_neural
 # Classes are named, not imported, so that opening a count-based model never loads PyTorch.
 KINDS = {
     "vocabulary": "text.vocabulary.Vocabulary",
+    "truecaser": "text.casing.Truecaser",
+    "capitals": "text.casing.Capitals",
+    "word_pieces": "text.word_pieces.WordPieces",
+    "tokeniser": "text.tokeniser.Tokeniser",
+    "morphology": "text.morphology.Morphology",
+    "analyser": "text.analyser.Analyser",
+    "policy": "text.policy.Policy",
     "ngram": "models.ngram.NgramModel",
+    "language_model": "models.language_model.LanguageModel",
+    "unknown_words": "models.language_model.UnknownWords",
+    "dictionary": "models.dictionary.Dictionary",
+    "phrase_table": "models.phrase_table.PhraseTable",
+    "confidence": "models.confidence.Confidence",
+    "phrase_proposer": "search.phrase_proposer.PhraseProposer",
+    "system": "search.system.System",
+    "direction": "direction.Direction",
+    "translator": "translator.Translator",
     **kinds_classifier.KINDS,
     **kinds_neural.KINDS,
 }

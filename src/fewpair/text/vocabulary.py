@@ -1,14 +1,16 @@
 """Tokens as integers, and many sentences of them in two flat arrays."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.compute import Ints
+from fewpair.compute import Ints, ranges
 
 UNKNOWN, START, END = 0, 1, 2
 # No token holds a space, so text cannot collide with these.
@@ -21,6 +23,10 @@ class Sentences(NamedTuple):
     ids: Ints
     offsets: Ints
 
+    @classmethod
+    def from_lengths(cls, ids: Ints, lengths: Ints) -> "Sentences":
+        return cls(ids, np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
+
     @property
     def size(self) -> int:
         return len(self.offsets) - 1
@@ -28,6 +34,10 @@ class Sentences(NamedTuple):
     @property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
+
+    def take(self, which: Ints) -> "Sentences":
+        lengths = self.offsets[which + 1] - self.offsets[which]
+        return Sentences.from_lengths(self.ids[ranges(self.offsets[which], lengths)], lengths)
 
     def followed_by(self, other: "Sentences") -> "Sentences":
         offsets = np.concatenate([self.offsets, other.offsets[1:] + len(self.ids)])
@@ -42,6 +52,16 @@ class Vocabulary:
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Vocabulary":
         """Every token of `sentences`, in order of first appearance."""
         return cls(list(dict.fromkeys(chain(RESERVED, chain.from_iterable(sentences)))))
+
+    @classmethod
+    def learn(cls, sentences: Iterable[Sequence[str]]) -> tuple["Vocabulary", Sentences]:
+        """The vocabulary and the encoded sentences, in one pass that keeps no strings."""
+        index = defaultdict(count(len(RESERVED)).__next__, zip(RESERVED, count()))
+        ids, offsets = array("i"), array("q", [0])
+        for sentence in sentences:
+            ids.extend(map(index.__getitem__, sentence))
+            offsets.append(len(ids))
+        return cls(list(index)), Sentences(np.array(ids, np.int32), np.array(offsets, np.int64))
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -1,0 +1,3 @@
+from fewpair.cli.app import main
+
+main()

@@ -1,0 +1,114 @@
+"""`fewpair train`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from fewpair.cli import flags
+from fewpair.cli.console import tell
+
+Files = list[Path] | None
+METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy": "accuracy"}
+ROLE_TITLES = {
+    "pairs": "Pairs",
+    "dev": "Dev pairs",
+    "source_text": "Source text",
+    "target_text": "Target text",
+}
+
+
+def train(
+    output: flags.OutputModel,
+    pairs: Annotated[Files, Option(metavar="FILE", help="Sources with their targets. Repeatable.")] = None,
+    pair_files: Annotated[
+        list[str] | None,
+        Option(
+            click_type=(str, str), metavar="SRC TGT", help="Two files that match line by line. Repeatable."
+        ),
+    ] = None,
+    source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
+    target_text: Annotated[Files, Option(metavar="FILE", help="Unpaired target text. Repeatable.")] = None,
+    dev: Annotated[
+        Path | None, Option(metavar="FILE", help="Pairs to tune on. Else some are held out.")
+    ] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="auto (the default) or counts.")] = None,
+    unit: Annotated[
+        str | None, Option(metavar="NAME", help="auto (the default), word, subword or char.")
+    ] = None,
+    source_lang: Annotated[
+        str | None, Option(metavar="CODE", help="Picks the source side of a file.")
+    ] = None,
+    target_lang: Annotated[
+        str | None, Option(metavar="CODE", help="Picks the target side of a file.")
+    ] = None,
+    copy: Annotated[
+        str | None,
+        Option(metavar="KINDS", help="What comes out unchanged: tag,url,placeholder,emoji,number or none."),
+    ] = None,
+    split_sentences: Annotated[bool | None, Option(help="Translate sentence by sentence.")] = None,
+    minutes: Annotated[float | None, Option(metavar="N", help="A limit on the whole run.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="A limit on each network's updates.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="For all random choices.")] = None,
+    threads: flags.Threads = None,
+    device: Annotated[str | None, Option(metavar="NAME", help="For networks: auto, cpu, cuda...")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the checkpoint in MODEL.")] = False,
+    config: Annotated[Path | None, Option(metavar="FILE", help="More options, in TOML.")] = None,
+    encoding: flags.Encoding = None,
+    columns: flags.Columns = None,
+) -> None:
+    """Train a translator from pairs and unpaired text."""
+    from fewpair import api
+
+    options: dict[str, Any] = {
+        "method": method,
+        "unit": unit,
+        "source_lang": source_lang,
+        "target_lang": target_lang,
+        "copy": None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")],
+        "split_sentences": split_sentences,
+        "minutes": minutes,
+        "steps": steps,
+        "seed": seed,
+        "threads": threads,
+        "device": device,
+        "resume": resume or None,
+    }
+    model = api.train(
+        pairs,
+        pair_files=[(both[0], both[1]) for both in pair_files or ()],
+        source_text=source_text,
+        target_text=target_text,
+        dev=dev,
+        output=output,
+        config=config,
+        encoding=encoding,
+        columns=columns,
+        **{name: value for name, value in options.items() if value is not None},
+    )
+    tell_summary(model.describe(), output)
+
+
+def tell_summary(record: dict[str, Any], folder: Path) -> None:
+    rows = [(ROLE_TITLES[role], _account(each)) for role, inputs in record["data"].items() for each in inputs]
+    rows.append(("Method", record.get("chosen", record["method"])))
+    for title, dev in (("Dev score", record["dev"]), ("Reverse", record["reverse_dev"])):
+        if dev:
+            rows.append(
+                (title, f"{dev['score']:.1f} {METRIC_TITLES[dev['metric']]} on {dev['pairs']:,} pairs")
+            )
+    if (alone := record.get("dev_score_without_unpaired")) is not None:
+        rows.append(
+            ("Unpaired text", f"added {record['dev']['score'] - alone:+.1f} to {alone:.1f} from pairs alone")
+        )
+    rows += [("Note", note) for note in record.get("notes", ())]
+    rows.append(("Next", f"fewpair translate {shlex.quote(str(folder))} FILE"))
+    tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
+    for title, text in rows:
+        tell(f"  {title:<14} {text}")
+
+
+def _account(rows: dict[str, Any]) -> str:
+    dropped = "".join(f"; {count:,} dropped ({reason})" for reason, count in rows["dropped"].items())
+    return f"{rows['used']:,} used from {rows['name']}{dropped}"

@@ -1,0 +1,50 @@
+"""Pairs as token ids, and the grid of possible links between their tokens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fewpair.compute import Ints, ranges
+from fewpair.models.dictionary import Dictionary
+from fewpair.protocols import Pair
+from fewpair.text.analyser import Analyser
+from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.vocabulary import Sentences, Vocabulary
+
+LONGEST_PAIR = 1000  # Tokens. The grid of a pair grows with the square.
+
+
+@dataclass(frozen=True)
+class Bitext:
+    source: Sentences
+    target: Sentences
+    forms: Vocabulary
+    stems: Vocabulary
+    stem_of: Ints
+    """For each form."""
+    targets: Vocabulary
+
+    @classmethod
+    def of(
+        cls, pairs: Sequence[Pair], analyser: Analyser, tokeniser: Tokeniser, dictionary: Dictionary
+    ) -> "Bitext":
+        """The vocabularies have room for the dictionary's words."""
+        cut = [(analyser.forms(source), tokeniser.forms(target)) for source, target in pairs]
+        cut = [both for both in cut if 0 < min(map(len, both)) and max(map(len, both)) <= LONGEST_PAIR]
+        sources, targets = [source for source, _ in cut], [target for _, target in cut]
+        forms = Vocabulary.of([*sources, dictionary.sources])
+        words = Vocabulary.of([*targets, dictionary.targets])
+        stemmed = [forms.tokens[:3] + [analyser.stem(form) for form in forms.tokens[3:]]]
+        stems = Vocabulary.of(stemmed)
+        return cls(
+            forms.encode(sources), words.encode(targets), forms, stems, stems.encode(stemmed).ids, words
+        )
+
+    @cached_property
+    def cells(self) -> tuple[Ints, Ints]:
+        """The source and the target position of each cell, pair after pair, in rows of one source token."""
+        widths = np.repeat(self.target.lengths, self.source.lengths)
+        rows = np.repeat(np.arange(len(widths)), widths)
+        return rows, ranges(np.repeat(self.target.offsets[:-1], self.source.lengths), widths)

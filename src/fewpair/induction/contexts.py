@@ -1,0 +1,77 @@
+"""Describes the words of one language by the company that they keep, and by their spelling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from fewpair.compute import Floats, Ints
+from fewpair.induction.similarity import Sparse
+from fewpair.knobs import K
+from fewpair.text.vocabulary import END, START, Sentences, Vocabulary
+
+MOST_WORDS = 20_000
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """Rows and columns are `words`: the commonest first, with the sentence's edge among them."""
+
+    words: list[str]
+    counts: Floats
+    following: Sparse
+    """How often the column's word comes right after the row's."""
+    nearby: Sparse
+    """How often it comes in the same sentence within a window."""
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, sentences: Sentences) -> "Contexts":
+        text = np.insert(sentences.ids, sentences.offsets, START)
+        counts = np.bincount(text, minlength=len(vocabulary))
+        common = np.argsort(-counts, kind="stable")[: min(MOST_WORDS, np.count_nonzero(counts))]
+        rank = np.full(len(vocabulary), -1, np.int32)
+        rank[common] = np.arange(len(common))
+        sentence, text = np.cumsum(text == START, dtype=np.int32), rank[text]
+
+        def together(distance: int, within_sentence: bool) -> Sparse:
+            left, right = text[:-distance], text[distance:]
+            kept = (left >= 0) & (right >= 0)
+            if within_sentence:
+                kept &= (sentence[:-distance] == sentence[distance:]) & (left != rank[START])
+            ones = np.ones(kept.sum(), np.float32)
+            return sparse.csr_array((ones, (left[kept], right[kept])), shape=(len(common), len(common)))
+
+        after = sum(
+            together(distance, True) * distance ** -K("decay", 0.5) for distance in range(1, K("win", 6) + 1)
+        )
+        words = [vocabulary.tokens[word] for word in common]
+        return cls(
+            words, counts[common].astype(float), together(1, False), (after + after.T).astype("f4").tocsr()
+        )
+
+    def roles(self, size: int) -> Floats:
+        """Dense vectors that are alike for words which stand in like places."""
+        matrix = sparse.hstack(
+            [association(self.following), association(self.following.T), association(self.nearby)]
+        )
+        size = min(size, *matrix.shape)
+        vectors, strengths, _ = randomized_svd(
+            matrix.tocsr(), size, n_iter=2, random_state=0, power_iteration_normalizer="LU"
+        )
+        return normalize(vectors * strengths**0.5)  # type: ignore[no-any-return]
+
+
+def association(counts: Sparse) -> Sparse:
+    """Positive pointwise mutual information, in rows of unit length. Rare contexts are played down."""
+    counts = sparse.csr_array(counts)
+    columns = np.asarray(counts.sum(axis=0)) ** K("cds", 0.9)
+    rows = np.repeat(np.asarray(counts.sum(axis=1)), np.diff(counts.indptr))
+    information = np.log(counts.data * columns.sum() / (rows * columns[counts.indices]))
+    values = np.maximum(information, 0) * (counts.data / (counts.data + K("damp", 0.5)))
+    result = sparse.csr_array(
+        (values.astype("f4"), counts.indices.copy(), counts.indptr.copy()), shape=counts.shape
+    )
+    result.eliminate_zeros()
+    return normalize(result)

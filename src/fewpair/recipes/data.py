@@ -1,0 +1,75 @@
+"""The data of one training run, with dev pairs that nothing is trained on."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fewpair.errors import InputError
+from fewpair.progress import log
+from fewpair.protocols import Pair
+
+FEWEST_PAIRS = 10
+HELD_OUT_SHARE = 0.2
+MOST_HELD_OUT = 300
+SHORTEST_LEAK = 25  # Characters. Shorter lines recur by nature, and stay in the unpaired text.
+
+
+@dataclass(frozen=True)
+class Data:
+    pairs: list[Pair]
+    dev: list[Pair]
+    source_text: list[str]
+    target_text: list[str]
+    held_out: Sequence[Pair] = ()
+    """Pairs that were set aside to make `dev`. Once a recipe has tuned, it may learn from them too."""
+
+    @classmethod
+    def prepare(
+        cls,
+        pairs: list[Pair],
+        dev: list[Pair] | None,
+        source_text: list[str],
+        target_text: list[str],
+        seed: int,
+    ) -> "Data":
+        sources = list(dict.fromkeys(source for source, _ in pairs))
+        if len(sources) < FEWEST_PAIRS:
+            raise InputError(
+                f"Too few pairs: found {len(sources)} with different sources, and training needs at least "
+                f"{FEWEST_PAIRS}. A few hundred make a useful model."
+            )
+        held_out: list[Pair] = []
+        if dev is None:
+            size = min(MOST_HELD_OUT, round(HELD_OUT_SHARE * len(sources)))
+            chosen = set(random.Random(seed).sample(sources, size))
+            held_out = [pair for pair in pairs if pair.source in chosen]
+            pairs = [pair for pair in pairs if pair.source not in chosen]
+            dev = list({pair.source: pair for pair in held_out}.values())
+        source_text = _without([source for source, _ in dev], source_text, "source")
+        target_text = _without([target for _, target in dev], target_text, "target")
+        return cls(pairs, dev, source_text, target_text, held_out)
+
+    def swapped(self) -> "Data":
+        def swap(pairs: Sequence[Pair]) -> list[Pair]:
+            return [Pair(target, source) for source, target in pairs]
+
+        return Data(swap(self.pairs), swap(self.dev), self.target_text, self.source_text, swap(self.held_out))
+
+    def whole(self) -> "Data":
+        """With the held-out pairs put back."""
+        return replace(self, pairs=[*self.pairs, *self.held_out], held_out=())
+
+    def all_source_lines(self) -> list[str]:
+        return [source for source, _ in self.pairs] + self.source_text
+
+    def all_target_lines(self) -> list[str]:
+        return [target for _, target in self.pairs] + self.target_text
+
+
+def _without(dev: Sequence[str], text: list[str], side: str) -> list[str]:
+    """A language model that knew the dev sentences by heart would be given far too much weight."""
+    leaks = {line for line in dev if len(line) >= SHORTEST_LEAK}
+    kept = [line for line in text if line not in leaks]
+    if len(kept) < len(text):
+        log.info(f"Left out {len(text) - len(kept):,} lines of {side} text that are also dev sentences.")
+    return kept

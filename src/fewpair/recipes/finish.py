@@ -1,0 +1,72 @@
+"""Turns what a recipe trained into a translator: memory, confidence and dev scores."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from fewpair.direction import Direction
+from fewpair.induction.kneser_ney import learn_language_model
+from fewpair.metrics.reported import headline
+from fewpair.models.confidence import Confidence
+from fewpair.protocols import Pair, Query
+from fewpair.recipes.job import Job, Outcome, Trained
+from fewpair.text.profile import Profile, learn_tokeniser
+from fewpair.translator import Translator
+
+NO_STEPS = {"steps": 0, "resumed_from_step": None, "processes": 1}
+
+
+def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
+    forward, dev = _direction(job, outcome.forward)
+    backward, reverse_dev = _direction(job.swapped(), outcome.backward) if outcome.backward else (None, None)
+    record = {
+        "method": job.options.method,
+        "source_lang": job.options.source_lang,
+        "target_lang": job.options.target_lang,
+        "training": NO_STEPS,
+        **record,
+        **outcome.record,
+        "dev": dev,
+        "reverse_dev": reverse_dev,
+        "seconds": round(time.monotonic() - job.started, 1),
+        "options": asdict(job.options),
+    }
+    pairs, tuned_on = ([list(pair) for pair in each] for each in (job.data.whole().pairs, job.data.dev))
+    return Translator(forward, backward, pairs, tuned_on, record)
+
+
+def commonest_targets(pairs: Sequence[Pair]) -> dict[str, str]:
+    memory: dict[str, str] = {}
+    for (source, target), _ in Counter(pairs).most_common():
+        memory.setdefault(source, target)
+    return memory
+
+
+def dev_outputs(job: Job, outputs: Sequence[str]) -> list[str]:
+    """What users would get: a source that was trained on is looked up."""
+    memory = commonest_targets(job.data.pairs)
+    return [memory.get(source, output) for (source, _), output in zip(job.data.dev, outputs, strict=True)]
+
+
+def _direction(job: Job, trained: Trained) -> tuple[Direction, dict[str, Any]]:
+    source, target = (Profile.of(side) for side in zip(*job.data.pairs, strict=True))
+    source_model = trained.source_model
+    if source_model is None:
+        lines = job.data.all_source_lines()
+        tokeniser = learn_tokeniser(lines, "word" if source.spaced else "char", job.policy.copy)
+        source_model = learn_language_model(tokeniser, lines, order=3)
+    sources, references = zip(*job.data.dev, strict=True)
+    best = [pool[0] for pool in trained.system.search([Query(text) for text in sources])]
+    texts = [each.text for each in best]
+    direction = Direction(
+        trained.refitted or trained.system,
+        job.policy,
+        Confidence.fit(source_model, sources, best, job.metric.of_each(texts, references)),
+        commonest_targets(job.data.whole().pairs),
+        source.spaced or source.single_words,
+        target.spaced or target.single_words,
+    )
+    score = headline(job.metric_name, dev_outputs(job, texts), references)
+    return direction, {"metric": job.metric_name, "score": round(score, 2), "pairs": len(references)}

@@ -1,0 +1,80 @@
+"""What a recipe is given, and what it gives back."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from fewpair.metrics.overlap import METRICS, Metric, MetricName
+from fewpair.models.language_model import LanguageModel
+from fewpair.recipes.data import Data
+from fewpair.recipes.options import Options
+from fewpair.search.system import System
+from fewpair.text.policy import Policy, summarises
+from fewpair.text.profile import Profile
+
+RICH_MORPHOLOGY = 0.33  # The share of words seen once, above which whole words seldom match.
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Data
+    options: Options
+    policy: Policy
+    folder: Path | None = None
+    """The claimed model folder, for checkpoints and logs. None when training in memory."""
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def metric_name(self) -> MetricName:
+        if self.options.metric != "auto":
+            return self.options.metric
+        source, target = (Profile.of(side) for side in zip(*self.data.pairs, strict=True))
+        if source.single_words or target.single_words:
+            return "accuracy"
+        if summarises(self.data.pairs):
+            return "rouge"
+        return "bleu" if target.spaced and target.novelty < RICH_MORPHOLOGY else "chrf"
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.metric_name]
+
+    def dev_score(self, system: System) -> float:
+        """The selection criterion, from 0 to 1."""
+        sources, references = zip(*self.data.dev, strict=True)
+        return self.metric(system.best(sources), references)
+
+    def seconds_left(self) -> float:
+        minutes = self.options.minutes
+        return math.inf if minutes is None else 60 * minutes - (time.monotonic() - self.started)
+
+    def swapped(self) -> "Job":
+        return replace(self, data=self.data.swapped())
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One direction."""
+
+    system: System
+    """Tuned on the dev pairs and never trained on them. Scores and confidence are measured with it."""
+    refitted: System | None = None
+    """The same weights on parts that also learned from the held-out pairs. If given, this one is kept."""
+    source_model: LanguageModel | None = None
+    """p(x), if the recipe has one at hand."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    forward: Trained
+    backward: Trained | None = None
+    record: dict[str, Any] = field(default_factory=dict)
+    """JSON values for `inspect`. The summary prints `chosen`, and each sentence in the list `notes`.
+    A recipe that trains networks sets `training`: its `steps`, `resumed_from_step` and `processes`."""
+
+
+Recipe = Callable[[Job], Iterator[Outcome]]
+"""Yields ever better outcomes. Each is saved at once."""

@@ -1,0 +1,278 @@
+"""The stack decoder (Koehn 2004): the best ways to cover a source with phrases, in any order that is allowed.
+
+Stack c holds hypotheses that cover c source tokens. Those that no later step can tell apart are merged, and
+each keeps its best few paths with distinct outputs, which gives n-best lists.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewpair.compute import Floats, Ints, compiled
+from fewpair.models.ngram import ROOT, Automaton, advance
+from fewpair.text.vocabulary import END
+
+# `gap` is the first untranslated position, bit b of `covered` stands for position gap + b, and `last` is the
+# end of the latest phrase. `merit` is the best path's score plus `future`, a guess at the score of the rest.
+HYPOTHESIS = np.dtype(
+    [
+        ("gap", "i4"),
+        ("last", "i4"),
+        ("state", "i4"),
+        ("paths", "i4"),
+        ("covered", "i8"),
+        ("future", "f4"),
+        ("merit", "f4"),
+    ]
+)
+PATH = np.dtype([("output", "i8"), ("score", "f4"), ("option", "i4"), ("slot", "i4"), ("rank", "i4")])
+STACK = np.dtype([("size", "i4"), ("worst", "i4"), ("floor", "f4")])
+# `estimate` adds the language model without context to `score`. `hope` leaves out the first word's share.
+OPTION = np.dtype(
+    [
+        ("start", "i4"),
+        ("end", "i4"),
+        ("first", "i4"),
+        ("past", "i4"),
+        ("score", "f4"),
+        ("estimate", "f4"),
+        ("hope", "f4"),
+    ]
+)
+
+
+class Lattice(NamedTuple):
+    """Many sources end to end, and the options for translating their spans. Scores are already weighted."""
+
+    offsets: Ints
+    options: np.ndarray
+    """Sorted by start, then end, then estimate from the best. `first:past` indexes the next two."""
+    words: Ints
+    """For the language model."""
+    outputs: Ints
+    """For telling outputs apart."""
+    first_options: Ints
+    """Of each position."""
+    reach: Ints
+    """While this position is the gap, a phrase that leaves it open must end by here."""
+    orientations: Floats
+    """[position, entering or leaving, kind of jump]."""
+
+
+class Beam(NamedTuple):
+    size: int
+    width: float
+    """Hypotheses that fall this far behind the best are dropped."""
+    paths: int
+    fluency: float
+    """The weight of the language model."""
+    distortion: float
+
+
+@compiled
+def estimate_options(options: np.ndarray, words: Ints, model: Automaton, fluency: float) -> None:
+    slots, suffix, backoff, _ = model
+    for option in options:
+        state, total, first = ROOT, 0.0, 0.0
+        for at in range(option["first"], option["past"]):
+            score, state = advance(slots, suffix, backoff, state, words[at])
+            first = score if at == option["first"] else first
+            total += score
+        option["estimate"] = option["score"] + fluency * total
+        option["hope"] = option["estimate"] - max(fluency, 0.0) * first * 0.7
+
+
+@compiled
+def jump_kind(last: int, start: int) -> int:
+    return 0 if start == last else 1 if start > last else 2
+
+
+@compiled
+def decode(lattice: Lattice, model: Automaton, beam: Beam, first: int, past: int) -> tuple[Ints, Ints, Ints]:
+    """For the sources `first:past`: how many paths each has, how many options each path has, and the options."""
+    found, lengths, chosen = [0][:0], [0][:0], [0][:0]
+    for source in range(first, past):
+        begin, size = lattice.offsets[source], lattice.offsets[source + 1] - lattice.offsets[source]
+        stacks = np.zeros(size + 1, STACK)
+        hypotheses = np.zeros((size + 1, beam.size), HYPOTHESIS)
+        paths = np.empty((size + 1, beam.size, beam.paths), PATH)
+        for stack in stacks:
+            stack["floor"] = -np.inf
+        stacks[0]["size"] = hypotheses[0, 0]["paths"] = 1
+        hypotheses[0, 0]["gap"] = hypotheses[0, 0]["last"] = begin
+        hypotheses[0, 0]["state"] = model.start
+        paths[0, 0, 0]["score"] = paths[0, 0, 0]["output"] = 0
+        future = _future_scores(lattice, begin, size)
+        for done in range(size):
+            for slot in np.argsort(-hypotheses["merit"][done, : stacks[done]["size"]]):
+                if done == 0 or hypotheses[done, slot]["merit"] >= stacks[done]["floor"]:
+                    _expand(lattice, model, beam, future, begin, stacks, hypotheses, paths, done, slot)
+
+        found.append(hypotheses[size, 0]["paths"])
+        for final in range(found[-1]):
+            done, slot, rank, backwards = size, 0, final, [0][:0]
+            while done:
+                path = paths[done, slot, rank]
+                backwards.append(path["option"])
+                done -= lattice.options[path["option"]]["end"] - lattice.options[path["option"]]["start"]
+                slot, rank = path["slot"], path["rank"]
+            lengths.append(len(backwards))
+            chosen.extend(backwards[::-1])
+    return np.array(found), np.array(lengths), np.array(chosen)
+
+
+@compiled
+def _future_scores(lattice: Lattice, begin: int, size: int) -> Floats:
+    """[start, end]: the best estimate for translating that span alone."""
+    future = np.full((size + 1, size + 1), -1e9, np.float32)
+    for start in range(size, -1, -1):
+        future[start, start] = 0
+        if start < size:
+            previous = -1
+            for option in lattice.options[
+                lattice.first_options[begin + start] : lattice.first_options[begin + start + 1]
+            ]:
+                middle = option["end"] - begin
+                if middle != previous:
+                    for end in range(middle, size + 1):
+                        future[start, end] = max(future[start, end], option["estimate"] + future[middle, end])
+                previous = middle
+    return future
+
+
+@compiled
+def _expand(
+    lattice: Lattice,
+    model: Automaton,
+    beam: Beam,
+    future: Floats,
+    begin: int,
+    stacks: np.ndarray,
+    hypotheses: np.ndarray,
+    paths: np.ndarray,
+    done: int,
+    slot: int,
+) -> None:
+    """Offer every allowed extension of one hypothesis to the stack where it belongs."""
+    _, options, words, outputs, first_options, reach, orientations = lattice
+    slots, suffix, backoff, _ = model
+    old, size = hypotheses[done, slot], len(stacks) - 1
+    best = paths[done, slot, 0]["score"]
+    for start in range(old["gap"], max(reach[old["gap"]], old["gap"] + 1)):
+        kind = jump_kind(old["last"], start)
+        jump = orientations[start, 0, kind] - beam.distortion * abs(start - old["last"])
+        jump += orientations[old["last"] - 1, 1, kind] if done else 0
+        end, gap, covered, rest = -1, 0, 0, 0.0
+        for index in range(first_options[start], first_options[start + 1]):
+            option = options[index]
+            if option["end"] != end:
+                end = option["end"]
+                span = ((1 << min(end - start, 62)) - 1) << (start - old["gap"])
+                if old["covered"] & span or (start > old["gap"] and end > reach[old["gap"]]):
+                    break
+                gap, covered = (old["gap"], old["covered"] | span) if end - start < 62 else (end, 0)
+                while covered & 1:
+                    gap, covered = gap + 1, covered >> 1
+                rest = _future_of(future, gap - begin, covered) - beam.distortion * max(end - gap, 0)
+            now = done + end - start
+            if best + jump + option["hope"] + rest < stacks[now]["floor"]:
+                continue
+            state, fluency = old["state"], 0.0
+            for at in range(option["first"], option["past"]):
+                score, state = advance(slots, suffix, backoff, state, words[at])
+                fluency += score
+            last = end
+            if now == size:  # All finished hypotheses merge into one.
+                fluency, state, last = fluency + advance(slots, suffix, backoff, state, END)[0], 0, 0
+            gain = jump + option["score"] + beam.fluency * fluency
+            if best + gain + rest < stacks[now]["floor"]:
+                continue
+            place = _place(stacks, hypotheses, now, gap, covered, last, state)
+            new = hypotheses[now, place]
+            for rank in range(old["paths"]):
+                score, output = paths[done, slot, rank]["score"] + gain, paths[done, slot, rank]["output"]
+                if new["paths"] == beam.paths and score <= paths[now, place, -1]["score"]:
+                    break
+                for at in range(option["first"], option["past"]):
+                    output = (output + outputs[at] + 1) * -7046029254386353131
+                new["paths"] = _insert(paths, now, place, new["paths"], output, score, index, slot, rank)
+            new["future"], new["merit"] = rest, paths[now, place, 0]["score"] + rest
+            _raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)
+
+
+@compiled
+def _future_of(future: Floats, gap: int, covered: int) -> float:
+    total, start, at = 0.0, gap, gap
+    while covered:
+        if covered & 1:
+            total += future[start, at]
+            start = at + 1
+        at, covered = at + 1, covered >> 1
+    return total + float(future[start, -1])
+
+
+@compiled
+def _place(
+    stacks: np.ndarray, hypotheses: np.ndarray, done: int, gap: int, covered: int, last: int, state: int
+) -> int:
+    """The slot of an equal hypothesis, or else a free one, or else that of the worst."""
+    stack = stacks[done]
+    for slot in range(stack["size"]):
+        other = hypotheses[done, slot]
+        if (
+            other["state"] == state
+            and other["last"] == last
+            and other["gap"] == gap
+            and other["covered"] == covered
+        ):
+            return slot
+    slot = stack["size"] if stack["size"] < hypotheses.shape[1] else stack["worst"]
+    stack["size"] = max(stack["size"], slot + 1)
+    new = hypotheses[done, slot]
+    new["gap"], new["covered"], new["last"], new["state"], new["paths"] = gap, covered, last, state, 0
+    return slot
+
+
+@compiled
+def _insert(
+    paths: np.ndarray,
+    done: int,
+    place: int,
+    count: int,
+    output: int,
+    score: float,
+    option: int,
+    slot: int,
+    rank: int,
+) -> int:
+    """Add a path to a hypothesis' sorted list, unless a better one has its output. Returns the new count."""
+    at = 0
+    while at < count and paths[done, place, at]["output"] != output:
+        at += 1
+    if at < count and paths[done, place, at]["score"] >= score:
+        return count
+    at = min(at, paths.shape[2] - 1)
+    count = max(count, at + 1)
+    while at and paths[done, place, at - 1]["score"] < score:
+        paths[done, place, at] = paths[done, place, at - 1]
+        at -= 1
+    path = paths[done, place, at]
+    path["output"], path["score"], path["option"], path["slot"], path["rank"] = (
+        output,
+        score,
+        option,
+        slot,
+        rank,
+    )
+    return count
+
+
+@compiled
+def _raise_floor(stacks: np.ndarray, hypotheses: np.ndarray, done: int, floor: float) -> None:
+    stack = stacks[done]
+    stack["floor"] = max(stack["floor"], floor)
+    if stack["size"] == hypotheses.shape[1] and done < len(stacks) - 1:
+        for slot in range(stack["size"]):
+            if hypotheses[done, slot]["merit"] < hypotheses[done, stack["worst"]]["merit"]:
+                stack["worst"] = slot
+        stack["floor"] = max(stack["floor"], hypotheses[done, stack["worst"]]["merit"])

@@ -1,0 +1,106 @@
+"""Endings and compounds, learned from which words a text has and how often."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+LONGEST_ENDING = 3
+SHORTEST_STEM = 3
+MOST_RULES = 120
+WORDS_FOR_RULES = 8000
+SHORTEST_PART = 3
+LONGEST_COMPOUND = 60
+
+
+@dataclass(eq=False)
+class Morphology:
+    """All words are lower-cased."""
+
+    counts: dict[str, int]
+    rules: list[list[str]]
+    """Endings that often take each other's place."""
+    links: list[str]
+    """Letters that often join the parts of a compound. A language without compounds has none, not even ""."""
+
+    @classmethod
+    def learn(cls, counts: Mapping[str, int]) -> "Morphology":
+        words = [word for word, _ in Counter(counts).most_common() if word.isalpha() or not word.isascii()]
+        plain = cls(dict(counts), _learn_rules(words[:WORDS_FOR_RULES]), [])
+        return cls(plain.counts, plain.rules, plain._learn_links(words))
+
+    def stem(self, word: str) -> str:
+        """The commonest word that a chain of changed endings leads to."""
+        while True:
+            commonest = max(self._relatives(word), key=self._count, default=word)
+            if self._count(commonest) <= self._count(word):
+                return word
+            word = commonest
+
+    def parts(self, word: str) -> list[str]:
+        """Split a word whose parts are, in geometric mean, far commoner than it is (Koehn and Knight 2003)."""
+        if len(word) > LONGEST_COMPOUND:
+            return [word]
+        best, least = [word], 4.0 * (self._count(word) + 1)
+        for first, _, rest in self._cuts(word, self.links):
+            parts = [first, *([rest] if self._count(rest) > 2 else self.parts(rest))]
+            product = 1.0
+            for part in parts:
+                product *= self._count(part) * (1 if len(part) > SHORTEST_PART else 0.1)
+            if (mean := product ** (1 / len(parts))) > least:
+                best, least = parts, mean
+        return best
+
+    def _count(self, word: str) -> int:
+        return self.counts.get(word, 0)
+
+    @cached_property
+    def _other_endings(self) -> dict[str, list[str]]:
+        others = defaultdict(list)
+        for ending, other in self.rules:
+            others[ending].append(other)
+        return dict(others)
+
+    def _relatives(self, word: str) -> Iterator[str]:
+        for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1):
+            for other in self._other_endings.get(word[cut:], ()):
+                yield word[:cut] + other
+
+    def _cuts(self, word: str, links: list[str] | None) -> Iterator[tuple[str, str, str]]:
+        """A common first part, a link and the rest. None allows any link of up to two letters."""
+        for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
+            if self._count(word[:cut]) > 2:
+                for end in range(cut, min(cut + 2, len(word) - SHORTEST_PART) + 1):
+                    if links is None or word[cut:end] in links:
+                        yield word[:cut], word[cut:end], word[end:]
+
+    def _learn_links(self, words: list[str]) -> list[str]:
+        rare = [word for word in words[-3000:] if len(word) <= LONGEST_COMPOUND]
+        links: Counter[str] = Counter()
+        for word in rare:
+            cuts = [
+                link
+                for first, link, rest in self._cuts(word, None)
+                if min(len(first), len(rest)) > SHORTEST_PART and self._count(rest) > 2
+            ]
+            if cuts:
+                links[min(cuts, key=len)] += 1
+        if links.total() < 0.04 * len(rare):
+            return []
+        return [link for link, count in links.items() if count >= 0.02 * links.total()]
+
+
+def _learn_rules(words: list[str]) -> list[list[str]]:
+    endings = defaultdict(list)
+    for word in words:
+        for cut in range(max(SHORTEST_STEM + 1, len(word) - LONGEST_ENDING), len(word) + 1):
+            endings[word[:cut]].append(word[cut:])
+    swaps = Counter(
+        (one, other)
+        for seen in endings.values()
+        for one, other in permutations(seen, 2)
+        if one[:1] != other[:1]
+    )
+    least = max(4, len(words) / 250)
+    return [list(swap) for swap, count in swaps.most_common(MOST_RULES) if count >= least]

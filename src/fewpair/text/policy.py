@@ -1,0 +1,69 @@
+"""How text is handled around a model. It is learned from the pairs, since jobs differ: a summary drops
+numbers and reads a paragraph whole, and a cipher replaces numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fewpair.protocols import Pair
+from fewpair.text.protected import KINDS, find_spans
+from fewpair.text.sentences import split_long, split_sentences
+
+SAMPLE = 5000
+LEAST_SHARE_COPIED = 0.6
+_AFTER_LINE_BREAK = re.compile(r"(?<=\n)")
+
+
+@dataclass
+class Policy:
+    copy: list[str]
+    """The kinds of protected span that come out once each, unchanged."""
+    split_sentences: bool
+    longest: int
+    """Longer sentences are cut into pieces of this many words."""
+
+    @classmethod
+    def learn(cls, pairs: Sequence[Pair]) -> "Policy":
+        pairs = pairs[:SAMPLE]
+        shortens = summarises(pairs)
+        seen: Counter[str] = Counter()
+        copied: Counter[str] = Counter()
+        for source, target in pairs:
+            for span in find_spans(source):
+                seen[span.kind] += 1
+                copied[span.kind] += span.text in target
+        # A few imagined cases stand in where the pairs say little. Only a summary drops things by default.
+        prior = 0 if shortens else 10
+        copy = [kind for kind in KINDS if copied[kind] + prior >= LEAST_SHARE_COPIED * (seen[kind] + 10)]
+        longest = max((len(source.split()) for source, _ in pairs), default=0)
+        return cls(copy, not shortens, max(2 * longest, 200) if shortens else 60)
+
+    def split(self, text: str) -> list[str]:
+        """Pieces that concatenate to `text`. No cut falls inside a protected span."""
+        pieces = [
+            piece
+            for line in _AFTER_LINE_BREAK.split(text)
+            for sentence in (split_sentences(line) if self.split_sentences else [line])
+            for piece in split_long(sentence, self.longest)
+        ]
+        if len(pieces) < 2:
+            return [text]
+        inside = {at for span in find_spans(text, self.copy) for at in range(span.start + 1, span.end)}
+        merged, done = [""], 0
+        for piece in pieces:
+            if merged[-1] and done not in inside:
+                merged.append("")
+            merged[-1] += piece
+            done += len(piece)
+        return merged
+
+
+def summarises(pairs: Sequence[Pair]) -> bool:
+    """Outputs are much shorter than their inputs, and in the same language."""
+    pairs = pairs[:SAMPLE]
+    sources = [source.lower().split() for source, _ in pairs]
+    targets = [target.lower().split() for _, target in pairs]
+    shared = sum(len(set(source) & set(target)) for source, target in zip(sources, targets, strict=True))
+    length = sum(map(len, targets))
+    return length < 0.7 * sum(map(len, sources)) and shared > 0.25 * length

@@ -1,0 +1,78 @@
+"""What the text of one language is like, and a tokeniser that suits it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import regex
+
+from fewpair.text.casing import Truecaser
+from fewpair.text.tokeniser import Tokeniser, Unit, chunks
+from fewpair.text.word_pieces import WordPieces
+
+SAMPLE = 2000
+LONGEST_USUAL_WORD = 16
+SMALL_ALPHABET = 200
+LEAST_SHARE_OF_A_LETTER = 0.02
+_INNER_SYMBOL = regex.compile(r"(?<=\p{L})[\p{S}:·ʼ](?=\p{L})")
+
+
+@dataclass(frozen=True)
+class Profile:
+    spaced: bool
+    """Lines hold several words, with spaces between them."""
+    single_words: bool
+    caseless: bool
+    large_alphabet: bool
+    novelty: float
+    """The share of running words that occur only once in a sample of 5,000."""
+    letters: str
+
+    @classmethod
+    def of(cls, lines: Sequence[str]) -> "Profile":
+        lines = lines[:: max(1, len(lines) // SAMPLE)]
+        words = [word for line in lines for word in line.split()]
+        alphabet = Counter(char for word in words for char in word.lower() if char.isalpha())
+        large_alphabet = len(alphabet) > SMALL_ALPHABET
+        word_length = sum(map(len, words)) / len(words)
+        is_one_run = len(words) < 1.4 * len(lines)
+        single_words = is_one_run and word_length <= (4 if large_alphabet else LONGEST_USUAL_WORD)
+        longest = LONGEST_USUAL_WORD / 2 if large_alphabet else LONGEST_USUAL_WORD
+        cased = sum(count for char, count in alphabet.items() if char.islower())
+        symbols = Counter(symbol for word in words for symbol in _INNER_SYMBOL.findall(word))
+        sample = Counter(word.lower().strip(".,!?") for word in words[:5000])
+        return cls(
+            spaced=not is_one_run and word_length <= longest,
+            single_words=single_words,
+            caseless=cased < alphabet.total() / 2,
+            large_alphabet=large_alphabet,
+            novelty=sum(count == 1 for count in sample.values()) / sample.total(),
+            letters="".join(
+                s for s, count in symbols.items() if count > LEAST_SHARE_OF_A_LETTER * len(words)
+            ),
+        )
+
+
+def learn_tokeniser(
+    lines: Sequence[str], unit: Unit, masked: Sequence[str] = (), pieces: int = 1000
+) -> Tokeniser:
+    profile = Profile.of(lines)
+    spaced = unit == "word" or (unit == "subword" and profile.spaced)
+    plain = Tokeniser(unit, spaced, profile.caseless, profile.letters, list(masked))
+    if unit == "char":
+        return plain
+    first_chunks: Counter[str] = Counter()
+    inner_chunks: Counter[str] = Counter()
+    for line in lines:
+        found = chunks(line)
+        first_chunks.update(found[:1])
+        inner_chunks.update(found[1:])
+    first: Counter[str] = Counter()
+    inner: Counter[str] = Counter()
+    for counts, words in ((first_chunks, first), (inner_chunks, inner)):
+        for chunk, count in counts.items():
+            for word in plain.words(chunk):
+                words[word] += count
+    truecaser = Truecaser.learn(inner, first) if spaced else None
+    learned = WordPieces.learn(first + inner, pieces) if unit == "subword" and first + inner else None
+    return replace(plain, truecaser=truecaser, pieces=learned)

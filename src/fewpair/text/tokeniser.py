@@ -1,0 +1,153 @@
+"""Cuts text into words, subwords or characters that remember their spacing, and joins them again.
+
+Glue, space and mask marks are white space, so no text can collide with them.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import regex
+
+from fewpair.text.casing import Truecaser
+from fewpair.text.protected import PATTERNS, find_spans
+from fewpair.text.word_pieces import WordPieces
+
+Unit = Literal["word", "subword", "char"]
+
+GLUE = "\x1f"
+"""In spaced text, marks the side of a token that has no space."""
+SPACE = "\x1e"
+"""In unspaced text, the token for a space."""
+MASK = "\x1d"
+"""Encloses the kind of a protected span, as the token that stands for all such spans."""
+TERM = "\ufffc"
+"""Takes the place of a glossary term in a source, so that the term is one token."""
+
+# A glue mark goes on the lesser of two neighbours, so that a word is one token wherever it stands.
+_PUNCTUATION, _PROTECTED, _CLITIC, _WORD = range(4)
+_CACHED_CHUNKS = 1 << 17
+_NEEDS_CARE = regex.compile(r"[<{\xa0\u202f]")
+_CHUNK = regex.compile(
+    rf"(?:{PATTERNS['tag']}|\{{[{{%][^{{}}]{{0,200}}[}}%]\}}|[^\s\x1c-\x1f]|[\xa0\u202f])+"
+)
+_CHARACTER = regex.compile(r".[\p{M}\u200c\u200d]*", regex.DOTALL)
+_CASED_RUN = regex.compile(r"([\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}\d'’-]*)")
+_APOSTROPHE = regex.compile(r"['’]")
+
+
+class Token(NamedTuple):
+    form: str
+    """What the models see: in its usual case, with glue marks, or a mask."""
+    written: str
+    """What the text had."""
+
+
+@dataclass(eq=False)
+class Tokeniser:
+    unit: Unit = "word"
+    spaced: bool = True
+    """Whether a space is the rule between tokens, or the exception."""
+    caseless: bool = False
+    """In a script without case, a run of cased letters is a foreign word, and stays whole."""
+    letters: str = ""
+    """Symbols that this language writes as letters."""
+    masked: list[str] = field(default_factory=list)
+    truecaser: Truecaser | None = None
+    pieces: WordPieces | None = None
+
+    def cut(self, text: str) -> list[Token]:
+        tokens: list[Token] = []
+        for chunk in chunks(text):
+            if tokens and not self.spaced:
+                tokens.append(Token(SPACE, " "))
+            tokens += self._cached_cut(chunk, not tokens)
+        return tokens
+
+    def forms(self, text: str) -> list[str]:
+        return [token.form for token in self.cut(text)]
+
+    def join(self, forms: Iterable[str]) -> str:
+        """Joins tokens, or runs of tokens that `marked` joined."""
+        text = self.marked(forms)
+        if self.spaced:
+            text = text.replace(f" {SPACE}", "").replace(f" {GLUE}", GLUE).replace(f"{GLUE} ", "")
+        return text.replace(GLUE, "").replace(SPACE, " ").strip(" ")
+
+    def marked(self, forms: Iterable[str]) -> str:
+        return (" " if self.spaced else "").join(forms)
+
+    def words(self, chunk: str) -> list[str]:
+        return [text for text, rank in self._split(chunk) if rank >= _CLITIC]
+
+    @cached_property
+    def _cached_cut(self) -> Callable[[str, bool], list[Token]]:
+        return lru_cache(_CACHED_CHUNKS)(self._cut)
+
+    @cached_property
+    def _piece(self) -> "regex.Pattern[str]":
+        letters = rf"[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d{regex.escape(self.letters)}]+"
+        return regex.compile(rf"({letters}(?:[-'’]{letters})*)|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
+
+    def _split(self, chunk: str) -> list[tuple[str, int]]:
+        pieces, done = [], 0
+        for span in [*find_spans(chunk, self.masked), None]:
+            for word, other in self._piece.findall(chunk[done : span and span.start]):
+                pieces += (
+                    _split_clitics(word) if word else [(other, _WORD if other == TERM else _PUNCTUATION)]
+                )
+            if span:
+                pieces.append((span.text, _PROTECTED))
+                done = span.end
+        return pieces
+
+    def _cut(self, chunk: str, is_first: bool) -> list[Token]:
+        kinds = iter(span.kind for span in find_spans(chunk, self.masked))
+        parts: list[tuple[str, str, int]] = []
+        for text, rank in self._split(chunk):
+            if rank == _PROTECTED:
+                parts.append((f"{MASK}{next(kinds)}{MASK}", text, rank))
+                continue
+            usual = self.truecaser.usual(text, is_first) if self.truecaser and rank >= _CLITIC else text
+            is_first &= rank < _CLITIC
+            written = text if len(usual) == len(text) else usual
+            for form in self._segment(usual) if rank == _WORD or self.unit == "char" else [usual]:
+                parts.append((form, written[: len(form)], rank))
+                written = written[len(form) :]
+        forms = [form for form, _, _ in parts]
+        if self.spaced:
+            for right, ((_, _, left_rank), (_, _, right_rank)) in enumerate(pairwise(parts), 1):
+                if left_rank < right_rank:
+                    forms[right - 1] += GLUE
+                else:
+                    forms[right] = GLUE + forms[right]
+        return [Token(form, written) for form, (_, written, _) in zip(forms, parts, strict=True)]
+
+    def _segment(self, word: str) -> list[str]:
+        if self.unit == "word":
+            return [word]
+        split = self.pieces.segment if self.pieces else _CHARACTER.findall
+        runs = _CASED_RUN.split(word) if self.caseless else [word]
+        return [
+            piece for index, run in enumerate(runs) if run for piece in ([run] if index % 2 else split(run))
+        ]
+
+
+def chunks(text: str) -> list[str]:
+    """The text between spaces. A no-break space, or a space inside a tag, does not count."""
+    return _CHUNK.findall(text) if _NEEDS_CARE.search(text) else text.split()
+
+
+def _split_clitics(word: str) -> list[tuple[str, int]]:
+    """An apostrophe goes with its shorter neighbour, as in "l'" and "'s"."""
+    match = _APOSTROPHE.search(word)
+    if match is None:
+        return [(word, _WORD)]
+    left, right = word[: match.start()], word[match.end() :]
+    if len(left) < len(right) and len(left) <= 2:
+        return [(word[: match.end()], _CLITIC), (right, _WORD)]
+    if len(right) < len(left) and len(right) <= 2:
+        return [(left, _WORD), (word[match.start() :], _CLITIC)]
+    return [(word, _WORD)]

@@ -11,7 +11,13 @@ from itertools import permutations
 
 SAMPLE_BYTES = 100_000
 # How much worse than a rival each may read and still win: Windows-1252 is by far the commonest.
-LATIN = {"windows-1252": 1, "windows-1250": 0, "windows-1254": 0, "windows-1257": 0, "iso-8859-2": 0}
+LATIN: dict[str, float] = {
+    "windows-1252": 0.5,
+    "windows-1250": 0,
+    "windows-1254": 0,
+    "windows-1257": 0,
+    "iso-8859-2": 0,
+}
 LATIN |= {"mac-roman": 0, "cp850": 0}
 OTHERS = ["cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"]
 OTHERS += ["gb18030", "big5", "cp932", "euc_jp", "cp949"]
@@ -23,7 +29,9 @@ LETTER = r"[^\W\d_]"
 _ODDITY = re.compile(
     rf"(?<={LETTER})[^\w\s\0-\x7f’´–—…·\xad](?={LETTER})"  # a symbol inside a word
     r"|[\x80-\x9f¤¦¨¬¯¸ˆ˜ˇ˘˙˛˝ƒ†‡‰¶\u2200-\u25ff]|(?<=[a-z]{2})[¹³¼½¾±]"  # marks that prose hardly uses
-    r"|(?<=[a-z])[À-ÖØ-Þ]|(?<=[^\0-\x7f]{4})[^\0-\x7f]"  # a capital inside a word; too many accents in a row
+    rf"|[¹²³¼½¾ªº](?={LETTER})"
+    r"|\b[À-ÿ]{3,}\b"  # a word of nothing but accented letters
+    r"|(?<=[a-z])[À-ÖØ-Þ]|(?<=[^\0-\x7f]{3})[^\0-\x7f]"  # a capital inside a word; too many accents in a row
 )
 
 
@@ -47,7 +55,7 @@ def _latin(sample: bytes) -> list[str]:
         return []
     if ranked[0] == "windows-1252":
         return ranked[:1]
-    return [encoding for encoding in ranked if costs[encoding] < best + 1]
+    return [encoding for encoding in ranked if costs[encoding] < best + 0.5]
 
 
 def _strangeness(text: str) -> float:
@@ -55,7 +63,7 @@ def _strangeness(text: str) -> float:
     found = Counter(re.findall(r"[^\W\d_\0-\x7fªºµ²³¹¼½¾]", text))
     covered = [{letter for letter in found if {letter, letter.lower()} & set(each)} for each in ALPHABETS]
     explained = max(
-        sum(found[letter] for letter in first) + 0.8 * sum(found[letter] for letter in second - first)
+        sum(found[letter] for letter in first) + 0.5 * sum(found[letter] for letter in second - first)
         for first, second in permutations(covered, 2)
     )
     return 2 * len(_ODDITY.findall(text)) + found.total() - explained

@@ -24,6 +24,9 @@ def reference_columns(layout: Layout, reading: Reading) -> list[int]:
     if reading.columns:
         return _named(layout, reading, "the source and its references", counts=range(2, layout.width + 1))
     columns = _source_first(layout, reading)
+    if not any(layout.names):  # A column that few rows fill is a further reference here, not a note.
+        further = [column for column in _used(layout) if column > max(columns, default=layout.width)]
+        columns += [each for each in further if layout.profiles[each].is_sparse]
     if len(columns) < 2 or len({language_in(layout.names[column]) for column in columns[1:]} - {None}) > 1:
         raise _unsure(layout, "the source and its references")
     return columns
@@ -35,7 +38,7 @@ def labelled_columns(layout: Layout, reading: Reading) -> list[int]:
     profiles, used = layout.profiles, _used(layout)
     labels = _with_role(layout, Role.LABEL) or _with_role(layout, Role.TARGET)
     if len(labels) > 1:  # Data sets often give a label both as a number and as a name.
-        labels = [column for column in labels if not profiles[column].is_data] or labels
+        labels = [column for column in labels if not profiles[column].is_data] or labels[:1]
     others = [column for column in used if column not in labels]
     texts = _with_role(layout, Role.TEXT) or _with_role(layout, Role.SOURCE)
     texts = texts or _without_asides(layout, others, keep=1)

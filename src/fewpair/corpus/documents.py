@@ -6,7 +6,7 @@ from importlib import import_module
 from itertools import count
 from typing import Protocol
 
-from fewpair.corpus import formats
+from fewpair.corpus import formats, limits
 from fewpair.corpus.columns import text_column
 from fewpair.corpus.decoding import BOM
 from fewpair.corpus.formats import delimited, records
@@ -126,7 +126,10 @@ def _texts(layout: Layout, reading: Reading) -> Iterator[str]:
         row = layout.grid.rows[index]
         if overflows(layout, row) and not (reading.columns and layout.header is None):
             raise misshapen_error(layout, index)
-        yield clean(row[column]) if column < len(row) else ""
+        text = clean(row[column]) if column < len(row) else ""
+        if len(text) > limits.LONGEST_TEXT:
+            raise limits.too_long(layout.grid.name, layout.grid.lines[index])
+        yield text
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -11,6 +11,7 @@ from fewpair.corpus.rows import Reading, clean
 
 MOST_TITLE_ROWS = 12
 LONGEST_NAME = 40
+PLAIN_NAMES = {"source", "src", "target", "tgt", "translation", "text", "label", "id"}
 
 
 @dataclass
@@ -121,14 +122,19 @@ def _is_header(cells: list[str], body: list[Profile], beyond_doubt: bool) -> boo
     if len(named) == 1:
         has_rivals = sum(bool(column.values) for column in body) > 1 or len(cells) < 2 < len(body)
         return bool(known) and not has_rivals
-    if any(column.is_data and not is_datum(cell) for cell, column in named) and _are_names(cells):
+    if any(column.values and column.is_data and not column.is_sparse for column in body) and _are_names(
+        cells
+    ):
         return True
     if len(known) == len(named) and len(set(known)) > 1:
         return True
-    is_pair_of_synonyms = len(named) == len(known) == 2
+    # Beside an unknown name, only a plain one counts. "Nein, No" and "Datei, File" are pairs.
+    is_plain = len(known) < len(named) and any(
+        cell.casefold() in PLAIN_NAMES or (len(cell) > 3 and language_in(cell)) for cell, _ in named
+    )
     is_new_label = any(column.repeats and min(column.values.values(), default=0) > 2 for _, column in named)
     has_prose = any(column.is_prose for _, column in named)
-    return has_prose and _are_names(cells) and (bool(known) != is_pair_of_synonyms or is_new_label)
+    return has_prose and _are_names(cells) and (is_plain or is_new_label)
 
 
 def _echo(named: list[tuple[str, Profile]]) -> int:

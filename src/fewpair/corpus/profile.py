@@ -41,10 +41,14 @@ class Profile:
         return len(self.values) <= self.values.total() / 2
 
     @property
+    def is_sparse(self) -> bool:
+        return self.values.total() < self.rows / 2
+
+    @property
     def is_aside(self) -> bool:
         """Data, a status, an occasional note, or a credit that begins alike in each row."""
         is_credit = len(self.values) > 2 and len({value[:12] for value in self.values}) == 1
-        return self.is_data or self.repeats or is_credit or self.values.total() < self.rows / 2
+        return self.is_data or self.repeats or is_credit or self.is_sparse
 
 
 def is_datum(cell: str) -> bool:

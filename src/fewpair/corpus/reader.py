@@ -28,7 +28,12 @@ Data = PathLike | Iterable[Any]
 
 
 def read_pairs(data: Data, reading: Reading | None = None) -> Rows[Pair]:
-    return _finish(_read(data, reading, "pairs", columns.pair_columns), "pairs", Pair._make)
+    rows = _read(data, reading, "pairs", columns.pair_columns)
+    if all(rows.languages) and not (
+        reading and (reading.source_lang or reading.target_lang or reading.columns)
+    ):
+        log.info("%s: reading %s to %s. Change that with --source-lang.", rows.name, *rows.languages)
+    return _finish(rows, "pairs", Pair._make)
 
 
 def read_references(data: Data, reading: Reading | None = None) -> Rows[Referenced]:

@@ -4,6 +4,7 @@ from fewpair.corpus import limits
 from fewpair.corpus.columns import Chooser, languages_of
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.layout import Layout, find_layout
+from fewpair.corpus.roles import language_in, role_of
 from fewpair.corpus.rows import Reading, Rows, clean
 from fewpair.errors import InputError
 from fewpair.progress import log
@@ -43,6 +44,8 @@ def select(layout: Layout, reading: Reading, choose: Chooser) -> Rows[Cells]:
     rows.understood |= describe(layout, columns)
     if layout.titles:
         log.info("%s: took %s for a title.", grid.name, _span(grid, layout.titles))
+    if layout.header is not None and not reading.columns and not all(map(_is_known, layout.names)):
+        log.info("%s: took %s for a header.", grid.name, _span(grid, [layout.header]))
     misshapen = _misshapen(layout, columns, reading)
     for index in layout.body:
         row, line = grid.rows[index], grid.lines[index]
@@ -119,6 +122,10 @@ def _misshapen(layout: Layout, columns: list[int], reading: Reading) -> dict[int
     if len(found) > MOST_MISSHAPEN * len(layout.body):
         raise misshapen_error(layout, min(found))
     return found | comments
+
+
+def _is_known(name: str) -> bool:
+    return bool(not name or role_of(name) or language_in(name))
 
 
 def _span(grid: Grid, indexes: list[int]) -> str:

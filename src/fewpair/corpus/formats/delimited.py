@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 
 from fewpair.corpus.decoding import line_end
 from fewpair.corpus.grid import Grid
+from fewpair.corpus.layout import MOST_TITLE_ROWS
+from fewpair.corpus.roles import language_in, role_of
 from fewpair.corpus.sources import Source
 
 SEPARATORS = {"\t": "tabs", "|||": "|||", ";": "semicolons", ",": "commas", "|": "bars"}
@@ -92,37 +94,35 @@ def _split(lines: list[str], separator: str, quoted: bool) -> tuple[list[list[st
 
 
 def _find_separator(lines: list[str], suffix: str) -> str | None:
-    """The one that gives most rows the same number of cells."""
-    is_table = suffix in (".csv", ".tsv", ".tab", ".psv")
-    scores = {}
-    for separator in SEPARATORS:
-        if not any(separator in line for line in lines):
-            continue
-        is_unmistakable = separator in ("\t", "|||")
-        rows = [row for row in _split(lines, separator, quoted=True)[0] if any(map(str.strip, row))]
-        titles = next((index for index, row in enumerate(rows[:12]) if len(row) > 1), 0)
-        widths = Counter(len(row) for row in rows[min(titles, len(rows) * 2 // 3) :] if row[0][:3] != "```")
-        split = [count for width, count in widths.items() if width > 1]
-        if not split:
-            continue
-        if is_unmistakable:
-            if sum(split) >= (0.5 if is_table else 0.3) * widths.total() or (separator, suffix) == (
-                "\t",
-                ".tsv",
-            ):
-                return separator
-            continue
-        evenness = max(split) / widths.total()
-        # In prose a space follows each comma. Between cells it is rare, and then every row has it.
-        spaced = sum(cell.startswith(" ") for row in rows for cell in row[1:])
-        is_prose = spaced > 0.7 * sum(len(row) - 1 for row in rows)
-        if is_prose and (
-            (suffix != ".csv" and separator != "|") or sum(split) < 0.9 * widths.total() or titles > 3
-        ):
-            continue
-        if (sum(split) / widths.total() >= 0.5) if is_table else (evenness >= 0.8):
-            scores[separator] = evenness - 0.3 * is_prose
-    return max(scores, key=scores.__getitem__, default=None)
+    present = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
+    scores = {separator: _fitness(lines, separator, suffix) for separator in present}
+    return max(
+        (separator for separator in present if scores[separator]), key=scores.__getitem__, default=None
+    )
+
+
+def _fitness(lines: list[str], separator: str, suffix: str) -> float:
+    """Mainly the share of rows that get the usual number of cells. It is 0 for what cannot separate them."""
+    rows = [row for row in _split(lines, separator, quoted=True)[0] if "".join(row).strip()]
+    titles = next((index for index, row in enumerate(rows[:MOST_TITLE_ROWS]) if len(row) > 1), 0)
+    body = [row for row in rows[min(titles, len(rows) * 2 // 3) :] if not row[0].startswith("```")]
+    widths = Counter(len(row) for row in body if len(row) > 1)
+    if not widths:
+        return 0
+    split, even = widths.total() / len(body), max(widths.values()) / len(body)
+    has_header = sum(bool(role_of(name) or language_in(name)) for name in map(str.strip, rows[titles])) > 1
+    bonus = has_header - 0.2 * bool(titles)
+    if separator == "\t" and suffix in (".tsv", ".tab"):
+        return 1 + split + bonus
+    if separator in ("\t", "|||"):  # Prose has neither.
+        return split + bonus + 0.15 if split >= 0.3 else 0
+    # In prose a space follows each comma. Between cells it is rare, and then every row has it.
+    spaced = [cell.startswith(" ") for row in rows for cell in row[1:]]
+    if sum(spaced) > 0.7 * len(spaced) and not has_header:
+        is_typed = (suffix == ".csv" or separator == "|") and even >= 0.9 and titles < 4
+        return even + bonus - 0.3 if is_typed else 0
+    is_enough = split >= 0.5 if suffix in (".csv", ".tsv", ".psv") else even >= 0.8
+    return max(even + bonus, 0.01) if is_enough else 0
 
 
 def _uses_quoting(lines: list[str], separator: str, from_windows: bool) -> bool:

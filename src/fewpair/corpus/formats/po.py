@@ -6,6 +6,7 @@ breaks a line at U+2028 or a form feed.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from fewpair.corpus.decoding import line_end
@@ -16,6 +17,7 @@ from fewpair.errors import InputError
 from fewpair.progress import log
 
 _LINE = re.compile(r'(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]++|\\.)*+)"')
+_CHARSET = re.compile(r"charset=([\w.-]+)")
 _ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2}|\\[0-7]{1,2}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
 _ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _ESCAPING = {ord(character): f"\\{letter}" for letter, character in _ESCAPED.items()}
@@ -68,6 +70,7 @@ class Blanks:
     def __init__(self, source: Source) -> None:
         self._source = source
         header, entries = _parse(source)
+        self._charset = _CHARSET.search(header)
         plurals = Plurals.of(header)
         self._blanks = [
             (entry, plurals.sources(*entry.sources) if len(entry.sources) > 1 else entry.sources)
@@ -85,20 +88,12 @@ class Blanks:
         for entry, texts in reversed(self._blanks):
             _fill(lines, entry, [remaining.pop() for _ in texts][::-1])
         text = end.join(lines)
-        try:
-            charset = re.search(r"charset=([\w.-]+)", text)
-            text.encode(charset[1] if charset else old.encoding)
-            if (
-                old.encoding != "utf-8"
-                or not charset
-                or text.isascii()
-                or text.encode(charset[1]) == text.encode()
-            ):
-                return old.encode(text)
-        except (LookupError, UnicodeError):  # A template says CHARSET, or a new letter does not fit.
-            pass
+        charset = self._charset[1] if self._charset else old.encoding
+        with suppress(LookupError, UnicodeError):  # A template says CHARSET, or a new letter does not fit.
+            if old.text.encode(charset) == old.text.encode(old.encoding):
+                return old._replace(encoding=charset).encode(text)
         log.info("The filled catalogue is in UTF-8, and its header now says so.")
-        return re.sub(r"(Content-Type:.*charset=)[\w.-]+", r"\1UTF-8", text, count=1).encode()
+        return (_CHARSET.sub("charset=UTF-8", text, count=1) if self._charset else text).encode()
 
 
 def _fill(lines: list[str], entry: Entry, translations: list[str]) -> None:

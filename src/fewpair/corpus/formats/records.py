@@ -30,7 +30,8 @@ def grid_of_records(name: str, records: list[Any], lines: Sequence[int], underst
     flat = [
         dict(_leaves(record, (), f"{name}, line {line}")) for record, line in zip(records, lines, strict=True)
     ]
-    paths = list(dict.fromkeys(path for record in flat for path in record))
+    # The fullest record goes first, so that a key missing from the first cannot turn the pairs round.
+    paths = list(dict.fromkeys(path for record in [max(flat, key=len, default={}), *flat] for path in record))
     if len(paths) > MOST_COLUMNS:
         raise InputError(
             f"{name} has more than the limit of {MOST_COLUMNS} keys. Give each record the same keys."
@@ -107,7 +108,8 @@ def _leaves(value: Any, path: Path, place: str) -> Iterator[tuple[Path, str]]:
     if len(path) > limits.DEEPEST_NESTING:
         raise limits.too_deep(f"{place},")
     if isinstance(value, dict):
-        for key, item in value.items():
+        # Hugging Face's `translation` objects have no direction, so their order must not matter.
+        for key, item in sorted(value.items()) if path == ("translation",) else value.items():
             yield from _leaves(item, (*path, str(key)), place)
     elif isinstance(value, list | tuple):
         for number, item in enumerate(value, 1):

@@ -29,7 +29,7 @@ def parse(source: Source, root_name: str) -> Any:
         if "depth" in error.msg:
             raise limits.too_deep(source.name) from None
         raise InputError(
-            f"{source.name}, line {error.lineno}: this is not valid XML ({error.msg}). "
+            f"{source.name}, line {error.lineno}: this is not valid XML ({error.msg.splitlines()[0]}). "
             "Mend it, or export it again."
         ) from None
     for entity in root.iter(etree.Entity):

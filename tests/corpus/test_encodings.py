@@ -1,0 +1,89 @@
+import bz2
+import gzip
+import lzma
+import unicodedata
+
+import pytest
+
+from fewpair.corpus import Reading, read_pairs, read_text
+from fewpair.errors import InputError
+
+SAVED_AS = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "windows line ends": lambda text: text.replace("\n", "\r\n").encode(),
+    "doubled carriage returns": lambda text: text.replace("\n", "\r\r\n").encode(),
+    "mac line ends": lambda text: text.replace("\n", "\r").encode(),
+    "mixed line ends": lambda text: text.replace("\n", "\r\n", 2).encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+    "ctrl-z": lambda text: text.encode() + b"\x1a",
+    "joined files with marks": lambda text: b"".join(
+        line.encode("utf-8-sig") for line in text.splitlines(True)
+    ),
+    "padded with NULs": lambda text: text.replace("\t", "\0\0\t", 1).encode(),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode("utf-16")),
+    **{
+        name: lambda text, name=name: text.encode(name)
+        for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman", "cp850"]
+    },
+}
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_same_result_as_the_clean_file(way, pairs, write):
+    text = "".join(f"{source}\t{target}\n" for source, target in pairs)
+    assert read_pairs(write("pairs.tsv", SAVED_AS[way](text))).items == pairs
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "L’été, ça coûte 5 € – « très » cher."),
+        ("cp1252", "¿Dónde está el niño? Über die Straße."),
+        ("cp1250", "Łódź leży bliżej, więc pojadę tam pociągiem."),
+        ("cp1250", "Večer přijdu domů a uvařím ještě čaj."),
+        ("cp1254", "Yarın sabah çarşıya gideceğim, akşam dönüş için hazırım."),
+        ("cp1251", "Сегодня вечером мы пойдём в театр, а завтра останемся дома и будем читать."),
+        ("cp932", "今日は天気がいいので、みんなで公園へ散歩に行きましょう。"),
+    ],
+)
+def test_an_older_encoding_is_found_and_named_with_its_flag(encoding, text, write, messages):
+    assert read_text(write("text.txt", text.encode(encoding))).items == [text]
+    assert "--encoding" in messages.text
+
+
+def test_an_unclear_encoding_is_refused_and_the_flag_settles_it(write):
+    path = write("text.txt", b"fine\nx\xa4y\xacz\n")
+    with pytest.raises(InputError, match=r"text.txt, line 2.*--encoding"):
+        read_text(path)
+    assert read_text(path, Reading(encoding="latin-1")).items == ["fine", "x¤y¬z"]
+
+
+def test_one_bad_byte_does_not_turn_utf8_into_another_encoding(write):
+    with pytest.raises(InputError, match="line 3: the text is not valid utf-8"):
+        read_text(write("text.txt", "schön\nfrüh\n".encode() + b"sp\xe4t\n"))
+
+
+def test_a_byte_order_mark_outranks_the_flag(write):
+    assert read_text(write("text.txt", "früh".encode("utf-16")), Reading(encoding="cp1252")).items == ["früh"]
+
+
+@pytest.mark.parametrize("name", ["klingon", "rot13", "hex", ""])
+def test_an_unknown_encoding_is_refused(name):
+    with pytest.raises(InputError, match="no encoding named"):
+        Reading(encoding=name)
+
+
+@pytest.mark.parametrize("inside", ["\r", "\u2028", "\u2029", "\x85", "\f", "\v", "\x1c"])
+@pytest.mark.parametrize("suffix", ["tsv", "csv"])
+def test_only_a_line_feed_ends_a_line(inside, suffix, write):
+    path = write(f"pairs.{suffix}", f"a{inside}b\tc\nd\te\n".replace("\t", "," if suffix == "csv" else "\t"))
+    assert read_pairs(path).items == [(f"a{inside}b", "c"), ("d", "e")]
+    assert read_text(write("text.txt", f"a{inside}b\nc\n")).items == [f"a{inside}b", "c"]
+
+
+def test_joiners_emoji_and_rare_letters_are_unchanged(write):
+    lines = ["می\u200cخواهم", "👩\u200d🔬", "diſem ʰ ！ ﬁ", "a\u00a0b"]
+    assert read_text(write("text.txt", "\n".join(lines))).items == lines

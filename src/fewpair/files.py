@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,8 +20,9 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
-    if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
-        with path.open("wb") as stream:
+    # A pipe or a device is written to, never replaced. /dev/stdout may lead to a file that the shell opened.
+    if (path.exists() and not path.is_file()) or str(path).startswith(("/dev/std", "/dev/fd/")):
+        with path.open("ab") as stream:
             yield stream
         return
     final = path.resolve()
@@ -34,12 +35,24 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         if final.exists():
             shutil.copymode(final, partial)
         partial.replace(final)
+        _sync_folder(final.parent)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
     with replacing(path) as stream:
         stream.write(content)
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that renames reach the disk in order, even if the power fails. Not every system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

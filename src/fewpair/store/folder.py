@@ -26,6 +26,7 @@ MANIFEST = "manifest.json"
 LOCK = ".lock"
 DATA_FILE = re.compile(r"[0-9a-f]{16}\.(safetensors|model)")
 TRAINING_FILE = re.compile(r"checkpoint.*\.safetensors|training-log\.jsonl")
+_SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RuntimeError, ArithmeticError)
 
 
 @contextmanager
@@ -40,15 +41,17 @@ def claim(folder: PathLike) -> Iterator[Path]:
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise ModelError(f"Another run is writing to {path}. Wait for it, or choose another folder.") from None
+        raise ModelError(
+            f"Another run is writing to {path}. Wait for it, or choose another folder."
+        ) from None
     except OSError as error:
         raise ModelError(f"Cannot write to {path}: {error.strerror}.") from error
     try:
         yield path
     finally:
         lock.release()
-        if is_new and all(each.name == LOCK for each in path.iterdir()):
-            with suppress(OSError):
+        with suppress(OSError):
+            if is_new and all(each.name == LOCK for each in path.iterdir()):
                 (path / LOCK).unlink(missing_ok=True)
                 path.rmdir()
 
@@ -56,23 +59,34 @@ def claim(folder: PathLike) -> Iterator[Path]:
 def save(model: object, folder: PathLike) -> None:
     packed = pack(model)
     with claim(folder) as path:
-        manifest = {
-            "format": FORMAT,
-            "format_version": FORMAT_VERSION,
-            "arrays": _write_data(path, safetensors.numpy.save(packed.arrays), "safetensors"),
-            "blobs": {name: _write_data(path, blob, "model") for name, blob in packed.blobs.items()},
-            "parts": packed.parts,
-        }
-        write_atomically(path / MANIFEST, json.dumps(manifest, indent=1).encode())
-        in_use = json.dumps([manifest["arrays"], manifest["blobs"]])
-        for each in path.iterdir():
-            if _is_data(each.name) and each.name not in in_use:
-                each.unlink(missing_ok=True)
+        _remove_unused(path)  # What a killed run left may be what fills the disk.
+        try:
+            manifest = {
+                "format": FORMAT,
+                "format_version": FORMAT_VERSION,
+                "arrays": _write_data(path, safetensors.numpy.save(packed.arrays), "safetensors"),
+                "blobs": {name: _write_data(path, blob, "model") for name, blob in packed.blobs.items()},
+                "parts": packed.parts,
+            }
+            write_atomically(path / MANIFEST, json.dumps(manifest, indent=1).encode())
+        finally:
+            _remove_unused(path)
 
 
 def load(folder: PathLike) -> object:
     path = Path(folder)
     manifest = _read_manifest(path)
+    while True:
+        try:
+            return _build(path, manifest)
+        except ModelError:
+            # A training run may have replaced the model, and removed its files, since the manifest was read.
+            tried, manifest = manifest, _read_manifest(path)
+            if json.dumps(manifest) == json.dumps(tried):
+                raise
+
+
+def _build(path: Path, manifest: dict[str, Any]) -> object:
     try:
         if manifest["format_version"] > FORMAT_VERSION:
             raise ModelError(
@@ -82,7 +96,7 @@ def load(folder: PathLike) -> object:
         arrays = safetensors.numpy.load(_read_data(path, manifest["arrays"]))
         blobs = {name: _read_data(path, file) for name, file in manifest["blobs"].items()}
         return unpack(Packed(manifest["parts"], arrays, blobs))
-    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, OSError, SafetensorError) as error:
+    except (*_SIGNS_OF_DAMAGE, OSError, SafetensorError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise ModelError(f"The model in {path} is damaged ({cause}). Copy it again, or retrain.") from error
 
@@ -90,12 +104,23 @@ def load(folder: PathLike) -> object:
 def _refuse_foreign(path: Path) -> None:
     if not path.is_dir():
         raise ModelError(f"{path} is a file, and a model is a folder. Choose another name.")
+    for each in path.iterdir():
+        if each.is_symlink():  # Writing through it would change a file outside the folder.
+            raise ModelError(f"{path} holds a link, {each.name}. Remove it, or choose a new or empty folder.")
     with suppress(ModelError):
         _read_manifest(path)
         return
     for each in sorted(path.iterdir()):
         if not (each.name == LOCK or _is_data(each.name) or TRAINING_FILE.fullmatch(each.name)):
             raise ModelError(f"{path} holds {each.name} and is not a model. Choose a new or empty folder.")
+
+
+def _remove_unused(path: Path) -> None:
+    with suppress(OSError):
+        in_use = (path / MANIFEST).read_bytes() if (path / MANIFEST).exists() else b""
+        for each in path.iterdir():
+            if _is_data(each.name) and each.name.encode() not in in_use:
+                each.unlink()
 
 
 def _is_data(name: str) -> bool:

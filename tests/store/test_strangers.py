@@ -1,0 +1,78 @@
+"""A model folder from someone else cannot run code, or reach a file outside itself."""
+
+import json
+
+import pytest
+
+from fewpair import store
+from fewpair.errors import ModelError
+from fewpair.text.vocabulary import Vocabulary
+
+MODEL = Vocabulary([f"word{n}" for n in range(2000)])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    store.save(MODEL, tmp_path / "model")
+    return tmp_path / "model"
+
+
+def manifest_of(folder):
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def edit(folder, **changes):
+    (folder / "manifest.json").write_text(json.dumps(manifest_of(folder) | changes))
+
+
+@pytest.mark.parametrize("kind", ["os.mkdir", "fewpair.text.vocabulary.Vocabulary", "", None, []])
+def test_a_kind_is_never_an_import_path(kind, folder, tmp_path):
+    edit(folder, parts={"model": {"kind": kind, "fields": {"path": {"value": str(tmp_path / "made")}}}})
+    with pytest.raises(ModelError, match="damaged"):
+        store.load(folder)
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize("way", ["relative", "absolute", "link"])
+def test_a_file_outside_the_folder_is_not_read(way, folder):
+    name = manifest_of(folder)["arrays"]
+    outside = (folder / name).rename(folder.parent / name)
+    if way == "link":
+        (folder / name).symlink_to(outside)
+    else:
+        edit(folder, arrays=f"../{name}" if way == "relative" else str(outside))
+    with pytest.raises(ModelError, match="damaged"):
+        store.load(folder)
+
+
+@pytest.mark.parametrize("name", [".lock", "manifest.json", "training-log.jsonl", "checkpoint-a.safetensors"])
+def test_a_file_outside_the_folder_is_not_written(name, folder, tmp_path):
+    (tmp_path / "mine").write_text("mine")
+    (folder / name).unlink(missing_ok=True)
+    (folder / name).symlink_to(tmp_path / "mine")
+    with pytest.raises(ModelError, match="holds a link"):
+        store.save(MODEL, folder)
+    assert (tmp_path / "mine").read_text() == "mine"
+
+
+@pytest.mark.parametrize("field", ["format", "format_version", "arrays", "blobs", "parts"])
+@pytest.mark.parametrize("value", [None, "x", [1], {"model": 1}])
+def test_a_malformed_manifest_is_refused(field, value, folder):
+    edit(folder, **{field: value})
+    with pytest.raises(ModelError):
+        store.load(folder)
+
+
+@pytest.mark.parametrize("pattern", ["manifest.json", "*.safetensors"])
+@pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: b"", lambda data: b"[" * 100_000])
+def test_a_damaged_file_is_refused(pattern, damage, folder):
+    [path] = folder.glob(pattern)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(ModelError, match="damaged"):
+        store.load(folder)
+
+
+def test_a_newer_format_names_the_upgrade(folder):
+    edit(folder, format_version=99)
+    with pytest.raises(ModelError, match="Upgrade"):
+        store.load(folder)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
+from typer.core import TyperCommand
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
@@ -19,13 +20,21 @@ ROLE_TITLES = {
 }
 
 
+class TrainCommand(TyperCommand):
+    """Typer cannot declare an option that both takes two values and repeats."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        next(each for each in self.params if each.name == "pair_files").nargs = 2
+
+
 def train(
     output: flags.OutputModel,
     pairs: Annotated[Files, Option(metavar="FILE", help="Sources with their targets. Repeatable.")] = None,
     pair_files: Annotated[
         list[str] | None,
         Option(
-            click_type=(str, str), metavar="SRC TGT", help="Two files that match line by line. Repeatable."
+            metavar="SRC TGT", help="Two files that match line by line. Repeatable."
         ),
     ] = None,
     source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
@@ -33,7 +42,7 @@ def train(
     dev: Annotated[
         Path | None, Option(metavar="FILE", help="Pairs to tune on. Else some are held out.")
     ] = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="auto (the default) or counts.")] = None,
+    method: Annotated[str | None, Option(metavar="NAME", help="auto (the default), counts, transformer, lstm or ssnt.")] = None,
     unit: Annotated[
         str | None, Option(metavar="NAME", help="auto (the default), word, subword or char.")
     ] = None,

@@ -6,7 +6,7 @@ from fewpair.errors import InputError, require_extra
 from fewpair.recipes.job import Recipe
 
 COUNT_BASED = ("auto", "counts")
-NEURAL: tuple[str, ...] = ()
+NEURAL = ("transformer", "lstm", "ssnt")
 
 
 def recipe_for(method: str) -> Recipe:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from fewpair.errors import InputError
 from fewpair.metrics.overlap import MetricName
+from fewpair.recipes.network_options import NetworkOptions
 from fewpair.settings import require_positive
 from fewpair.text.protected import KINDS
 
@@ -46,6 +47,7 @@ class Options:
     device: str = "auto"
     resume: bool = False
     counts: CountsOptions = field(default_factory=CountsOptions)
+    network: NetworkOptions = field(default_factory=NetworkOptions)
 
     def __post_init__(self) -> None:
         require_positive(self, "minutes", "steps", "threads")

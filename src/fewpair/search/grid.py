@@ -72,7 +72,9 @@ def grid_search(
     for length in range(1, int(limits.longest) + 1):
         proposals = _propose(readers, source[0], first_cells, k1, length, limits)
         # One output may stand in several cells, and the networks read it once.
-        outputs, which = torch.stack([proposals.parents, proposals.tokens]).unique(dim=1, return_inverse=True)
+        outputs, which = torch.unique(
+            torch.stack([proposals.parents, proposals.tokens]), dim=1, return_inverse=True
+        )
         explanations = channel.extend(explanations, *outputs)
         fluency = fluency[outputs[0]] + networks.language.next_scores(context)[0, outputs[0], outputs[1]]
         ends = proposals.tokens == END

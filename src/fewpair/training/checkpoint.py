@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fewpair.errors import InputError, ModelError
 from fewpair.files import write_atomically
+from fewpair.progress import log
 from fewpair.training.options import Setup
 
 LOG = "training-log.jsonl"
@@ -55,12 +56,24 @@ def load(setup: Setup, name: str) -> Checkpoint | None:
     return Checkpoint(groups, note)
 
 
+def begin(setup: Setup) -> None:
+    """Clear away what an earlier run left, unless this one resumes it."""
+    if setup.folder is None:
+        return
+    checkpoints = list(setup.folder.glob(_path(setup.folder, "*").name))
+    if setup.resume and not checkpoints:
+        log.warning("There is no checkpoint in %s, so training starts from the beginning.", setup.folder)
+    if not setup.resume:
+        for path in [*checkpoints, setup.folder / LOG]:
+            path.unlink(missing_ok=True)
+
+
 def append_to_log(setup: Setup, record: dict[str, Any]) -> None:
     if setup.folder is None:
         return
     try:
-        with (setup.folder / LOG).open("a", encoding="utf-8") as log:
-            log.write(json.dumps(record) + "\n")
+        with (setup.folder / LOG).open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
     except OSError as error:
         raise ModelError(f"Cannot write to {setup.folder / LOG}: {error.strerror}.") from error
 

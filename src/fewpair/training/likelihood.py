@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fewpair.errors import InputError
 from fewpair.models.neural.network import Network
 from fewpair.models.neural.padding import pad
 from fewpair.text.subwords import PAD
@@ -28,15 +29,26 @@ class Examples(NamedTuple):
 
 
 class PairBatches:
-    def __init__(self, examples: Examples, tokens: int, seed: int, device: torch.device) -> None:
+    """Examples with a side of more than `longest` tokens are left out, and counted in `left_out`."""
+
+    def __init__(
+        self, examples: Examples, tokens: int, longest: int, seed: int, device: torch.device
+    ) -> None:
         self._examples, self._device = examples, device
-        self._grouped = LengthBatches(np.stack([side.lengths for side in examples], axis=1), tokens, seed)
+        lengths = np.stack([side.lengths for side in examples], axis=1)
+        self._rows = np.flatnonzero(lengths.max(axis=1) <= longest)
+        self.left_out = len(lengths) - len(self._rows)
+        if not len(self._rows):
+            raise InputError(
+                f"Every pair has over {longest} tokens. Raise 'longest' under [network] in a --config file."
+            )
+        self._grouped = LengthBatches(lengths[self._rows], tokens, seed)
 
     def __len__(self) -> int:
         return len(self._grouped)
 
     def __call__(self, step: int) -> PairBatch:
-        rows = self._grouped(step)
+        rows = self._rows[self._grouped(step)]
         return PairBatch(*(pad(side, rows).to(self._device) for side in self._examples))
 
 

@@ -34,6 +34,10 @@ class Outcome(NamedTuple):
 class DivergenceError(FewpairError):
     """A loss was not finite. The module holds its last good weights."""
 
+    def __init__(self, message: str, outcome: Outcome) -> None:
+        super().__init__(message)
+        self.outcome = outcome
+
 
 @dataclass
 class _Record:
@@ -65,7 +69,7 @@ class Trainer(Generic[Batch]):
         schedule: Schedule,
         setup: Setup,
     ) -> None:
-        self._name, self._criterion, self._schedule, self._setup = name, criterion, schedule, setup
+        self._name, self._criterion, self.schedule, self._setup = name, criterion, schedule, setup
         self._module = module.to(find_device(setup.device))
         self._optimiser = Optimiser(module, objectives, schedule)
         self._live: Tensors = module.state_dict()
@@ -95,12 +99,14 @@ class Trainer(Generic[Batch]):
             if signals and self._setup.folder:
                 log.warning("Stopped at step %d. To go on, repeat the command with --resume.", self.step)
         score = self._select(may_use_average=ending != "not finite")
+        outcome = Outcome(self.step, self._resumed_from_step, score, ending)
         if ending == "not finite":
             raise DivergenceError(
                 f"The loss of the {self._name} network is not finite at step {self.step + 1}. "
-                f"Lower 'learning_rate', which is {self._schedule.learning_rate:g}, in a --config file."
+                f"Lower 'learning_rate', which is {self.schedule.learning_rate:g}, in a --config file.",
+                outcome,
             )
-        return Outcome(self.step, self._resumed_from_step, score, ending)
+        return outcome
 
     def _run(
         self, batches: Callable[[int], Batch], steps: float, seconds: float, signals: list[int]
@@ -115,11 +121,11 @@ class Trainer(Generic[Batch]):
                     return "signal"
                 if elapsed >= seconds:
                     return "time"
-                if self._record.checks_since_best >= self._schedule.patience:
+                if self._record.checks_since_best >= self.schedule.patience:
                     return "converged"
                 if not self._take_step(batches):
                     return "not finite"
-                if self.step % self._schedule.check_every == 0:
+                if self.step % self.schedule.check_every == 0:
                     self._check()
                 share = max(elapsed / seconds, (self.step - first) / (steps - first))
                 advance(share - done)
@@ -135,7 +141,7 @@ class Trainer(Generic[Batch]):
             return False
         self._record.step += 1
         self._losses.append(losses)
-        share = 1 / max(1.0, self._schedule.average * self.step)
+        share = 1 / max(1.0, self.schedule.average * self.step)
         for key, live in self._live.items():
             if live.is_floating_point():
                 self._average[key].lerp_(live, share)
@@ -156,7 +162,7 @@ class Trainer(Generic[Batch]):
 
     def _select(self, may_use_average: bool) -> float | None:
         """The steps since the last check may win too. That is not recorded, or stopping would alter a run."""
-        if may_use_average and self.step % self._schedule.check_every:
+        if may_use_average and self.step % self.schedule.check_every:
             score = self._judge_average()
             if self._is_best(score):
                 return score
@@ -177,7 +183,7 @@ class Trainer(Generic[Batch]):
         self._losses.clear()
         line = {"network": self._name, "step": self.step, "losses": losses, "score": score}
         line |= {
-            "learning_rate": self._schedule.rate(self.step),
+            "learning_rate": self.schedule.rate(self.step),
             "cpu_seconds": round(time.process_time(), 1),
         }
         checkpoint.append_to_log(self._setup, line)

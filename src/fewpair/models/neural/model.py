@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from fewpair.compute import Floats
+from fewpair.compute import Floats, Ints
 from fewpair.models.neural import configs
 from fewpair.models.neural.network import Network
 from fewpair.models.neural.padding import by_length, pad
@@ -32,10 +32,12 @@ def build(config: configs.NetworkConfig, vocabulary_size: int) -> Network[Any]:
 
 
 @torch.inference_mode()
-def log_likelihoods(network: Network[Any], sources: Sentences, targets: Sentences) -> Floats:
-    scores = np.empty(sources.size)
-    for rows in by_length(np.maximum(sources.lengths, targets.lengths), TOKENS_AT_ONCE):
-        scores[rows] = network(*(pad(side, rows).to(network.device) for side in (sources, targets))).cpu()
+def log_likelihoods(network: Network[Any], sources: Sentences, targets: Sentences, rows: Ints) -> Floats:
+    """log p(target | source) for the pairs `rows`."""
+    scores = np.empty(len(rows))
+    for batch in by_length(np.maximum(sources.lengths, targets.lengths)[rows], TOKENS_AT_ONCE):
+        source, target = (pad(side, rows[batch]).to(network.device) for side in (sources, targets))
+        scores[batch] = network(source, target).cpu().numpy()
     return scores
 
 

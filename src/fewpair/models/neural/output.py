@@ -17,7 +17,7 @@ class _LogSoftmaxAt(torch.autograd.Function):
     def forward(ctx: Any, hidden: Tensor, table: Tensor, tokens: Tensor) -> Tensor:
         rows = max(256, LOGITS_AT_ONCE // len(table)) if hidden.is_cpu else len(hidden)
         errors, chosen = [], []
-        for states, wanted in zip(hidden.split(rows), tokens[:, None].split(rows), strict=True):
+        for states, wanted in zip(torch.split(hidden, rows), torch.split(tokens[:, None], rows), strict=True):
             probabilities = (states @ table.T).softmax(-1).to(hidden.dtype)
             chosen.append(probabilities.gather(1, wanted))
             if any(ctx.needs_input_grad):

@@ -1,0 +1,11 @@
+"""`--method transformer`: a pre-norm Transformer, trained on the pairs alone."""
+
+from collections.abc import Iterator
+
+from fewpair.models.neural.configs import TransformerConfig
+from fewpair.recipes.direct import train_direct
+from fewpair.recipes.job import Job, Outcome
+
+
+def run(job: Job) -> Iterator[Outcome]:
+    return train_direct(job, "transformer", TransformerConfig)

@@ -1,0 +1,171 @@
+"""What all neural recipes share: subwords, batches, criteria, budgets and the count of steps."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from fewpair.compute import thread_count
+from fewpair.models.neural.configs import NetworkConfig
+from fewpair.models.neural.devices import fast_precision, find_device
+from fewpair.models.neural.model import NeuralModel, build, log_likelihoods
+from fewpair.models.neural.network import Network
+from fewpair.progress import log
+from fewpair.protocols import Pair
+from fewpair.recipes.job import Job
+from fewpair.search.neural import search_all
+from fewpair.search.scorer import Lengths
+from fewpair.text.subwords import Subwords
+from fewpair.text.vocabulary import END
+from fewpair.training import checkpoint
+from fewpair.training.likelihood import Examples, PairBatch, PairBatches, likelihood
+from fewpair.training.loop import DivergenceError, Outcome, Trainer, seeded
+from fewpair.training.options import Schedule, Setup
+
+MOST_CHECKED = 500  # Dev pairs that each check of a network reads.
+LEAST_SHARE_COPIED = 0.4
+LIKELIHOOD_WEIGHT = 0.05  # Of a nat for each token, against a metric that runs from 0 to 1.
+
+
+class Workshop:
+    def __init__(self, job: Job, unpaired: Sequence[str] = ()) -> None:
+        """The subwords are learned from the pairs and `unpaired`, the other text that the recipe reads."""
+        self.job, self.options = job, job.options.network
+        self.device = find_device(job.options.device)
+        torch.set_num_threads(min(thread_count(), torch.get_num_threads()))
+        self.setup = Setup(
+            job.options.seed, str(self.device), job.folder, job.options.resume, _fingerprint(job)
+        )
+        checkpoint.begin(self.setup)
+        texts = [text for pair in job.data.pairs for text in pair]
+        unit = job.options.unit
+        if unit == "auto":
+            unit = "char" if job.metric_name == "accuracy" else "subword"
+        self.subwords = Subwords.learn([*texts, *unpaired], self.options.vocabulary, unit)
+        self.dev = job.data.dev[:MOST_CHECKED]
+        self.outcomes: dict[str, Outcome] = {}
+        self.divergence: DivergenceError | None = None
+
+    def examples(self, pairs: Sequence[Pair], closer: int = END) -> Examples:
+        sources, targets = [source for source, _ in pairs], [target for _, target in pairs]
+        return Examples(self.subwords.encode(sources, closer), self.subwords.encode(targets))
+
+    def batches(self, examples: Examples, seed: int = 0) -> PairBatches:
+        options = self.options
+        return PairBatches(
+            examples, options.batch_tokens, options.longest, self.setup.seed + seed, self.device
+        )
+
+    def lengths(self, pairs: Sequence[Pair]) -> Lengths:
+        return Lengths.learn(*(side.lengths for side in self.examples(pairs)))
+
+    def network(self, schema: type[NetworkConfig], **defaults: Any) -> Network[Any]:
+        defaults = {"copy": _mostly_copies(self.job.data.pairs), "positions": self.options.longest} | defaults
+        with seeded(self.setup.seed):
+            return build(self.options.fill(schema, **defaults), len(self.subwords))
+
+    def trainer(
+        self,
+        name: str,
+        network: Network[Any],
+        criterion: Callable[[], float],
+        smoothing: bool,
+        **defaults: Any,
+    ) -> Trainer[PairBatch]:
+        objective = likelihood(network, self.options.label_smoothing * smoothing)
+        return Trainer(
+            name, network, [objective], criterion, self.options.fill(Schedule, **defaults), self.setup
+        )
+
+    def fit(
+        self,
+        name: str,
+        network: Network[Any],
+        pairs: Sequence[Pair],
+        criterion: Callable[[], float],
+        share: float,
+        smoothing: bool = False,
+    ) -> NeuralModel:
+        """Train for `--steps`, for `share` of the time left, or until the criterion stops rising.
+
+        After a loss that is not finite the last good weights are returned, and the error is in `divergence`.
+        """
+        batches = self.batches(self.examples(pairs))
+        if batches.left_out:
+            log.warning(
+                f"The {name} network leaves out {batches.left_out:,} examples that have over "
+                f"{self.options.longest} tokens. To keep them, raise 'longest' under [network]."
+            )
+        # Little data is learned by heart within a few hundred steps.
+        trainer = self.trainer(
+            name, network, criterion, smoothing, check_every=int(np.clip(3 * len(batches), 50, 1000))
+        )
+        seconds = share * self.job.seconds_left()
+        try:
+            self.outcomes[name] = trainer.train(
+                batches, self.job.options.steps, seconds if seconds < math.inf else None
+            )
+        except DivergenceError as error:
+            if error.outcome.score is None:
+                raise
+            self.outcomes[name], self.divergence = error.outcome, error
+        return NeuralModel.of(network, self.subwords)
+
+    def translate(
+        self, network: Network[Any], lengths: Lengths, texts: Sequence[str], closer: int = END
+    ) -> list[str]:
+        """Greedily, and as fast as the device can."""
+        with fast_precision(self.device):
+            found = search_all(network, self.subwords, lengths, self.subwords.encode(texts, closer), 1)
+        return [self.subwords.decode(each[0].tokens) if each else "" for each in found]
+
+    def mean_likelihood(self, network: Network[Any], pairs: Sequence[Pair], closer: int = END) -> float:
+        """Nats for each target token."""
+        sources, targets = self.examples(pairs, closer)
+        rows = np.flatnonzero(np.maximum(sources.lengths, targets.lengths) <= self.options.longest)
+        with fast_precision(self.device):
+            return float(
+                log_likelihoods(network, sources, targets, rows).sum() / max(1, targets.lengths[rows].sum())
+            )
+
+    def quality(self, network: Network[Any], lengths: Lengths, closer: int = END) -> float:
+        """The job's metric on the dev pairs. Their likelihood steadies it, and leads while it is zero."""
+        sources, references = zip(*self.dev, strict=True)
+        metric = self.job.metric(self.translate(network, lengths, sources, closer), references)
+        return metric + LIKELIHOOD_WEIGHT * self.mean_likelihood(network, self.dev, closer)
+
+    def record(self) -> dict[str, Any]:
+        """`steps` are those of the network that trained longest."""
+        outcomes = self.outcomes.values()
+        training = {
+            "steps": max(each.steps for each in outcomes),
+            "resumed_from_step": max(each.resumed_from_step for each in outcomes) or None,
+            "processes": 1,
+            "device": self.device.type,
+            "networks": {name: each._asdict() for name, each in self.outcomes.items()},
+        }
+        was_cut_short = any(each.ending in ("steps", "time") for each in outcomes)
+        notes = [
+            "Training had not levelled off. For more, repeat the command with --resume and a larger budget."
+        ]
+        return {"training": training, "notes": notes if was_cut_short else []}
+
+
+def _mostly_copies(pairs: Sequence[Pair]) -> bool:
+    """Whether outputs are largely made of their inputs' words, or for single words, of their letters."""
+    is_words = all(" " not in source for source, _ in pairs)
+    sides = [[text.lower() if is_words else text.lower().split() for text in pair] for pair in pairs[:5000]]
+    copied = sum(unit in source for source, target in sides for unit in target)
+    return copied > LEAST_SHARE_COPIED * sum(len(target) for _, target in sides)
+
+
+def _fingerprint(job: Job) -> str:
+    """Of all that must stay the same when a run is resumed."""
+    options = replace(job.options, minutes=None, steps=None, resume=False, threads=None, device="auto")
+    content = [asdict(options), job.data.pairs, job.data.dev, job.data.source_text, job.data.target_text]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -1,0 +1,138 @@
+"""Networks as proposers and rescorers, which is how they meet other parts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import regex
+
+from fewpair.models.neural.alignment import Alignment
+from fewpair.models.neural.model import NeuralModel, log_likelihoods
+from fewpair.models.neural.network import Network
+from fewpair.models.neural.padding import by_length, pad
+from fewpair.models.neural.ssnt import Ssnt
+from fewpair.protocols import Candidate, Pair, Query
+from fewpair.search.beam import Hypothesis, beam_search
+from fewpair.search.grid import Mix, Networks, grid_search
+from fewpair.search.scorer import Lengths
+from fewpair.text.subwords import PAD, Subwords
+from fewpair.text.vocabulary import END, Sentences
+
+Role = Literal["direct", "channel", "language", "length"]
+
+FEATURES = DIRECT, CHANNEL, LANGUAGE, LENGTH = tuple(f"neural_{role}" for role in Mix._fields)
+SEARCHED_TOKENS = 6000  # In one batch, over all hypotheses.
+LONGEST = 1024
+"""Tokens. What is still longer after splitting into sentences is no language, and is passed through."""
+
+_BREAKS = regex.compile(r"[ \x85\u2028\u2029]+")
+_LOOP = regex.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1(?!\S)){2,}|(\P{N}{1,12}?)\2{4,}")
+
+
+def search_all(
+    network: Network[Any], subwords: Subwords, lengths: Lengths, sources: Sentences, width: int
+) -> list[list[Hypothesis]]:
+    """Beam search in batches of like length. A source that is too long gets no output."""
+    found: dict[int, list[Hypothesis]] = {}
+    usable = np.flatnonzero(sources.lengths <= LONGEST)
+    for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width):
+        source = pad(sources, usable[batch]).to(network.device)
+        limits = lengths.limits((source != PAD).sum(1), subwords.unwritable)
+        found.update(zip(usable[batch].tolist(), beam_search(network, source, width, limits), strict=True))
+    return [found.get(index, []) for index in range(sources.size)]
+
+
+@dataclass(eq=False)
+class BeamProposer:
+    model: NeuralModel
+    lengths: Lengths
+    width: int
+    closer: int = END
+    """The tag that tells a network with several jobs which one to do."""
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        subwords = self.model.subwords
+        sources = subwords.encode([query.text for query in queries], self.closer)
+        found = search_all(self.model.network, subwords, self.lengths, sources, max(self.width, count))
+        outputs = ([(ids, {DIRECT: score, LENGTH: len(ids) + 1.0}) for ids, score in each] for each in found)
+        return [
+            _candidates(self.model, query.text, each, (DIRECT, LENGTH), self.closer)[:count]
+            for query, each in zip(queries, outputs, strict=True)
+        ]
+
+
+@dataclass(eq=False)
+class GridProposer:
+    """The three models share their subwords."""
+
+    direct: NeuralModel
+    channel: NeuralModel
+    language: NeuralModel
+    lengths: Lengths
+    k1: int
+    k2: int
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        mix = Mix(*(weights.get(name, 0.0) for name in FEATURES))
+        return [
+            _candidates(self.direct, text, list(self._search(text, mix)), FEATURES)[:count]
+            for text, _ in queries
+        ]
+
+    def _search(self, text: str, mix: Mix) -> Iterator[tuple[list[int], dict[str, float]]]:
+        direct, channel, subwords = self.direct.network, self.channel.network, self.direct.subwords
+        assert isinstance(direct, Ssnt)
+        assert isinstance(channel, Ssnt)
+        source = pad(subwords.encode([text]), np.arange(1))
+        if source.shape[1] <= LONGEST:
+            limits = self.lengths.limits((source != PAD).sum(1), subwords.unwritable)
+            networks = Networks(direct, channel, self.language.network)
+            for tokens, scores in grid_search(networks, source, mix, self.k1, self.k2, limits):
+                yield tokens, dict(zip(FEATURES, scores, strict=True))
+
+
+@dataclass(eq=False)
+class NeuralRescorer:
+    """log p(y|x), log p(x|y), log p(y) or the number of tokens of y, by its role."""
+
+    model: NeuralModel
+    role: Role
+    closer: int = END
+
+    def rescore(self, pairs: Sequence[Pair]) -> list[float]:
+        given, written = (
+            [pair[side] for pair in pairs] for side in ((1, 0) if self.role == "channel" else (0, 1))
+        )
+        targets = self.model.subwords.encode(written)
+        if self.role == "length":
+            return [float(length) for length in targets.lengths]
+        sources = self.model.subwords.encode(
+            [""] * len(given) if self.role == "language" else given, self.closer
+        )
+        scores = -np.log(len(self.model.subwords)) * targets.lengths  # A blind guess, for what is too long.
+        usable = np.flatnonzero(np.maximum(sources.lengths, targets.lengths) <= LONGEST)
+        scores[usable] = log_likelihoods(self.model.network, sources, targets, usable)
+        return list(scores)
+
+
+def _candidates(
+    model: NeuralModel,
+    source: str,
+    outputs: Sequence[tuple[list[int], dict[str, float]]],
+    features: Sequence[str],
+    closer: int = END,
+) -> list[Candidate]:
+    """Distinct texts, as one text can be spelled by different tokens. With none, the source stands in."""
+    distinct: dict[str, Candidate] = {}
+    may_repeat = bool(outputs and _LOOP.search(source))
+    for tokens, scores in outputs:
+        text = _BREAKS.sub(" ", model.subwords.decode(tokens).replace("\ufffd", "")).strip()
+        text = text if may_repeat else _LOOP.sub(lambda loop: loop[1] or loop[2], text)
+        if text:
+            distinct.setdefault(text, Candidate(text, scores, Alignment(model, Pair(source, text), closer)))
+    return list(distinct.values()) or [Candidate(source, dict.fromkeys(features, 0.0))]

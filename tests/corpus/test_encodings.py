@@ -66,6 +66,11 @@ def test_one_bad_byte_does_not_turn_utf8_into_another_encoding(write):
         read_text(write("text.txt", "schön\nfrüh\n".encode() + b"sp\xe4t\n"))
 
 
+def test_the_flag_warns_of_a_file_that_it_garbles(write, messages):
+    assert read_text(write("text.txt", "früh"), Reading(encoding="cp1252")).items == ["frÃ¼h"]
+    assert "looks like UTF-8" in messages.text
+
+
 def test_a_byte_order_mark_outranks_the_flag(write):
     assert read_text(write("text.txt", "früh".encode("utf-16")), Reading(encoding="cp1252")).items == ["früh"]
 

@@ -34,6 +34,7 @@ def shouted(path, reading=None):
             '{"n": 1.50, "text": "ä" }\n\n{}\n',
             '{"n": 1.50, "text": "ä", "new": "Ä" }\n\n{"new": ""}\n',
         ),
+        ("a.jsonl", '{"new": {"text": "a"}}', '{"new": {"text": "a"}, "new 2": "A"}'),
         ("a.json", '[\n {"text": "a"}\n]', '[\n {"text": "a", "new": "A"}\n]'),
     ],
 )

@@ -24,6 +24,12 @@ def test_a_line_past_the_limit_is_refused_and_one_at_it_is_whole(write):
                 read(write(name, text))
 
 
+def test_a_table_of_too_many_columns_is_refused_unless_they_are_empty(write):
+    assert read_pairs(write("pairs.csv", "a,b" + "," * 2000)).items == [("a", "b")]
+    with pytest.raises(InputError, match="limit of 1,000 columns"):
+        read_pairs(write("pairs.csv", "a,b" * 2000))
+
+
 @pytest.fixture
 def small_limit(monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED", 100_000)

@@ -1,6 +1,7 @@
 """Where the results of `translate`, `classify` and `inspect` go: UTF-8 lines, or the input filled in."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -24,7 +25,10 @@ def writing(path: Path | None) -> Iterator[BinaryIO]:
     from fewpair.corpus.sources import COMPRESSORS
 
     if path is None or str(path) == "-":
-        yield sys.stdout.buffer
+        try:
+            yield sys.stdout.buffer
+        except BrokenPipeError:  # The reader has all that it wants. Typer would call that a failure.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
     with replacing(path) as file:
         if compressor := COMPRESSORS.get(path.suffix.lower()):
@@ -61,8 +65,11 @@ def fills(document: "Document", output: Path | None, as_json: bool) -> bool:
             )
         if document.format != "workbook" or output is not None:
             return True
-    if wanted not in (None, "delimited", "records"):
-        raise InputError(f"The results are lines of text, which {output} cannot hold. Name a .txt file.")
+    if wanted and suffix != ".tsv" and not (as_json and wanted == "records"):
+        fitting = ".jsonl" if as_json else ".txt"
+        raise InputError(
+            f"The results are a line for each text, not a {suffix} file. Write them to {fitting}."
+        )
     if output is not None and output.is_file() and Path(document.name).resolve() == output.resolve():
         raise InputError(f"The results would replace the input, {output}. Name another file after -o.")
     return False

@@ -55,9 +55,12 @@ def labelled_columns(layout: Layout, reading: Reading) -> list[int]:
     return texts + labels
 
 
-def text_column(layout: Layout, reading: Reading, side: int, first_if_unsure: bool = False) -> list[int]:
-    """`side` is 0 for the source and 1 for the target. Of two named columns, it picks one."""
-    if layout.width == 1:
+def text_column(layout: Layout, reading: Reading, side: int, is_only_file: bool = False) -> list[int]:
+    """`side` is 0 for the source and 1 for the target. Of two named columns, it picks one.
+
+    A file to answer is the command's only file: `--columns` must fit it, and else its first text is taken.
+    """
+    if layout.width == 1 and not (is_only_file and reading.columns):
         return [0]
     if reading.columns:
         named = _named(layout, reading, "the text", counts=(1, 2), side=side)
@@ -71,20 +74,22 @@ def text_column(layout: Layout, reading: Reading, side: int, first_if_unsure: bo
         or _with_role(layout, Role.TEXT)
         or _without_asides(layout, _used(layout), keep=1)
     )
-    if len(columns) > 1 and not first_if_unsure:
+    if len(columns) > 1 and not is_only_file:
         columns = [column for column in columns if layout.profiles[column].is_prose]
-    if not columns or (len(columns) > 1 and not first_if_unsure):
+    if not columns or (len(columns) > 1 and not is_only_file):
         raise _unsure(layout, "the text", count=1)
     return columns[:1]
 
 
 def looks_labelled(layout: Layout) -> bool:
+    sides = sum(
+        bool(language_in(name)) or role_of(name) in (Role.SOURCE, Role.TARGET) for name in layout.names
+    )
     texts = _without_asides(layout, _used(layout), keep=0)
     if _with_role(layout, Role.LABEL):
-        return len(texts) < 2 or len(_used(layout)) == 2
-    has_sides = any(language_in(name) or role_of(name) in (Role.SOURCE, Role.TARGET) for name in layout.names)
+        return sides < 2 and (len(texts) < 2 or len(_used(layout)) == 2)
     has_prose = len(texts) == 1 and layout.profiles[texts[0]].is_prose
-    return has_prose and not has_sides and any(each.values and each.repeats for each in layout.profiles)
+    return has_prose and not sides and any(each.values and each.repeats for each in layout.profiles)
 
 
 def languages_of(layout: Layout, columns: list[int]) -> Languages:

@@ -32,6 +32,8 @@ class Decoded(NamedTuple):
 def decode(content: bytes, name: str, encoding: str | None = None, first_line: int = 1) -> Decoded:
     """A byte-order mark outranks `encoding`, as that one flag serves all the files of a command."""
     marked = next((each for each in _MARKED if content.startswith(BOM.encode(each))), None)
+    if encoding and not marked and _is_utf8_instead(content, encoding):
+        log.warning("%s looks like UTF-8, but is read as %s, as --encoding asks.", name, encoding)
     encoding = marked or encoding or _detect(content, name, first_line)
     try:
         text = content.decode(encoding)
@@ -60,6 +62,12 @@ def split_lines(text: str, name: str, first_line: int = 1) -> list[str]:
     return lines
 
 
+def _is_utf8_instead(content: bytes, encoding: str) -> bool:
+    with suppress(UnicodeError):
+        return "utf" not in codecs.lookup(encoding).name and not content.decode("utf-8").isascii()
+    return False
+
+
 def _detect(content: bytes, name: str, first_line: int) -> str:
     head = content[:4096]
     even, odd = head[0::2].count(0), head[1::2].count(0)
@@ -68,7 +76,7 @@ def _detect(content: bytes, name: str, first_line: int) -> str:
     try:
         content.decode("utf-8")
     except UnicodeDecodeError as error:
-        return _declared(head) or _legacy(content, name, error.start, first_line)
+        return _declared(content[:100_000]) or _legacy(content, name, error.start, first_line)
     return "utf-8"
 
 

@@ -67,6 +67,9 @@ class Table(Document):
     def with_columns(self, columns: Mapping[str, Sequence[Value]]) -> bytes:
         """The file with new columns on the right. Each has a value for each of `texts`."""
         taken = {name.casefold() for layout in self.layouts for name in layout.names}
+        taken |= (
+            set(map(str.casefold, records.outer_keys(self.source))) if self.format == "records" else set()
+        )
         names = [_unused(name, taken) for name in columns]
         values = iter(zip(*columns.values(), strict=True))
         added: list[dict[int, Sequence[Value]]] = [
@@ -117,7 +120,7 @@ def batched(texts: list[str]) -> Iterator[list[str]]:
 
 
 def _texts(layout: Layout, reading: Reading) -> Iterator[str]:
-    [column] = text_column(layout, reading, side=0, first_if_unsure=True)
+    [column] = text_column(layout, reading, side=0, is_only_file=True)
     if layout.width > 1 and not reading.columns:
         log.info(
             "%s: reading column %s. Choose another with --columns.", layout.grid.name, layout.title_of(column)

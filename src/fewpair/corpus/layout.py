@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewpair.corpus import limits
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.profile import Profile, is_datum, profiles_of
 from fewpair.corpus.roles import Role, language_in, role_of
@@ -50,6 +51,8 @@ class Layout:
 
 def find_layout(grid: Grid, reading: Reading) -> Layout:
     used = [index for index, row in enumerate(grid.rows) if not _is_empty(row)]
+    if any(len(row) > limits.MOST_COLUMNS < len(_filled(row)) for row in grid.rows):
+        raise limits.too_wide(grid.name)
     if grid.names is not None:
         return Layout(grid, [], None, list(range(len(grid.rows))))
     below = Layout(grid, [], None, used[min(MOST_TITLE_ROWS, len(used) // 2) :])

@@ -6,6 +6,7 @@ LONGEST_TEXT = 1_000_000
 DEEPEST_NESTING = 256  # libxml2 has the same limit.
 LARGEST_EXPANSION = 100
 ALWAYS_UNPACKED = 64 << 20
+MOST_COLUMNS = 1000
 MOST_CELLS = 50_000_000
 
 
@@ -24,6 +25,12 @@ def too_large(name: str) -> InputError:
     return InputError(
         f"{name} expands past the limit of {LARGEST_EXPANSION} times its size. "
         "If you trust it, unpack it or save it as plain text first."
+    )
+
+
+def too_wide(name: str) -> InputError:
+    return InputError(
+        f"{name} has more than the limit of {MOST_COLUMNS:,} columns. Put one example in each row."
     )
 
 

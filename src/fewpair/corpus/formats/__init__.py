@@ -28,8 +28,8 @@ _CATALOGUE = re.compile(
     r"\s*+(?:<[?!][^>]*+>\s*+)*+<(?:\w+:)?(?:(?P<tmx>tmx)|(?P<xliff>xliff))\s"
     r'|(?:\s*+#[^\r\n]*+)*+\s*+(?P<po>msgid|msgctxt) +"'
 )
-_RECORDS = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*(?:\[\s*)?\[\s*"[^"\n]*"\s*,\s*"')
-_FASTTEXT = re.compile(r"\s*(?:[^\t\r\n]*[ \t])?__label__\S")
+_RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
+_FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
 
 
 def format_of(source: Source) -> Format | None:

@@ -11,7 +11,6 @@ from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
 from fewpair.errors import InputError
 
-MOST_COLUMNS = 1000
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|//[^\n]*|```\w*)*+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 Path = tuple[str, ...]
@@ -32,10 +31,8 @@ def grid_of_records(name: str, records: list[Any], lines: Sequence[int], underst
     ]
     # The fullest record goes first, so that a key missing from the first cannot turn the pairs round.
     paths = list(dict.fromkeys(path for record in [max(flat, key=len, default={}), *flat] for path in record))
-    if len(paths) > MOST_COLUMNS:
-        raise InputError(
-            f"{name} has more than the limit of {MOST_COLUMNS} keys. Give each record the same keys."
-        )
+    if len(paths) > limits.MOST_COLUMNS:
+        raise limits.too_wide(name)
     keys = Counter(path[-1:] for path in paths)
     names = [
         path[-1] if path and keys[path[-1:]] == 1 and not path[-1].isdigit() else ".".join(path)
@@ -43,6 +40,10 @@ def grid_of_records(name: str, records: list[Any], lines: Sequence[int], underst
     ]
     names = ["" if each.isdigit() else each for each in names]
     return Grid(name, [[record.get(path, "") for path in paths] for record in flat], lines, understood, names)
+
+
+def outer_keys(source: Source) -> set[str]:
+    return {key for record, _, _ in _records(source) if isinstance(record, dict) for key in record}
 
 
 def add_keys(source: Source, added: Mapping[int, Mapping[str, Any]]) -> str:

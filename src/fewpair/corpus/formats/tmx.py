@@ -2,12 +2,10 @@
 
 from collections import Counter
 
+from fewpair.corpus import limits
 from fewpair.corpus.formats import xml
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
-
-MOST_LANGUAGES = 1000
 
 
 def read(source: Source) -> list[Grid]:
@@ -26,8 +24,8 @@ def read(source: Source) -> list[Grid]:
         {tag if _primary(tag) in regional else _primary(tag): unit[tag] for tag in unit} for unit in units
     ]
     names = list(dict.fromkeys(tag for unit in units for tag in unit))
-    if len(names) > MOST_LANGUAGES:
-        raise InputError(f"{source.name} has more than the limit of {MOST_LANGUAGES} languages. Export two.")
+    if len(names) > limits.MOST_COLUMNS:
+        raise limits.too_wide(source.name)
     declared = next((_tag(each.get("srclang")) for each in root.iterfind("{*}header[@srclang]")), None)
     rows = [[unit.get(name, "") for name in names] for unit in units]
     return [Grid(source.name, rows, lines, source.described("TMX"), names, (declared, None))]

@@ -19,6 +19,8 @@ SHAPES = {
     "codes": lambda rows: [("de-DE", "eng_Latn"), *rows],
     "one known name": lambda rows: [("Plattdüütsch", "English"), *rows],
     "roles reversed": lambda rows: [("Target text", "SOURCE "), *(row[::-1] for row in rows)],
+    "excel's names": lambda rows: [("Column1", "Column2"), *rows],
+    "pandas' names": lambda rows: [(0, 1), *rows],
     "title": lambda rows: [("My phrases", ""), ("", ""), *rows],
     "title and header": lambda rows: [("My phrases",), (), ("src", "tgt"), *rows[:2], ("", ""), *rows[2:]],
     "export details": lambda rows: [("Exported by", "me"), ("Date", "2024-01-02"), (), ("de", "en"), *rows],
@@ -168,7 +170,7 @@ def test_wrong_columns_are_refused_with_those_there_are(columns, pairs, write):
 
 
 def test_prose_is_not_cut_into_pairs_at_its_commas(write):
-    with pytest.raises(InputError, match="line 1: found one column"):
+    with pytest.raises(InputError, match="line 1: too few columns"):
         read_pairs(write("text.txt", "Yes, he did.\nNo, she did not.\nWell, who did?\n"))
 
 

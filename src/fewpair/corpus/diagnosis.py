@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from fewpair.corpus.rows import Labelled, Rows
+from fewpair.corpus.tables.header import looks_like_name
 
 ODD_RATIO = 3.0
 RATIO_SMOOTHING = 10  # Characters added to both sides, since short texts vary freely in length.
@@ -27,6 +28,7 @@ def diagnose(rows: Rows[Any], dev: Rows[Any] | None = None) -> list[Finding]:
     items = cells_of(rows)
     found: list[tuple[str, str, Iterable[int]]] = [
         ("duplicate", "repeating an earlier row", _repeats(items)),
+        ("header", "that may be a header; if so, give its names to --columns", _stray_header(items)),
         ("garbled", "with signs of a wrong encoding, such as Ã¤", _where(items, _is_garbled)),
     ]
     conflicts = set(_repeats([item[0] for item in items])) - set(_repeats(items))
@@ -79,6 +81,11 @@ def _is_garbled(item: tuple[str, ...]) -> bool:
     return any(map(_GARBLED.search, item))
 
 
+def _stray_header(items: Sequence[tuple[str, ...]]) -> list[int]:
+    named = _where(items[:SAMPLE_ROWS], lambda item: len(item) > 1 and all(map(looks_like_name, item)))
+    return named if named == [0] and len(items) > 3 else []
+
+
 def _repeats(keys: Sequence[Hashable]) -> list[int]:
     first: dict[Hashable, int] = {}
     return [index for index, key in enumerate(keys) if first.setdefault(key, index) != index]
@@ -102,22 +109,20 @@ def _swapped(pairs: Sequence[tuple[str, ...]], examples: Sequence[tuple[str, ...
     totals = [each.total() for each in counts]
     prior = [total / sum(totals) for total in totals]
 
-    def misfit(text: str, side: int, is_counted: bool) -> float:
-        own, other, grams = counts[side], counts[1 - side], Counter(_trigrams(text))
-        return sum(
-            count
-            * math.log(
-                (other[gram] / prior[1 - side] + 1) / ((own[gram] - count * is_counted) / prior[side] + 1)
-            )
-            for gram, count in grams.items()
-        ) / max(grams.total(), 20)
+    def is_swapped(pair: tuple[str, ...], is_counted: bool) -> bool:
+        grams = [Counter(_trigrams(text)) for text in pair]
+
+        def evidence(gram: str, side: int) -> float:
+            return math.log((counts[side][gram] - is_counted * grams[side][gram]) / prior[side] + 1)
+
+        return all(
+            sum(evidence(gram, 1 - side) - evidence(gram, side) for gram in grams[side])
+            > SWAP_MARGIN * max(len(grams[side]), 20)
+            for side in (0, 1)
+        )
 
     return [
-        index
-        for index, pair in enumerate(pairs)
-        if all(
-            misfit(pair[side], side, pairs is examples and index % step == 0) > SWAP_MARGIN for side in (0, 1)
-        )
+        index for index, pair in enumerate(pairs) if is_swapped(pair, pairs is examples and index % step == 0)
     ]
 
 

@@ -7,13 +7,13 @@ from itertools import count
 from typing import Protocol
 
 from fewpair.corpus import formats, limits
-from fewpair.corpus.columns import text_column
 from fewpair.corpus.decoding import BOM
 from fewpair.corpus.formats import delimited, records
-from fewpair.corpus.layout import Layout
 from fewpair.corpus.rows import Languages, Reading, clean
-from fewpair.corpus.selection import layouts_of, misshapen_error, overflows
 from fewpair.corpus.sources import Source
+from fewpair.corpus.tables.columns import column_to_answer
+from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.selection import layouts_of, misshapen_error, overflows
 from fewpair.errors import InputError
 from fewpair.progress import log
 
@@ -120,7 +120,7 @@ def batched(texts: list[str]) -> Iterator[list[str]]:
 
 
 def _texts(layout: Layout, reading: Reading) -> Iterator[str]:
-    [column] = text_column(layout, reading, side=0, is_only_file=True)
+    column = column_to_answer(layout, reading)
     if layout.width > 1 and not reading.columns:
         log.info(
             "%s: reading column %s. Choose another with --columns.", layout.grid.name, layout.title_of(column)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fewpair.corpus import formats, sources
 from fewpair.corpus.rows import Reading, Rows, clean
-from fewpair.corpus.selection import Cells, join
+from fewpair.corpus.tables.selection import Cells, join
 from fewpair.errors import InputError
 from fewpair.progress import log
 

@@ -17,7 +17,7 @@ def grid_in_memory(data: Any, name: str) -> Grid:
     if not isinstance(data, Iterable) or isinstance(data, bytes):
         raise InputError(f"Expected a path or a list for {name}, not {type(data).__name__}.")
     items = list(data.items() if isinstance(data, Mapping) else data)
-    lines = range(1, len(items) + 1)
+    lines = list(range(1, len(items) + 1))
     if items and all(isinstance(item, dict) for item in items):
         return grid_of_records(name, items, lines, {})
     rows = [_cells(item, f"{name}, row {line}") for line, item in zip(lines, items, strict=True)]

@@ -11,13 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from fewpair.corpus import columns, formats, sources
+from fewpair.corpus import formats, sources
 from fewpair.corpus.folders import class_folders, read_folder
 from fewpair.corpus.labels import merge_labels
-from fewpair.corpus.layout import Layout
 from fewpair.corpus.memory import grid_in_memory
 from fewpair.corpus.rows import Labelled, Reading, Referenced, Rows, clean
-from fewpair.corpus.selection import BLANK_SIDE, Cells, join, layouts_of, select
+from fewpair.corpus.tables import columns
+from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.selection import BLANK_SIDE, Cells, join, layouts_of, select
 from fewpair.errors import InputError
 from fewpair.files import PathLike
 from fewpair.progress import log

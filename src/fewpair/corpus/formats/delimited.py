@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 
 from fewpair.corpus.decoding import line_end
 from fewpair.corpus.grid import Grid
-from fewpair.corpus.layout import MOST_TITLE_ROWS
-from fewpair.corpus.roles import language_in, role_of
 from fewpair.corpus.sources import Source
+from fewpair.corpus.tables.header import MOST_TITLE_ROWS
+from fewpair.corpus.tables.roles import meaning_of
 
 SEPARATORS = {"\t": "tabs", "|||": "|||", ";": "semicolons", ",": "commas", "|": "bars"}
 SAMPLE_LINES = 500
@@ -67,10 +67,10 @@ def _cell(text: str, separator: str, quoted: bool) -> str:
     return '"' + text.replace('"', '""') + '"' if set(text) & {separator, '"', "\r", "\n"} else text
 
 
-def _split(lines: list[str], separator: str, quoted: bool) -> tuple[list[list[str]], Sequence[int]]:
+def _split(lines: list[str], separator: str, quoted: bool) -> tuple[list[list[str]], list[int]]:
     """The rows, and the line on which each starts. A line feed as the separator gives one column."""
     if not quoted:
-        return [line.split(separator) for line in lines], range(1, len(lines) + 1)
+        return [line.split(separator) for line in lines], list(range(1, len(lines) + 1))
     mark = "(?!)" if separator == "\n" else re.escape(separator)
     cell = re.compile(rf"(?:{_QUOTED}|(.*?))(?:({mark})|\n)")
     text = "\n".join(lines) + "\n"
@@ -110,7 +110,7 @@ def _fitness(lines: list[str], separator: str, suffix: str) -> float:
     if not widths:
         return 0
     split, even = widths.total() / len(body), max(widths.values()) / len(body)
-    has_header = sum(bool(role_of(name) or language_in(name)) for name in map(str.strip, rows[titles])) > 1
+    has_header = sum(bool(meaning_of(name)) for name in map(str.strip, rows[titles])) > 1
     bonus = has_header - 0.2 * bool(titles)
     if separator == "\t" and suffix in (".tsv", ".tab"):
         return 1 + split + bonus

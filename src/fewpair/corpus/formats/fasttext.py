@@ -18,5 +18,5 @@ def read(source: Source) -> list[Grid]:
                 f"{source.name}, line {number}: a text can have only one label. Keep the main one."
             )
         rows.append([_LABEL.sub("", line), "".join(labels)])
-    lines = range(1, len(rows) + 1)
+    lines = list(range(1, len(rows) + 1))
     return [Grid(source.name, rows, lines, source.described("fastText"), names=["text", "label"])]

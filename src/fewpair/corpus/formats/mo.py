@@ -23,15 +23,13 @@ def read(source: Source) -> list[Grid]:
             f"{source.name} is damaged ({error}). Compile it again, or use its PO file."
         ) from None
     header = raw_header.decode("latin-1")
-    plurals, rows, lines = Plurals.of(header), [], []
-    for number, (key, value) in enumerate(decoded, 1):
-        for row in plurals.pairs(key.rpartition("\x04")[2].split("\0"), value.split("\0")):
-            rows.append(row)
-            lines.append(number)
-    understood = {"format": "MO", "encoding": encoding}
-    grid = Grid(
-        source.name, rows, lines, understood, ["source", "target"], (None, language_in_header(header))
+    plurals = Plurals.of(header)
+    grid = Grid.catalogue(
+        source.name, {"format": "MO", "encoding": encoding}, (None, language_in_header(header))
     )
+    for number, (key, value) in enumerate(decoded, 1):
+        for pair in plurals.pairs(key.rpartition("\x04")[2].split("\0"), value.split("\0")):
+            grid.add(pair, number)
     grid.left_out = [("the text depends on the system", len(entries))] * system_dependent
     return [grid]
 

@@ -48,9 +48,7 @@ class Entry:
 def read(source: Source) -> list[Grid]:
     header, entries = _parse(source)
     plurals = Plurals.of(header)
-    lines: list[int] = []
-    languages = None, language_in_header(header)
-    grid = Grid(source.name, [], lines, source.described("PO"), ["source", "target"], languages)
+    grid = Grid.catalogue(source.name, source.described("PO"), (None, language_in_header(header)))
     for entry in entries:
         line = entry.starts["msgid"] + 1
         if not any(entry.targets):
@@ -58,9 +56,8 @@ def read(source: Source) -> list[Grid]:
         elif entry.is_fuzzy:
             grid.left_out.append(("the entry is marked fuzzy", line))
         else:
-            pairs = plurals.pairs(entry.sources, entry.targets)
-            grid.rows += pairs
-            lines += [line] * len(pairs)
+            for pair in plurals.pairs(entry.sources, entry.targets):
+                grid.add(pair, line)
     return [grid]
 
 

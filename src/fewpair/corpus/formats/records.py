@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fewpair.corpus import limits
@@ -25,7 +25,7 @@ def read(source: Source) -> list[Grid]:
     return [grid_of_records(source.name, records, lines, source.described("JSON"))]
 
 
-def grid_of_records(name: str, records: list[Any], lines: Sequence[int], understood: dict[str, str]) -> Grid:
+def grid_of_records(name: str, records: list[Any], lines: list[int], understood: dict[str, str]) -> Grid:
     flat = [
         dict(_leaves(record, (), f"{name}, line {line}")) for record, line in zip(records, lines, strict=True)
     ]

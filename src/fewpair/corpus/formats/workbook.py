@@ -41,7 +41,9 @@ def read(source: Source) -> list[Grid]:
                     texts.pop()
                 rows.append(texts)
             name = f"{source.name}, sheet '{sheet.title}'" if len(book.worksheets) > 1 else source.name
-            grids.append(Grid(name, rows, range(1, len(rows) + 1), {"format": "xlsx", "sheet": sheet.title}))
+            grids.append(
+                Grid(name, rows, list(range(1, len(rows) + 1)), {"format": "xlsx", "sheet": sheet.title})
+            )
     return grids
 
 

@@ -19,8 +19,7 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def read(source: Source) -> list[Grid]:
     root = xml.parse(source, "xliff")
-    lines: list[int] = []
-    grid = Grid(source.name, [], lines, source.described("XLIFF"), ["source", "target"], _languages(root))
+    grid = Grid.catalogue(source.name, source.described("XLIFF"), _languages(root))
     for unit in _units(root):
         target = unit.find("{*}target")
         if _is_empty(target):
@@ -28,8 +27,7 @@ def read(source: Source) -> list[Grid]:
         elif _UNFINISHED.fullmatch(target.get("state") or unit.get("subState") or ""):
             grid.left_out.append(("the entry is marked for review", unit.sourceline))
         else:
-            grid.rows.append([xml.text_of(unit.find("{*}source")), xml.text_of(target)])
-            lines.append(unit.sourceline)
+            grid.add([xml.text_of(unit.find("{*}source")), xml.text_of(target)], unit.sourceline)
     return [grid]
 
 

@@ -1,11 +1,13 @@
 """Takes the chosen columns out of a table's body, and counts the rows that cannot be used."""
 
 from fewpair.corpus import limits
-from fewpair.corpus.columns import Chooser, languages_of
 from fewpair.corpus.grid import Grid
-from fewpair.corpus.layout import Layout, find_layout
-from fewpair.corpus.roles import language_in, role_of
 from fewpair.corpus.rows import Reading, Rows, clean
+from fewpair.corpus.tables.columns import Chooser
+from fewpair.corpus.tables.header import find_layout
+from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.roles import meaning_of
+from fewpair.corpus.tables.sides import languages_of
 from fewpair.errors import InputError
 from fewpair.progress import log
 
@@ -21,8 +23,9 @@ def layouts_of(grids: list[Grid], reading: Reading) -> list[Layout]:
         return layouts
 
     def shape(layout: Layout) -> set[tuple[int, str]]:
-        filled = [column for column, profile in enumerate(layout.profiles) if profile.values]
-        return {(0, layout.names[each].casefold()) if layout.names[each] else (each, "") for each in filled}
+        return {
+            (0, layout.names[each].casefold()) if layout.names[each] else (each, "") for each in layout.used
+        }
 
     main = max(layouts, key=lambda each: (len(shape(each)) > 1, len(each.body)))
     for layout in layouts:
@@ -44,7 +47,11 @@ def select(layout: Layout, reading: Reading, choose: Chooser) -> Rows[Cells]:
     rows.understood |= describe(layout, columns)
     if layout.titles:
         log.info("%s: took %s for a title.", grid.name, _span(grid, layout.titles))
-    if layout.header is not None and not reading.columns and not all(map(_is_known, layout.names)):
+    if (
+        layout.header is not None
+        and not reading.columns
+        and not all(map(meaning_of, filter(None, layout.names)))
+    ):
         log.info("%s: took %s for a header.", grid.name, _span(grid, [layout.header]))
     misshapen = _misshapen(layout, columns, reading)
     for index in layout.body:
@@ -68,7 +75,7 @@ def describe(layout: Layout, columns: list[int]) -> dict[str, str]:
         found["header"] = "none" if layout.header is None else _span(layout.grid, [layout.header])
     if layout.width > 1:
         found["columns"] = ", ".join(map(layout.title_of, columns))
-    unused = [each for each, profile in enumerate(layout.profiles) if profile.values and each not in columns]
+    unused = [column for column in layout.used if column not in columns]
     return found | ({"unused columns": ", ".join(map(layout.title_of, unused))} if unused else {})
 
 
@@ -122,10 +129,6 @@ def _misshapen(layout: Layout, columns: list[int], reading: Reading) -> dict[int
     if len(found) > MOST_MISSHAPEN * len(layout.body):
         raise misshapen_error(layout, min(found))
     return found | comments
-
-
-def _is_known(name: str) -> bool:
-    return bool(not name or role_of(name) or language_in(name))
 
 
 def _span(grid: Grid, indexes: list[int]) -> str:

@@ -14,10 +14,12 @@ class Role(Enum):
         lang language locale split page checked reviewed unnamed notiz kommentar bemerkung anmerkung
         datum nota"""
     SOURCE = """source src input original orig from msgid prompt question before term front quelle quelltext
-        ausgangstext origen fuente origine 原文 源文 оригинал"""
+        ausgangstext origen fuente origine 原文 源文 оригинал old
+        historical noisy incorrect complex article"""
     TARGET = """target tgt trg output translation translated to msgstr reference references ref completion
         response answer after summary back ziel zieltext übersetzung destino traducción cible traduction
-        traduzione tradução 译文 訳文 перевод"""
+        traduzione tradução 译文 訳文 перевод modern normalised normalized clean correct corrected
+        simple headline"""
     LABEL = """label labels class category intent topic sentiment tag type polarity genre kategorie klasse
         categoría etiqueta catégorie étiquette 标签 类别 ラベル"""
     TEXT = """text texts sentence sentences phrase segment content message body review tweet utterance query
@@ -45,6 +47,10 @@ def language_in(name: str) -> str | None:
         return None
     words = [word for word in _words(name) if word not in _ROLES]
     return language_of(name) or (language_of(words[0]) if len(words) == 1 else None)
+
+
+def meaning_of(name: str) -> Role | str | None:
+    return language_in(name) or role_of(name)
 
 
 def _words(name: str) -> list[str]:

@@ -1,0 +1,135 @@
+"""Chooses the columns to read: those the user names, else by their names, else by their content."""
+
+from collections.abc import Callable, Container
+
+from fewpair.corpus.rows import Reading
+from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.roles import Role, language_in, role_of
+from fewpair.corpus.tables.sides import source_first
+from fewpair.errors import InputError
+
+Chooser = Callable[[Layout, Reading], list[int]]
+
+
+def pair_columns(layout: Layout, reading: Reading) -> list[int]:
+    purpose = "the source and the target"
+    columns = _named(layout, reading.named_columns, purpose, {2}) or source_first(layout, reading)
+    if len(columns) != 2:
+        raise _unsure(layout, purpose)
+    return columns
+
+
+def reference_columns(layout: Layout, reading: Reading) -> list[int]:
+    purpose = "the source and its references"
+    if reading.columns:
+        return _named(layout, reading.named_columns, purpose, range(2, layout.width + 1))
+    columns = source_first(layout, reading)
+    if columns and not any(layout.names):  # A column that few rows fill is a further reference, not a note.
+        columns += [each for each in layout.used if each > max(columns) and layout.profiles[each].is_sparse]
+    if len(columns) < 2 or len({language_in(layout.names[column]) for column in columns[1:]} - {None}) > 1:
+        raise _unsure(layout, purpose)
+    return columns
+
+
+def labelled_columns(layout: Layout, reading: Reading) -> list[int]:
+    purpose = "the text and the label"
+    if reading.columns:
+        return _named(layout, reading.named_columns, purpose, {2})
+    profiles, labels = layout.profiles, _named_labels(layout)
+    texts = layout.with_role(Role.TEXT) or layout.with_role(Role.SOURCE)
+    texts = texts or [column for column in layout.texts(at_least=1) if column not in labels]
+    if not labels and len(texts) == len(layout.used) == 2:
+        first, second = (profiles[column] for column in texts)
+        is_briefer = (len(first.values), 2 * first.length) < (len(second.values), second.length)
+        return texts[::-1] if is_briefer and first.length < second.length else texts
+    labels = labels or [column for column in layout.used if column not in texts]
+    if len(labels) > 1:  # Neither an id nor a constant
+        labels = [column for column in labels if 1 < len(profiles[column].values) < profiles[column].rows]
+    if len(texts) != 1 or len(labels) != 1:
+        raise _unsure(layout, purpose)
+    return texts + labels
+
+
+def text_column(layout: Layout, reading: Reading, side: int) -> list[int]:
+    """Of unpaired text. `side` is 0 for the source and 1 for the target."""
+    if layout.width == 1:  # Any --columns are meant for the command's other files.
+        return [0]
+    columns = _text_columns(layout, reading, side)
+    if len(columns) > 1:
+        columns = [column for column in columns if layout.profiles[column].is_prose]
+    if len(columns) != 1:
+        raise _unsure(layout, "the text", count=1)
+    return columns
+
+
+def column_to_answer(layout: Layout, reading: Reading) -> int:
+    columns = _text_columns(layout, reading, side=0) or layout.used
+    if not columns:
+        raise InputError(f"{layout.grid.name} holds no text.")
+    return columns[0]
+
+
+def looks_labelled(layout: Layout) -> bool:
+    sides = sum(
+        bool(language_in(name)) or role_of(name) in (Role.SOURCE, Role.TARGET) for name in layout.names
+    )
+    texts = layout.texts(at_least=0)
+    if layout.with_role(Role.LABEL):
+        return sides < 2 and (len(texts) < 2 or len(layout.used) == 2)
+    has_prose = len(texts) == 1 and layout.profiles[texts[0]].is_prose
+    return has_prose and not sides and any(layout.profiles[column].repeats for column in layout.used)
+
+
+def _text_columns(layout: Layout, reading: Reading, side: int) -> list[int]:
+    if names := reading.named_columns:
+        return _named(layout, [names[side]] if len(names) == 2 else names, "the text", {1})
+    if layout.grid.is_catalogue:
+        return [source_first(layout, reading)[side]]
+    return (
+        layout.in_language((reading.source_lang, reading.target_lang)[side])
+        or layout.with_role((Role.SOURCE, Role.TARGET)[side])
+        or layout.with_role(Role.TEXT)
+        or layout.texts(at_least=1)
+    )
+
+
+def _named_labels(layout: Layout) -> list[int]:
+    """Data sets often give a label both as a number and as a name."""
+    labels = layout.with_role(Role.LABEL) or layout.with_role(Role.TARGET)
+    labels = [column for column in labels if "label" in layout.names[column].casefold()] or labels
+    return [column for column in labels if not layout.profiles[column].is_data] or labels[:1]
+
+
+def _named(layout: Layout, names: list[str], purpose: str, counts: Container[int]) -> list[int]:
+    columns = [_find(layout, name) for name in names]
+    if names and (len(columns) not in counts or len(set(columns)) < len(columns)):
+        raise InputError(f"--columns must name {purpose} in {layout.grid.name}, once each. {layout.menu()}")
+    return columns
+
+
+def _find(layout: Layout, name: str) -> int:
+    numbered = [column for column in range(layout.width) if name == str(column + 1)]
+    named = [
+        column for column, each in enumerate(layout.names) if name and each.casefold() == name.casefold()
+    ]
+    found = numbered or named or layout.in_language(name)
+    if len(found) != 1:
+        problem = "several columns named" if found else "no column"
+        raise InputError(f"{layout.grid.name} has {problem} '{name}' for --columns. {layout.menu()}")
+    return found[0]
+
+
+def _unsure(layout: Layout, purpose: str, count: int = 2) -> InputError:
+    if len(layout.used) < count:
+        return InputError(
+            f"{layout.grid.name}, line {layout.grid.lines[layout.body[0]]}: too few columns hold text for "
+            f"{purpose}. Put a tab between the cells, or save the file as CSV."
+        )
+    likely = layout.texts(at_least=count)
+    example = ",".join(
+        str(column + 1) for column in (likely if len(likely) >= count else layout.used)[:count]
+    )
+    return InputError(
+        f"Cannot tell where {layout.grid.name} has {purpose}. {layout.menu()} "
+        f"Choose by name or number, as in --columns {example}"
+    )

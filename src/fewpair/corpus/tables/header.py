@@ -1,0 +1,132 @@
+"""Finds the title rows and the header. In doubt, a row is data."""
+
+import re
+
+from fewpair.corpus import limits
+from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Reading, clean
+from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.profile import Profile, is_datum, profiles_of
+from fewpair.corpus.tables.roles import Role, language_in, meaning_of, role_of
+
+MOST_TITLE_ROWS = 12
+LONGEST_NAME = 40
+PLAIN_NAMES = {"source", "src", "target", "tgt", "original", "translation", "text", "label", "id"}
+_NUMBERED = re.compile(r"(col(umna?|onne)?|spalte|field|text|sentence)[ _]?\d+", re.IGNORECASE)
+
+
+def find_layout(grid: Grid, reading: Reading) -> Layout:
+    if any(len(row) > limits.MOST_COLUMNS < len(_filled(row)) for row in grid.rows):
+        raise limits.too_wide(grid.name)
+    if grid.names is not None:
+        return Layout(grid, [], None, list(range(len(grid.rows))))
+    used = [index for index, row in enumerate(grid.rows) if not _is_empty(row)]
+    below = Layout(grid, [], None, used[min(MOST_TITLE_ROWS, len(used) // 2) :])
+    has_columns = sum(bool(each.values) and not each.is_sparse for each in below.profiles) > 1
+    titles = _count_titles(grid, used) if has_columns else 0
+    header = _find_header(grid, used, titles, reading)
+    if header is None:
+        return Layout(grid, used[:titles], None, used[titles:])
+    names = grid.rows[used[header]]
+    body = [index for index in used[header + 1 :] if grid.rows[index] != names]  # Joined files repeat it.
+    return Layout(grid, used[:header], used[header], body)
+
+
+def looks_like_name(cell: str) -> bool:
+    return bool(role_of(cell)) or (len(cell.split()) <= 3 and not cell.endswith(tuple(".!?。！？")))
+
+
+def _is_empty(row: list[str]) -> bool:
+    """A code fence counts too, for a table that was copied from a page."""
+    return not "".join(row).strip() or (len(row) == 1 and row[0].startswith("```"))
+
+
+def _filled(row: list[str]) -> list[str]:
+    return [text for cell in row if (text := clean(cell))]
+
+
+def _count_titles(grid: Grid, used: list[int]) -> int:
+    """Leading remarks: lines without a separator, and titles or `Key: value` rows that stand apart."""
+    count = 0
+    for position, index in enumerate(used[: min(MOST_TITLE_ROWS, len(used) - 1)]):
+        row, cells = grid.rows[index], _filled(grid.rows[index])
+        if len(cells) > 1 and not cells[0].endswith(":") and not cells[0].startswith("# "):
+            break
+        is_remark = len(cells) < 2 and (len(row) == 1 or row[0].startswith("#"))
+        if is_remark or used[position + 1] > index + 1:
+            count = position + 1
+    return count
+
+
+def _find_header(grid: Grid, used: list[int], titles: int, reading: Reading) -> int | None:
+    """Its position in `used`."""
+    found = None
+    for position, index in enumerate(used[: MOST_TITLE_ROWS + 1]):
+        cells = [clean(cell) for cell in grid.rows[index]]
+        if _is_asked_for(cells, reading):
+            return position
+        above = [grid.rows[each] for each in used[titles:position]]
+        is_first = found is None and all(len(_filled(row)) < len(_filled(cells)) for row in above)
+        stands_apart = found is None and position > 0 and index > used[position - 1] + 1
+        is_under_group_names = len(above) == 1 and max(map(len, cells)) > 3
+        if position < titles or not (is_first or stands_apart or is_under_group_names):
+            continue
+        body = profiles_of([grid.rows[each] for each in used[position + 1 :]], len(cells))
+        if is_first and _is_default(cells, body):
+            return position
+        if _could_be_header(cells, body) and (
+            _names_two_things(cells) or (is_first and _differs(cells, body))
+        ):
+            found = position
+    return found
+
+
+def _is_asked_for(cells: list[str], reading: Reading) -> bool:
+    present = {cell.casefold() for cell in cells}
+    columns = {name.casefold() for name in reading.named_columns if not name.isdigit()}
+    languages = {name.casefold() for name in (reading.source_lang, reading.target_lang) if name}
+    return (bool(columns) and columns <= present) or (len(languages) == 2 and languages <= present)
+
+
+def _is_default(cells: list[str], body: list[Profile]) -> bool:
+    """The names that programs make up: Excel's `Column1`, and pandas' `0`."""
+    named = [(cell, column) for cell, column in zip(cells, body, strict=True) if cell]
+    return len(named) > 1 and all(
+        (_NUMBERED.fullmatch(cell) or cell == str(number)) and not column.is_data
+        for number, (cell, column) in enumerate(named)
+    )
+
+
+def _could_be_header(cells: list[str], body: list[Profile]) -> bool:
+    """A name is short, is not a number, and recurs in its column only where the whole header does."""
+    counts = {cell: column.values[cell] for cell, column in zip(cells, body, strict=True) if cell}
+    echoes = min(counts.values()) if len(counts) > 1 else 0
+    return bool(counts) and all(
+        len(cell) <= LONGEST_NAME and (role_of(cell) or not is_datum(cell)) and count <= echoes
+        for cell, count in counts.items()
+    )
+
+
+def _names_two_things(cells: list[str]) -> bool:
+    """One meaning twice is a row of a word list: "Deutsch, German" or "Quelle, source"."""
+    return len(set(map(meaning_of, cells)) - {None, Role.ASIDE}) > 1
+
+
+def _differs(cells: list[str], body: list[Profile]) -> bool:
+    """Whether a first row of partly unknown names is unlike the rows below it."""
+    names = list(filter(None, cells))
+    meanings = set(map(meaning_of, names))
+    if len(names) == 1:
+        return None not in meanings and sum(bool(column.values) for column in body) < 2
+    if not all(map(looks_like_name, names)):
+        return False
+    if any(column.values and column.is_data and not column.is_sparse for column in body):
+        return True
+    if None not in meanings:
+        return len(meanings) > 1
+    # Beside an unknown name, only a plain one counts. "Nein, No" and "Datei, File" are pairs.
+    has_plain_name = any(
+        name.casefold() in PLAIN_NAMES or (len(name) > 3 and language_in(name)) for name in names
+    )
+    has_labels = any(column.repeats and min(column.values.values(), default=0) > 2 for column in body)
+    return any(column.is_prose for column in body) and (has_plain_name or has_labels)

@@ -1,20 +1,16 @@
 """`fewpair.train` and `fewpair.load`."""
 
-import hashlib
-import json
 import os
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewpair import store
 from fewpair.errors import InputError, ModelError
 from fewpair.files import PathLike
 from fewpair.translator import Translator
-
-if TYPE_CHECKING:
-    from fewpair.corpus import Rows
 
 PairData = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 TextData = PathLike | Iterable[os.PathLike[str]] | Iterable[str]
@@ -39,11 +35,13 @@ def train(
     With `output`, the model is saved there as soon as it is usable, and again whenever it improves.
     `options` are those of docs/translate.md, and override the TOML file `config`.
     """
+    started = time.monotonic()
     # Imported here, so that loading a model does not pay for the code that trains one.
     from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, read_aligned, read_pairs, read_text
+    from fewpair.corpus import Reading
     from fewpair.recipes.data import Data
     from fewpair.recipes.finish import finish
+    from fewpair.recipes.inputs import Inputs
     from fewpair.recipes.job import Job
     from fewpair.recipes.methods import recipe_for
     from fewpair.recipes.options import Options
@@ -53,30 +51,22 @@ def train(
     chosen = fill(Options, (read_toml(config) if config else {}) | options)
     recipe = recipe_for(chosen.method)
     reading = Reading(encoding, columns, chosen.source_lang, chosen.target_lang)
-    plain = Reading(encoding)
     with (
         store.claim(output) if output is not None else nullcontext() as folder,
         using_threads(chosen.threads),
     ):
-        read: dict[str, list[Rows[Any]]] = {
-            "pairs": [read_pairs(each, reading) for each in _inputs(pairs, str | os.PathLike)]
-            + [read_aligned(source, target, plain) for source, target in pair_files],
-            "dev": [read_pairs(each, reading) for each in _inputs(dev, str | os.PathLike)],
-            "source_text": [read_text(each, plain) for each in _inputs(source_text, os.PathLike)],
-            "target_text": [read_text(each, plain) for each in _inputs(target_text, os.PathLike)],
-        }
-        if not read["pairs"]:
+        inputs = Inputs.read(reading, pairs, pair_files, dev, source_text, target_text)
+        if not inputs.pairs:
             raise InputError("There are no pairs to learn from. Give --pairs FILE or --pair-files SRC TGT.")
-        items = {role: [item for rows in inputs for item in rows.items] for role, inputs in read.items()}
+        chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
         data = Data.prepare(
-            items["pairs"], items["dev"] or None, items["source_text"], items["target_text"], chosen.seed
+            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed
         )
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
-        job = Job(data, chosen, policy, folder)
-        record = {"data": {role: [_account(rows) for rows in inputs] for role, inputs in read.items()}}
+        job = Job(data, chosen, policy, folder, started)
         for outcome in recipe(job):
-            model = finish(job, outcome, record)
+            model = finish(job, outcome, {"data": inputs.accounts})
             if folder is not None:
                 model.save(folder)
     return model
@@ -90,19 +80,3 @@ def load(folder: PathLike) -> Any:
             f"The model in {folder} is damaged (it holds only a part). Copy it again, or retrain."
         )
     return model
-
-
-def _inputs(data: Any, path_type: Any) -> list[Any]:
-    """Each file, or the one list in memory."""
-    if data is None:
-        return []
-    if isinstance(data, str | os.PathLike):
-        return [data]
-    items = list(data.items() if isinstance(data, dict) else data)
-    return items if all(isinstance(item, path_type) for item in items) else [items]
-
-
-def _account(rows: "Rows[Any]") -> dict[str, Any]:
-    fingerprint = hashlib.sha256(json.dumps(rows.items).encode()).hexdigest()[:16]
-    name = os.path.basename(rows.name)  # noqa: PTH119 - A model is shared, and its maker's folders are private.
-    return {"name": name, "used": len(rows.items), "dropped": dict(rows.dropped), "fingerprint": fingerprint}

@@ -9,6 +9,7 @@ from fewpair import store
 from fewpair.direction import Direction, Translation
 from fewpair.errors import InputError
 from fewpair.files import PathLike
+from fewpair.search.system import MOST_CANDIDATES
 from fewpair.text.glossary import Glossary
 
 BATCH = 2000
@@ -45,8 +46,8 @@ class Translator:
         """One translation for each text. `glossary` maps terms of the input to what they must become."""
         if isinstance(texts, str):
             raise InputError("translate takes a list of texts. For one text, write translate([text]).")
-        if nbest < 1:
-            raise InputError(f"nbest must be 1 or more, not {nbest}.")
+        if not 0 < nbest <= MOST_CANDIDATES:
+            raise InputError(f"nbest must be from 1 to {MOST_CANDIDATES}, not {nbest}.")
         texts = list(texts)
         for number, text in enumerate(texts, 1):
             if not isinstance(text, str):

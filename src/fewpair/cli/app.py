@@ -6,10 +6,16 @@ from collections.abc import Sequence
 
 import typer
 
+from fewpair.cli.classify import classify
 from fewpair.cli.console import reporting, tell
+from fewpair.cli.curve import curve
+from fewpair.cli.demo import demo
+from fewpair.cli.evaluate import evaluate
 from fewpair.cli.inspect import inspect
-from fewpair.cli.train import train
+from fewpair.cli.train import TrainCommand, train
+from fewpair.cli.train_classifier import train_classifier
 from fewpair.cli.translate import translate
+from fewpair.cli.update import update
 from fewpair.errors import FewpairError
 
 app = typer.Typer(
@@ -20,9 +26,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(train)
+app.command(cls=TrainCommand)(train)
 app.command()(translate)
+app.command()(train_classifier)
+app.command()(classify)
+app.command()(evaluate)
+app.command()(curve)
+app.command()(update)
 app.command()(inspect)
+app.command()(demo)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """`fewpair train`."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,16 +34,16 @@ def train(
     pairs: Annotated[Files, Option(metavar="FILE", help="Sources with their targets. Repeatable.")] = None,
     pair_files: Annotated[
         list[str] | None,
-        Option(
-            metavar="SRC TGT", help="Two files that match line by line. Repeatable."
-        ),
+        Option(metavar="SRC TGT", help="Two files that match line by line. Repeatable."),
     ] = None,
     source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
     target_text: Annotated[Files, Option(metavar="FILE", help="Unpaired target text. Repeatable.")] = None,
     dev: Annotated[
         Path | None, Option(metavar="FILE", help="Pairs to tune on. Else some are held out.")
     ] = None,
-    method: Annotated[str | None, Option(metavar="NAME", help="auto (the default), counts, transformer, lstm or ssnt.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="auto (the default), counts, transformer, lstm or ssnt.")
+    ] = None,
     unit: Annotated[
         str | None, Option(metavar="NAME", help="auto (the default), word, subword or char.")
     ] = None,
@@ -100,17 +101,14 @@ def train(
 
 
 def tell_summary(record: dict[str, Any], folder: Path) -> None:
-    rows = [(ROLE_TITLES[role], _account(each)) for role, inputs in record["data"].items() for each in inputs]
+    rows = [(ROLE_TITLES[role], _account(files)) for role, files in record["data"].items()]
     rows.append(("Method", record.get("chosen", record["method"])))
-    for title, dev in (("Dev score", record["dev"]), ("Reverse", record["reverse_dev"])):
-        if dev:
-            rows.append(
-                (title, f"{dev['score']:.1f} {METRIC_TITLES[dev['metric']]} on {dev['pairs']:,} pairs")
-            )
+    rows.append(("Dev score", dev_text(record["dev"]) + " held out" * record["dev_held_out"]))
+    if record["reverse_dev"]:
+        rows.append(("Reverse", dev_text(record["reverse_dev"])))
     if (alone := record.get("dev_score_without_unpaired")) is not None:
-        rows.append(
-            ("Unpaired text", f"added {record['dev']['score'] - alone:+.1f} to {alone:.1f} from pairs alone")
-        )
+        gain = record["dev"]["score"] - alone
+        rows.append(("Unpaired text", f"added {gain:+.1f}: counts on the pairs alone score {alone:.1f}"))
     rows += [("Note", note) for note in record.get("notes", ())]
     rows.append(("Next", f"fewpair translate {shlex.quote(str(folder))} FILE"))
     tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
@@ -118,6 +116,12 @@ def tell_summary(record: dict[str, Any], folder: Path) -> None:
         tell(f"  {title:<14} {text}")
 
 
-def _account(rows: dict[str, Any]) -> str:
-    dropped = "".join(f"; {count:,} dropped ({reason})" for reason, count in rows["dropped"].items())
-    return f"{rows['used']:,} used from {rows['name']}{dropped}"
+def dev_text(dev: dict[str, Any]) -> str:
+    return f"{dev['score']:.1f} {METRIC_TITLES[dev['metric']]} on {dev['pairs']:,} pairs"
+
+
+def _account(files: list[dict[str, Any]]) -> str:
+    dropped = sum((Counter(each["dropped"]) for each in files), Counter[str]())
+    origin = files[0]["name"] if len(files) == 1 else f"{len(files)} files"
+    reasons = "".join(f"; {count:,} dropped ({reason})" for reason, count in dropped.items())
+    return f"{sum(each['used'] for each in files):,} used from {origin}{reasons}"

@@ -62,7 +62,7 @@ def align(bitext: Bitext, dictionary: Dictionary) -> Links:
                 chance, counts = posteriors(emissions, nulls, *lengths, jumps[way], bool(way))
                 jumps[way] = (counts + 0.01) / counts.sum()
             chances.append(chance)
-        agreed = (chances[0] * chances[1]) ** K("power", 0.75)
+        agreed = (chances[0] * chances[1]) ** K("power", 1.0)
     linked = (chances[0] + chances[1]) / 2 > K("link", 0.35)
     return Links(rows[linked], columns[linked])
 

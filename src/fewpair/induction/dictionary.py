@@ -53,7 +53,7 @@ def induce_dictionary(
 
     guessed = sparse.csr_array(linked.shape, dtype="f4")
     with task("Inducing a dictionary", rounds) as advance:
-        for _ in range(rounds):
+        for _ in range(K("rounds", rounds)):
             bridge = _bridge(linked, occurrences, guessed)
             couples, clues = _context_clues(source, target, bridge, families, family, look_alike)
             clues += _role_clues(*roles, bridge, couples)

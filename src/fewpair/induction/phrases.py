@@ -79,12 +79,20 @@ def _sight(
     source_ids = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
     entries = np.arange(len(dictionary.sources))
     at_source, at_target = entries + len(bitext.source.ids), entries + len(bitext.target.ids)
+    linked = np.concatenate([links.source, at_source]), np.concatenate([links.target, at_target])
     extracted = extract_spans(bitext, links, longest)
-    spans = np.concatenate([extracted, np.column_stack([at_source, at_source + 1, at_target, at_target + 1])])
-    guess = np.concatenate([np.zeros(len(extracted)), dictionary.chances])
+    # Each link counts a little by itself, so that a word which was only seen in a phrase has a translation.
+    spans = np.concatenate([extracted, np.column_stack([linked[0], linked[0] + 1, linked[1], linked[1] + 1])])
+    weight = np.concatenate(
+        [
+            np.ones(len(extracted)),
+            np.full(len(links.source), K("lone", 0.1)),
+            K("dictw", 1.0) * dictionary.chances,
+        ]
+    )
+    guess = np.concatenate([np.zeros(len(spans) - len(entries)), dictionary.chances])
 
     stem_ids = bitext.stem_of[source_ids]
-    linked = np.concatenate([links.source, at_source]), np.concatenate([links.target, at_target])
     strength = np.concatenate([np.ones(len(links.source)), K("dictw", 1.0) * dictionary.chances])
     direct, loose_target = _lexical_weights(stem_ids, target_ids, *linked, strength)
     channel, loose_source = _lexical_weights(target_ids, stem_ids, *linked[::-1], strength)
@@ -99,7 +107,7 @@ def _sight(
         phrase_keys(stem_ids, longest, BY_STEM)[end - start, start],
         phrase_keys(target_ids, longest + 1, BY_FORM)[right - left, left],
         spans[:, 2:],
-        np.where(guess > 0, K("dictw", 1.0) * guess, 1.0),
+        weight,
         guess,
         np.column_stack(
             [

@@ -59,9 +59,10 @@ def _bleu(totals: Floats) -> Floats:
 
 
 def _chrf(totals: Floats) -> Floats:
+    """True chrF favours recall, and a tuner would exploit that with outputs half again too long."""
     matched, output, reference = np.split(totals + SMOOTHING, 3, axis=-1)
     precision, recall = (matched / output).mean(axis=-1), (matched / reference).mean(axis=-1)
-    return 5 * precision * recall / (4 * precision + recall)  # type: ignore[no-any-return]
+    return 2 * precision * recall / (precision + recall)  # type: ignore[no-any-return]
 
 
 def _rouge_counts(outputs: Sequence[str], references: Sequence[str]) -> Floats:

@@ -30,6 +30,10 @@ class Confidence:
     least_familiarity: float
     """Inputs like the held-out ones fall below this at the false alarm rate."""
 
+    def __post_init__(self) -> None:
+        if self.slopes.shape != (len(self.names) + 2,):
+            raise ValueError("the confidence model's arrays do not fit together")
+
     @classmethod
     def fit(
         cls,

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from fewpair.compute import Floats
 from fewpair.models.ngram import NgramModel
 from fewpair.protocols import Pair
-from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.tokeniser import GLUE, Tokeniser
 from fewpair.text.vocabulary import UNKNOWN, Sentences, Vocabulary
 
 
@@ -17,9 +15,16 @@ class LanguageModel:
     tokeniser: Tokeniser
     vocabulary: Vocabulary
     ngrams: NgramModel
+    foreign: bool = False
+    """Another tool made it, so its words may have no glue marks and no capitals."""
+
+    def ids(self, sentences: Sequence[Sequence[str]]) -> Sentences:
+        if self.foreign:
+            sentences = [[self._nearest(form) for form in forms] for forms in sentences]
+        return self.vocabulary.encode(sentences)
 
     def encode(self, texts: Sequence[str]) -> Sentences:
-        return self.vocabulary.encode([self.tokeniser.forms(text) for text in texts])
+        return self.ids([self.tokeniser.forms(text) for text in texts])
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
         return list(self.ngrams.score(self.encode([target for _, target in pairs])))
@@ -30,6 +35,10 @@ class LanguageModel:
         lengths = sentences.lengths + 1.0
         return self.ngrams.score(sentences) / lengths, lengths
 
+    def _nearest(self, form: str) -> str:
+        bare = form.strip(GLUE)
+        return next((word for word in (form, bare, bare.lower()) if word in self.vocabulary.ids), form)
+
 
 @dataclass(eq=False)
 class UnknownWords:
@@ -38,6 +47,5 @@ class UnknownWords:
     model: LanguageModel
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
-        ids, offsets = self.model.encode([target for _, target in pairs])
-        before = np.concatenate([[0.0], np.cumsum(ids == UNKNOWN)])
-        return list(-np.diff(before[offsets]))
+        sentences = self.model.encode([target for _, target in pairs])
+        return list(-sentences.sums(sentences.ids == UNKNOWN))

@@ -9,6 +9,7 @@ from fewpair.text.vocabulary import Sentences, Vocabulary
 
 _MULTIPLIER = np.int64(-7046029254386353131)
 BY_FORM, BY_STEM = 1, 2
+LONGEST_PHRASE = 30
 
 
 @dataclass(eq=False)
@@ -28,6 +29,23 @@ class PhraseTable:
     orientations: Floats
     """[form or stem, entering or leaving, in order or forwards or backwards]: log-probabilities of jumps.
     The forms come first."""
+
+    def __post_init__(self) -> None:
+        # Compiled code does not check bounds, so a loaded table must not be able to point outside itself.
+        rows = len(self.features)
+        if not (
+            0 < self.longest <= LONGEST_PHRASE
+            and len(self.first_rows) == len(self.keys) + 1 > 1
+            and _are_offsets(self.first_rows, rows)
+            and len(self.target_offsets) == rows + 1
+            and _are_offsets(self.target_offsets, len(self.target_ids))
+            and ((self.target_ids >= 0) & (self.target_ids < len(self.targets))).all()
+            and self.features.shape == (rows, len(self.feature_names))
+            and self.orientations.shape == (len(self.forms) + len(self.stems), 2, 3)
+            and np.isfinite(self.features).all()
+            and np.isfinite(self.orientations).all()
+        ):
+            raise ValueError("the phrase table's arrays do not fit together")
 
     @property
     def translations(self) -> Sentences:
@@ -50,3 +68,12 @@ def phrase_keys(ids: Ints, longest: int, seed: int) -> Ints:
         mixed = (keys[length] + padded[length : length + len(ids) + 1] + 1) * _MULTIPLIER
         keys[length + 1] = mixed ^ (mixed >> 29 & (1 << 35) - 1)
     return keys
+
+
+def _are_offsets(offsets: Ints, size: int) -> bool:
+    return bool(
+        offsets.dtype == np.int64
+        and offsets[0] == 0
+        and offsets[-1] == size
+        and (np.diff(offsets) >= 0).all()
+    )

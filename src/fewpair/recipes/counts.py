@@ -1,21 +1,77 @@
 """`--method counts`: the noisy channel from count-based parts, in both directions."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
+from fewpair.metrics.reported import headline
+from fewpair.models.dictionary import Dictionary
+from fewpair.progress import task
+from fewpair.recipes.finish import dev_outputs
 from fewpair.recipes.job import Job, Outcome, Trained
-from fewpair.recipes.phrase_system import Language, build_system, learn_analyser, learn_dictionary
+from fewpair.recipes.language import Language
+from fewpair.recipes.phrase_system import build_system, learn_analyser, learn_dictionary
+from fewpair.recipes.units import choose_units
 from fewpair.search.tune import tune
-from fewpair.text.profile import Profile
+from fewpair.text.tokeniser import Unit
+
+MOST_DEV_PAIRS = 1000
+INDUCTION_COST = 4  # For one direction, in times that it takes to read and count both texts.
+TUNING_SECONDS = 10
 
 
 def run(job: Job) -> Iterator[Outcome]:
-    lines = job.data.all_source_lines(), job.data.all_target_lines()
-    source, target = (Language.of(job, each, "word" if Profile.of(each).spaced else "char") for each in lines)
-    yield Outcome(_direction(job, source, target), _direction(job.swapped(), target, source))
+    units = choose_units(job)
+    notes: list[str] = []
+    with task("Training by counts", 10) as advance:
+        started = time.monotonic()
+        source = Language.of(job, job.data.all_source_lines(), units[0])
+        target = Language.of(job, job.data.all_target_lines(), units[1])
+        induction_seconds = INDUCTION_COST * (time.monotonic() - started)
+        advance(1)
+        trained = []
+        for way, sides, name in (
+            (job, (source, target), "forward"),
+            (job.swapped(), (target, source), "reverse"),
+        ):
+            # Time for the other direction's tuning is always kept back.
+            induces = job.seconds_left() > induction_seconds + (2 - len(trained)) * TUNING_SECONDS
+            if not induces and job.data.source_text and job.data.target_text:
+                notes.append(f"--minutes left no time to induce a {name} dictionary.")
+            trained.append(_one_direction(way, *sides, induces))
+            advance(4)
+        record: dict[str, Any] = {
+            "chosen": f"counts, from {units[0]}s to {units[1]}s",
+            "units": units,
+            "notes": notes,
+        }
+        if (job.data.source_text or job.data.target_text) and job.seconds_left() > TUNING_SECONDS:
+            record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units), 2)
+        advance(1)
+    yield Outcome(trained[0], trained[1], record)
 
 
-def _direction(job: Job, source: Language, target: Language) -> Trained:
+def _one_direction(job: Job, source: Language, target: Language, induces: bool) -> Trained:
     analyser = learn_analyser(source, job.data.pairs)
-    system = build_system(job, analyser, target, learn_dictionary(job, analyser, source, target))
-    return Trained(tune(system, job.data.dev, job.metric), source_model=source.model)
+    dictionary = learn_dictionary(job, analyser, source, target) if induces else Dictionary()
+    rounds = 3 if job.seconds_left() > TUNING_SECONDS else 1
+    system = build_system(job, analyser, target, dictionary)
+    system = tune(system, job.data.dev[:MOST_DEV_PAIRS], job.metric, rounds)
+    if not job.data.held_out:
+        return Trained(system, source_model=source.model)
+    whole = replace(job, data=job.data.whole())
+    refitted = build_system(
+        whole, analyser, Language.of(whole, whole.data.all_target_lines(), target.tokeniser), dictionary
+    )
+    return Trained(system, replace(refitted, weights=system.weights), source.model)
+
+
+def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit]) -> float:
+    """To tell users what their unpaired text was worth."""
+    job = replace(job, data=replace(job.data, source_text=[], target_text=[], held_out=()))
+    source = Language.of(job, job.data.all_source_lines(), units[0])
+    target = Language.of(job, job.data.all_target_lines(), units[1])
+    system = _one_direction(job, source, target, induces=False).system
+    sources, references = zip(*job.data.dev, strict=True)
+    return headline(job.metric_name, dev_outputs(job, system.best(sources)), references)

@@ -45,8 +45,8 @@ class Data:
             held_out = [pair for pair in pairs if pair.source in chosen]
             pairs = [pair for pair in pairs if pair.source not in chosen]
             dev = list({pair.source: pair for pair in held_out}.values())
-        source_text = _without([source for source, _ in dev], source_text, "source")
-        target_text = _without([target for _, target in dev], target_text, "target")
+        source_text = without_dev_sentences([source for source, _ in dev], source_text, "source")
+        target_text = without_dev_sentences([target for _, target in dev], target_text, "target")
         return cls(pairs, dev, source_text, target_text, held_out)
 
     def swapped(self) -> "Data":
@@ -66,7 +66,7 @@ class Data:
         return [target for _, target in self.pairs] + self.target_text
 
 
-def _without(dev: Sequence[str], text: list[str], side: str) -> list[str]:
+def without_dev_sentences(dev: Sequence[str], text: list[str], side: str) -> list[str]:
     """A language model that knew the dev sentences by heart would be given far too much weight."""
     leaks = {line for line in dev if len(line) >= SHORTEST_LEAK}
     kept = [line for line in text if line not in leaks]

@@ -19,8 +19,10 @@ NO_STEPS = {"steps": 0, "resumed_from_step": None, "processes": 1}
 
 
 def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
-    forward, dev = _direction(job, outcome.forward)
-    backward, reverse_dev = _direction(job.swapped(), outcome.backward) if outcome.backward else (None, None)
+    forward, dev = finish_direction(job, outcome.forward)
+    backward, reverse_dev = (
+        finish_direction(job.swapped(), outcome.backward) if outcome.backward else (None, None)
+    )
     record = {
         "method": job.options.method,
         "source_lang": job.options.source_lang,
@@ -28,6 +30,7 @@ def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
         "training": NO_STEPS,
         **record,
         **outcome.record,
+        "dev_held_out": bool(job.data.held_out),
         "dev": dev,
         "reverse_dev": reverse_dev,
         "seconds": round(time.monotonic() - job.started, 1),
@@ -50,7 +53,7 @@ def dev_outputs(job: Job, outputs: Sequence[str]) -> list[str]:
     return [memory.get(source, output) for (source, _), output in zip(job.data.dev, outputs, strict=True)]
 
 
-def _direction(job: Job, trained: Trained) -> tuple[Direction, dict[str, Any]]:
+def finish_direction(job: Job, trained: Trained) -> tuple[Direction, dict[str, Any]]:
     source, target = (Profile.of(side) for side in zip(*job.data.pairs, strict=True))
     source_model = trained.source_model
     if source_model is None:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ class Job:
     """The claimed model folder, for checkpoints and logs. None when training in memory."""
     started: float = field(default_factory=time.monotonic)
 
-    @property
+    @cached_property
     def metric_name(self) -> MetricName:
         if self.options.metric != "auto":
             return self.options.metric

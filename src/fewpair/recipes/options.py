@@ -6,6 +6,9 @@ from typing import Literal
 from fewpair.errors import InputError
 from fewpair.metrics.overlap import MetricName
 from fewpair.recipes.network_options import NetworkOptions
+from fewpair.models.phrase_table import LONGEST_PHRASE
+from fewpair.search.phrase_proposer import WIDEST_BEAM
+from fewpair.search.stack import WIDEST_WINDOW
 from fewpair.settings import require_positive
 from fewpair.text.protected import KINDS
 
@@ -19,14 +22,21 @@ class CountsOptions:
     longest_phrase: int | None = None
     window: int | None = None
     """How far past the first untranslated token the search may reach. 0 keeps the source's order."""
-    beam: int = 16
-    induction_rounds: int = 3
+    beam: int = 12
+    induction_rounds: int = 2
     """Of growing a dictionary from the two unpaired texts. 0 turns it off."""
 
     def __post_init__(self) -> None:
-        require_positive(self, "order", "longest_phrase", "beam")
-        if not 0 <= (self.window or 0) <= 60 or self.induction_rounds < 0:
-            raise InputError("Option 'window' must be from 0 to 60, and 'induction_rounds' 0 or more.")
+        limits = {
+            "order": (2, 12),
+            "longest_phrase": (1, LONGEST_PHRASE),
+            "window": (0, WIDEST_WINDOW),
+            "beam": (1, WIDEST_BEAM),
+            "induction_rounds": (0, 20),
+        }
+        for name, (least, most) in limits.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise InputError(f"Option 'counts.{name}' must be from {least} to {most}, not {value}.")
 
 
 @dataclass(frozen=True)

@@ -2,97 +2,67 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-
-import numpy as np
+from dataclasses import replace
 
 from fewpair.induction.alignment import align
 from fewpair.induction.bitext import Bitext
-from fewpair.induction.contexts import Contexts
-from fewpair.induction.dictionary import induce_dictionary
-from fewpair.induction.kneser_ney import estimate_ngrams, learn_language_model
+from fewpair.induction.kneser_ney import learn_language_model
 from fewpair.induction.phrases import learn_phrases
-from fewpair.knobs import K
 from fewpair.models.dictionary import Dictionary
-from fewpair.models.language_model import LanguageModel, UnknownWords
+from fewpair.models.language_model import UnknownWords
+from fewpair.models.word_channel import WordChannel
 from fewpair.protocols import Pair, Rescorer
 from fewpair.recipes.job import Job
+from fewpair.recipes.language import Language
 from fewpair.search.phrase_proposer import PhraseProposer
 from fewpair.search.system import System
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals
-from fewpair.text.morphology import Morphology
-from fewpair.text.profile import Profile, learn_tokeniser
-from fewpair.text.tokeniser import GLUE, Tokeniser, Unit
-from fewpair.text.vocabulary import Sentences, Vocabulary
+from fewpair.text.profile import learn_tokeniser
 
 PHRASES = "phrases"
+WELL_TAUGHT = 3  # A compound that the pairs show this often is not split.
+RESCORED_SPELLINGS = 20
+# The middle of what tuning finds on several language pairs. With few dev pairs, the weights stay near these.
 STARTING_WEIGHTS = {
-    "language_model": 0.5,
-    "direct": 0.3,
-    "channel": 0.2,
-    "word_direct": 0.15,
-    "word_channel": 0.2,
-    "length": 1.0,
+    "language_model": 1.0,
+    "direct": 0.4,
+    "channel": 0.45,
+    "word_direct": 0.25,
+    "word_channel": 0.5,
+    "length": 1.3,
     "rare": -0.2,
-    "dropped": -0.3,
-    "dictionary": 0.3,
-    "copied": -2.0,
-    "distortion": 0.2,
+    "dropped": -0.2,
+    "unlinked_source": 0.1,
+    "unlinked_target": 0.2,
+    "dictionary": 0.4,
+    "copied": -1.5,
+    "distortion": 0.3,
     "entering": 0.3,
     "leaving": 0.3,
 }
 
 
-@dataclass(frozen=True)
-class Language:
-    """All text of one side, in one unit."""
-
-    lines: Sequence[str]
-    tokeniser: Tokeniser
-    vocabulary: Vocabulary
-    sentences: Sentences
-    order: int
-
-    @classmethod
-    def of(cls, job: Job, lines: Sequence[str], unit: Unit) -> "Language":
-        tokeniser = learn_tokeniser(lines, unit, job.policy.copy, K("pieces", 1000))
-        vocabulary, sentences = Vocabulary.learn(map(tokeniser.forms, lines))
-        order = job.options.counts.order or (K("corder", 7) if len(vocabulary) < 300 else K("order", 4))
-        return cls(lines, tokeniser, vocabulary, sentences, order)
-
-    @cached_property
-    def model(self) -> LanguageModel:
-        ngrams = estimate_ngrams(self.sentences, len(self.vocabulary), self.order)
-        return LanguageModel(self.tokeniser, self.vocabulary, ngrams)
-
-    @cached_property
-    def morphology(self) -> Morphology | None:
-        if self.tokeniser.unit != "word" or len(self.vocabulary) < 300:
-            return None
-        counts: Counter[str] = Counter()
-        for token, count in zip(
-            self.vocabulary.tokens[3:], np.bincount(self.sentences.ids)[3:].tolist(), strict=True
-        ):
-            counts[token.strip(GLUE).lower()] += count
-        return Morphology.learn(counts)
-
-
 def learn_analyser(source: Language, pairs: Sequence[Pair]) -> Analyser:
     seen = Counter(form.lower() for text, _ in pairs for form in source.tokeniser.forms(text))
+    whole = [word for word, count in seen.items() if count >= WELL_TAUGHT] if source.morphology else []
     return Analyser(
-        source.tokeniser, source.morphology, [word for word, count in seen.items() if count >= K("whole", 3)]
+        source.tokeniser, source.morphology, whole, source.tokeniser.unit == "char" and not source.has_words
     )
 
 
 def learn_dictionary(job: Job, analyser: Analyser, source: Language, target: Language) -> Dictionary:
     rounds, data = job.options.counts.induction_rounds, job.data
-    if not (rounds and data.source_text and data.target_text) or len(source.vocabulary) < 300:
+    if not (rounds and data.source_text and data.target_text and source.has_words and target.has_words):
         return Dictionary()
+    from fewpair.induction.contexts import (
+        Contexts,
+    )  # These two bring in scikit-learn, which is slow to import.
+    from fewpair.induction.dictionary import induce_dictionary
+
     bitext = Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary())
     return induce_dictionary(
-        Contexts.of(*Vocabulary.learn(map(analyser.forms, source.lines))),
+        Contexts.of(*analyser.recut(source.vocabulary, source.sentences)),
         Contexts.of(target.vocabulary, target.sentences),
         bitext,
         align(bitext, Dictionary()),
@@ -103,15 +73,37 @@ def learn_dictionary(job: Job, analyser: Analyser, source: Language, target: Lan
 
 def build_system(job: Job, analyser: Analyser, target: Language, dictionary: Dictionary) -> System:
     options, pairs = job.options.counts, job.data.pairs
-    by_letter = analyser.tokeniser.unit == "char" and not analyser.tokeniser.caseless
-    longest = options.longest_phrase or (K("clongest", 6) if by_letter else K("longest", 4))
-    window = options.window if options.window is not None else 0 if by_letter else K("window", 6)
+    longest = options.longest_phrase or (6 if analyser.reads_letters else 4)
+    window = options.window if options.window is not None else 0 if analyser.reads_letters else 5
     table = learn_phrases(pairs, analyser, target.tokeniser, dictionary, longest)
     proposer = PhraseProposer(
         analyser, table, target.model, Capitals.learn(pairs), dictionary, window, options.beam
     )
-    rescorers: dict[str, Rescorer] = {}
-    if by_letter and target.tokeniser.unit == "char":
-        words = learn_language_model(learn_tokeniser(target.lines, "word", job.policy.copy), target.lines, 2)
-        rescorers = {"word_model": words, "known_words": UnknownWords(words)}
-    return System({PHRASES: proposer}, rescorers, STARTING_WEIGHTS, K("pool", 30) if rescorers else 1)
+    rescorers = word_rescorers(job, target)
+    return System({PHRASES: proposer}, rescorers, STARTING_WEIGHTS, RESCORED_SPELLINGS if rescorers else 1)
+
+
+def word_rescorers(job: Job, target: Language) -> dict[str, Rescorer]:
+    """A system that writes letter by letter also needs to know which words exist."""
+    if target.tokeniser.unit != "char" or target.has_words:
+        return {}
+    words = learn_language_model(learn_tokeniser(target.lines, "word", job.policy.copy), target.lines, 3)
+    return {"word_model": words, "known_words": UnknownWords(words)}
+
+
+def count_rescorers(system: System) -> dict[str, Rescorer]:
+    """The parts of a count-based system that can judge what any proposer offers."""
+    proposer = system.proposers[PHRASES]
+    assert isinstance(proposer, PhraseProposer)
+    model = proposer.language_model
+    return {
+        "language_model": model,
+        "word_channel": WordChannel(proposer.analyser, proposer.table, model.tokeniser),
+    }
+
+
+def with_pairs(proposer: PhraseProposer, pairs: Sequence[Pair]) -> PhraseProposer:
+    """The same proposer, with its table learned again from other pairs."""
+    tokeniser = proposer.language_model.tokeniser
+    table = learn_phrases(pairs, proposer.analyser, tokeniser, proposer.dictionary, proposer.table.longest)
+    return replace(proposer, table=table)

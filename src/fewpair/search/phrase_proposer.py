@@ -4,33 +4,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.compute import Floats, Ints, map_blocks, ranges
+from fewpair.compute import Ints, map_blocks
 from fewpair.knobs import K
 from fewpair.models.dictionary import Dictionary
 from fewpair.models.language_model import LanguageModel
 from fewpair.models.phrase_table import PhraseTable
 from fewpair.protocols import Candidate, Pair, Query
-from fewpair.search import spans
-from fewpair.search.stack import OPTION, Beam, Lattice, decode, estimate_options
+from fewpair.search.lattice import OPTION_FEATURES, PATH_FEATURES, ScoredOptions
+from fewpair.search.spans import Sources
+from fewpair.search.stack import WIDEST_WINDOW, Beam, decode
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import UNKNOWN, Sentences
+from fewpair.text.vocabulary import Sentences
 
 BLOCK = 100
-
-
-class _Choices(NamedTuple):
-    """What the lattice leaves out about each of its options."""
-
-    rows: Ints
-    features: Floats
-    words: Sentences
-    literals: list[spans.Literal]
+WIDEST_BEAM = 10_000
 
 
 @dataclass(eq=False)
@@ -44,143 +36,82 @@ class PhraseProposer:
     window: int
     beam: int
 
+    def __post_init__(self) -> None:
+        if not (0 <= self.window <= WIDEST_WINDOW and 0 < self.beam <= WIDEST_BEAM):
+            raise ValueError("the search's window or beam is out of range")
+
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         self.language_model.ngrams.automaton  # noqa: B018 - Built once, before the threads need it.
-        work = partial(self._propose_block, queries, count, weights)
-        return [pool for block in map_blocks(work, len(queries), BLOCK) for pool in block]
-
-    @property
-    def _option_features(self) -> list[str]:
-        return [*self.table.feature_names, "copied", "unknown", "phrases", "length"]
+        fluency = float(weights.get("language_model", 0))
+        width = K("width", 7.0) * max(fluency, 0.1) * (1 if count == 1 else 1.5)
+        beam = Beam(K("beam", self.beam), width, count, fluency, float(weights.get("distortion", 0)))
+        blocks = map_blocks(partial(self._propose_block, queries, beam, weights), len(queries), BLOCK)
+        return [pool for block in blocks for pool in block]
 
     def _propose_block(
-        self, queries: Sequence[Query], count: int, weights: Mapping[str, float], first: int, past: int
+        self, queries: Sequence[Query], beam: Beam, weights: Mapping[str, float], first: int, past: int
     ) -> list[list[Candidate]]:
-        queries = queries[first:past]
-        sources = spans.Sources.of(queries, self.analyser, self.table)
-        lattice, choices = self._lattice(sources, weights)
-        fluency = weights.get("language_model", 0.0)
-        width = K("width", 10.0) * max(fluency, 0.1) * (1 if count == 1 else 1.5)
-        beam = Beam(self.beam, width, count, fluency, weights.get("distortion", 0.0))
-        found, lengths, chosen = decode(lattice, self.language_model.ngrams.automaton, beam, 0, len(queries))
-        paths = Sentences.from_lengths(chosen, lengths)
-        owners = np.repeat(np.arange(len(queries)), found)
-        scores = self._path_scores(sources, lattice, choices, paths, owners)
+        queries, model = queries[first:past], self.language_model
+        sources = Sources.of(queries, self.analyser, self.table)
+        options = ScoredOptions.of(sources, self.table, model, self._model_ids, self.window, weights)
+        found, lengths, chosen = decode(options.lattice, model.ngrams.automaton, beam)
+        paths, owners = Sentences.from_lengths(chosen, lengths), np.repeat(np.arange(len(queries)), found)
+        features = options.path_features(paths, owners, model).round(4).tolist()
+        names = [*self.table.feature_names, *OPTION_FEATURES, *PATH_FEATURES]
+        marked, alignment = self._written(sources, options, chosen)
 
-        used, which = np.unique(chosen, return_inverse=True)
-        written = [
-            self._written(sources, lattice.options[index], choices.rows[index], choices) for index in used
-        ]
-        steps = [written[index] for index in which.tolist()]
-        join = self.language_model.tokeniser.join
         wants_capital = [self.capitals.wanted(query.text) for query in queries]
         pools: list[dict[str, Candidate]] = [{} for _ in queries]
-        for owner, (start, end), values in zip(
-            owners.tolist(), pairwise(paths.offsets.tolist()), scores, strict=True
+        for owner, (start, end), row in zip(
+            owners.tolist(), pairwise(paths.offsets.tolist()), features, strict=True
         ):
-            text = join([marked for marked, _ in steps[start:end] if marked])
-            text = (
-                capitalised(text)
-                if wants_capital[owner] and not _opens_with_term(queries[owner], text)
-                else text
-            )
-            pools[owner].setdefault(text, Candidate(text, values, [pair for _, pair in steps[start:end]]))
+            text = model.tokeniser.join(filter(None, marked[start:end]))
+            # A term comes out as the glossary writes it.
+            if wants_capital[owner] and not text.startswith(
+                tuple(term.target for term in queries[owner].terms)
+            ):
+                text = capitalised(text)
+            if text not in pools[owner]:
+                pools[owner][text] = Candidate(text, dict(zip(names, row, strict=True)), alignment[start:end])
         return [list(pool.values()) for pool in pools]
 
-    def _lattice(self, sources: spans.Sources, weights: Mapping[str, float]) -> tuple[Lattice, _Choices]:
-        table, model = self.table, self.language_model
-        starts, ends, rows, literals = spans.collect_options(sources, table, model.tokeniser)
-        listed = rows[: len(rows) - len(literals)]
-        from_table = table.translations.take(listed)
-        copies = model.vocabulary.encode([literal.forms for literal in literals])
-        words = Sentences(self._model_ids[from_table.ids], from_table.offsets).followed_by(copies)
-        outputs = np.concatenate([from_table.ids, -2 - np.repeat(starts[len(listed) :], copies.lengths)])
-
-        features = np.zeros((len(rows), len(self._option_features)), np.float32)
-        features[: len(listed), :-4] = table.features[listed]
-        features[len(listed) :, -4] = 1
-        features[:, -3] = np.diff(np.concatenate([[0], np.cumsum(words.ids == UNKNOWN)])[words.offsets])
-        features[:, -2], features[:, -1] = 1, words.lengths
-
-        options = np.zeros(len(rows), OPTION)
-        options["start"], options["end"] = starts, ends
-        options["first"], options["past"] = words.offsets[:-1], words.offsets[1:]
-        options["score"] = features @ np.array(
-            [weights.get(name, 0.0) for name in self._option_features], "f4"
-        )
-        estimate_options(options, words.ids, model.ngrams.automaton, weights.get("language_model", 0.0))
-        span = starts * (table.longest + 1) + ends - starts
-        order = np.lexsort((-options["estimate"], span))
-        rank = np.arange(len(order)) - np.searchsorted(span[order], span[order])
-        kept = order[rank < K("options", 10)]
-
-        jump_weights = np.array([[weights.get("entering", 0.0)], [weights.get("leaving", 0.0)]], np.float32)
-        lattice = Lattice(
-            sources.forms.offsets,
-            options[kept],
-            words.ids,
-            outputs,
-            np.searchsorted(starts[kept], np.arange(len(sources.tokens) + 1)),
-            spans.reach(sources, self.window),
-            spans.orientations(sources, table) * jump_weights,
-        )
-        return lattice, _Choices(rows[kept], features[kept], words.take(kept), literals)
-
-    def _path_scores(
-        self, sources: spans.Sources, lattice: Lattice, choices: _Choices, paths: Sentences, owners: Ints
-    ) -> list[dict[str, float]]:
-        starts, ends = lattice.options["start"][paths.ids], lattice.options["end"][paths.ids]
-        firsts = paths.offsets[:-1][paths.lengths > 0]
-        lasts = np.roll(ends, 1)
-        lasts[firsts] = lattice.offsets[owners[paths.lengths > 0]]
-        kinds = np.select([starts == lasts, starts > lasts], [0, 1], 2)
-        orientations = spans.orientations(sources, self.table)
-        leaving = orientations[lasts - 1, 1, kinds]
-        leaving[firsts] = 0
-        steps = [
-            choices.features[paths.ids],
-            -np.abs(starts - lasts),
-            orientations[starts, 0, kinds],
-            leaving,
-        ]
-        before = np.cumsum(np.column_stack(steps), axis=0, dtype=float)
-        totals = np.diff(np.insert(before, 0, 0, axis=0)[paths.offsets], axis=0)
-
-        words = choices.words.take(paths.ids)
-        fluency = self.language_model.ngrams.score(Sentences(words.ids, words.offsets[paths.offsets]))
-        names = [*self._option_features, "distortion", "entering", "leaving", "language_model"]
-        return [
-            dict(zip(names, row, strict=True)) for row in np.column_stack([totals, fluency]).round(4).tolist()
-        ]
-
     def _written(
-        self, sources: spans.Sources, option: np.void, row: int, choices: _Choices
-    ) -> tuple[str, Pair]:
-        """An option's output with its marks, and its part of the alignment."""
-        literal = row - len(self.table.features)
-        marked = choices.literals[literal].text if literal >= 0 else self._row_text(row)
-        tokens = sources.tokens[option["start"] : option["end"]]
-        if MASK in marked:
-            for form, written in tokens:
-                marked = marked.replace(form.strip(GLUE), written, 1) if MASK in form else marked
-        source = self.analyser.tokeniser.marked([token.written for token in tokens])
-        return marked, Pair(source, self.language_model.tokeniser.join([marked]))
+        self, sources: Sources, options: ScoredOptions, chosen: Ints
+    ) -> tuple[list[str], list[Pair]]:
+        """For each chosen option: its output with glue marks, and its piece of the alignment."""
+        used, which = np.unique(chosen, return_inverse=True)
+        spans = options.lattice.options[used]
+        written = [token.written for token in sources.tokens]
+        outputs, pieces = [], []
+        for row, start, end in zip(
+            *(a.tolist() for a in (options.rows[used], spans["start"], spans["end"])), strict=True
+        ):
+            literal = row - len(self.table.features)
+            marked, finished = self._row_text(row) if literal < 0 else (options.literals[literal].text, "")
+            if literal >= 0 or MASK in marked:
+                for form, original in sources.tokens[start:end]:
+                    marked = marked.replace(form.strip(GLUE), original, 1) if MASK in form else marked
+                finished = self.language_model.tokeniser.join([marked])
+            outputs.append(marked)
+            pieces.append(Pair(self.analyser.tokeniser.marked(written[start:end]), finished))
+        return [outputs[index] for index in which.tolist()], [pieces[index] for index in which.tolist()]
 
     @cached_property
-    def _row_text(self) -> Callable[[int], str]:
-        ids, offsets = self.table.translations
-        tokens, marked = self.table.targets.tokens, self.language_model.tokeniser.marked
-        return lru_cache(1 << 16)(
-            lambda row: marked([tokens[i] for i in ids[offsets[row] : offsets[row + 1]]])
-        )
+    def _row_text(self) -> Callable[[int], tuple[str, str]]:
+        """With glue marks, and without."""
+        (ids, offsets), tokeniser = self.table.translations, self.language_model.tokeniser
+
+        @lru_cache(1 << 16)
+        def row_text(row: int) -> tuple[str, str]:
+            forms = [
+                self.table.targets.tokens[word] for word in ids[offsets[row] : offsets[row + 1]].tolist()
+            ]
+            return tokeniser.marked(forms), tokeniser.join(forms)
+
+        return row_text
 
     @cached_property
     def _model_ids(self) -> Ints:
-        return self.language_model.vocabulary.encode([self.table.targets.tokens]).ids
-
-
-def _opens_with_term(query: Query, text: str) -> bool:
-    """A term comes out as the glossary writes it."""
-    return any(text.startswith(term.target) for term in query.terms)
+        return self.language_model.ids([self.table.targets.tokens]).ids

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from fewpair.compute import Floats, Ints, ranges
 from fewpair.models.phrase_table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
@@ -12,6 +13,8 @@ from fewpair.protocols import Query
 from fewpair.text.analyser import Analyser
 from fewpair.text.tokeniser import GLUE, MASK, SPACE, TERM, Token, Tokeniser
 from fewpair.text.vocabulary import UNKNOWN, Sentences
+
+_WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»]')
 
 
 class Literal(NamedTuple):
@@ -84,10 +87,10 @@ def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) 
 
 
 def reach(sources: Sources, window: int) -> Ints:
-    """See `Lattice.reach`. Nothing moves across a tag, so that tags keep their order and their words."""
+    """See `Lattice.reach`. Nothing moves across a tag, a bracket or a quote, so these keep their words."""
     limits = np.repeat(sources.forms.offsets[1:], sources.forms.lengths)
     positions = np.arange(len(limits))
-    walls = [at for at, token in enumerate(sources.tokens) if f"{MASK}tag" in token.form]
+    walls = [at for at, token in enumerate(sources.tokens) if _WALL.search(token.form)]
     next_wall = np.array([*walls, len(limits)])[np.searchsorted(walls, positions)]
     return np.minimum(np.minimum(positions + window, limits), next_wall)
 
@@ -111,7 +114,9 @@ def _copy(sources: Sources, at: int, tokeniser: Tokeniser) -> Literal:
             at > 0 and sources.stems[at - 1] == UNKNOWN and sources.tokens[at - 1].form.isalnum()
         )
         is_word = len(written) > 1 and form.isalnum() and at not in sources.forms.offsets
-        return Literal(SPACE * (follows_unknown and is_word) + (bare if MASK in form else written), [bare])
+        return Literal(
+            (SPACE if follows_unknown and is_word else "") + (bare if MASK in form else written), [bare]
+        )
     if MASK in form or not written.isalpha():
         return Literal(form, [form])
     # A name keeps the capital that it was written with.

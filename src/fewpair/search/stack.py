@@ -12,8 +12,11 @@ from fewpair.compute import Floats, Ints, compiled
 from fewpair.models.ngram import ROOT, Automaton, advance
 from fewpair.text.vocabulary import END
 
+WIDEST_WINDOW = 30  # With the longest phrase, it must fit the bits of `covered`.
+HELP_FROM_CONTEXT = 0.7  # The share of an option's first word's surprise that the words before it may remove.
+
 # `gap` is the first untranslated position, bit b of `covered` stands for position gap + b, and `last` is the
-# end of the latest phrase. `merit` is the best path's score plus `future`, a guess at the score of the rest.
+# end of the latest phrase. `merit` is the best path's score plus a guess at the score of the rest.
 HYPOTHESIS = np.dtype(
     [
         ("gap", "i4"),
@@ -21,13 +24,12 @@ HYPOTHESIS = np.dtype(
         ("state", "i4"),
         ("paths", "i4"),
         ("covered", "i8"),
-        ("future", "f4"),
         ("merit", "f4"),
     ]
 )
 PATH = np.dtype([("output", "i8"), ("score", "f4"), ("option", "i4"), ("slot", "i4"), ("rank", "i4")])
 STACK = np.dtype([("size", "i4"), ("worst", "i4"), ("floor", "f4")])
-# `estimate` adds the language model without context to `score`. `hope` leaves out the first word's share.
+# `estimate` adds the language model without context to `score`. `hope` allows for help from context.
 OPTION = np.dtype(
     [
         ("start", "i4"),
@@ -70,55 +72,87 @@ class Beam(NamedTuple):
 
 
 @compiled
-def estimate_options(options: np.ndarray, words: Ints, model: Automaton, fluency: float) -> None:
+def rank_options(
+    options: np.ndarray, by_span: Ints, words: Ints, model: Automaton, fluency: float, most: int
+) -> Ints:
+    """Fill in each option's estimates, and return the best few of each span in the lattice's order."""
     slots, suffix, backoff, _ = model
-    for option in options:
-        state, total, first = ROOT, 0.0, 0.0
+    kept, size, first_of_span = np.empty_like(by_span), 0, 0
+    for index in by_span:
+        option, state, total, opening = options[index], ROOT, 0.0, 0.0
         for at in range(option["first"], option["past"]):
             score, state = advance(slots, suffix, backoff, state, words[at])
-            first = score if at == option["first"] else first
+            opening = score if at == option["first"] else opening
             total += score
         option["estimate"] = option["score"] + fluency * total
-        option["hope"] = option["estimate"] - max(fluency, 0.0) * first * 0.7
+        option["hope"] = option["estimate"] - max(fluency, 0.0) * opening * HELP_FROM_CONTEXT
+        if size and (options[kept[size - 1]]["start"], options[kept[size - 1]]["end"]) != (
+            option["start"],
+            option["end"],
+        ):
+            first_of_span = size
+        at = size
+        while at > first_of_span and options[kept[at - 1]]["estimate"] < option["estimate"]:
+            kept[at], at = kept[at - 1], at - 1
+        kept[at], size = index, min(size + 1, first_of_span + most)
+    return kept[:size]
 
 
 @compiled
-def jump_kind(last: int, start: int) -> int:
+def _jump_kind(last: int, start: int) -> int:
     return 0 if start == last else 1 if start > last else 2
 
 
 @compiled
-def decode(lattice: Lattice, model: Automaton, beam: Beam, first: int, past: int) -> tuple[Ints, Ints, Ints]:
-    """For the sources `first:past`: how many paths each has, how many options each path has, and the options."""
-    found, lengths, chosen = [0][:0], [0][:0], [0][:0]
-    for source in range(first, past):
-        begin, size = lattice.offsets[source], lattice.offsets[source + 1] - lattice.offsets[source]
-        stacks = np.zeros(size + 1, STACK)
-        hypotheses = np.zeros((size + 1, beam.size), HYPOTHESIS)
-        paths = np.empty((size + 1, beam.size, beam.paths), PATH)
-        for stack in stacks:
-            stack["floor"] = -np.inf
-        stacks[0]["size"] = hypotheses[0, 0]["paths"] = 1
-        hypotheses[0, 0]["gap"] = hypotheses[0, 0]["last"] = begin
-        hypotheses[0, 0]["state"] = model.start
-        paths[0, 0, 0]["score"] = paths[0, 0, 0]["output"] = 0
-        future = _future_scores(lattice, begin, size)
-        for done in range(size):
-            for slot in np.argsort(-hypotheses["merit"][done, : stacks[done]["size"]]):
-                if done == 0 or hypotheses[done, slot]["merit"] >= stacks[done]["floor"]:
-                    _expand(lattice, model, beam, future, begin, stacks, hypotheses, paths, done, slot)
-
-        found.append(hypotheses[size, 0]["paths"])
-        for final in range(found[-1]):
-            done, slot, rank, backwards = size, 0, final, [0][:0]
+def decode(lattice: Lattice, model: Automaton, beam: Beam) -> tuple[Ints, Ints, Ints]:
+    """How many paths each source has, how many options each path has, and those options."""
+    found = np.zeros(len(lattice.offsets) - 1, np.int64)
+    lengths, chosen = (
+        np.zeros(len(found) * beam.paths, np.int64),
+        np.zeros(lattice.offsets[-1] * beam.paths, np.int64),
+    )
+    path_count = option_count = 0
+    for source in range(len(found)):
+        paths, found[source] = _search(
+            lattice, model, beam, lattice.offsets[source], lattice.offsets[source + 1]
+        )
+        for final in range(found[source]):
+            first, done, slot, rank = option_count, len(paths) - 1, 0, final
             while done:
                 path = paths[done, slot, rank]
-                backwards.append(path["option"])
+                for at in range(option_count, first, -1):  # The walk is backwards, so each goes in front.
+                    chosen[at] = chosen[at - 1]
+                chosen[first], option_count = path["option"], option_count + 1
                 done -= lattice.options[path["option"]]["end"] - lattice.options[path["option"]]["start"]
                 slot, rank = path["slot"], path["rank"]
-            lengths.append(len(backwards))
-            chosen.extend(backwards[::-1])
-    return np.array(found), np.array(lengths), np.array(chosen)
+            lengths[path_count], path_count = option_count - first, path_count + 1
+    return found, lengths[:path_count], chosen[:option_count]
+
+
+@compiled
+def _search(lattice: Lattice, model: Automaton, beam: Beam, begin: int, end: int) -> tuple[np.ndarray, int]:
+    """The paths of all hypotheses, [stack, slot, rank], and how many the finished one has."""
+    size = end - begin
+    stacks = np.zeros(size + 1, STACK)
+    hypotheses = np.zeros((size + 1, beam.size), HYPOTHESIS)
+    paths = np.empty((size + 1, beam.size, beam.paths), PATH)
+    for stack in stacks:
+        stack["floor"] = -np.inf
+    stacks[0]["size"] = hypotheses[0, 0]["paths"] = 1
+    hypotheses[0, 0]["gap"] = hypotheses[0, 0]["last"] = begin
+    hypotheses[0, 0]["state"] = model.start
+    paths[0, 0, 0]["score"] = paths[0, 0, 0]["output"] = 0
+    future = _future_scores(lattice, begin, size)
+    for done in range(size):
+        for _ in range(stacks[done]["size"]):  # The best first, so that the floors ahead rise early.
+            best = 0
+            for slot in range(stacks[done]["size"]):
+                best = slot if hypotheses[done, slot]["merit"] > hypotheses[done, best]["merit"] else best
+            if hypotheses[done, best]["merit"] < stacks[done]["floor"]:
+                break
+            _expand(lattice, model, beam, future, begin, stacks, hypotheses, paths, done, best)
+            hypotheses[done, best]["merit"] = -np.inf
+    return paths, hypotheses[size, 0]["paths"]
 
 
 @compiled
@@ -159,7 +193,7 @@ def _expand(
     old, size = hypotheses[done, slot], len(stacks) - 1
     best = paths[done, slot, 0]["score"]
     for start in range(old["gap"], max(reach[old["gap"]], old["gap"] + 1)):
-        kind = jump_kind(old["last"], start)
+        kind = _jump_kind(old["last"], start)
         jump = orientations[start, 0, kind] - beam.distortion * abs(start - old["last"])
         jump += orientations[old["last"] - 1, 1, kind] if done else 0
         end, gap, covered, rest = -1, 0, 0, 0.0
@@ -167,13 +201,17 @@ def _expand(
             option = options[index]
             if option["end"] != end:
                 end = option["end"]
-                span = ((1 << min(end - start, 62)) - 1) << (start - old["gap"])
+                span = ((1 << end - start) - 1) << (start - old["gap"])
                 if old["covered"] & span or (start > old["gap"] and end > reach[old["gap"]]):
                     break
-                gap, covered = (old["gap"], old["covered"] | span) if end - start < 62 else (end, 0)
+                gap, covered = old["gap"], old["covered"] | span
                 while covered & 1:
                     gap, covered = gap + 1, covered >> 1
-                rest = _future_of(future, gap - begin, covered) - beam.distortion * max(end - gap, 0)
+                rest = _future_of(future, gap - begin, covered)
+                if gap < begin + size:  # The gap must be returned to, most likely next.
+                    back = _jump_kind(end, gap)
+                    rest += orientations[end - 1, 1, back] + orientations[gap, 0, back]
+                    rest -= beam.distortion * abs(end - gap)
             now = done + end - start
             if best + jump + option["hope"] + rest < stacks[now]["floor"]:
                 continue
@@ -196,7 +234,7 @@ def _expand(
                 for at in range(option["first"], option["past"]):
                     output = (output + outputs[at] + 1) * -7046029254386353131
                 new["paths"] = _insert(paths, now, place, new["paths"], output, score, index, slot, rank)
-            new["future"], new["merit"] = rest, paths[now, place, 0]["score"] + rest
+            new["merit"] = paths[now, place, 0]["score"] + rest
             _raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)
 
 

@@ -3,10 +3,13 @@
 score(y) = w1 log p(y|x) + w2 log p(x|y) + w3 log p(y) + w4 |y| + ...
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fewpair.protocols import Candidate, Pair, Proposer, Query, Rescorer
+
+MOST_CANDIDATES = 1000
 
 
 @dataclass(eq=False)
@@ -18,6 +21,14 @@ class System:
     """A feature that has no weight counts for nothing."""
     pool: int = 1
     """The fewest candidates that each proposer is asked for. Rescorers need a choice."""
+
+    def __post_init__(self) -> None:
+        if not (
+            self.proposers
+            and 0 < self.pool <= MOST_CANDIDATES
+            and all(map(math.isfinite, self.weights.values()))
+        ):
+            raise ValueError("the system's parts, pool or weights are out of range")
 
     def search(self, queries: Sequence[Query], count: int = 1) -> list[list[Candidate]]:
         """All candidates for each query, best first. They all have the same features."""

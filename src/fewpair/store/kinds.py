@@ -21,6 +21,7 @@ KINDS = {
     "unknown_words": "models.language_model.UnknownWords",
     "dictionary": "models.dictionary.Dictionary",
     "phrase_table": "models.phrase_table.PhraseTable",
+    "word_channel": "models.word_channel.WordChannel",
     "confidence": "models.confidence.Confidence",
     "phrase_proposer": "search.phrase_proposer.PhraseProposer",
     "system": "search.system.System",

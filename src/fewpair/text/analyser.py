@@ -1,11 +1,12 @@
 """Prepares a source for look-up in a phrase table. Unlike tokenising, this need not be reversible."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from fewpair.text.morphology import Morphology
 from fewpair.text.tokeniser import GLUE, SPACE, Token, Tokeniser
+from fewpair.text.vocabulary import Sentences, Vocabulary
 
 _CACHED_WORDS = 1 << 17
 
@@ -14,17 +15,28 @@ _CACHED_WORDS = 1 << 17
 class Analyser:
     tokeniser: Tokeniser
     morphology: Morphology | None = None
-    whole_words: list[str] | None = None
+    whole_words: list[str] = field(default_factory=list)
     """Compounds that the pairs teach well enough as they are."""
+    reads_letters: bool = False
+    """Tokens are the letters of an alphabet, which mean nothing by themselves."""
 
     def cut(self, text: str) -> list[Token]:
         tokens = self.tokeniser.cut(text)
-        if self.tokeniser.unit == "char" and not self.tokeniser.caseless:
+        if self.reads_letters:
             return _with_word_edges(tokens)
         return [part for token in tokens for part in self._cached_parts(token)] if self.morphology else tokens
 
     def forms(self, text: str) -> list[str]:
         return [token.form for token in self.cut(text)]
+
+    def recut(self, vocabulary: Vocabulary, sentences: Sentences) -> tuple[Vocabulary, Sentences]:
+        """Analyse text that the tokeniser has already encoded, one distinct word at a time."""
+        if not self.morphology:
+            return vocabulary, sentences
+        words = (Token(form, form) for form in vocabulary.tokens)
+        analysed, parts = Vocabulary.learn([part.form for part in self._parts(word)] for word in words)
+        ids, offsets = parts.take(sentences.ids)
+        return analysed, Sentences(ids, offsets[sentences.offsets])
 
     @cached_property
     def stem(self) -> Callable[[str], str]:
@@ -43,10 +55,10 @@ class Analyser:
 
     @cached_property
     def _whole(self) -> frozenset[str]:
-        return frozenset(self.whole_words or ())
+        return frozenset(self.whole_words)
 
     def _parts(self, token: Token) -> list[Token]:
-        assert self.morphology and self.tokeniser.truecaser
+        assert self.morphology
         word, counts = token.form.lower(), self.morphology.counts
         if word in self._whole or not word[0].isalnum():
             return [token]
@@ -56,8 +68,7 @@ class Analyser:
         parts = [part for half in halves for part in self.morphology.parts(half)]
         if len(parts) == 1:
             return [token]
-        forms = [self.tokeniser.truecaser.usual(part, is_first=True) for part in parts]
-        return [Token(form, form) for form in forms]
+        return [Token(form, form) for part in parts for form in self.tokeniser.forms(part)]
 
 
 def _with_word_edges(tokens: list[Token]) -> list[Token]:

@@ -23,6 +23,10 @@ class Policy:
     longest: int
     """Longer sentences are cut into pieces of this many words."""
 
+    def __post_init__(self) -> None:
+        if self.longest < 1:
+            raise ValueError("the longest sentence has no words")
+
     @classmethod
     def learn(cls, pairs: Sequence[Pair]) -> "Policy":
         pairs = pairs[:SAMPLE]

@@ -13,6 +13,8 @@ from fewpair.text.word_pieces import WordPieces
 SAMPLE = 2000
 LONGEST_USUAL_WORD = 16
 SMALL_ALPHABET = 200
+PIECES_OF_WORDS = 500
+PIECES_OF_RUNS = 3000  # In unspaced text the pieces must do the work of words.
 LEAST_SHARE_OF_A_LETTER = 0.02
 _INNER_SYMBOL = regex.compile(r"(?<=\p{L})[\p{S}:·ʼ](?=\p{L})")
 
@@ -53,9 +55,7 @@ class Profile:
         )
 
 
-def learn_tokeniser(
-    lines: Sequence[str], unit: Unit, masked: Sequence[str] = (), pieces: int = 1000
-) -> Tokeniser:
+def learn_tokeniser(lines: Sequence[str], unit: Unit, masked: Sequence[str] = ()) -> Tokeniser:
     profile = Profile.of(lines)
     spaced = unit == "word" or (unit == "subword" and profile.spaced)
     plain = Tokeniser(unit, spaced, profile.caseless, profile.letters, list(masked))
@@ -74,5 +74,9 @@ def learn_tokeniser(
             for word in plain.words(chunk):
                 words[word] += count
     truecaser = Truecaser.learn(inner, first) if spaced else None
-    learned = WordPieces.learn(first + inner, pieces) if unit == "subword" and first + inner else None
+    learned = (
+        WordPieces.learn(first + inner, PIECES_OF_WORDS if spaced else PIECES_OF_RUNS)
+        if unit == "subword" and first + inner
+        else None
+    )
     return replace(plain, truecaser=truecaser, pieces=learned)

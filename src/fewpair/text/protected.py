@@ -6,7 +6,13 @@ from typing import NamedTuple
 import regex
 
 _PRINTF = (
-    r"%(?:\(\w+\)|\d+\$)?[-+#0']*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?(?:hh|ll|[hlLjzt])?[a-zA-Z@]"
+    r"%(?:\(\w+\)|\d+\$)?[-+#0']*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?"
+    r"(?:<PRI\w+>|(?:(?:hh|ll|I32|I64|[hlLjztqZ])(?=[diouxXfFeEgGaAcsn]))?[a-zA-Z@])"
+)
+# Templates may hold spaces: "{{ a }}", "{% b %}", Fluent's "{ $c }" and ICU's "{d, plural, one {...}}".
+TEMPLATE = (
+    r"\{\{\{?[^{}]{0,200}\}\}\}?|\{%[^{}]{0,200}%\}|\{ [$-][\w.-]{1,100} \}"
+    r"|\{\w{1,60}, ?\w+(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,400}+\}){0,400}+\}"
 )
 _PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
 _CASED = r"[\p{Lu}\p{Ll}]"
@@ -19,8 +25,9 @@ PATTERNS = {
         r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
     ),
     "placeholder": (
-        r"\{\{[^{}]{0,200}\}\}|\{%[^{}]{0,200}%\}|[$%#]?\{[^\s{}]{0,100}(?:\{\w*\}[^\s{}]{0,20})?\}"
-        rf"|%%|{_PRINTF}|%\d+|\$[A-Za-z_]\w*|&(?:[A-Za-z]\w{{1,30}}|#\d{{1,7}}|#x[0-9A-Fa-f]{{1,6}});"
+        TEMPLATE + r"|[$%#]?\{[^\s{}]{0,100}(?:\{\w*\}[^\s{}]{0,20})?\}"
+        rf"|%%|{_PRINTF}|%\d+|\$[A-Za-z_]\w*|\$\d(?!\d|[.,]\d)|(?<![^\s(\"']):[a-z]\w+"
+        r"|&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});"
     ),
     "emoji": rf"\p{{Regional_Indicator}}{{2}}|[#*0-9]\ufe0f?\u20e3|{_PICTURE}(?:\u200d{_PICTURE})*",
     "number": rf"(?<!{_CASED}|\d)(?>\d+(?:[.,:/]\d+)*)(?!{_CASED})",

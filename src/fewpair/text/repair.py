@@ -20,17 +20,17 @@ def repaired(query: Query, output: str, kinds: Collection[str]) -> str:
     for term in missing_terms(query, output):
         output = _insert(output, term.target, term.start / len(query.text), find_spans(output, kinds))
     source = _with_terms(query)
-    wanted = find_spans(source, kinds)
-    found = find_spans(output, kinds)
+    wanted, found = find_spans(source, kinds), find_spans(output, kinds)
     if [span.text for span in found] == [span.text for span in wanted]:
-        return output
+        return _spaced_like(source, output, found, wanted)
     output = _without_surplus(output, found, wanted)
     present = Counter(span.text for span in find_spans(output, kinds))
     for span in wanted:
         present[span.text] -= 1
         if present[span.text] < 0:
             output = _insert(output, span.text, span.start / len(source), find_spans(output, kinds))
-    return _in_source_order(output, find_spans(output, kinds), wanted)
+    output = _in_source_order(output, find_spans(output, kinds), wanted)
+    return _spaced_like(source, output, find_spans(output, kinds), wanted)
 
 
 def _whole(term: str) -> "regex.Pattern[str]":
@@ -73,4 +73,18 @@ def _in_source_order(output: str, found: Sequence[Span], wanted: Sequence[Span])
     if len(slots) == len(texts):
         for slot, text in reversed(list(zip(slots, texts, strict=True))):
             output = output[: slot.start] + text + output[slot.end :]
+    return output
+
+
+def _spaced_like(source: str, output: str, found: Sequence[Span], wanted: Sequence[Span]) -> str:
+    """A tag that hugs its content in the source does so in the output."""
+    tags = ([span for span in spans if span.kind == "tag"] for spans in (found, wanted))
+    for tag, model in reversed(list(zip(*tags, strict=False))):
+        before, after = output[: tag.start], output[tag.end :]
+        if tag.text.startswith("</"):
+            if before.endswith(" ") and not source[: model.start].endswith(" "):
+                before, after = before.rstrip(" "), " " * after[:1].isalnum() + after
+        elif after.startswith(" ") and not source[model.end :].startswith(" "):
+            before, after = before + " " * before[-1:].isalnum(), after.lstrip(" ")
+        output = before + tag.text + after
     return output

@@ -3,16 +3,17 @@
 Glue, space and mask marks are white space, so no text can collide with them.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 import regex
 
 from fewpair.text.casing import Truecaser
-from fewpair.text.protected import PATTERNS, find_spans
+from fewpair.text.protected import PATTERNS, TEMPLATE, find_spans
 from fewpair.text.word_pieces import WordPieces
 
 Unit = Literal["word", "subword", "char"]
@@ -29,10 +30,8 @@ TERM = "\ufffc"
 # A glue mark goes on the lesser of two neighbours, so that a word is one token wherever it stands.
 _PUNCTUATION, _PROTECTED, _CLITIC, _WORD = range(4)
 _CACHED_CHUNKS = 1 << 17
-_NEEDS_CARE = regex.compile(r"[<{\xa0\u202f]")
-_CHUNK = regex.compile(
-    rf"(?:{PATTERNS['tag']}|\{{[{{%][^{{}}]{{0,200}}[}}%]\}}|[^\s\x1c-\x1f]|[\xa0\u202f])+"
-)
+_NEEDS_CARE = re.compile(r"[<{\xa0\u202f]")
+_CHUNK = regex.compile(rf"(?:{PATTERNS['tag']}|{TEMPLATE}|[^\s\x1c-\x1f]|[\xa0\u202f])+")
 _CHARACTER = regex.compile(r".[\p{M}\u200c\u200d]*", regex.DOTALL)
 _CASED_RUN = regex.compile(r"([\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}\d'’-]*)")
 _APOSTROPHE = regex.compile(r"['’]")
@@ -67,7 +66,8 @@ class Tokeniser:
         return tokens
 
     def forms(self, text: str) -> list[str]:
-        return [token.form for token in self.cut(text)]
+        first, *rest = chunks(text) or [""]
+        return [*self._forms_of_first(first), *chain.from_iterable(map(self._forms_of_later, rest))]
 
     def join(self, forms: Iterable[str]) -> str:
         """Joins tokens, or runs of tokens that `marked` joined."""
@@ -87,11 +87,22 @@ class Tokeniser:
         return lru_cache(_CACHED_CHUNKS)(self._cut)
 
     @cached_property
+    def _forms_of_first(self) -> Callable[[str], list[str]]:
+        return lru_cache(_CACHED_CHUNKS)(lambda chunk: [form for form, _ in self._cut(chunk, True)])
+
+    @cached_property
+    def _forms_of_later(self) -> Callable[[str], list[str]]:
+        space = [] if self.spaced else [SPACE]
+        return lru_cache(_CACHED_CHUNKS)(lambda chunk: space + [form for form, _ in self._cut(chunk, False)])
+
+    @cached_property
     def _piece(self) -> "regex.Pattern[str]":
         letters = rf"[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d{regex.escape(self.letters)}]+"
         return regex.compile(rf"({letters}(?:[-'’]{letters})*)|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
 
     def _split(self, chunk: str) -> list[tuple[str, int]]:
+        if chunk.isalpha():
+            return [(chunk, _WORD)]
         pieces, done = [], 0
         for span in [*find_spans(chunk, self.masked), None]:
             for word, other in self._piece.findall(chunk[done : span and span.start]):
@@ -104,6 +115,8 @@ class Tokeniser:
         return pieces
 
     def _cut(self, chunk: str, is_first: bool) -> list[Token]:
+        if self.unit == "word" and chunk.isalpha():  # By far the commonest case.
+            return [Token(self.truecaser.usual(chunk, is_first) if self.truecaser else chunk, chunk)]
         kinds = iter(span.kind for span in find_spans(chunk, self.masked))
         parts: list[tuple[str, str, int]] = []
         for text, rank in self._split(chunk):

@@ -9,8 +9,9 @@ from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fewpair.compute import Ints, ranges
+from fewpair.compute import Floats, Ints, ranges
 
 UNKNOWN, START, END = 0, 1, 2
 # No token holds a space, so text cannot collide with these.
@@ -34,6 +35,11 @@ class Sentences(NamedTuple):
     @property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
+
+    def sums(self, values: ArrayLike) -> Floats:
+        """Of a value, or a row of values, for each token."""
+        before = np.insert(np.cumsum(values, axis=0, dtype=float), 0, 0, axis=0)
+        return np.diff(before[self.offsets], axis=0)
 
     def take(self, which: Ints) -> "Sentences":
         lengths = self.offsets[which + 1] - self.offsets[which]

@@ -1,0 +1,69 @@
+"""Time and memory of `--method counts` beside SIL Machine's phrase-based engine, on multi30k-de-en."""
+
+import json
+import subprocess
+import tempfile
+import venv
+from pathlib import Path
+from statistics import median
+
+from benchmarks.common import FEWPAIR, as_flags, measure, parser, print_table, training_files
+from fewpair.corpus import read_references
+from fewpair.metrics.reported import bleu
+
+LINES = 20_000  # Enough that starting up does not count for much.
+
+
+def peer_python(folder: Path) -> Path:
+    venv.create(folder, with_pip=True)
+    python = folder / "bin" / "python"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "sil-machine[thot]"], check=True)
+    return python
+
+
+def main(data: Path, peer: Path | None, work: Path) -> None:
+    files, test = training_files(data, "multi30k-de-en", 1000), data / "multi30k-de-en" / "test.tsv"
+    sources, references = zip(*read_references(test).items, strict=True)
+    # Distinct captions like the test set's, none of them among the pairs.
+    others = [row.source for row in read_references(test.with_name("pairs-29000.tsv")).items]
+    known = {row.source for row in read_references(files["pairs"]).items}
+    lines = list(dict.fromkeys([*sources, *(line for line in others if line not in known)]))[:LINES]
+    (work / "many.txt").write_text("\n".join(lines), encoding="utf-8")
+    (work / "one.txt").write_text(sources[0], encoding="utf-8")
+
+    sil = measure(
+        [peer or peer_python(work / "peer"), Path(__file__).with_name("sil_peer.py"), files["pairs"], test]
+    )
+    theirs = json.loads(sil.output.splitlines()[-1])
+    train = [*FEWPAIR, "train", "--method", "counts", "-o", work / "model"]
+    measure(
+        [*train, *as_flags(files | {"source_text": work / "many.txt", "target_text": work / "many.txt"})]
+    )  # Compiles.
+    training = measure([*train, *as_flags(files)])
+    many = measure([*FEWPAIR, "translate", work / "model", work / "many.txt"])
+    one = median(measure([*FEWPAIR, "translate", work / "model", work / "one.txt"]).seconds for _ in range(5))
+    usage = median(measure([*FEWPAIR, "--help"]).seconds for _ in range(5))
+
+    rates = len(lines) / many.cpu_seconds, len(sources) / theirs["translating"]
+    times = training.cpu_seconds, theirs["training"]
+    outputs = many.output.splitlines()[: len(sources)], theirs["outputs"]
+    print_table(
+        ["", "fewpair", "SIL Machine", "Ratio"],
+        [
+            ["BLEU", *(f"{bleu(each, references).value:.1f}" for each in outputs), ""],
+            ["Sentences a CPU second", *(f"{rate:,.0f}" for rate in rates), f"{rates[0] / rates[1]:.1f}"],
+            ["Training, CPU seconds", *(f"{time:.0f}" for time in times), f"{times[0] / times[1]:.2f}"],
+            ["Training, seconds on the clock", f"{training.seconds:.0f}", "", ""],
+            ["Training, peak MB", f"{training.megabytes:,.0f}", f"{sil.megabytes:,.0f}", ""],
+            ["One sentence from a cold start, seconds", f"{one:.2f}", "", ""],
+            ["`--help`, seconds", f"{usage:.2f}", "", ""],
+        ],
+    )
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--peer", type=Path, help="a Python that has sil-machine[thot]; else one is made")
+    given = arguments.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        main(given.data, given.peer, Path(folder))

@@ -1,0 +1,59 @@
+"""`fewpair update`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from fewpair.cli import flags
+from fewpair.cli.console import tell
+from fewpair.cli.train import dev_text
+from fewpair.errors import InputError
+
+Files = list[Path] | None
+
+
+def update(
+    model: flags.Model,
+    output: flags.OutputModel,
+    pairs: Annotated[Files, Option(metavar="FILE", help="Corrections or new pairs. Repeatable.")] = None,
+    target_text: Annotated[
+        Files, Option(metavar="FILE", help="Text for a new language model. Repeatable.")
+    ] = None,
+    language_model: Annotated[Path | None, Option(metavar="ARPA", help="A ready language model.")] = None,
+    threads: flags.Threads = None,
+    encoding: flags.Encoding = None,
+    columns: flags.Columns = None,
+) -> None:
+    """Give a finished model new pairs or a new language model, without training it again."""
+    from fewpair import api, store
+    from fewpair.compute import using_threads
+    from fewpair.corpus import Reading, sources
+    from fewpair.recipes import update as changes
+    from fewpair.recipes.inputs import Inputs
+
+    if not (pairs or target_text or language_model):
+        raise InputError("There is nothing to update with. Give --pairs, --target-text or --language-model.")
+    if target_text and language_model:
+        raise InputError("Give --target-text or --language-model, not both.")
+    loaded: Any = api.load(model)
+    with store.claim(output), using_threads(threads):
+        reading = Reading(encoding, columns, loaded.source_lang, loaded.target_lang)
+        inputs = Inputs.read(reading, pairs, target_text=target_text)
+        before = loaded.record["dev"]
+        if inputs.target_text:
+            loaded = changes.use_text(loaded, inputs.target_text)
+        if language_model:
+            loaded = changes.use_arpa(
+                loaded, str(language_model), sources.load(language_model, encoding).lines
+            )
+        if inputs.pairs:
+            loaded = changes.add_pairs(loaded, inputs.pairs)
+        change = inputs.accounts | ({"language_model": language_model.name} if language_model else {})
+        loaded.record = loaded.record | {"updates": [*loaded.record.get("updates", ()), change]}
+        loaded.save(output)
+    tell(f"Saved {output}.")
+    if inputs.pairs:
+        tell(f"  Took in {len(inputs.pairs):,} pairs.")
+    if target_text or language_model:
+        tell(f"  With the new language model: {dev_text(loaded.record['dev'])}, from {before['score']:.1f}.")

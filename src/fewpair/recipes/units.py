@@ -1,0 +1,69 @@
+"""Chooses words, subwords or characters for each side: by the look of the text, and by a trial when in doubt."""
+
+from dataclasses import replace
+from itertools import product
+from statistics import mean
+
+from rapidfuzz.distance import Indel
+
+from fewpair.models.dictionary import Dictionary
+from fewpair.progress import task
+from fewpair.recipes.data import Data
+from fewpair.recipes.job import RICH_MORPHOLOGY, Job
+from fewpair.recipes.language import Language
+from fewpair.recipes.phrase_system import build_system, learn_analyser
+from fewpair.search.tune import tune
+from fewpair.text.profile import Profile
+from fewpair.text.tokeniser import Unit
+
+TRIAL_PAIRS, TRIAL_DEV, TRIAL_LINES = 2000, 150, 10_000
+TRIAL_SECONDS = 30
+ALIKE_IN_SPELLING = 0.7
+MARGIN = 0.005  # A later, less usual choice must win by more than this.
+
+
+def choose_units(job: Job) -> tuple[Unit, Unit]:
+    if job.options.unit != "auto":
+        return job.options.unit, job.options.unit
+    choices = _plausible(job.data)
+    if len(choices) == 1 or job.seconds_left() < len(choices) * TRIAL_SECONDS:
+        return choices[0]
+    data = job.data
+    sample = Data(
+        data.pairs[:: 1 + len(data.pairs) // TRIAL_PAIRS],
+        data.dev[:TRIAL_DEV],
+        data.source_text[:TRIAL_LINES],
+        data.target_text[:TRIAL_LINES],
+    )
+    scores = {}
+    with task("Trying words, subwords and characters", len(choices)) as advance:
+        for index, units in enumerate(choices):
+            scores[units] = _trial(replace(job, data=sample), *units) - (MARGIN if index else 0)
+            advance(1)
+    return max(choices, key=scores.__getitem__)
+
+
+def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
+    """The likeliest first."""
+    source, target = (Profile.of(side) for side in zip(*data.pairs, strict=True))
+    choices = list(product(_for_side(source), _for_side(target)))
+    if source.spaced and target.spaced:
+        likeness = mean(Indel.normalized_similarity(*pair) for pair in data.pairs[:TRIAL_PAIRS])
+        if likeness > ALIKE_IN_SPELLING:
+            choices.append(("char", "char"))
+    return choices
+
+
+def _for_side(profile: Profile) -> list[Unit]:
+    if profile.single_words:
+        return ["char"]
+    if not profile.spaced:
+        return ["char", "subword"] if profile.large_alphabet else ["subword"]
+    return ["word", "subword"] if profile.novelty > RICH_MORPHOLOGY else ["word"]
+
+
+def _trial(job: Job, source_unit: Unit, target_unit: Unit) -> float:
+    source = Language.of(job, job.data.all_source_lines(), source_unit)
+    target = Language.of(job, job.data.all_target_lines(), target_unit)
+    system = build_system(job, learn_analyser(source, job.data.pairs), target, Dictionary())
+    return job.dev_score(tune(system, job.data.dev, job.metric, rounds=2, count=20))

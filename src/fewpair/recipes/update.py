@@ -1,0 +1,120 @@
+"""Changes one part of a finished translator and leaves the rest: new pairs, or a new language model."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from fewpair.direction import Direction
+from fewpair.models.arpa import read_arpa
+from fewpair.models.language_model import LanguageModel
+from fewpair.progress import log
+from fewpair.protocols import Pair, Proposer
+from fewpair.recipes.data import Data, without_dev_sentences
+from fewpair.recipes.finish import commonest_targets, finish_direction
+from fewpair.recipes.job import Job, Trained
+from fewpair.recipes.language import Language
+from fewpair.recipes.options import Options
+from fewpair.recipes.phrase_system import with_pairs, word_rescorers
+from fewpair.search.phrase_proposer import PhraseProposer
+from fewpair.search.subsystem import Subsystem
+from fewpair.search.system import System
+from fewpair.search.tune import tune
+from fewpair.settings import fill
+from fewpair.text.profile import Profile, learn_tokeniser
+from fewpair.text.tokeniser import Tokeniser
+from fewpair.translator import Translator
+
+NEW_RESCORER_WEIGHT = 0.1
+
+
+def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
+    """A new pair replaces older ones with the same source. Networks and weights stay as they are."""
+    corrected = {source for source, _ in corrections}
+    pairs = [Pair(*pair) for pair in model.pairs if pair[0] not in corrected] + list(corrections)
+    if not any(_phrase_proposers(model.forward.system)):
+        log.warning(
+            "This model has only networks, so it looks the new pairs up and does not learn from them."
+        )
+
+    def taught(direction: Direction, pairs: Sequence[Pair]) -> Direction:
+        system = _changed(direction.system, lambda proposer: with_pairs(proposer, pairs))
+        newest = dict(pairs[-len(corrections) :])
+        return replace(direction, system=system, memory=commonest_targets(pairs) | newest)
+
+    backward = model.backward and taught(model.backward, [Pair(target, source) for source, target in pairs])
+    return replace(
+        model, forward=taught(model.forward, pairs), backward=backward, pairs=[list(pair) for pair in pairs]
+    )
+
+
+def use_text(model: Translator, text: list[str]) -> Translator:
+    """The new language model is of this text and the targets of the pairs."""
+    job = _job(model)
+    text = without_dev_sentences([target for _, target in job.data.dev], text, "target")
+    job = replace(job, data=replace(job.data, target_text=text))
+    language = Language.of(job, job.data.all_target_lines(), _target_tokeniser(model, job))
+    system = model.forward.system
+    if system.rescorers.keys() >= (words := word_rescorers(job, language)).keys():
+        system = replace(system, rescorers=system.rescorers | words)
+    return _retuned(model, job, system, language.model)
+
+
+def use_arpa(model: Translator, name: str, lines: Iterable[str]) -> Translator:
+    job = _job(model)
+    return _retuned(model, job, model.forward.system, read_arpa(name, lines, _target_tokeniser(model, job)))
+
+
+def _retuned(model: Translator, job: Job, system: System, language_model: LanguageModel) -> Translator:
+    system = _changed(system, lambda proposer: replace(proposer, language_model=language_model))
+    steers_search = any(isinstance(each, PhraseProposer) for each in system.proposers.values())
+    if not steers_search:
+        rescorers = system.rescorers | {"language_model": language_model}
+        system = replace(
+            system, rescorers=rescorers, weights={"language_model": NEW_RESCORER_WEIGHT} | system.weights
+        )
+    # The saved table has learned from the held-out pairs, and could not be tuned on them.
+    blind = _changed(system, lambda each: with_pairs(each, job.data.pairs)) if job.data.held_out else system
+    blind = tune(
+        blind, job.data.dev, job.metric, rounds=3 if steers_search else 1, count=40 if steers_search else 1
+    )
+    trained = Trained(blind, replace(system, weights=blind.weights), model.forward.confidence.source_model)
+    forward, dev = finish_direction(job, trained)
+    record: dict[str, Any] = model.record | {"dev": dev, "dev_score_without_unpaired": None}
+    return replace(model, forward=replace(forward, memory=model.forward.memory), record=record)
+
+
+def _job(model: Translator) -> Job:
+    pairs, dev = ([Pair(*pair) for pair in each] for each in (model.pairs, model.dev))
+    held = {source for source, _ in dev} if model.record["dev_held_out"] else set()
+    data = Data(
+        [pair for pair in pairs if pair.source not in held],
+        dev,
+        [],
+        [],
+        [p for p in pairs if p.source in held],
+    )
+    return Job(data, fill(Options, model.record["options"]), model.forward.policy)
+
+
+def _target_tokeniser(model: Translator, job: Job) -> Tokeniser:
+    for proposer in _phrase_proposers(model.forward.system):
+        return proposer.language_model.tokeniser
+    lines = job.data.all_target_lines()
+    return learn_tokeniser(lines, "word" if Profile.of(lines).spaced else "char", job.policy.copy)
+
+
+def _phrase_proposers(system: System) -> Iterable[PhraseProposer]:
+    for proposer in system.proposers.values():
+        if isinstance(proposer, Subsystem):
+            yield from _phrase_proposers(proposer.system)
+        elif isinstance(proposer, PhraseProposer):
+            yield proposer
+
+
+def _changed(system: System, change: Callable[[PhraseProposer], PhraseProposer]) -> System:
+    def visit(proposer: Proposer) -> Proposer:
+        if isinstance(proposer, Subsystem):
+            return replace(proposer, system=_changed(proposer.system, change))
+        return change(proposer) if isinstance(proposer, PhraseProposer) else proposer
+
+    return replace(system, proposers={name: visit(each) for name, each in system.proposers.items()})

@@ -1,1 +1,11 @@
-KINDS: dict[str, str] = {}
+"""The parts of a classifier."""
+
+KINDS = {
+    "classifier": "classifier.ClassifierModel",
+    "text_features": "models.classifiers.features.Features",
+    "linear_scorer": "models.classifiers.linear.LinearScorer",
+    "ngram_bayes": "models.classifiers.ngram_bayes.NgramBayes",
+    "text_model": "models.classifiers.familiarity.TextModel",
+    "familiarity": "models.classifiers.familiarity.Familiarity",
+    "rehearsal": "models.classifiers.rehearsal.Rehearsal",
+}

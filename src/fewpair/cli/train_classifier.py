@@ -1,0 +1,93 @@
+"""`fewpair train-classifier`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from fewpair.cli import flags
+from fewpair.cli.console import tell
+
+METHODS = "auto, naive-bayes, linear, kneser-ney, generative-lstm, independent-lstm or discriminative-lstm."
+SHOWN_CLASSES = 6
+
+
+def train_classifier(
+    labelled: Annotated[
+        str, Argument(metavar="LABELLED", help="A table of text and label, or fastText's __label__ lines.")
+    ],
+    output: flags.OutputModel,
+    unlabelled: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Texts of the same classes. Repeatable.")
+    ] = None,
+    dev: Annotated[
+        Path | None, Option(metavar="FILE", help="Labelled texts to tune on. Else it cross-validates.")
+    ] = None,
+    method: Annotated[str, Option(metavar="NAME", help=METHODS)] = "auto",
+    prior: Annotated[
+        str, Option(metavar="NAME", help="learn, or balanced if the classes are equally common.")
+    ] = "learn",
+    new_class: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A class with no examples. Repeatable.")
+    ] = None,
+    vectors: Annotated[
+        Path | None, Option(metavar="FILE", help="Word vectors for --new-class. Else they are learned.")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(metavar="N", help="A limit on each stage of an LSTM's training.")
+    ] = None,
+    device: Annotated[str, Option(metavar="NAME", help="For an LSTM: auto, cpu, cuda...")] = "auto",
+    seed: Annotated[int, Option(metavar="N", help="For all random choices.")] = 0,
+    threads: flags.Threads = None,
+    encoding: flags.Encoding = None,
+    columns: flags.Columns = None,
+) -> None:
+    """Train a classifier from a few labelled texts and plenty of unlabelled ones."""
+    from fewpair import store
+    from fewpair.compute import using_threads
+    from fewpair.corpus import Reading, read_labelled, read_text
+    from fewpair.recipes.classification import train
+    from fewpair.recipes.classification.options import ClassifierOptions
+    from fewpair.settings import fill
+
+    values = {"method": method, "prior": prior, "new_classes": new_class or [], "vectors": vectors}
+    options = fill(ClassifierOptions, values | {"steps": steps, "device": device, "seed": seed})
+    reading = Reading(encoding, columns)
+    with store.claim(output), using_threads(threads):
+        files: dict[str, list[Any]] = {
+            "labelled": [read_labelled(labelled, reading)],
+            "unlabelled": [read_text(path, Reading(encoding)) for path in unlabelled or ()],
+            "dev": [read_labelled(dev, reading)] if dev else [],
+        }
+        examples, pool, held_out = ([item for rows in each for item in rows.items] for each in files.values())
+        model = train.train_classifier(examples, options, pool, held_out)
+        model.save(output)
+    _tell_summary(model.record, output)
+
+
+def _tell_summary(record: dict[str, Any], folder: Path) -> None:
+    held_out = record["held_out"]
+    rows = [
+        ("Texts", f"{record['labelled']:,} labelled, {record['unlabelled']:,} unlabelled"),
+        (f"{len(record['prior'])} classes", _shares(record["prior"])),
+        ("Method", f"{record['method']}: {_shares(record['members'])}"),
+    ]
+    if held_out["texts"]:
+        rows.append(
+            ("Accuracy", f"about {held_out['accuracy']:.0f}%, on {held_out['texts']:,} held-out labels")
+        )
+        if record["unlabelled"]:
+            rows.append(("", f"about {held_out['before_self_training']:.0f}% before self-training"))
+    else:
+        rows.append(("Note", "No class has a label to spare, so accuracy and calibration are unchecked."))
+    rows.append(("Next", f"fewpair classify {shlex.quote(str(folder))} FILE"))
+    tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
+    for title, text in rows:
+        tell(f"  {title:<14} {text}")
+
+
+def _shares(shares: dict[str, float]) -> str:
+    names = sorted(shares, key=shares.__getitem__, reverse=True)
+    shown = ", ".join(f"{name} {shares[name]:.0%}" for name in names[:SHOWN_CLASSES])
+    return shown + ", ..." * (len(names) > SHOWN_CLASSES)

@@ -1,0 +1,1 @@
+"""Parts that give each class a score for a text."""

@@ -1,0 +1,1 @@
+"""Training classifiers. `train` is the way in, and `methods` names the recipe of each `--method`."""

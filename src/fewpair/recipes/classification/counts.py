@@ -1,0 +1,70 @@
+"""The methods that end in one weight for each feature and class: naive-bayes, linear and auto."""
+
+import numpy as np
+
+from fewpair.compute import Ints
+from fewpair.models.classifiers.linear import LinearScorer
+from fewpair.recipes.classification import bayes, discriminative
+from fewpair.recipes.classification.bayes import Round
+from fewpair.recipes.classification.members import Member, Members, Validated, cross_validate, spread
+from fewpair.recipes.classification.shares import share_out
+from fewpair.recipes.classification.stopping import StoppedEm
+from fewpair.recipes.classification.task import Task
+
+LABELS_ONLY = 0.1
+"""The preference for a member that ignores the unlabelled text."""
+
+
+def naive_bayes(task: Task) -> Validated:
+    em = StoppedEm(task)
+
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        members = {"naive Bayes": _naive_bayes(task, rows)}
+        if len(pool):
+            members["EM"] = _member(task, em.run(rows, pool))
+        return members
+
+    return cross_validate(task, learn)
+
+
+def linear(task: Task) -> Validated:
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        members = {"SVM": _machine(task, rows)}
+        if len(pool):
+            guesses = members["SVM"].scores(task.documents[pool])
+            shares, _ = share_out(2 * guesses / spread(guesses), task.prior)
+            members["self-trained ridge"] = _member(task, discriminative.self_train(task, rows, pool, shares))
+        return members
+
+    return cross_validate(task, learn)
+
+
+def auto(task: Task) -> Validated:
+    """A generative and a discriminative model, each with and without the unlabelled text."""
+    em = StoppedEm(task)
+
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        members = {"naive Bayes": _naive_bayes(task, rows), "SVM": _machine(task, rows)}
+        if len(pool):
+            teacher = em.run(rows, pool)
+            student = discriminative.self_train(task, rows, pool, teacher.shares)
+            members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student)}
+        return members
+
+    return cross_validate(task, learn)
+
+
+def _member(task: Task, state: Round) -> Member:
+    return Member.self_trained(
+        LinearScorer(task.features, state.weights), state.logits, state.bias, task.prior
+    )
+
+
+def _naive_bayes(task: Task, rows: Ints) -> Member:
+    scorer = LinearScorer(task.features, bayes.naive_bayes(task, rows))
+    return Member(scorer, np.zeros(task.class_count), preference=LABELS_ONLY)
+
+
+def _machine(task: Task, rows: Ints) -> Member:
+    weights, bias = discriminative.support_vector_machine(task, rows)
+    return Member(LinearScorer(task.features, weights), bias, preference=LABELS_ONLY)

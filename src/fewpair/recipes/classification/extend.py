@@ -1,0 +1,56 @@
+"""Adds classes to a finished model of any method, without its data.
+
+A new model learns the new examples against made-up texts of the old classes. It only decides how much
+probability the old classes keep between them: the old model, untouched, still divides that share.
+"""
+
+import numpy as np
+
+from fewpair.classifier import ClassifierModel, spelled_as
+from fewpair.compute import Ints
+from fewpair.corpus import Labelled
+from fewpair.errors import InputError
+from fewpair.progress import log
+from fewpair.recipes.classification.counts import auto
+from fewpair.recipes.classification.finish import finish
+from fewpair.recipes.classification.options import ClassifierOptions
+from fewpair.recipes.classification.task import Task
+from fewpair.recipes.classification.zero_shot import name_hints
+
+REHEARSED_TEXTS = 3000
+FEWEST_A_CLASS = 20
+
+
+def add_classes(model: ClassifierModel, examples: list[Labelled]) -> ClassifierModel:
+    examples = spelled_as(model.labels, examples)
+    new = sorted({row.label for row in examples} - set(model.labels))
+    if not new:
+        raise InputError(
+            "The model knows all of these labels, and an update adds classes. "
+            "To improve the old ones, train again on all the labels."
+        )
+    if known := sum(row.label not in new for row in examples):
+        log.warning("%d examples are of old classes, and serve only to tell those from the new.", known)
+    options, labels, old = ClassifierOptions(seed=model.record["seed"]), model.labels + new, len(model.labels)
+    classes = np.repeat(np.arange(old), max(REHEARSED_TEXTS // old, FEWEST_A_CLASS))
+    texts = _rehearse(model, classes, np.random.default_rng(options.seed))
+    rehearsed = [Labelled(text, labels[index]) for text, index in zip(texts, classes, strict=True)]
+    task = Task.prepare(options, labels, examples + rehearsed, name_hints(labels, ()), (), (), all_folds=True)
+    task.prior[:old] = np.array([model.record["prior"][label] for label in model.labels]) + 1e-6
+    task.prior[:old] *= old / len(labels) / task.prior[:old].sum()
+    added = finish(task, auto(task), judged=np.arange(old, len(labels)))
+    added.earlier = model
+    update = {"added": new, "labelled": len(examples)}
+    added.record = model.record | {
+        "prior": added.record["prior"],
+        "updates": [*model.record.get("updates", ()), update],
+    }
+    return added
+
+
+def _rehearse(model: ClassifierModel, classes: Ints, random: np.random.Generator) -> list[str]:
+    """For sorted `classes`, each from the model that saw its real texts."""
+    if model.earlier is None:
+        return model.rehearsal.sample(classes, random)
+    old, own = np.split(classes, [np.searchsorted(classes, len(model.earlier.labels))])
+    return _rehearse(model.earlier, old, random) + model.rehearsal.sample(own, random)

@@ -1,0 +1,92 @@
+"""From validated members to a finished model."""
+
+from typing import Any
+
+import numpy as np
+
+from fewpair.classifier import ClassifierModel
+from fewpair.compute import Floats, Ints
+from fewpair.induction.kneser_ney import estimate_ngrams
+from fewpair.models.classifiers.documents import Documents
+from fewpair.models.classifiers.familiarity import SIGN_WEIGHTS, Familiarity, TextModel
+from fewpair.models.classifiers.linear import LinearScorer
+from fewpair.models.classifiers.rehearsal import Rehearsal
+from fewpair.models.classifiers.scorer import ClassScorer
+from fewpair.recipes.classification.members import Members, Validated
+from fewpair.recipes.classification.shares import share_out
+from fewpair.recipes.classification.stacking import Stack, choose
+from fewpair.recipes.classification.task import Task
+
+ORDER = 2
+REHEARSED_POOL = 5000
+BALANCED_FROM = 20
+"""The unlabelled texts a class from which their shares can be trusted to follow the prior."""
+
+
+def finish(task: Task, validated: Validated, judged: Ints | None = None) -> ClassifierModel:
+    """Familiarity is measured against the held-out rows of the `judged` classes, or of all."""
+    stack, alone = choose(task, validated)
+    scorers, weights, bias = _combine(validated.members, stack)
+
+    def scores(rows: Ints) -> Floats:
+        documents = task.documents[rows]
+        return np.tensordot(weights, [each.scores(documents) for each in scorers], axes=1)
+
+    pool = task.unlabelled[:REHEARSED_POOL]
+    on_pool = scores(pool)
+    if stack is not alone and len(pool) >= BALANCED_FROM * task.class_count:
+        bias = share_out(on_pool, task.prior, bias)[1]
+    taught = np.concatenate([task.labelled, task.hints])
+    classes = np.concatenate([task.classes[taught], (on_pool + bias).argmax(axis=1)])
+    rehearsal = Rehearsal.learn(task.documents[np.concatenate([taught, pool])], classes)
+
+    kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)
+    reference = np.concatenate([validated.held_out[kept], task.reserved])
+    logits = np.concatenate([stack.logits[kept], scores(task.reserved) + bias])
+    familiarity = Familiarity(_text_model(task.documents[task.seen]), _signs(task, reference, logits))
+    return ClassifierModel(
+        task.labels, scorers, weights, bias, familiarity, rehearsal, _record(task, stack, alone)
+    )
+
+
+def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[float], Floats]:
+    scorers = [members[name].scorer for name in stack.weights]
+    weights = [weight * members[name].scale for name, weight in stack.weights.items()]
+    bias = stack.bias + sum(weight * members[name].bias for name, weight in stack.weights.items())
+    linear = [each for each in scorers if isinstance(each, LinearScorer)]
+    if len(linear) < len(scorers):
+        return scorers, weights, bias
+    total = np.asarray(sum(weight * each.weights for each, weight in zip(linear, weights, strict=True)))
+    return [LinearScorer(linear[0].features, total - total.mean(axis=1, keepdims=True))], [1.0], bias
+
+
+def _text_model(documents: Documents) -> TextModel:
+    size = len(documents.vocabulary)
+    return TextModel(documents.vocabulary, *(estimate_ngrams(documents.words, size, n) for n in (ORDER, 1)))
+
+
+def _signs(task: Task, rows: Ints, logits: Floats) -> Floats:
+    """Each row's signs under a text model that lacks it, and lacks no more than about a tenth of the rest."""
+    signs = np.zeros((len(rows), len(SIGN_WEIGHTS)))
+    parts = min(int(np.ceil(10 * len(rows) / len(task.seen))), 10, len(rows))
+    for part in range(parts):
+        model = _text_model(task.documents[np.setdiff1d(task.seen, rows[part::parts])])
+        signs[part::parts] = model.signs(task.documents[rows[part::parts]], logits[part::parts])
+    return signs
+
+
+def _record(task: Task, stack: Stack, alone: Stack) -> dict[str, Any]:
+    held_out = {
+        "texts": len(stack.hits),
+        "accuracy": 100 * float(stack.hits.mean()) if len(stack.hits) else None,
+        "before_self_training": 100 * float(alone.hits.mean()) if len(stack.hits) else None,
+    }
+    return {
+        "method": task.options.method,
+        "seed": task.options.seed,
+        "members": {name: round(share, 3) for name, share in stack.shares.items()},
+        "prior": dict(zip(task.labels, task.prior.round(4).tolist(), strict=True)),
+        "labelled": len(task.labelled),
+        "unlabelled": len(task.unlabelled) + len(task.reserved),
+        "held_out": held_out,
+    }

@@ -1,0 +1,30 @@
+"""The recipe of each `--method`."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from fewpair.errors import InputError, require_extra
+from fewpair.recipes.classification.members import Validated
+from fewpair.recipes.classification.task import Task
+
+Recipe = Callable[[Task], Validated]
+
+MODULES = {
+    "auto": "counts",
+    "naive-bayes": "counts",
+    "linear": "counts",
+    "kneser-ney": "kneser_ney",
+    "generative-lstm": "lstm",
+    "independent-lstm": "lstm",
+    "discriminative-lstm": "lstm",
+}
+
+
+def recipe_for(method: str) -> Recipe:
+    if method not in MODULES:
+        raise InputError(f"There is no method '{method}' for a classifier. Choose from {', '.join(MODULES)}.")
+    if MODULES[method] == "lstm":
+        require_extra("neural", "torch", f"--method {method}")
+    module = import_module(f"fewpair.recipes.classification.{MODULES[method]}")
+    recipe: Recipe = getattr(module, method.replace("-", "_"))
+    return recipe

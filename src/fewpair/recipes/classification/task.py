@@ -1,0 +1,135 @@
+"""All the texts of one training run, numbered once, and the part that each row plays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fewpair.compute import Floats, Ints
+from fewpair.corpus import Labelled
+from fewpair.models.classifiers.documents import Documents
+from fewpair.models.classifiers.features import Features, Matrix
+from fewpair.progress import log
+from fewpair.recipes.classification.options import ClassifierOptions
+
+NO_CLASS = -1
+FOLDS = 5
+ENOUGH_HELD_OUT = 600  # Further folds would cost as much again and change little.
+ENOUGH_REFERENCE = 500
+FEWEST_UNLABELLED_A_CLASS = 3
+
+
+class Split(NamedTuple):
+    train: Ints
+    held_out: Ints
+
+
+@dataclass(eq=False)
+class Task:
+    options: ClassifierOptions
+    labels: list[str]
+    documents: Documents
+    classes: Ints
+    """For each row."""
+    labelled: Ints
+    names: Ints
+    """Rows that hold the name of a class."""
+    hints: Ints
+    """Rows that count as examples but are never held out: the names, and the seeds of new classes."""
+    unlabelled: Ints
+    reserved: Ints
+    """Unlabelled rows that nothing learns from, which show how familiar a new text usually is."""
+    dev: Ints
+    splits: list[Split]
+    prior: Floats
+
+    @classmethod
+    def prepare(
+        cls,
+        options: ClassifierOptions,
+        labels: list[str],
+        examples: Sequence[Labelled],
+        hints: Sequence[Labelled],
+        unlabelled: Sequence[str],
+        dev: Sequence[Labelled],
+        all_folds: bool = False,
+    ) -> "Task":
+        random = np.random.default_rng(options.seed)
+        known = [*examples, *hints, *dev]
+        unlabelled = _new_texts(unlabelled, {row.text for row in known}, len(labels))
+        number = {label: index for index, label in enumerate(labels)}
+        classes = np.array([number[row.label] for row in known] + [NO_CLASS] * len(unlabelled))
+        example_rows, hint_rows, dev_rows, pool = np.split(
+            np.arange(len(classes)), np.cumsum([len(examples), len(hints), len(dev)])
+        )
+        splits = [Split(example_rows, dev_rows)] if dev else _folds(examples, classes[example_rows], random)
+        while not all_folds and sum(len(split.held_out) for split in splits[:-1]) >= ENOUGH_HELD_OUT:
+            splits.pop()
+        wanted = max(ENOUGH_REFERENCE - sum(len(split.held_out) for split in splits), 0)
+        reserved, pool = np.split(random.permutation(pool), [min(wanted, len(pool) // 20)])
+        documents = Documents.of([*(row.text for row in known), *unlabelled])
+        prior = np.full(len(labels), 1 / len(labels))
+        return cls(
+            options,
+            labels,
+            documents,
+            classes,
+            example_rows,
+            hint_rows,
+            hint_rows,
+            pool,
+            reserved,
+            dev_rows,
+            splits,
+            prior,
+        )
+
+    @property
+    def class_count(self) -> int:
+        return len(self.labels)
+
+    @property
+    def seen(self) -> Ints:
+        """Every row that may be learned from."""
+        return np.union1d(np.concatenate([self.labelled, self.hints]), self.unlabelled)
+
+    @cached_property
+    def features(self) -> Features:
+        return Features.learn(self.documents[self.seen])
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return self.features.matrix(self.documents)
+
+    def one_hot(self, rows: Ints) -> Floats:
+        return np.equal.outer(self.classes[rows], np.arange(self.class_count)).astype(np.float32)
+
+
+def _new_texts(unlabelled: Sequence[str], labelled: set[str], class_count: int) -> list[str]:
+    """A copy of a labelled text would leak into its own validation."""
+    texts = [text for text in unlabelled if text not in labelled]
+    if copies := len(unlabelled) - len(texts):
+        log.info(
+            "%s unlabelled texts also stand among the labelled ones, and count only there.", f"{copies:,}"
+        )
+    if 0 < len(texts) < FEWEST_UNLABELLED_A_CLASS * class_count:
+        log.warning("%d unlabelled texts are too few to learn from, and were left out.", len(texts))
+        return []
+    return texts
+
+
+def _folds(examples: Sequence[Labelled], classes: Ints, random: np.random.Generator) -> list[Split]:
+    """Stratified folds. Copies of a text share a fold, and no class loses its last example."""
+    rows = np.arange(len(examples))
+    folds = np.empty_like(rows)
+    folds[np.lexsort([random.random(len(rows)), classes])] = rows % FOLDS
+    first: dict[str, int] = {}
+    folds = folds[[first.setdefault(row.text, index) for index, row in enumerate(examples)]]
+    splits: list[Split] = []
+    for fold in range(FOLDS):
+        is_held = (folds == fold) & np.isin(classes, classes[folds != fold])
+        if is_held.any():
+            splits.append(Split(rows[~is_held], rows[is_held]))
+    return splits or [Split(rows, rows[:0])]

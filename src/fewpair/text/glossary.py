@@ -11,6 +11,7 @@ from fewpair.text.protected import Span
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}\p{Tibetan}]"
+_SPACE = regex.compile(r"[^\S ]")
 _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER})|(?<={_UNSPACED})|(?={_UNSPACED}))"
 
 
@@ -33,6 +34,7 @@ class Glossary:
 
     def find(self, text: str, protected: Sequence[Span] = ()) -> list[Term]:
         terms = []
+        text = _SPACE.sub(" ", text)  # A term is found across a no-break space too.
         for match in self.pattern.finditer(text) if self.exact else ():
             start, end = match.span()
             target = self.exact.get(match.group()) or self.folded.get(match.group().casefold())

@@ -1,6 +1,7 @@
 """Spans that are carried over, not translated: placeholders, tags, addresses, numbers and emoji."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 import regex
@@ -14,19 +15,26 @@ TEMPLATE = (
     r"\{\{\{?[^{}]{0,200}\}\}\}?|\{%[^{}]{0,200}%\}|\{ [$-][\w.-]{1,100} \}"
     r"|\{\w{1,60}, ?\w+(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,400}+\}){0,400}+\}"
 )
+_FIELD = r"[$%#]?\{[^\s{}]{0,100}(?:\{\w*\}[^\s{}]{0,20})?\}"
+# The s of "{name}s" and the ms of "%dms" are no words.
+_SUFFIX = r"(?:(?:[a-z]{1,2}|[kKMGT]i?B)(?![\p{Lu}\p{Ll}]))?"
 _PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
+# Chinese and Japanese put no space around an address, so their letters end it, but for a part of its path.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_NAME = rf"[^\W{_UNSPACED}]"
+_URL_PART = rf"(?:\([^\s()]{{0,200}}\)|(?<=[/=#])[{_UNSPACED}]+|[^\s<>\"“”«»()。，、！？（）{_UNSPACED}])"
 _CASED = r"[\p{Lu}\p{Ll}]"
 
 # Earlier kinds win. Repeats are bounded, so that no line takes quadratic time.
 PATTERNS = {
     "tag": r"</?[A-Za-z][\w:.-]{0,60}(?:\s[^<>]{0,2000})?/?>|</?\d{1,3}/?>|<!--.{0,2000}?-->",
     "url": (
-        r"(?:\b(?:https?|ftp|file)://|\bwww\.|\bmailto:)(?:\([^\s()]{0,200}\)|[^\s<>\"“”«»()。，、])+(?<![.,;:!?'’\]])"
-        r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
+        rf"(?:https?://|(?<![A-Za-z])(?:ftp://|file://|www\.|mailto:)){_URL_PART}+(?<![.,;:!?'’\]])"
+        rf"|(?<!{_NAME}|[.+-])(?:{_NAME}|[.+-]){{1,64}}@(?:{_NAME}|-){{1,63}}(?:\.(?:{_NAME}|-){{1,63}})+"
     ),
     "placeholder": (
-        TEMPLATE + r"|[$%#]?\{[^\s{}]{0,100}(?:\{\w*\}[^\s{}]{0,20})?\}"
-        rf"|%%|{_PRINTF}|%\d+|\$[A-Za-z_]\w*|\$\d(?!\d|[.,]\d)|(?<![^\s(\"']):[a-z]\w+"
+        rf"(?:{TEMPLATE}|{_FIELD}|{_PRINTF}){_SUFFIX}|%%|%\d+"
+        rf"|\$[A-Za-z_]{_NAME}*|\$\d(?!\d|[.,]\d)|(?<![^\s(\"']):[a-z]{_NAME}+"
         r"|&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});"
     ),
     "emoji": rf"\p{{Regional_Indicator}}{{2}}|[#*0-9]\ufe0f?\u20e3|{_PICTURE}(?:\u200d{_PICTURE})*",
@@ -34,9 +42,13 @@ PATTERNS = {
 }
 KINDS = tuple(PATTERNS)
 
-_ANY = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in PATTERNS.items()))
+_ANY = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in PATTERNS.items())
+# Tags around nothing but a value, as in "<b>42</b>", are one placeholder, so that the three stay together.
+_VALUE = "|".join(PATTERNS[kind] for kind in KINDS if kind != "tag")
+_ENCLOSED = rf"(?P<placeholder><(?P<name>\w[\w:.-]{{0,60}}+)(?:\s[^<>]{{0,2000}})?>(?:{_VALUE})</(?P=name)>)"
+_compiled = cache(regex.compile)  # On first use, as each takes a while and most texts need neither.
 _HINT = regex.compile(r"[<{%$&@:\d\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]|www\.")
-_UNNAMED = regex.compile(r"%[^($%{\d][^$]*|%\d+[^$\d]+|\{(?:[:!].*)?\}")
+_IN_ORDER = regex.compile(r"<|%(?![(%{]|\d+(?:\$|$))|\{[:!}]")
 
 
 class Span(NamedTuple):
@@ -48,11 +60,13 @@ class Span(NamedTuple):
     @property
     def keeps_order(self) -> bool:
         """Tags must stay nested, and a program fills unnamed placeholders from left to right."""
-        return self.kind == "tag" or (self.kind == "placeholder" and bool(_UNNAMED.fullmatch(self.text)))
+        return bool(_IN_ORDER.match(self.text))
 
 
 def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
     if not kinds or not _HINT.search(text):
         return []
-    matches = (match for match in _ANY.finditer(text) if match.lastgroup in kinds)
+    may_enclose = "</" in text and "tag" in kinds and "placeholder" in kinds
+    pattern = _compiled(f"{_ENCLOSED}|{_ANY}" if may_enclose else _ANY)
+    matches = (match for match in pattern.finditer(text) if match.lastgroup in kinds)
     return [Span(*match.span(), match.lastgroup, match.group()) for match in matches]

@@ -1,0 +1,60 @@
+import pytest
+
+from fewpair.errors import InputError
+from fewpair.protocols import Query
+from fewpair.text.glossary import Glossary
+from fewpair.text.protected import KINDS, find_spans
+from fewpair.text.repair import repaired
+
+TERMS = Glossary(
+    [
+        ("Hund", "hound"),
+        ("roter Hund", "red setter"),
+        ("Essen", "Essen"),
+        ("essen", "eat"),
+        ("C++", "C++20"),
+        ("猫", "cat"),
+    ]
+)
+
+
+def query(text):
+    return Query(text, tuple(TERMS.find(text, find_spans(text))))
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"),
+    [
+        ("Ein HUND, zwei Hunde, Hund.", ["hound", "hound"]),
+        ("Ein roter\u00a0Hund", ["red setter"]),
+        ("In Essen essen", ["Essen", "eat"]),
+        ("Mit C++.", ["C++20"]),
+        ("我的猫很好", ["cat"]),
+        ("{Hund} www.example.org/Hund <Hund>", []),
+    ],
+)
+def test_the_longest_whole_term_is_found_outside_protected_spans(text, targets):
+    assert [term.target for term in query(text).terms] == targets
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "mended"),
+    [
+        ("Der Hund bellt.", "The hound barks.", "The hound barks."),
+        ("Der Hund bellt.", "The Hound barks.", "The hound barks."),
+        ("Der Hund bellt.", "Barking is the Hund.", "Barking is the hound."),
+        ("Der Hund bellt.", "The barks.", "The hound barks."),
+        ("Hund und Hund", "hound and", "hound and hound"),
+        ("Ein roter Hund mit 猫 und so weiter", "A red setter barks", "A red setter cat barks"),
+    ],
+)
+def test_a_missing_term_gets_a_sensible_place(source, output, mended):
+    assert repaired(query(source), output, KINDS) == mended
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"), [([("a", "b"), ("a", "c")], "both 'b' and 'c'"), ([("a", " ")], "blank")]
+)
+def test_a_faulty_glossary_is_refused(entries, message):
+    with pytest.raises(InputError, match=message):
+        Glossary(entries)

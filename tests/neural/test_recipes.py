@@ -106,7 +106,7 @@ def test_auto_saves_the_counts_first_and_resumes_exactly_after_ctrl_c(made_up, t
     whole = train(data, "auto", 20, network, output=tmp_path / "whole", **text).describe()
     assert whole["training"]["back_translated"] == [70, 70]
     assert len(whole["tried"]) == 3
-    assert whole["chosen"] == "counts"
+    assert whole["chosen"].startswith("counts")
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         at_step(patch, 14, lambda: signal.raise_signal(signal.SIGINT))

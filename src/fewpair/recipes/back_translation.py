@@ -5,168 +5,130 @@ source, and tells the direction and whether the source was made up. In each roun
 back-translates more of the unpaired text, and the network trains on that and on the pairs.
 """
 
-import json
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
-
-import torch
+from typing import Any
 
 from fewpair.models.neural.configs import TransformerConfig
 from fewpair.models.neural.model import NeuralModel
 from fewpair.progress import log
 from fewpair.recipes.job import Job, Outcome, Trained
-from fewpair.recipes.joining import choose
-from fewpair.recipes.synthetic import SyntheticPairs
+from fewpair.recipes.joining import COUNTS, choose
+from fewpair.recipes.synthetic import SyntheticPairs, restore_round, save_round
 from fewpair.recipes.workshop import Workshop
 from fewpair.search.neural import BeamProposer
-from fewpair.search.scorer import Lengths
 from fewpair.text.subwords import TAGS
 from fewpair.text.vocabulary import END
-from fewpair.training import checkpoint
 from fewpair.training.likelihood import Examples
 from fewpair.training.loop import DivergenceError
 
+NAME = "two-way"
 CHECKS_A_ROUND = 3
 LINES_A_ROUND = 16_000
-REAL_SHARE = 0.15
-MOST_REPEATS = 8
+SAVED_ROUNDS = (4, 16, 64, 256)  # Choosing a system costs a third of a round, so it is not done after each.
+REAL_SHARE, MOST_REPEATS = 0.15, 8
+COUNTS_DISCOUNT = 0.95  # The counts were tuned on the dev pairs, which flatters them.
 MUCH_TEXT = 30_000  # Lines.
-
-
-@dataclass
-class Way:
-    """One of the two directions."""
-
-    job: Job
-    counts: Trained
-    counts_score: float
-    lengths: Lengths
-    real_tag: int
-    synthetic_tag: int
-    synthetic: SyntheticPairs
+FOR_MUCH_TEXT = {"width": 192, "dropout": 0.1, "word_dropout": 0.05}
 
 
 def improve(job: Job, counts: Outcome) -> Iterator[Outcome]:
-    """Yields after rounds 2, 4, 8 and so on, and at the end."""
-    stages = Stages(job, counts)
-    reserve = min(0.2 * job.seconds_left(), 120.0)  # For joining and saving, until that has been timed.
-    while True:
+    stages = _Stages(job, counts)
+    reserve = min(0.3 * job.seconds_left(), 120.0)  # For choosing and saving, until that has been timed.
+    goes_on = True
+    while goes_on:
         try:
             goes_on = stages.run_round(job.seconds_left() - reserve)
         except DivergenceError as error:
             log.warning(f"{error} The last good model is kept.")
             return
-        if not goes_on or (
-            stages.round > 1 and stages.round.bit_count() == 1 and job.seconds_left() > 3 * reserve
-        ):
+        if not goes_on or (stages.round in SAVED_ROUNDS and job.seconds_left() > 4 * reserve):
             started = time.monotonic()
             yield stages.outcome()
             reserve = 1.25 * (time.monotonic() - started)
-        if not goes_on:
-            return
 
 
-class Stages:
+class _Way:
+    """One of the two directions."""
+
+    def __init__(self, shop: Workshop, job: Job, counts: Trained, real_tag: int, synthetic_tag: int) -> None:
+        self.job, self.counts, self.real_tag, self.synthetic_tag = job, counts, real_tag, synthetic_tag
+        self.sources, self.references = zip(*job.data.dev[: len(shop.dev)], strict=True)
+        self.metric = job.metric
+        self.counts_score = self.metric(counts.system.best(self.sources), self.references)
+        self.lengths = shop.lengths(job.data.pairs)
+        self.synthetic = SyntheticPairs(job.data.target_text)
+
+
+class _Stages:
     def __init__(self, job: Job, counts: Outcome) -> None:
         assert counts.backward
         unpaired = job.data.source_text + job.data.target_text
         self.shop = shop = Workshop(job, unpaired)
-        self.record = counts.record
-        self.ways = [
-            Way(
-                each,
-                trained,
-                each.dev_score(trained.system),
-                shop.lengths(each.data.pairs),
-                *tags,
-                SyntheticPairs(each.data.target_text),
-            )
-            for each, trained, tags in [
-                (job, counts.forward, (END, TAGS[0])),
-                (job.swapped(), counts.backward, (TAGS[1], TAGS[2])),
-            ]
-        ]
+        self.counts_record = counts.record
+        forward = _Way(shop, job, counts.forward, END, TAGS[0])
+        backward = _Way(shop, job.swapped(), counts.backward, TAGS[1], TAGS[2])
+        self.opposite = {forward: backward, backward: forward}
         is_much = len(unpaired) + 2 * len(job.data.pairs) >= MUCH_TEXT
-        self.network = shop.network(
-            TransformerConfig, **({"width": 192, "dropout": 0.1, "word_dropout": 0.05} if is_much else {})
+        self.network = shop.network(TransformerConfig, **(FOR_MUCH_TEXT if is_much else {}))
+        criterion = partial(shop.quality, self.network, forward.lengths)
+        self.trainer = shop.trainer(
+            NAME, self.network, criterion, smoothing=True, optimiser="muon", patience=12
         )
-        self.trainer = shop.trainer("two-way", self.network, self._quality, smoothing=True, patience=12)
         self.round_steps = CHECKS_A_ROUND * self.trainer.schedule.check_every
-        self.round = 0
-        """How many rounds have their back-translations."""
-        if saved := checkpoint.load(shop.setup, "back-translations"):
-            self.round = saved.note["round"]
-            for way, (sources, done) in zip(
-                self.ways, json.loads(saved.groups["text"]["json"].numpy().tobytes()), strict=True
-            ):
-                way.synthetic.sources, way.synthetic.done = sources, done
+        self.round = restore_round(shop.setup, [way.synthetic for way in self.opposite])
 
     def run_round(self, seconds: float) -> bool:
-        """Whether there is cause and time for another."""
+        """Returns whether there is cause and time for another."""
         deadline, last_step = time.monotonic() + seconds, self.shop.job.options.steps or math.inf
-        if self.trainer.step >= self.round * self.round_steps and self.trainer.step < last_step:
-            self._back_translate(seconds / 3)
+        if self.round * self.round_steps <= self.trainer.step < last_step:
+            for way, opposite in self.opposite.items():
+                self._back_translate(way.synthetic, opposite, seconds / 6)
+            self.round += 1
+            save_round(self.shop.setup, self.round, [way.synthetic for way in self.opposite])
         batches = self.shop.batches(reduce(Examples.followed_by, self._examples()), seed=self.round)
-        left = deadline - time.monotonic()
         steps = int(min(last_step, self.round * self.round_steps))
-        outcome = self.shop.outcomes["two-way"] = self.trainer.train(
-            batches, steps, left if left < math.inf else None
-        )
+        outcome = self.shop.outcomes[NAME] = self.trainer.train(batches, steps, deadline - time.monotonic())
         return outcome.ending == "steps" and outcome.steps < last_step
 
     def outcome(self) -> Outcome:
         model, beam = NeuralModel.of(self.network, self.shop.subwords), self.shop.options.beam
-        tags = [self._best_tag(way)[1] for way in self.ways]
+        tags = {way: self._best_tag(way)[1] for way in self.opposite}
         forward, backward = (
-            choose(
-                way.job,
-                way.counts,
-                BeamProposer(model, way.lengths, beam, tag),
-                other_tag,
-                other.counts.source_model,
-            )
-            for way, other, tag, other_tag in zip(self.ways, self.ways[::-1], tags, tags[::-1], strict=True)
+            choose(way.job, way.counts, BeamProposer(model, way.lengths, beam, tags[way]), tags[opposite])
+            for way, opposite in self.opposite.items()
         )
-        record = self.shop.record()
-        record |= {"chosen": forward.name, "tried": forward.scores}
-        record |= {"reverse_chosen": backward.name, "reverse_tried": backward.scores}
-        record["training"]["back_translated"] = [way.synthetic.done for way in self.ways]
-        record["notes"] = [*self.record.get("notes", ()), *record["notes"]]
-        return Outcome(forward.trained, backward.trained, self.record | record)
+        record: dict[str, Any] = self.counts_record | self.shop.record()
+        record["notes"] = [*self.counts_record.get("notes", ()), *record["notes"]]
+        record["training"]["back_translated"] = [way.synthetic.done for way in self.opposite]
+        record |= {"tried": forward.scores, "reverse_tried": backward.scores, "reverse_chosen": backward.name}
+        if forward.name != COUNTS:
+            record["chosen"] = forward.name
+        return Outcome(forward.trained, backward.trained, record)
 
-    def _back_translate(self, seconds: float) -> None:
-        for way, other in zip(self.ways, self.ways[::-1], strict=True):
-            score, tag = self._best_tag(other) if self.trainer.step else (-math.inf, END)
-            if score > other.counts_score:
-                way.synthetic.renew(partial(self._translate, other, tag), LINES_A_ROUND, seconds / 2)
-            else:  # The counts do not change, so they need not see a line twice.
-                unseen = len(way.synthetic.targets) - len(way.synthetic.sources)
-                way.synthetic.renew(other.counts.system.best, min(LINES_A_ROUND, unseen), seconds / 2)
-        self.round += 1
-        text = json.dumps([(way.synthetic.sources, way.synthetic.done) for way in self.ways]).encode()
-        groups = {"text": {"json": torch.frombuffer(bytearray(text), dtype=torch.uint8)}}
-        checkpoint.save(
-            self.shop.setup, "back-translations", checkpoint.Checkpoint(groups, {"round": self.round})
-        )
+    def _back_translate(self, synthetic: SyntheticPairs, way: _Way, seconds: float) -> None:
+        if self.trainer.step and synthetic.targets:
+            score, tag = self._best_tag(way)
+            if score > COUNTS_DISCOUNT * way.counts_score:
+                synthetic.renew(partial(self._translate, way, tag), LINES_A_ROUND, seconds)
+                return
+        # The counts do not change, so they need not see a line twice.
+        unseen = len(synthetic.targets) - len(synthetic.sources)
+        synthetic.renew(way.counts.system.best, min(LINES_A_ROUND, unseen), seconds)
 
     def _examples(self) -> Iterator[Examples]:
-        for way in self.ways:
+        for way in self.opposite:
             real, made_up = way.job.data.pairs, way.synthetic.pairs()
             repeats = min(max(1, round(REAL_SHARE * len(made_up) / len(real))), MOST_REPEATS)
             yield from [self.shop.examples(real, way.real_tag)] * repeats
             yield self.shop.examples(made_up, way.synthetic_tag)
 
-    def _translate(self, way: Way, tag: int, texts: Sequence[str]) -> list[str]:
+    def _translate(self, way: _Way, tag: int, texts: Sequence[str]) -> list[str]:
         return self.shop.translate(self.network, way.lengths, texts, tag)
 
-    def _best_tag(self, way: Way) -> tuple[float, int]:
+    def _best_tag(self, way: _Way) -> tuple[float, int]:
         """With few real pairs, the network may do better when it is told that a source is made up."""
-        sources, references = zip(*way.job.data.dev[: len(self.shop.dev)], strict=True)
         tags = way.real_tag, way.synthetic_tag
-        return max((way.job.metric(self._translate(way, tag, sources), references), tag) for tag in tags)
-
-    def _quality(self) -> float:
-        return self.shop.quality(self.network, self.ways[0].lengths, self.ways[0].real_tag)
+        return max((way.metric(self._translate(way, tag, way.sources), way.references), tag) for tag in tags)

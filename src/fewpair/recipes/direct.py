@@ -1,8 +1,10 @@
 """One network for p(y|x), trained on the pairs alone and searched with a beam."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from fewpair.models.neural.configs import NetworkConfig
+from fewpair.models.neural.model import NeuralModel
 from fewpair.progress import log
 from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.recipes.workshop import Workshop
@@ -17,11 +19,17 @@ def train_direct(job: Job, name: str, schema: type[NetworkConfig]) -> Iterator[O
     if job.data.source_text or job.data.target_text:
         log.warning(f"--method {name} learns from the pairs alone. --method auto also uses unpaired text.")
     shop = Workshop(job)
-    network, lengths, beam = shop.network(schema), shop.lengths(job.data.pairs), shop.options.beam
-    model = shop.fit(
-        name, network, job.data.pairs, lambda: shop.quality(network, lengths), TRAINING_SHARE, smoothing=True
-    )
-    system = System({name: BeamProposer(model, lengths, beam)}, weights={DIRECT: 1.0, LENGTH: 0.5}, pool=beam)
-    yield Outcome(Trained(tune(system, shop.dev, job.metric, rounds=1, count=beam)), record=shop.record())
+    network, lengths = shop.network(schema), shop.lengths(job.data.pairs)
+    criterion = partial(shop.quality, network, lengths)
+    model = shop.fit(name, network, job.data.pairs, criterion, TRAINING_SHARE, smoothing=True)
+    yield Outcome(Trained(tuned_beam(shop, model)), record=shop.record())
     if shop.divergence:
         raise shop.divergence
+
+
+def tuned_beam(shop: Workshop, model: NeuralModel) -> System:
+    """Beam search, whose outputs are then ranked with a tuned reward for length."""
+    beam = shop.options.beam
+    proposer = BeamProposer(model, shop.lengths(shop.job.data.pairs), beam)
+    system = System({"network": proposer}, weights={DIRECT: 1.0, LENGTH: 0.5}, pool=beam)
+    return tune(system, shop.dev, shop.job.metric, rounds=1, count=beam)

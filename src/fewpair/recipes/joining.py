@@ -4,19 +4,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fewpair.models.language_model import LanguageModel
-from fewpair.protocols import Pair, Proposer, Rescorer
+from fewpair.metrics.overlap import Metric
+from fewpair.protocols import Candidate, Pair, Proposer, Rescorer
 from fewpair.recipes.job import Job, Trained
+from fewpair.recipes.phrase_system import count_rescorers
 from fewpair.search.neural import CHANNEL, DIRECT, LENGTH, BeamProposer, NeuralRescorer
 from fewpair.search.subsystem import Replay, Subsystem
 from fewpair.search.system import System
 from fewpair.search.tune import tune
 
-COUNTS = "counts"
+NETWORK, COUNTS = "network", "counts"
 FOLDS = 3
 MOST_TUNED = 1000
 LEAST_GAIN = 0.002  # Of the metric, which runs from 0 to 1. Less does not pay for a slower system.
-START_WEIGHTS = {DIRECT: 0.5, CHANNEL: 0.3, "language_model": 0.1, LENGTH: 0.7, COUNTS: 0.3}
+START_WEIGHTS = {
+    DIRECT: 1.0,
+    CHANNEL: 0.5,
+    LENGTH: 1.7,
+    "language_model": 0.5,
+    "word_channel": 0.5,
+    COUNTS: 0.5,
+}
+_OF_POOLING = (COUNTS, f"by_{COUNTS}", f"by_{NETWORK}")
 
 
 class Choice(NamedTuple):
@@ -26,59 +35,56 @@ class Choice(NamedTuple):
     """Of each system that was tried."""
 
 
-def choose(
-    job: Job, counts: Trained, network: BeamProposer, channel_tag: int, language_model: LanguageModel | None
-) -> Choice:
-    rescorers: dict[str, Rescorer] = {
-        DIRECT: NeuralRescorer(network.model, "direct", network.closer),
-        CHANNEL: NeuralRescorer(network.model, "channel", channel_tag),
-        LENGTH: NeuralRescorer(network.model, "length"),
-    }
-    if language_model:
-        rescorers["language_model"] = language_model
+def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -> Choice:
+    def joined(system: System, weights: dict[str, float], is_pooled: bool) -> System:
+        rescorers: dict[str, Rescorer] = {
+            DIRECT: NeuralRescorer(network.model, "direct", network.closer),
+            CHANNEL: NeuralRescorer(network.model, "channel", channel_tag),
+            LENGTH: NeuralRescorer(network.model, "length"),
+        }
+        proposers: dict[str, Proposer] = {NETWORK: network}
+        if is_pooled:
+            proposers[COUNTS] = Subsystem(system, COUNTS)
+        return System(proposers, rescorers | count_rescorers(system), weights, network.width)
 
-    def pooled(system: System, weights: dict[str, float]) -> System:
-        proposers: dict[str, Proposer] = {"network": network, COUNTS: Subsystem(system, COUNTS)}
-        return System(proposers, rescorers, weights, 2 * network.width)
-
-    dev = job.data.dev[:MOST_TUNED]
+    dev, metric = job.data.dev[:MOST_TUNED], job.metric
     sources, references = zip(*dev, strict=True)
-    found = Replay.of(pooled(counts.system, START_WEIGHTS), sources).found
-    own = {
-        source: [
-            replace(each, scores={name: each.scores[name] for name in rescorers})
-            for each in pool
-            if each.scores["by_network"]
-        ]
-        for source, pool in found.items()
-    }
-    alone_weights, alone_score = _tuned(job, Replay(own), dev)
-    weights, score = _tuned(job, Replay(found), dev)
-    refitted = counts.refitted and pooled(counts.refitted, weights)
-    alone = System({"network": network}, rescorers, alone_weights, 2 * network.width)
-    tried = {
-        COUNTS: (counts, job.metric(counts.system.best(sources), references)),
-        "the network": (replace(counts, system=alone, refitted=None), alone_score),
-        "the network with counts": (
-            replace(counts, system=pooled(counts.system, weights), refitted=refitted),
-            score,
-        ),
-    }
-    best = COUNTS
-    for name in tried:
-        if tried[name][1] > tried[best][1] + LEAST_GAIN:
-            best = name
-    return Choice(best, tried[best][0], {name: round(100 * score, 2) for name, (_, score) in tried.items()})
+    pooled = Replay.of(joined(counts.system, START_WEIGHTS, is_pooled=True), sources)
+    best_score = metric(counts.system.best(sources), references)
+    choice = Choice(COUNTS, counts, {COUNTS: round(100 * best_score, 2)})
+    for name, replay in {"the network": _networks_own(pooled), "the network with counts": pooled}.items():
+        weights, score = _tuned(replay, dev, metric)
+        choice.scores[name] = round(100 * score, 2)
+        if score > best_score + LEAST_GAIN:
+            system = joined(counts.system, weights, replay is pooled)
+            refitted = counts.refitted and joined(counts.refitted, weights, replay is pooled)
+            choice, best_score = (
+                Choice(name, replace(counts, system=system, refitted=refitted), choice.scores),
+                score,
+            )
+    return choice
 
 
-def _tuned(job: Job, replay: Replay, dev: Sequence[Pair]) -> tuple[dict[str, float], float]:
+def _networks_own(pooled: Replay) -> Replay:
+    def alone(candidate: Candidate) -> Candidate:
+        return Candidate(candidate.text, {k: v for k, v in candidate.scores.items() if k not in _OF_POOLING})
+
+    return Replay(
+        {
+            source: [alone(each) for each in pool if each.scores[f"by_{NETWORK}"]]
+            for source, pool in pooled.found.items()
+        }
+    )
+
+
+def _tuned(replay: Replay, dev: Sequence[Pair], metric: Metric) -> tuple[dict[str, float], float]:
     """The best weights, and a score by cross-validation, so that more weights alone cannot win."""
     features = next(iter(replay.found.values()))[0].scores
     system = System({"replay": replay}, weights={name: START_WEIGHTS.get(name, 0.0) for name in features})
     outputs, references = [], []
     for fold in range(min(FOLDS, len(dev))):
         others = [pair for index, pair in enumerate(dev) if index % FOLDS != fold]
-        fitted = tune(system, others, job.metric, rounds=1) if others else system
+        fitted = tune(system, others, metric, rounds=1) if others else system
         outputs += fitted.best([source for source, _ in dev[fold::FOLDS]])
         references += [target for _, target in dev[fold::FOLDS]]
-    return tune(system, dev, job.metric, rounds=1).weights, job.metric(outputs, references)
+    return tune(system, dev, metric, rounds=1).weights, metric(outputs, references)

@@ -1,7 +1,7 @@
 """The `[network]` table. Nothing here needs PyTorch."""
 
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from fewpair.models.neural.configs import TransformerConfig, require_share
 from fewpair.settings import require_positive
@@ -28,6 +28,7 @@ class NetworkOptions:
     word_dropout: float | None = None
     label_smoothing: float = 0.1
     batch_tokens: int = 1500
+    optimiser: Literal["adam", "muon"] | None = None
     learning_rate: float | None = None
     warmup: int | None = None
     weight_decay: float | None = None

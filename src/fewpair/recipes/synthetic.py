@@ -1,12 +1,18 @@
 """Back-translation: unpaired target text, with sources that a system made up for it."""
 
+import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import torch
+
 from fewpair.progress import task
 from fewpair.protocols import Pair
+from fewpair.training import checkpoint
+from fewpair.training.options import Setup
 
+CHECKPOINT = "back-translations"
 LINES_AT_ONCE = 1000
 
 
@@ -33,3 +39,18 @@ class SyntheticPairs:
         return [
             Pair(source, target) for source, target in zip(self.sources, self.targets, strict=False) if source
         ]
+
+
+def save_round(setup: Setup, number: int, sides: Sequence[SyntheticPairs]) -> None:
+    text = json.dumps([(each.sources, each.done) for each in sides], ensure_ascii=False).encode()
+    groups = {"text": {"json": torch.frombuffer(bytearray(text), dtype=torch.uint8)}}
+    checkpoint.save(setup, CHECKPOINT, checkpoint.Checkpoint(groups, {"round": number}))
+
+
+def restore_round(setup: Setup, sides: Sequence[SyntheticPairs]) -> int:
+    """Fill `sides` from the checkpoint, if the run resumes one. Returns the number of its round."""
+    if not (saved := checkpoint.load(setup, CHECKPOINT)):
+        return 0
+    for side, stored in zip(sides, json.loads(saved.groups["text"]["json"].numpy().tobytes()), strict=True):
+        side.sources, side.done = stored
+    return int(saved.note["round"])

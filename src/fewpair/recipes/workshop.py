@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -107,9 +106,7 @@ class Workshop:
         )
         seconds = share * self.job.seconds_left()
         try:
-            self.outcomes[name] = trainer.train(
-                batches, self.job.options.steps, seconds if seconds < math.inf else None
-            )
+            self.outcomes[name] = trainer.train(batches, self.job.options.steps, seconds)
         except DivergenceError as error:
             if error.outcome.score is None:
                 raise

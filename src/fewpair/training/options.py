@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from fewpair.models.neural.configs import require_share
 from fewpair.settings import require_positive
@@ -11,6 +12,8 @@ from fewpair.settings import require_positive
 class Schedule:
     """Nothing here depends on the length of the run, so a finished run can be resumed and made longer."""
 
+    optimiser: Literal["adam", "muon"] = "adam"
+    """Muon takes the linear layers, and leaves the rest to AdamW."""
     learning_rate: float = 0.004
     """The peak, reached after `warmup` steps. It then falls as the inverse square root of the step."""
     warmup: int = 300

@@ -28,6 +28,13 @@ def test_json_as_lines_or_as_a_list(record, name, pairs, write):
         assert read_pairs(write(name, text)).items == pairs
 
 
+@pytest.mark.parametrize(
+    "text", ['{"Hund": "dog", "Text": "text"}', '{"de": ["Hund", "Text"], "en": ["dog", "text"]}']
+)
+def test_a_lone_json_object_may_be_a_mapping_or_hold_columns(text, write):
+    assert read_pairs(write("terms.json", text)).items == [("Hund", "dog"), ("Text", "text")]
+
+
 def test_a_missing_key_drops_its_pair_and_keeps_the_direction(write):
     rows = read_pairs(
         write("pairs.jsonl", '{"de": null, "en": "a"}\n{"de": "b", "en": "c"}\n{"en": 1.50, "de": 7}')

@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -22,7 +23,7 @@ def test_a_blank_line_in_aligned_files_shifts_nothing(write):
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a;b\nc;d\n")))
-    assert read_pairs("-").items == [("a", "b"), ("c", "d")]
+    assert read_pairs(Path("-")).items == [("a", "b"), ("c", "d")]
 
 
 def test_the_files_of_a_folder_all_run_the_same_way(write, tmp_path, messages):

@@ -67,6 +67,7 @@ def test_a_first_row_of_words_is_not_taken_for_a_header(first, pairs, write):
     "text",
     [
         "sep=;\na;b\nc;d\n",
+        "| de | en |\n|---|:---:|\n| a | b |\n| c | d |\n",
         "a ||| b\nc|||d\n",
         '"a", "b"\n"c", "d"\n',
         '"a"\t"b"\n"c"\t"d"\n',

@@ -61,3 +61,7 @@ def test_pieces_join_back_to_the_text(text, max_words):
 def test_no_piece_is_too_long_or_a_stray_word():
     lengths = [len(piece.split()) for piece in split_long("word " * 2001, 50)]
     assert 48 <= min(lengths) <= max(lengths) <= 50
+
+
+def test_a_run_without_spaces_is_cut_too():
+    assert max(map(len, split_long("(" * 3000, 10))) == 300

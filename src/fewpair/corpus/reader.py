@@ -80,7 +80,7 @@ def read_aligned(source: PathLike, target: PathLike, reading: Reading | None = N
 
 def read_any(path: PathLike, reading: Reading) -> Rows[Pair] | Rows[Labelled] | Rows[str]:
     """Pairs, labelled texts or unpaired text, whichever the file seems to hold."""
-    if path != sources.STANDARD_INPUT and (in_folders := class_folders(Path(path), reading)):
+    if os.fspath(path) != sources.STANDARD_INPUT and (in_folders := class_folders(Path(path), reading)):
         return _labelled(in_folders)
     kinds: list[type] = []
 
@@ -118,7 +118,7 @@ def _read(data: Data, reading: Reading | None, kind: str, choose: columns.Choose
         grids = formats.read_grids(source, ragged=kind == "references")
         return join(source.name, [select(each, reading, choose) for each in layouts_of(grids, reading)])
 
-    if data != sources.STANDARD_INPUT and Path(data).is_dir():
+    if os.fspath(data) != sources.STANDARD_INPUT and Path(data).is_dir():
         return read_folder(Path(data), reading, read_file)
     return read_file(data, reading)
 

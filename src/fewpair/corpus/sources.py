@@ -44,7 +44,7 @@ class Source:
 
 
 def name_of(path: PathLike) -> str:
-    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+    return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
 
 
 def suffix_of(path: PathLike) -> str:
@@ -55,7 +55,7 @@ def suffix_of(path: PathLike) -> str:
 
 def open_binary(path: PathLike) -> BinaryIO:
     try:
-        return sys.stdin.buffer if path == STANDARD_INPUT else Path(path).open("rb")
+        return sys.stdin.buffer if os.fspath(path) == STANDARD_INPUT else Path(path).open("rb")
     except FileNotFoundError:
         raise InputError(f"There is no file named {path}. Check the name and the folder.") from None
     except IsADirectoryError:
@@ -71,7 +71,7 @@ def load(path: PathLike, encoding: str | None) -> Source:
     except OSError as error:
         raise InputError(f"Cannot read {name_of(path)}: {error.strerror}.") from error
     finally:
-        if path != STANDARD_INPUT:
+        if os.fspath(path) != STANDARD_INPUT:
             stream.close()
 
 

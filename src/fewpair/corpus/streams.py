@@ -61,7 +61,7 @@ def open_document(path: PathLike, reading: Reading | None = None) -> Document:
 
 def _is_pipe(path: PathLike) -> bool:
     with suppress(OSError, ValueError):
-        file = sources.open_binary(path).fileno() if path == sources.STANDARD_INPUT else path
+        file = sources.open_binary(path).fileno() if os.fspath(path) == sources.STANDARD_INPUT else path
         mode = os.stat(file).st_mode  # noqa: PTH116
         return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
     return False

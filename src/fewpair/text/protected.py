@@ -69,4 +69,4 @@ def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
     may_enclose = "</" in text and "tag" in kinds and "placeholder" in kinds
     pattern = _compiled(f"{_ENCLOSED}|{_ANY}" if may_enclose else _ANY)
     matches = (match for match in pattern.finditer(text) if match.lastgroup in kinds)
-    return [Span(*match.span(), match.lastgroup, match.group()) for match in matches]
+    return [Span(match.start(), match.end(), match.lastgroup, match.group()) for match in matches]

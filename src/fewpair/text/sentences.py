@@ -28,7 +28,7 @@ _ABBREVIATION = regex.compile(
     regex.VERBOSE,
 )
 _WORD = regex.compile(
-    rf"(?:(?=[{_UNSPACED}])\X[^\s\p{{L}}\p{{N}}\p{{Ps}}\p{{Pi}}<{{%$]*|[^\s{_UNSPACED}]+)\s*"
+    rf"(?:(?=[{_UNSPACED}])\X[^\s\p{{L}}\p{{N}}\p{{Ps}}\p{{Pi}}<{{%$]*|[^\s{_UNSPACED}]{{1,30}}\p{{M}}*)\s*"
 )
 _PAUSE = regex.compile(rf"(?r)(?:(\p{{Sentence_Terminal}})|([;:；：—–])|([,،、，])){_CLOSERS}\s*")
 
@@ -44,7 +44,7 @@ def split_sentences(text: str) -> list[str]:
 def split_long(text: str, max_words: int) -> list[str]:
     """Pieces of at most `max_words` words, cut at the strongest pause near the end of each.
 
-    In a script without spaces, each character counts as a word.
+    In a script without spaces, each character counts as a word. Elsewhere a word has up to 30 characters.
     """
     ends = [word.end() for word in _WORD.finditer(text)]
     cuts, start = [], 0

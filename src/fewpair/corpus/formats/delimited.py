@@ -17,6 +17,7 @@ from fewpair.corpus.tables.roles import meaning_of
 SEPARATORS = {"\t": "tabs", "|||": "|||", ";": "semicolons", ",": "commas", "|": "bars"}
 SAMPLE_LINES = 500
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?', re.IGNORECASE)
+_MARKDOWN_RULE = re.compile(r"\|(?: *:?-{3,}:? *\|)+")
 _QUOTED = r' *+"((?:[^"]++|"")*+)" *+'
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*$))")
 
@@ -27,6 +28,8 @@ def read(source: Source) -> list[Grid]:
     if hint:
         lines[0] = ""
     separator = hint[1] if hint else _find_separator(lines[:SAMPLE_LINES], source.suffix)
+    if separator == "|":
+        lines = ["" if _MARKDOWN_RULE.fullmatch(line) else line for line in lines]
     if separator is None:
         rows, starts = _split(lines, "\n", quoted=source.suffix == ".csv")
         return [Grid(source.name, rows, starts, source.described("text"))]

@@ -9,6 +9,7 @@ from typing import Any
 from fewpair.corpus import limits
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
+from fewpair.corpus.tables.roles import meaning_of
 from fewpair.errors import InputError
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|//[^\n]*|```\w*)*+")
@@ -20,7 +21,7 @@ def read(source: Source) -> list[Grid]:
     found = list(_records(source))
     records, lines = [record for record, _, _ in found], [line for _, line, _ in found]
     if len(records) == 1 and isinstance(records[0], dict):
-        records = _unwrapped(records[0])
+        records = _unwrapped(source, records[0])
         lines *= len(records)
     return [grid_of_records(source.name, records, lines, source.described("JSON"))]
 
@@ -51,7 +52,7 @@ def add_keys(source: Source, added: Mapping[int, Mapping[str, Any]]) -> str:
     text, pieces, position = source.decoded.text, [], 0
     found = list(_records(source))
     for index, (record, line, end) in enumerate(found):
-        if not isinstance(record, dict) or (len(found) == 1 and _unwrapped(record) != [record]):
+        if not isinstance(record, dict) or (len(found) == 1 and _unwrapped(source, record) != [record]):
             raise InputError(
                 f"{source.name}, line {line}: cannot add a key here. Put one object on each line."
             )
@@ -95,13 +96,16 @@ def _skip(text: str, position: int) -> int:
     return between.end() if between else position
 
 
-def _unwrapped(whole: dict[str, Any]) -> list[Any]:
-    """A lone object may hold the records under a key, or a list for each column."""
+def _unwrapped(source: Source, whole: dict[str, Any]) -> list[Any]:
+    """A lone object may hold records under a key, hold a list for each column, or map sources to targets."""
     lists = [value for value in whole.values() if isinstance(value, list)]
     if len(lists) == 1 and all(isinstance(record, dict | list) for record in lists[0]):
         return lists[0]
     if len(lists) == len(whole) > 1 and len(set(map(len, lists))) == 1:
         return [dict(zip(whole, values, strict=True)) for values in zip(*lists, strict=True)]
+    is_mapping = all(isinstance(value, str) for value in whole.values()) and not all(map(meaning_of, whole))
+    if is_mapping and source.suffix not in (".jsonl", ".ndjson"):
+        return [list(entry) for entry in whole.items()]
     return [whole]
 
 

@@ -25,6 +25,17 @@ SHAPES = {
     "title and header": lambda rows: [("My phrases",), (), ("src", "tgt"), *rows[:2], ("", ""), *rows[2:]],
     "export details": lambda rows: [("Exported by", "me"), ("Date", "2024-01-02"), (), ("de", "en"), *rows],
     "keys above no header": lambda rows: [("Author:", "me"), (), *rows],
+    "close export details": lambda rows: [
+        ("Words", "Unit 3"),
+        ("Year", 2024),
+        ("Deutsch", "Englisch"),
+        *rows,
+    ],
+    "wordy names": lambda rows: [("Deutscher Satz", "English [en]"), *rows],
+    "source as provenance": lambda rows: [
+        ("text", "translation", "source"),
+        *((*row, "book") for row in rows),
+    ],
     "group names": lambda rows: [("Phrases", "Course"), ("German", "English"), *rows],
     "repeated header": lambda rows: [("de", "en"), *rows[:2], ("de", "en"), *rows[2:]],
     "offset": lambda rows: [("", "", "", ""), *(("", *row, "") for row in rows)],
@@ -145,6 +156,11 @@ def test_three_languages_need_a_choice(pairs, write):
         assert read_pairs(path, reading).items == pairs
     with pytest.raises(InputError, match="holds French, German, English, not es"):
         read_pairs(path, Reading(source_lang="es"))
+
+
+def test_a_named_target_is_taken_however_few_rows_fill_it(pairs, write):
+    rows = [("Source", "Target", "Draft"), (*pairs[0], "x"), *((a, "", b) for a, b in pairs[1:])]
+    assert read_pairs(write("pairs.csv", table(rows))).items == pairs[:1]
 
 
 def test_three_unnamed_columns_of_text_are_refused(pairs, write):

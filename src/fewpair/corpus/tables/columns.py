@@ -87,7 +87,7 @@ def _text_columns(layout: Layout, reading: Reading, side: int) -> list[int]:
         return [source_first(layout, reading)[side]]
     return (
         layout.in_language((reading.source_lang, reading.target_lang)[side])
-        or layout.with_role((Role.SOURCE, Role.TARGET)[side])
+        or layout.side((Role.SOURCE, Role.TARGET)[side])
         or layout.with_role(Role.TEXT)
         or layout.texts(at_least=1)
     )

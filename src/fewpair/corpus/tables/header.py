@@ -68,10 +68,14 @@ def _find_header(grid: Grid, used: list[int], titles: int, reading: Reading) -> 
         above = [grid.rows[each] for each in used[titles:position]]
         is_first = found is None and all(len(_filled(row)) < len(_filled(cells)) for row in above)
         stands_apart = found is None and position > 0 and index > used[position - 1] + 1
-        is_under_group_names = len(above) == 1 and max(map(len, cells)) > 3
-        if position < titles or not (is_first or stands_apart or is_under_group_names):
+        # Group names or export details may stand right above it, if they are no sentences.
+        is_under_names = (found is None or len(above) == 1) and max(map(len, cells)) > 3
+        is_under_names &= all(looks_like_name(cell) for row in above for cell in row)
+        if position < titles or not (is_first or stands_apart or is_under_names):
             continue
         body = profiles_of([grid.rows[each] for each in used[position + 1 :]], len(cells))
+        if len(above) > 1 and not (is_first or stands_apart or any(column.is_prose for column in body)):
+            continue
         if is_first and _is_default(cells, body):
             return position
         if _could_be_header(cells, body) and (

@@ -50,6 +50,15 @@ class Layout:
     def with_role(self, role: Role) -> list[int]:
         return [column for column, name in enumerate(self.names) if role_of(name) is role]
 
+    def side(self, role: Role) -> list[int]:
+        """The columns named as source or as target, but for those that only say where a text came from."""
+        texts = self.texts(at_least=2)
+        return [
+            column
+            for column in self.with_role(role)
+            if column in texts or not self.profiles[column].is_category
+        ]
+
     def in_language(self, language: str | None) -> list[int]:
         names = [name if role_of(name) is not Role.ASIDE else "" for name in self.names]
         scores = [likeness(name, language) or likeness(language_in(name), language) for name in names]

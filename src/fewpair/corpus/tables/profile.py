@@ -41,6 +41,10 @@ class Profile:
         return len(self.values) <= self.values.total() / 2
 
     @property
+    def is_category(self) -> bool:
+        return 0 < len(self.values) <= min(self.values.total() / 4, 50)
+
+    @property
     def is_sparse(self) -> bool:
         return self.values.total() < self.rows / 2
 

@@ -14,16 +14,18 @@ class Role(Enum):
         lang language locale split page checked reviewed unnamed notiz kommentar bemerkung anmerkung
         datum nota"""
     SOURCE = """source src input original orig from msgid prompt question before term front quelle quelltext
-        ausgangstext origen fuente origine 原文 源文 оригинал old
+        ausgangstext ausgangssprache frage vorderseite
+        origen fuente origine 原文 源文 оригинал old
         historical noisy incorrect complex article"""
     TARGET = """target tgt trg output translation translated to msgstr reference references ref completion
-        response answer after summary back ziel zieltext übersetzung destino traducción cible traduction
+        response answer after summary back ziel zieltext zielsprache antwort rückseite meaning
+        übersetzung destino traducción cible traduction
         traduzione tradução 译文 訳文 перевод modern normalised normalized clean correct corrected
         simple headline"""
     LABEL = """label labels class category intent topic sentiment tag type polarity genre kategorie klasse
         categoría etiqueta catégorie étiquette 标签 类别 ラベル"""
     TEXT = """text texts sentence sentences phrase segment content message body review tweet utterance query
-        document description satz texte texto frase testo 文本 текст"""
+        document description satz texte texto frase testo 文本 текст word string"""
 
 
 _ROLES = {word: role for role in Role for word in role.value.split()}
@@ -33,10 +35,12 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[^\W\d_]+")
 def role_of(name: str) -> Role | None:
     """`Source text` is a source and `source_id` an aside. A name with an unknown word has no role."""
     words = _words(name)
-    if not all(word in _ROLES or language_of(word) for word in words):
+    if not all(word in _ROLES or _language_of_word(word) for word in words):
         return None
     if words[-1:] == ["id"] and len(words) > 1:
         return Role.ASIDE
+    if name.casefold() in ("source language", "target language"):  # People head the texts themselves so.
+        return _ROLES[words[0]]
     found = {_ROLES.get(word) for word in words}
     return next((role for role in Role if role in found), None)
 
@@ -45,12 +49,17 @@ def language_in(name: str) -> str | None:
     """That of `de-DE`, `German sentence` or `text_de`."""
     if name.casefold() in _ROLES:
         return None
-    words = [word for word in _words(name) if word not in _ROLES]
-    return language_of(name) or (language_of(words[0]) if len(words) == 1 else None)
+    found = {_language_of_word(word) for word in _words(name) if word not in _ROLES}
+    return language_of(name) or (found.pop() if len(found) == 1 else None)
 
 
 def meaning_of(name: str) -> Role | str | None:
     return language_in(name) or role_of(name)
+
+
+def _language_of_word(word: str) -> str | None:
+    """Also in the German adjective of `Englischer Satz`."""
+    return language_of(re.sub("(?<=sch)e[rs]?$", "", word))
 
 
 def _words(name: str) -> list[str]:

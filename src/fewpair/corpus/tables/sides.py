@@ -20,11 +20,11 @@ def source_first(layout: Layout, reading: Reading) -> list[int]:
     sources, targets = map(layout.in_language, wanted)
     if sources == targets:  # A rewriting task: the language does not tell the sides apart.
         sources = targets = []
-    declared = layout.in_language(layout.grid.languages[0]) or layout.with_role(Role.SOURCE)
+    declared = layout.in_language(layout.grid.languages[0]) or layout.side(Role.SOURCE)
     if len(in_languages) > 1:  # Beside two languages, `source` tells where a pair came from.
         texts, declared = in_languages, [column for column in declared if column in in_languages]
     sources = sources or [column for column in declared if column not in targets]
-    targets = targets or [column for column in layout.with_role(Role.TARGET) if column not in sources]
+    targets = targets or [column for column in layout.side(Role.TARGET) if column not in sources]
     others = [column for column in texts if column not in sources + targets]
     if not sources:
         sources, others = (others, []) if targets else (others[:1], others[1:])

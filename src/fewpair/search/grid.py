@@ -19,6 +19,8 @@ from fewpair.text.vocabulary import END
 
 MARGIN = 9.0
 """Proposals this many nats below the direct model's best are dropped, which empties most cells."""
+FULL_CELLS = 3
+"""All the cells of one length share the proposals of this many, so long inputs cost no more for each step."""
 
 
 class Mix(NamedTuple):
@@ -115,7 +117,7 @@ def _propose(
     earliest = torch.full_like(first_cells, len(source) - 1) if must_end else first_cells
     ready = ready.masked_fill(torch.arange(len(source), device=source.device) < earliest[:, None], -torch.inf)
     parents, cells = (ready > ready.max() - MARGIN).nonzero(as_tuple=True)
-    kept = _best_of_each_cell(cells, ready[parents, cells], k1)
+    kept = _best_proposals(cells, ready[parents, cells], k1)
     parents, cells = parents[kept], cells[kept]
 
     words = readers.words_at(parents, cells)
@@ -128,7 +130,12 @@ def _propose(
     direct = ready[parents, cells, None] + log(chances)
     rows, ranks = ((direct > direct.max() - MARGIN) & (must_end | (chances > 0))).nonzero(as_tuple=True)
     proposals = _Proposals(cells[rows], parents[rows], tokens[rows, ranks], direct[rows, ranks])
-    return proposals.select(_best_of_each_cell(proposals.cells, proposals.direct, k1))
+    return proposals.select(_best_proposals(proposals.cells, proposals.direct, k1))
+
+
+def _best_proposals(cells: Tensor, scores: Tensor, k1: int) -> Tensor:
+    kept = _best_of_each_cell(cells, scores, k1)
+    return kept[scores[kept].topk(min(len(kept), FULL_CELLS * k1)).indices]
 
 
 def _best_of_each_cell(cells: Tensor, scores: Tensor, count: int) -> Tensor:
@@ -139,8 +146,8 @@ def _best_of_each_cell(cells: Tensor, scores: Tensor, count: int) -> Tensor:
 
 
 def _is_settled(finished: list[tuple[float, Output]], totals: Tensor, direct: Tensor, k2: int) -> bool:
-    """Whether enough outputs are finished, and the prefixes left are behind them or out of the margin."""
-    if len(finished) < k2:
+    """Whether the prefixes left are out of the margin, or are behind the best of enough finished outputs."""
+    if not finished:
         return False
-    best_direct = max(output.scores.direct for _, output in finished)
-    return bool(totals.max() < max(total for total, _ in finished) or direct.max() < best_direct - MARGIN)
+    is_behind = len(finished) >= k2 and totals.max() < max(total for total, _ in finished)
+    return bool(is_behind or direct.max() < max(output.scores.direct for _, output in finished) - MARGIN)

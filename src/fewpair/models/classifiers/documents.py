@@ -26,7 +26,7 @@ class Documents:
     def of(cls, texts: Iterable[str]) -> "Documents":
         folded = [unicodedata.normalize("NFKC", text).lower() for text in texts]
         joined = "".join(folded)
-        codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.int32)
+        codes = code_points(joined)
         kinds = np.zeros(codes.max(initial=0) + 1, np.uint8)
         kinds[codes] = True
         for code in np.flatnonzero(kinds).tolist():
@@ -60,6 +60,10 @@ class Documents:
         counts = np.bincount(self.words.ids, minlength=len(self.vocabulary))
         kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)][:most]
         return Vocabulary([*RESERVED, *(self.vocabulary.tokens[word] for word in kept.tolist())])
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 def look_up(words: Iterable[str], vocabulary: Vocabulary) -> Ints:

@@ -10,7 +10,8 @@ from fewpair.compute import Floats, Ints, compiled
 from fewpair.recipes.classification.shares import share_out, softmax
 from fewpair.recipes.classification.task import Task
 
-SMOOTHING = 0.2
+SMOOTHING = 0.07
+NEGLIGIBLE = 0.05
 LABEL_WEIGHT = 3.0
 """A labelled text counts as this many unlabelled ones."""
 SHARPNESS = 2.0
@@ -37,16 +38,19 @@ def expectation_maximisation(
     task: Task, rows: Ints, pool: Ints, prior: Floats, learn_prior: bool = False
 ) -> Iterator[Round]:
     """Endless rounds. Round 0 has learned from the labelled rows alone."""
-    labelled, texts = _labelled_counts(task, rows), task.matrix[pool]
-    weights = _log_ratios(_smoothed(labelled))
+    counts, texts = _labelled_counts(task, rows), task.matrix[pool]
+    arrays = texts.indptr, texts.indices, texts.data
+    weights = _log_ratios(_smoothed(counts))
     logits, bias = texts @ weights, None
+    counted = np.zeros_like(logits)
     while True:
         shares, bias = share_out(logits, prior, bias)
         yield Round(weights, logits, shares, bias)
-        counts = _smoothed(labelled + texts.T @ shares)
-        weights = _log_ratios(counts)
+        _recount(counts, counted, shares, *arrays)
+        smoothed = _smoothed(counts)
+        weights = _log_ratios(smoothed)
         logits = texts @ weights
-        _leave_own_out(logits, texts.indptr, texts.indices, texts.data, shares, counts, _totals(counts))
+        _leave_own_out(logits, counted, smoothed, _totals(smoothed), *arrays)
         if learn_prior:
             prior = softmax(logits + np.log(prior)).mean(axis=0) + 1 / len(pool)
             prior /= prior.sum()
@@ -78,20 +82,34 @@ def _log_ratios(counts: Floats) -> Floats:
 
 
 @compiled
+def _recount(
+    counts: Floats, counted: Floats, shares: Floats, bounds: Ints, columns: Ints, values: Floats
+) -> None:
+    """Bring `counts` from the shares in `counted` to `shares`. After a few rounds, few texts still move."""
+    for row in range(len(shares)):
+        for label in range(shares.shape[1]):
+            change = shares[row, label] - counted[row, label]
+            if abs(change) > NEGLIGIBLE / shares.shape[1]:
+                counted[row, label] += change
+                for entry in range(bounds[row], bounds[row + 1]):
+                    counts[columns[entry], label] += change * values[entry]
+
+
+@compiled
 def _leave_own_out(
     logits: Floats,
-    bounds: Ints,
-    columns: Ints,
-    values: Floats,
     shares: Floats,
     counts: Floats,
     totals: Floats,
+    bounds: Ints,
+    columns: Ints,
+    values: Floats,
 ) -> None:
     """Score each text as if it had not been counted, or its rare words would only confirm the last guess."""
     for row in range(len(logits)):
         for label in range(logits.shape[1]):
             share = shares[row, label]
-            if share < 0.02:
+            if share < NEGLIGIBLE:
                 continue
             change = length = 0.0
             for entry in range(bounds[row], bounds[row + 1]):

@@ -11,8 +11,8 @@ from fewpair.recipes.classification.shares import share_out
 from fewpair.recipes.classification.stopping import StoppedEm
 from fewpair.recipes.classification.task import Task
 
-LABELS_ONLY = 0.1
-"""The preference for a member that ignores the unlabelled text."""
+LABELS_ONLY, STUDENT = 0.1, 2.0
+"""The preferences for a member that ignores the unlabelled text, and for one taught by EM, where EM has 1."""
 
 
 def naive_bayes(task: Task) -> Validated:
@@ -31,7 +31,7 @@ def linear(task: Task) -> Validated:
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
         members = {"SVM": _machine(task, rows)}
         if len(pool):
-            guesses = members["SVM"].scores(task.documents[pool])
+            guesses = members["SVM"].scores(task, pool)
             shares, _ = share_out(2 * guesses / spread(guesses), task.prior)
             members["self-trained ridge"] = _member(task, discriminative.self_train(task, rows, pool, shares))
         return members
@@ -48,15 +48,15 @@ def auto(task: Task) -> Validated:
         if len(pool):
             teacher = em.run(rows, pool)
             student = discriminative.self_train(task, rows, pool, teacher.shares)
-            members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student)}
+            members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student, STUDENT)}
         return members
 
     return cross_validate(task, learn)
 
 
-def _member(task: Task, state: Round) -> Member:
+def _member(task: Task, state: Round, preference: float = 1.0) -> Member:
     return Member.self_trained(
-        LinearScorer(task.features, state.weights), state.logits, state.bias, task.prior
+        LinearScorer(task.features, state.weights), state.logits, state.bias, task.prior, preference
     )
 
 

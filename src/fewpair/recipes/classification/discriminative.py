@@ -12,7 +12,6 @@ from fewpair.recipes.classification.bayes import Round
 from fewpair.recipes.classification.shares import share_out
 from fewpair.recipes.classification.task import Task
 
-ROUNDS = 2
 GRADIENT_STEPS = 5
 RIDGE = 1.0
 SHARPNESS = 10.0
@@ -33,19 +32,18 @@ def support_vector_machine(task: Task, rows: Ints) -> tuple[Floats, Floats]:
 
 
 def self_train(task: Task, rows: Ints, pool: Ints, shares: Floats) -> Round:
-    """Ridge regression on a teacher's shares of the pool, and then on its own.
+    """Ridge regression on a teacher's shares of the pool.
 
     Naive Bayes counts related words as separate evidence, and so drifts towards the largest topics, whether
     or not they are the classes. Least squares does not.
     """
     rows = np.concatenate([rows, task.hints])
-    texts, known = task.matrix[np.concatenate([rows, pool])], task.one_hot(rows)
-    for _ in range(ROUNDS):
-        targets = np.concatenate([known, shares]) - task.prior.astype(np.float32)
-        weights = SHARPNESS * ridge(texts, targets)
-        logits = (texts @ weights)[len(rows) :]
-        shares, bias = share_out(logits, task.prior)
-    return Round(weights, logits, shares, bias)
+    texts = task.matrix[np.concatenate([rows, pool])]
+    weights = SHARPNESS * ridge(
+        texts, np.concatenate([task.one_hot(rows), shares]) - task.prior.astype(np.float32)
+    )
+    logits = (texts @ weights)[len(rows) :]
+    return Round(weights, logits, *share_out(logits, task.prior))
 
 
 def ridge(texts: Matrix, targets: Floats) -> Floats:

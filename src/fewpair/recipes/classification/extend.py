@@ -19,6 +19,7 @@ from fewpair.recipes.classification.zero_shot import name_hints
 
 REHEARSED_TEXTS = 3000
 FEWEST_A_CLASS = 20
+MOST_BLUR, HALF_BLUR_AT = 0.15, 30
 
 
 def add_classes(model: ClassifierModel, examples: list[Labelled]) -> ClassifierModel:
@@ -33,7 +34,8 @@ def add_classes(model: ClassifierModel, examples: list[Labelled]) -> ClassifierM
         log.warning("%d examples are of old classes, and serve only to tell those from the new.", known)
     options, labels, old = ClassifierOptions(seed=model.record["seed"]), model.labels + new, len(model.labels)
     classes = np.repeat(np.arange(old), max(REHEARSED_TEXTS // old, FEWEST_A_CLASS))
-    texts = _rehearse(model, classes, np.random.default_rng(options.seed))
+    random = np.random.default_rng(options.seed)
+    texts = _blurred(_rehearse(model, classes, random), [row for row in examples if row.label in new], random)
     rehearsed = [Labelled(text, labels[index]) for text, index in zip(texts, classes, strict=True)]
     task = Task.prepare(options, labels, examples + rehearsed, name_hints(labels, ()), (), (), all_folds=True)
     task.prior[:old] = np.array([model.record["prior"][label] for label in model.labels]) + 1e-6
@@ -46,6 +48,22 @@ def add_classes(model: ClassifierModel, examples: list[Labelled]) -> ClassifierM
         "updates": [*model.record.get("updates", ()), update],
     }
     return added
+
+
+def _blurred(texts: list[str], new: list[Labelled], random: np.random.Generator) -> list[str]:
+    """Swap in some words of the new examples, and more of them as the examples grow.
+
+    Made-up texts hold only words that their class has used. Real ones stray, and should not seem new for it.
+    """
+    words = [word for row in new for word in row.text.split()]
+    count = len(new) / len({row.label for row in new})
+    rate = MOST_BLUR * count / (count + HALF_BLUR_AT)
+    return [
+        " ".join(
+            words[random.integers(len(words))] if random.random() < rate else word for word in text.split()
+        )
+        for text in texts
+    ]
 
 
 def _rehearse(model: ClassifierModel, classes: Ints, random: np.random.Generator) -> list[str]:

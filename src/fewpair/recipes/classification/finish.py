@@ -18,7 +18,7 @@ from fewpair.recipes.classification.stacking import Stack, choose
 from fewpair.recipes.classification.task import Task
 
 ORDER = 2
-REHEARSED_POOL = 5000
+SAMPLED_POOL, REHEARSED_POOL = 30_000, 5000
 BALANCED_FROM = 20
 """The unlabelled texts a class from which their shares can be trusted to follow the prior."""
 
@@ -29,16 +29,15 @@ def finish(task: Task, validated: Validated, judged: Ints | None = None) -> Clas
     scorers, weights, bias = _combine(validated.members, stack)
 
     def scores(rows: Ints) -> Floats:
-        documents = task.documents[rows]
-        return np.tensordot(weights, [each.scores(documents) for each in scorers], axes=1)
+        return np.tensordot(weights, [task.scores(each, rows) for each in scorers], axes=1)
 
-    pool = task.unlabelled[:REHEARSED_POOL]
+    pool = task.unlabelled[:SAMPLED_POOL]
     on_pool = scores(pool)
     if stack is not alone and len(pool) >= BALANCED_FROM * task.class_count:
         bias = share_out(on_pool, task.prior, bias)[1]
     taught = np.concatenate([task.labelled, task.hints])
-    classes = np.concatenate([task.classes[taught], (on_pool + bias).argmax(axis=1)])
-    rehearsal = Rehearsal.learn(task.documents[np.concatenate([taught, pool])], classes)
+    classes = np.concatenate([task.classes[taught], (on_pool[:REHEARSED_POOL] + bias).argmax(axis=1)])
+    rehearsal = Rehearsal.learn(task.documents[np.concatenate([taught, pool[:REHEARSED_POOL]])], classes)
 
     kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)
     reference = np.concatenate([validated.held_out[kept], task.reserved])

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.compute import Floats, Ints
-from fewpair.models.classifiers.documents import Documents
 from fewpair.models.classifiers.scorer import ClassScorer
 from fewpair.progress import task as announce
 from fewpair.recipes.classification.task import Task
 
-VALIDATION_POOL = 10_000  # Folds self-train on no more texts than this; the final model has them all.
+VALIDATION_POOL = 8000  # Folds self-train on no more texts than this; the final model has them all.
 
 
 class Member(NamedTuple):
@@ -32,8 +31,8 @@ class Member(NamedTuple):
         scale = 1 / spread(pool_scores + bias)
         return cls(scorer, scale * (bias - np.log(prior)), scale, True, preference)
 
-    def scores(self, documents: Documents) -> Floats:
-        return self.scale * self.scorer.scores(documents) + self.bias
+    def scores(self, task: Task, rows: Ints) -> Floats:
+        return self.scale * task.scores(self.scorer, rows) + self.bias
 
 
 Members = dict[str, Member]
@@ -65,8 +64,9 @@ def cross_validate(task: Task, learn: Learner) -> Validated:
 
 
 def validate(task: Task, members: Members, held_out: Ints) -> Validated:
-    documents = task.documents[held_out]
-    return Validated(members, held_out, {name: member.scores(documents) for name, member in members.items()})
+    return Validated(
+        members, held_out, {name: member.scores(task, held_out) for name, member in members.items()}
+    )
 
 
 def spread(scores: Floats) -> float:

@@ -29,7 +29,9 @@ def learn_prior(task: Task) -> Floats:
     usual: Floats = counts / counts.sum()
     if not len(task.unlabelled):
         return usual
-    if len(task.splits[0].held_out) and (estimate := _case_control(task, usual, usual)).is_significant:
+    # Held-out labels cannot speak for a class that has none.
+    is_testable = len(task.splits[0].held_out) and not task.options.new_classes
+    if is_testable and (estimate := _case_control(task, usual, usual)).is_significant:
         return _case_control(task, estimate.prior, usual).prior
     rounds = expectation_maximisation(
         task, task.labelled, task.unlabelled[: 3 * POOL], usual, learn_prior=True

@@ -37,6 +37,8 @@ def choose(task: Task, validated: Validated) -> tuple[Stack, Stack]:
     alone = _stack(task, validated, supervised)
     if len(supervised) == len(validated.members):
         return alone, alone
+    if task.options.new_classes:  # Held-out labels lack those, and would favour members that never give them.
+        return _stack(task, validated, [name for name in validated.members if name not in supervised]), alone
     together = _stack(task, validated, list(validated.members))
     losses = alone.hits - together.hits
     return alone if losses.sum() > np.sqrt(losses @ losses) else together, alone

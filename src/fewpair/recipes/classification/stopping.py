@@ -34,6 +34,8 @@ class StoppedEm:
     def _classes_are_clusters(self) -> bool:
         """A few held-out labels cannot tell early EM from late, but they do show a gain this large."""
         task, pool = self._task, self._task.unlabelled[:VALIDATION_POOL]
+        if task.options.new_classes:  # Such a class has to be found as a cluster, and that takes time.
+            return True
         errors = np.zeros(2)
         for rows, held_out in task.splits:
             rounds = expectation_maximisation(task, rows, pool, task.prior)

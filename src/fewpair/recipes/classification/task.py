@@ -11,6 +11,8 @@ from fewpair.compute import Floats, Ints
 from fewpair.corpus import Labelled
 from fewpair.models.classifiers.documents import Documents
 from fewpair.models.classifiers.features import Features, Matrix
+from fewpair.models.classifiers.linear import LinearScorer
+from fewpair.models.classifiers.scorer import ClassScorer
 from fewpair.progress import log
 from fewpair.recipes.classification.options import ClassifierOptions
 
@@ -35,7 +37,7 @@ class Task:
     """For each row."""
     labelled: Ints
     names: Ints
-    """Rows that hold the name of a class."""
+    """Rows that hold the name of a class, and then any that hold words related to one."""
     hints: Ints
     """Rows that count as examples but are never held out: the names, and the seeds of new classes."""
     unlabelled: Ints
@@ -97,11 +99,17 @@ class Task:
 
     @cached_property
     def features(self) -> Features:
-        return Features.learn(self.documents[self.seen])
+        """Names count twice, so that their words are never dropped as rare."""
+        return Features.learn(self.documents[np.concatenate([self.seen, self.names])])
 
     @cached_property
     def matrix(self) -> Matrix:
         return self.features.matrix(self.documents)
+
+    def scores(self, scorer: ClassScorer, rows: Ints) -> Floats:
+        if isinstance(scorer, LinearScorer):  # Its features are ours, and are worked out already.
+            return np.asarray(self.matrix[rows] @ scorer.weights)
+        return scorer.scores(self.documents[rows])
 
     def one_hot(self, rows: Ints) -> Floats:
         return np.equal.outer(self.classes[rows], np.arange(self.class_count)).astype(np.float32)

@@ -11,7 +11,7 @@ from fewpair.recipes.classification.methods import recipe_for
 from fewpair.recipes.classification.options import ClassifierOptions
 from fewpair.recipes.classification.prior import learn_prior
 from fewpair.recipes.classification.task import Task
-from fewpair.recipes.classification.zero_shot import name_hints, seed_new_classes
+from fewpair.recipes.classification.zero_shot import name_hints, related_hints, seed_new_classes
 
 
 def train_classifier(
@@ -38,7 +38,8 @@ def prepare(
     dev = spelled_as(labels, dev)
     if strange := sorted({row.label for row in dev} - set(labels)):
         raise InputError(f"The dev data has the label '{strange[0]}', which the labelled data lacks.")
-    task = Task.prepare(options, labels, examples, name_hints(labels, options.new_classes), unlabelled, dev)
+    hints = name_hints(labels, options.new_classes) + related_hints(options)
+    task = Task.prepare(options, labels, examples, hints, unlabelled, dev)
     if options.new_classes:
         seed_new_classes(task)
     if options.prior == "learn":

@@ -1,5 +1,7 @@
 """Word vectors for the names of classes: from a file, or learned from the texts."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +10,12 @@ from sklearn.utils.extmath import randomized_svd
 
 from fewpair.compute import Floats
 from fewpair.errors import InputError
+from fewpair.models.classifiers.documents import look_up
 from fewpair.models.classifiers.features import Matrix
 from fewpair.text.vocabulary import RESERVED, Vocabulary
 
 DIMENSIONS = 100
+COMMON_WORDS, RELATED_WORDS = 30_000, 30
 FORMAT = "Each line needs a word and its numbers, as in the text files of GloVe, word2vec and fastText."
 
 
@@ -21,26 +25,37 @@ def learn_vectors(texts: Matrix, seed: int) -> Floats:
     return _centred(axes.T * (texts.sum(axis=0) > 0)[:, None])
 
 
+def related_words(path: Path, name: list[str]) -> list[str]:
+    """The common words that are nearest to the words of a name, nearest first."""
+    words = Vocabulary.of([name, [word for _, word, _ in islice(_entries(path), COMMON_WORDS)]])
+    vectors = read_vectors(path, words)
+    nearness = vectors @ vectors[look_up(name, words)].sum(axis=0)
+    return [words.tokens[index] for index in np.argsort(-nearness)[:RELATED_WORDS] if nearness[index] > 0]
+
+
 def read_vectors(path: Path, words: Vocabulary) -> Floats:
     """One row for each of `words`, of unit length, or zero where the file lacks the word."""
     found: dict[int, Floats] = {}
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as lines:
-            for number, line in enumerate(lines, 1):
-                word, *rest = line.split(maxsplit=1) or [""]
-                index = words.ids.get(word.lower())
-                is_header = number == 1 and len(line.split()) == 2 and word.isdigit()
-                if index is not None and index not in found and not is_header:
-                    found[index] = _numbers(
-                        "".join(rest), next(iter(found.values()), None), f"{path}, line {number}"
-                    )
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    for number, word, numbers in _entries(path):
+        if (index := words.ids.get(word)) is not None and index not in found:
+            found[index] = _numbers(numbers, next(iter(found.values()), None), f"{path}, line {number}")
     if not found:
         raise InputError(f"{path} has a vector for no word of the texts. {FORMAT}")
     vectors = np.zeros((len(words), len(next(iter(found.values())))), np.float32)
     vectors[list(found)] = list(found.values())
     return _centred(vectors)
+
+
+def _entries(path: Path) -> Iterator[tuple[int, str, str]]:
+    """Each line's number, word and rest. Such files run to gigabytes, so this one is never held whole."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as lines:
+            for number, line in enumerate(lines, 1):
+                word, _, rest = line.strip().replace("\t", " ", 1).partition(" ")
+                if word and not (number == 1 and word.isdigit() and rest.isdigit()):  # A header: two sizes.
+                    yield number, word.lower(), rest
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _numbers(text: str, other: Floats | None, place: str) -> Floats:

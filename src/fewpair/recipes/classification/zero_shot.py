@@ -8,9 +8,13 @@ from sklearn.preprocessing import normalize
 from fewpair.compute import Floats
 from fewpair.corpus import Labelled
 from fewpair.errors import InputError
+from fewpair.models.classifiers.documents import Documents
+from fewpair.progress import log
 from fewpair.recipes.classification.discriminative import ridge
+from fewpair.recipes.classification.options import ClassifierOptions
 from fewpair.recipes.classification.task import Task
-from fewpair.recipes.classification.vectors import learn_vectors, read_vectors
+from fewpair.recipes.classification.vectors import learn_vectors, read_vectors, related_words
+from fewpair.text.vocabulary import RESERVED
 
 SEEDS = 30
 SEEDS_OF_A_CLASS = 0.2
@@ -26,6 +30,18 @@ def name_hints(labels: Sequence[str], new_classes: Sequence[str]) -> list[Labell
     ]
 
 
+def related_hints(options: ClassifierOptions) -> list[Labelled]:
+    """For each new class, a text of the words that the file of vectors puts near to its name."""
+    hints = []
+    for name in options.new_classes if options.vectors else ():
+        words = Documents.of([name.replace("_", " ")]).common_words().tokens[len(RESERVED) :]
+        if options.vectors and (related := related_words(options.vectors, words)):
+            hints.append(Labelled(" ".join(related), name))
+        else:
+            log.warning("%s has no vector for the name '%s'. Try a commoner word.", options.vectors, name)
+    return hints
+
+
 def word_vectors(task: Task) -> Floats:
     """One row for each word of the task's features."""
     words = task.features.words
@@ -36,8 +52,8 @@ def word_vectors(task: Task) -> Floats:
 
 def name_vectors(task: Task, vectors: Floats) -> Floats:
     """One row for each class: the mean vector of its name's words, or zero."""
-    names = task.matrix[task.names][:, : len(vectors)] @ vectors
-    return np.asarray(normalize(task.one_hot(task.names).T @ names))
+    rows = task.names[np.unique(task.classes[task.names], return_index=True)[1]]
+    return np.asarray(normalize(task.one_hot(rows).T @ (task.matrix[rows][:, : len(vectors)] @ vectors)))
 
 
 def seed_new_classes(task: Task) -> None:
@@ -47,6 +63,7 @@ def seed_new_classes(task: Task) -> None:
             raise InputError(
                 "A class without examples is found by its name in --unlabelled text or --vectors."
             )
+        log.warning("Without --unlabelled text, only the clearest cases of a new class will be found.")
         return
     vectors, pool = word_vectors(task), task.matrix[task.unlabelled]
     nearness = normalize(pool[:, : len(vectors)] @ vectors) @ name_vectors(task, vectors).T

@@ -45,12 +45,11 @@ def test_each_method_learns_to_translate_and_reorder(model, made_up):
 
 
 def test_odd_input_gives_one_bounded_line_each(model):
-    blob = "ж" * 3000
-    word, blank, unseen, passed = model.translate(["mira", " ", "日本語 {name} 🙂", blob])
+    word, blank, unseen = model.translate(["mira", " ", "日本語 pelu {name} жук 🙂"])
     assert 0 < len(word.text.split()) <= 5
     assert blank.text == ""
-    assert unseen.text.count("{name}") == unseen.text.count("🙂") == 1
-    assert passed.text == blob
+    assert [unseen.text.count(part) for part in ("日本語", "{name}", "жук", "🙂")] == [1, 1, 1, 1]
+    assert model.forward.system.best(["ж" * 3000]) == ["ж" * 3000]
     json.dumps(unseen.scores, allow_nan=False)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 
-from fewpair.errors import require_extra
+from fewpair.errors import InputError, require_extra
 from fewpair.recipes import counts
 from fewpair.recipes.job import Job, Outcome
 
@@ -14,21 +14,34 @@ ENOUGH_FOR_A_NETWORK = 5_000  # Pairs and lines of target text together.
 
 def run(job: Job) -> Iterator[Outcome]:
     options = job.options
-    has_budget, has_torch = bool(options.minutes or options.steps), find_spec("torch") is not None
-    if options.steps:
-        require_extra("neural", "torch", "--steps")
-    for outcome in counts.run(job):
-        goes_on = has_budget and has_torch and job.seconds_left() >= FEWEST_SECONDS
-        yield outcome if goes_on else _with_advice(job, outcome, has_torch)
-    if goes_on:
+    # The folder may then hold a better model than the counts, which must not take its place.
+    resumes = options.resume and job.folder is not None and any(job.folder.glob("checkpoint*"))
+    if options.steps or resumes:
+        require_extra("neural", "torch", "--resume" if resumes else "--steps")
+    if resumes and not (options.minutes or options.steps):
+        raise InputError("To resume the network of --method auto, give --minutes or --steps.")
+
+    for by_counts in counts.run(job):
+        if not resumes:
+            yield _with_advice(job, by_counts)
+    improved = None
+    if (options.minutes or options.steps) and find_spec("torch") and job.seconds_left() >= FEWEST_SECONDS:
         from fewpair.recipes.back_translation import improve
 
-        yield from improve(job, outcome)
+        for improved in improve(job, by_counts):
+            yield improved
+    if resumes and improved is None:
+        raise InputError(
+            f"--minutes {options.minutes:g} leaves no time to go on with the network. Allow more."
+        )
 
 
-def _with_advice(job: Job, outcome: Outcome, has_torch: bool) -> Outcome:
-    if len(job.data.pairs) + len(job.data.target_text) < ENOUGH_FOR_A_NETWORK:
-        return outcome
-    advice = "With this much text a network is likely to help. Give it time, as with --minutes 30"
-    advice += "." if has_torch else ", after: pip install 'fewpair[neural]'"
-    return replace(outcome, record=outcome.record | {"notes": [*outcome.record.get("notes", ()), advice]})
+def _with_advice(job: Job, outcome: Outcome) -> Outcome:
+    advice = []
+    if len(job.data.pairs) + len(job.data.target_text) >= ENOUGH_FOR_A_NETWORK:
+        advice.append(
+            "With this much text a network may do better. It needs more time, such as --minutes 30."
+        )
+    if (advice or job.options.minutes) and not find_spec("torch"):
+        advice.append("Networks need PyTorch. Install it with: pip install 'fewpair[neural]'")
+    return replace(outcome, record=outcome.record | {"notes": [*outcome.record.get("notes", ()), *advice]})

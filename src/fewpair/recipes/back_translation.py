@@ -12,13 +12,14 @@ from functools import partial, reduce
 from typing import Any
 
 from fewpair.models.neural.configs import TransformerConfig
+from fewpair.models.neural.devices import torch_threads
 from fewpair.models.neural.model import NeuralModel
 from fewpair.progress import log
 from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.recipes.joining import COUNTS, choose
 from fewpair.recipes.synthetic import SyntheticPairs, restore_round, save_round
 from fewpair.recipes.workshop import Workshop
-from fewpair.search.neural import BeamProposer
+from fewpair.search.neural import BeamProposer, NeuralRescorer
 from fewpair.text.subwords import TAGS
 from fewpair.text.vocabulary import END
 from fewpair.training.likelihood import Examples
@@ -28,6 +29,7 @@ NAME = "two-way"
 CHECKS_A_ROUND = 3
 LINES_A_ROUND = 16_000
 SAVED_ROUNDS = (4, 16, 64, 256)  # Choosing a system costs a third of a round, so it is not done after each.
+SCORINGS_A_BEAM = 6  # What a pooled search costs: two proposers' offers, scored both ways, and the beam.
 REAL_SHARE, MOST_REPEATS = 0.15, 8
 COUNTS_DISCOUNT = 0.95  # The counts were tuned on the dev pairs, which flatters them.
 MUCH_TEXT = 30_000  # Lines.
@@ -35,19 +37,21 @@ FOR_MUCH_TEXT = {"width": 192, "dropout": 0.1, "word_dropout": 0.05}
 
 
 def improve(job: Job, counts: Outcome) -> Iterator[Outcome]:
-    stages = _Stages(job, counts)
-    reserve = min(0.3 * job.seconds_left(), 120.0)  # For choosing and saving, until that has been timed.
-    goes_on = True
-    while goes_on:
-        try:
-            goes_on = stages.run_round(job.seconds_left() - reserve)
-        except DivergenceError as error:
-            log.warning(f"{error} The last good model is kept.")
-            return
-        if not goes_on or (stages.round in SAVED_ROUNDS and job.seconds_left() > 4 * reserve):
-            started = time.monotonic()
-            yield stages.outcome()
-            reserve = 1.25 * (time.monotonic() - started)
+    """Yields nothing if the time left is too short to be of use."""
+    with torch_threads(job.options.threads):
+        stages = _Stages(job, counts)
+        reserve = stages.seconds_to_choose()
+        goes_on = job.seconds_left() > 2 * reserve
+        while goes_on:
+            try:
+                goes_on = stages.run_round(job.seconds_left() - reserve)
+            except DivergenceError as error:
+                log.warning(f"{error} Its last good weights are used.")
+                stages.shop.outcomes[NAME], goes_on = error.outcome, False
+            if not goes_on or (stages.round in SAVED_ROUNDS and job.seconds_left() > 4 * reserve):
+                started = time.monotonic()
+                yield stages.outcome()
+                reserve = 1.25 * (time.monotonic() - started)
 
 
 class _Way:
@@ -92,6 +96,18 @@ class _Stages:
         steps = int(min(last_step, self.round * self.round_steps))
         outcome = self.shop.outcomes[NAME] = self.trainer.train(batches, steps, deadline - time.monotonic())
         return outcome.ending == "steps" and outcome.steps < last_step
+
+    def seconds_to_choose(self) -> float:
+        """An estimate, from the time that it takes to score one pair."""
+        sample = self.shop.dev[:30]
+        rescorer = NeuralRescorer(NeuralModel.of(self.network, self.shop.subwords), "direct")
+        rescorer.rescore(sample[:1])  # The first call is slow.
+        started = time.monotonic()
+        rescorer.rescore(sample)
+        searches = 4 * len(self.shop.job.data.dev)  # Each direction, once to choose and once to report.
+        return 2 + searches * SCORINGS_A_BEAM * self.shop.options.beam * (time.monotonic() - started) / len(
+            sample
+        )
 
     def outcome(self) -> Outcome:
         model, beam = NeuralModel.of(self.network, self.shop.subwords), self.shop.options.beam

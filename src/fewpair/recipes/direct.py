@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from fewpair.models.neural.configs import NetworkConfig
+from fewpair.models.neural.devices import torch_threads
 from fewpair.models.neural.model import NeuralModel
 from fewpair.progress import log
 from fewpair.recipes.job import Job, Outcome, Trained
@@ -18,11 +19,12 @@ TRAINING_SHARE = 0.9
 def train_direct(job: Job, name: str, schema: type[NetworkConfig]) -> Iterator[Outcome]:
     if job.data.source_text or job.data.target_text:
         log.warning(f"--method {name} learns from the pairs alone. --method auto also uses unpaired text.")
-    shop = Workshop(job)
-    network, lengths = shop.network(schema), shop.lengths(job.data.pairs)
-    criterion = partial(shop.quality, network, lengths)
-    model = shop.fit(name, network, job.data.pairs, criterion, TRAINING_SHARE, smoothing=True)
-    yield Outcome(Trained(tuned_beam(shop, model)), record=shop.record())
+    with torch_threads(job.options.threads):
+        shop = Workshop(job)
+        network, lengths = shop.network(schema), shop.lengths(job.data.pairs)
+        criterion = partial(shop.quality, network, lengths)
+        model = shop.fit(name, network, job.data.pairs, criterion, TRAINING_SHARE, smoothing=True)
+        yield Outcome(Trained(tuned_beam(shop, model)), record=shop.record())
     if shop.divergence:
         raise shop.divergence
 

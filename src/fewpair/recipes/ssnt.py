@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fewpair.models.neural.configs import LanguageModelConfig, NetworkConfig, SsntConfig
+from fewpair.models.neural.devices import torch_threads
 from fewpair.models.neural.model import NeuralModel
 from fewpair.protocols import Pair
 from fewpair.recipes.job import Job, Outcome, Trained
@@ -21,11 +22,12 @@ TUNING_ROUNDS = 2
 
 
 def run(job: Job) -> Iterator[Outcome]:
-    shop = Workshop(job, job.data.target_text)
-    system = System({"ssnt": train_parts(shop)}, weights=START_WEIGHTS, pool=shop.options.k2)
-    dev = _affordable(job, system, shop.dev)
-    system = tune(system, dev, job.metric, TUNING_ROUNDS, 3 * shop.options.k2) if dev else system
-    yield Outcome(Trained(system), record=shop.record())
+    with torch_threads(job.options.threads):
+        shop = Workshop(job, job.data.target_text)
+        system = System({"ssnt": train_parts(shop)}, weights=START_WEIGHTS, pool=shop.options.k2)
+        dev = _affordable(job, system, shop.dev)
+        system = tune(system, dev, job.metric, TUNING_ROUNDS, 3 * shop.options.k2) if dev else system
+        yield Outcome(Trained(system), record=shop.record())
     if shop.divergence:
         raise shop.divergence
 

@@ -7,9 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-import torch
 
-from fewpair.compute import thread_count
 from fewpair.models.neural.configs import NetworkConfig
 from fewpair.models.neural.devices import fast_precision, find_device
 from fewpair.models.neural.model import NeuralModel, build, log_likelihoods
@@ -36,7 +34,6 @@ class Workshop:
         """The subwords are learned from the pairs and `unpaired`, the other text that the recipe reads."""
         self.job, self.options = job, job.options.network
         self.device = find_device(job.options.device)
-        torch.set_num_threads(min(thread_count(), torch.get_num_threads()))
         self.setup = Setup(
             job.options.seed, str(self.device), job.folder, job.options.resume, _fingerprint(job)
         )

@@ -12,10 +12,11 @@ from fewpair.models.neural.model import NeuralModel, log_likelihoods
 from fewpair.models.neural.network import Network
 from fewpair.models.neural.padding import by_length, pad
 from fewpair.models.neural.ssnt import Ssnt
-from fewpair.protocols import Candidate, Pair, Query
+from fewpair.protocols import Candidate, Pair, Query, Term
 from fewpair.search.beam import Hypothesis, beam_search
 from fewpair.search.grid import Mix, Networks, grid_search
 from fewpair.search.scorer import Lengths
+from fewpair.text.repair import repaired
 from fewpair.text.subwords import PAD, Subwords
 from fewpair.text.vocabulary import END, Sentences
 
@@ -130,9 +131,12 @@ def _candidates(
     """Distinct texts, as one text can be spelled by different tokens. With none, the source stands in."""
     distinct: dict[str, Candidate] = {}
     may_repeat = bool(outputs and _LOOP.search(source))
+    # A network that cannot copy can make nothing of unseen letters, so they are put in as terms are.
+    unseen = [] if getattr(model.config, "copy", False) else model.subwords.unseen_words(source)
+    carried = Query(source, tuple(Term(start, end, source[start:end]) for start, end in unseen))
     for tokens, scores in outputs:
         text = _BREAKS.sub(" ", model.subwords.decode(tokens).replace("\ufffd", "")).strip()
         text = text if may_repeat else _LOOP.sub(lambda loop: loop[1] or loop[2], text)
-        if text:
+        if text := repaired(carried, text, ()) if unseen else text:
             distinct.setdefault(text, Candidate(text, scores, Alignment(model, Pair(source, text), closer)))
     return list(distinct.values()) or [Candidate(source, dict.fromkeys(features, 0.0))]

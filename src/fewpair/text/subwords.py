@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
+import regex
 import sentencepiece
 
 from fewpair.text.vocabulary import END, START, Sentences
@@ -19,6 +20,8 @@ TAGS = range(4, 12)
 MOST_LINES = 60_000
 _RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]"
+_WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}\u200c\u200d])+")
 
 
 @dataclass(eq=False)
@@ -47,7 +50,7 @@ class Subwords:
             model_type="bpe" if unit == "subword" else unit,
             vocab_size=_RESERVED + len(set(chain(" ", *sample))) + size,
             hard_vocab_limit=False,
-            character_coverage=0.9999,
+            character_coverage=1.0,
             byte_fallback=True,
             normalization_rule_name="identity",
             remove_extra_whitespaces=False,
@@ -94,9 +97,14 @@ class Subwords:
             pieces.append(piece.replace(_SPACE_MARK, " ").replace(_ESCAPED_SPACE_MARK, _SPACE_MARK))
         return [first.removeprefix(" ") for first in pieces[:1]] + pieces[1:]
 
-    def segment(self, word: str) -> list[str]:
-        """Pieces that join to `word`."""
-        return [piece for piece in self.pieces(word) if piece]
+    def unseen_words(self, text: str) -> list[tuple[int, int]]:
+        """The bounds of each word, or run of unspaced characters, with a letter that training lacked."""
+        spans: list[tuple[int, int]] = []
+        for word in _WORD.finditer(text):
+            if BLANK in self._processor.piece_to_id(list(word[0])):
+                start = spans.pop()[0] if spans and spans[-1][1] == word.start() else word.start()
+                spans.append((start, word.end()))
+        return spans
 
 
 def _escaped(text: str) -> str:

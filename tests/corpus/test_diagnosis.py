@@ -47,6 +47,12 @@ def test_dev_rows_that_overlap_or_run_the_other_way():
     assert problems(read_text([PAIRS[0][1]]), dev) == {"dev_overlap": [1]}
 
 
+def test_a_problem_in_a_folder_names_its_file(write, tmp_path):
+    write("a.tsv", "a\tb\n")
+    second = write("b.tsv", "\na\tb\n")
+    assert problems(read_pairs(tmp_path)) == {"duplicate": [f"{second}:2"]}
+
+
 def test_labels_that_conflict_or_occur_once():
     rows = read_labelled([("a.", "x"), ("b.", "x"), ("a.", "y")])
     assert problems(rows) == {"conflict": [3], "rare_label": [3]}

@@ -160,7 +160,8 @@ def test_a_po_file_changes_only_in_its_empty_entries(end, write):
 def test_each_plural_form_of_the_language_is_filled(rule, forms, write):
     text = f'msgid ""\nmsgstr "Plural-Forms: {rule}\\n"\n\n'
     text += 'msgid "a file"\nmsgid_plural "{n} files"\nmsgstr[0] ""\n'
-    [entry] = polib.pofile(translated(write("a.po", text)).decode())
+    [entry] = catalogue = polib.pofile(translated(write("a.po", text)).decode())
+    assert catalogue.metadata["Plural-Forms"].startswith(f"nplurals={len(forms)};")
     assert (list(entry.msgstr_plural.values()), entry.fuzzy) == (forms, True)
 
 

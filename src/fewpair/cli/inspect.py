@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fewpair.corpus import Rows
 
 SHOWN_ROWS = 3
-SHOWN_LINES = 8
+SHOWN_LINES = 5
 SHOWN_WIDTH = 100
 
 

@@ -20,7 +20,7 @@ _GARBLED = re.compile("\ufffd|[ÃÂ][\x80-\xbf]|â€|[ÐÑ][\x80-\xbf][ÐÑ]")
 class Finding(NamedTuple):
     problem: str
     description: str
-    lines: list[int]
+    lines: list[int | str]
 
 
 def diagnose(rows: Rows[Any], dev: Rows[Any] | None = None) -> list[Finding]:
@@ -49,7 +49,7 @@ def diagnose(rows: Rows[Any], dev: Rows[Any] | None = None) -> list[Finding]:
             ("length_ratio", "with an odd length ratio, perhaps misaligned", _odd_ratios(items)),
             ("swapped", "with source and target the other way round", _swapped(items, items)),
         ]
-    findings = [Finding(name, text, [rows.lines[index] for index in where]) for name, text, where in found]
+    findings = [Finding(name, text, [rows.place_of(index) for index in where]) for name, text, where in found]
     return [each for each in [*findings, *(_against(items, dev) if dev else ())] if each.lines]
 
 
@@ -66,10 +66,10 @@ def _against(items: list[tuple[str, ...]], dev: Rows[Any]) -> Iterator[Finding]:
     yield Finding(
         "dev_overlap",
         f"of {dev.name} also in this file, which inflates scores",
-        [dev.lines[i] for i in overlap],
+        [dev.place_of(i) for i in overlap],
     )
     if len(items[0]) == len(held_out[0]) == 2 and not isinstance(dev.items[0], Labelled):
-        swapped = [dev.lines[index] for index in _swapped(held_out, items)]
+        swapped = [dev.place_of(index) for index in _swapped(held_out, items)]
         yield Finding("dev_swapped", f"of {dev.name} the other way round from this file", swapped)
 
 

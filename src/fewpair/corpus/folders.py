@@ -50,6 +50,7 @@ def class_folders(folder: Path, reading: Reading) -> Rows[Cells] | None:
         if text := clean("\n".join(line.removesuffix("\r") for line in source.lines)):
             rows.items.append((text, clean(path.parent.name)))
             rows.lines.append(1)
+            rows.origins.append(source.name)
         else:
             rows.dropped["the file is empty"] += 1
             rows.first_dropped.setdefault("the file is empty", source.name)

@@ -46,10 +46,15 @@ class Rows(Generic[Item]):
     """The format, encoding, header and columns that were found."""
     lines: list[int] = field(default_factory=list)
     """Where each item stands in its file."""
+    origins: list[str] = field(default_factory=list)
+    """The file or sheet of each item, if there are several."""
     languages: Languages = (None, None)
     """Those of source and target, where the file names them."""
     first_dropped: dict[str, str] = field(default_factory=dict)
     """The place of the first row that was left out, for each reason."""
+
+    def place_of(self, index: int) -> int | str:
+        return f"{self.origins[index]}:{self.lines[index]}" if self.origins else self.lines[index]
 
     def drop(self, reason: str, line: int) -> None:
         self.dropped[reason] += 1

@@ -17,6 +17,7 @@ from fewpair.errors import InputError
 from fewpair.progress import log
 
 _LINE = re.compile(r'(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]++|\\.)*+)"')
+_NO_RULE = "nplurals=INTEGER; plural=EXPRESSION;"
 _CHARSET = re.compile(r"charset=([\w.-]+)")
 _ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2}|\\[0-7]{1,2}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
 _ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
@@ -85,6 +86,12 @@ class Blanks:
         for entry, texts in reversed(self._blanks):
             _fill(lines, entry, [remaining.pop() for _ in texts][::-1])
         text = end.join(lines)
+        if _NO_RULE in text:
+            log.warning(
+                "%s is a template, and gets two plural forms. msginit knows each language's.",
+                self._source.name,
+            )
+            text = text.replace(_NO_RULE, "nplurals=2; plural=(n != 1);", 1)
         charset = self._charset[1] if self._charset else old.encoding
         with suppress(LookupError, UnicodeError):  # A template says CHARSET, or a new letter does not fit.
             if old.text.encode(charset) == old.text.encode(old.encoding):

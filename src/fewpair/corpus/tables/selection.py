@@ -88,6 +88,7 @@ def join(name: str, parts: list[Rows[Cells]]) -> Rows[Cells]:
     for part in parts:
         whole.items += part.items
         whole.lines += part.lines
+        whole.origins += part.origins or [part.name] * len(part.items)
         whole.dropped += part.dropped
         whole.languages = whole.languages if any(whole.languages) else part.languages
         for reason, place in part.first_dropped.items():

@@ -100,20 +100,25 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def _fitted(self) -> ClassifierModel:
         check_is_fitted(self)
-        return self._model
+        return self.model_
 
     def _adopt(self, model: ClassifierModel, values: dict[str, Any]) -> Self:
-        """A model's labels are strings, and `values` maps some of them to the numbers that they stand for."""
-        if values := values | model.record.get("label_values", {}):
+        """A model's labels are strings, and `values` maps them to any numbers that they stand for."""
+        values = values | model.record.pop("label_values", {})
+        if values.keys() >= set(model.labels):
             model.record["label_values"] = values
+        else:
+            values = {}  # One array cannot hold both numbers and strings.
         classes = np.array([values.get(label, label) for label in model.labels])
-        self._model, self._columns = model, np.argsort(classes)
+        self.model_, self._columns = model, np.argsort(classes)
         self.classes_: np.ndarray = classes[self._columns]
         return self
 
 
 def as_estimator(model: ClassifierModel) -> Classifier:
-    return Classifier(model.record["method"], seed=model.record["seed"])._adopt(model, {})
+    return Classifier(model.record["method"], seed=model.record["seed"], **model.record["options"])._adopt(
+        model, {}
+    )
 
 
 def _texts(texts: Any) -> list[str]:

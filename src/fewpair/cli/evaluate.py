@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from fewpair.cli import flags
+from fewpair.cli.for_classifiers import evaluate_classifier
 from fewpair.cli.output import write_lines, writing
+from fewpair.errors import InputError
 
 if TYPE_CHECKING:
     from fewpair.metrics.reported import Score
@@ -40,14 +42,19 @@ def evaluate(
     from fewpair.compute import using_threads
     from fewpair.corpus import Reading, read_references
     from fewpair.evaluation import translation
+    from fewpair.translator import Translator
 
     loaded = api.load(model)
-    with using_threads(threads):
-        reading = Reading(encoding, columns, loaded.source_lang, loaded.target_lang)
-        rows = read_references(str(test), reading).items
-        scores = translation.evaluate(loaded, rows, reverse)
-    with writing(None) as stream:
-        write_lines(stream, [_json(scores, len(rows))] if as_json else _table(scores))
+    with using_threads(threads), writing(None) as stream:
+        if isinstance(loaded, Translator):
+            reading = Reading(encoding, columns, loaded.source_lang, loaded.target_lang)
+            rows = read_references(str(test), reading).items
+            scores = translation.evaluate(loaded, rows, reverse)
+            write_lines(stream, [_json(scores, len(rows))] if as_json else _table(scores))
+        elif reverse:
+            raise InputError(f"{model} is a classifier, which has no reverse. Leave out --reverse.")
+        else:
+            write_lines(stream, evaluate_classifier(loaded.model_, test, Reading(encoding, columns), as_json))
 
 
 def _json(scores: "Mapping[str, Score]", size: int) -> str:

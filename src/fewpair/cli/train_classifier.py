@@ -11,6 +11,7 @@ from fewpair.cli.console import tell
 
 METHODS = "auto, naive-bayes, linear, kneser-ney, generative-lstm, independent-lstm or discriminative-lstm."
 SHOWN_CLASSES = 6
+FEWEST_FOR_FAMILIARITY = 19  # With fewer, no rank is as low as the default false-alarm rate.
 
 
 def train_classifier(
@@ -49,6 +50,7 @@ def train_classifier(
     from fewpair.corpus import Reading, read_labelled, read_text
     from fewpair.recipes.classification import train
     from fewpair.recipes.classification.options import ClassifierOptions
+    from fewpair.recipes.inputs import account
     from fewpair.settings import fill
 
     values = {"method": method, "prior": prior, "new_classes": new_class or [], "vectors": vectors}
@@ -62,6 +64,7 @@ def train_classifier(
         }
         examples, pool, held_out = ([item for rows in each for item in rows.items] for each in files.values())
         model = train.train_classifier(examples, options, pool, held_out)
+        model.record["data"] = {role: list(map(account, each)) for role, each in files.items() if each}
         model.save(output)
     _tell_summary(model.record, output)
 
@@ -77,10 +80,12 @@ def _tell_summary(record: dict[str, Any], folder: Path) -> None:
         rows.append(
             ("Accuracy", f"about {held_out['accuracy']:.0f}%, on {held_out['texts']:,} held-out labels")
         )
-        if record["unlabelled"]:
-            rows.append(("", f"about {held_out['before_self_training']:.0f}% before self-training"))
+        if (alone := held_out["accuracy_without_unlabelled"]) is not None:
+            rows.append(("Labels alone", f"about {alone:.0f}%"))
     else:
         rows.append(("Note", "No class has a label to spare, so accuracy and calibration are unchecked."))
+    if record["familiarity_reference"] < FEWEST_FOR_FAMILIARITY:
+        rows.append(("Note", "With so few texts, only one without any known word is called unfamiliar."))
     rows.append(("Next", f"fewpair classify {shlex.quote(str(folder))} FILE"))
     tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
     for title, text in rows:

@@ -7,6 +7,7 @@ from typer import Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
+from fewpair.cli.for_classifiers import update_classifier
 from fewpair.cli.train import dev_text
 from fewpair.errors import InputError
 
@@ -21,22 +22,36 @@ def update(
         Files, Option(metavar="FILE", help="Text for a new language model. Repeatable.")
     ] = None,
     language_model: Annotated[Path | None, Option(metavar="ARPA", help="A ready language model.")] = None,
+    labelled: Annotated[
+        Files, Option(metavar="FILE", help="For a classifier: examples of new classes. Repeatable.")
+    ] = None,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
-    """Give a finished model new pairs or a new language model, without training it again."""
+    """Give a finished model new pairs, a new language model or new classes, without its old data."""
     from fewpair import api, store
     from fewpair.compute import using_threads
     from fewpair.corpus import Reading, sources
     from fewpair.recipes import update as changes
     from fewpair.recipes.inputs import Inputs
+    from fewpair.translator import Translator
 
-    if not (pairs or target_text or language_model):
-        raise InputError("There is nothing to update with. Give --pairs, --target-text or --language-model.")
+    if not (pairs or target_text or language_model or labelled):
+        raise InputError(
+            "There is nothing to update with. Give --pairs, --target-text, --language-model or --labelled."
+        )
     if target_text and language_model:
         raise InputError("Give --target-text or --language-model, not both.")
     loaded: Any = api.load(model)
+    if not isinstance(loaded, Translator):
+        if not labelled or pairs or target_text or language_model:
+            raise InputError(f"{model} is a classifier, which takes only --labelled FILE.")
+        with store.claim(output), using_threads(threads):
+            update_classifier(loaded.model_, labelled, Reading(encoding, columns), output)
+        return
+    if labelled:
+        raise InputError(f"{model} is a translator, and --labelled is for a classifier.")
     with store.claim(output), using_threads(threads):
         reading = Reading(encoding, columns, loaded.source_lang, loaded.target_lang)
         inputs = Inputs.read(reading, pairs, target_text=target_text)

@@ -14,6 +14,7 @@ from fewpair.progress import log
 from fewpair.recipes.classification.counts import auto
 from fewpair.recipes.classification.finish import finish
 from fewpair.recipes.classification.options import ClassifierOptions
+from fewpair.recipes.classification.stacking import weigh
 from fewpair.recipes.classification.task import Task
 from fewpair.recipes.classification.zero_shot import name_hints
 
@@ -40,7 +41,8 @@ def add_classes(model: ClassifierModel, examples: list[Labelled]) -> ClassifierM
     task = Task.prepare(options, labels, examples + rehearsed, name_hints(labels, ()), (), (), all_folds=True)
     task.prior[:old] = np.array([model.record["prior"][label] for label in model.labels]) + 1e-6
     task.prior[:old] *= old / len(labels) / task.prior[:old].sum()
-    added = finish(task, auto(task), judged=np.arange(old, len(labels)))
+    validated = auto(task)
+    added = finish(task, validated, weigh(task, validated), judged=np.arange(old, len(labels)))
     added.earlier = model
     update = {"added": new, "labelled": len(examples)}
     added.record = model.record | {

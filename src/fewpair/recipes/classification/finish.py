@@ -14,7 +14,7 @@ from fewpair.models.classifiers.rehearsal import Rehearsal
 from fewpair.models.classifiers.scorer import ClassScorer
 from fewpair.recipes.classification.members import Members, Validated
 from fewpair.recipes.classification.shares import share_out
-from fewpair.recipes.classification.stacking import Stack, choose
+from fewpair.recipes.classification.stacking import Stack
 from fewpair.recipes.classification.task import Task
 
 ORDER = 2
@@ -23,9 +23,8 @@ BALANCED_FROM = 20
 """The unlabelled texts a class from which their shares can be trusted to follow the prior."""
 
 
-def finish(task: Task, validated: Validated, judged: Ints | None = None) -> ClassifierModel:
+def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None = None) -> ClassifierModel:
     """Familiarity is measured against the held-out rows of the `judged` classes, or of all."""
-    stack, alone = choose(task, validated)
     scorers, weights, bias = _combine(validated.members, stack)
 
     def scores(rows: Ints) -> Floats:
@@ -33,7 +32,7 @@ def finish(task: Task, validated: Validated, judged: Ints | None = None) -> Clas
 
     pool = task.unlabelled[:SAMPLED_POOL]
     on_pool = scores(pool)
-    if stack is not alone and len(pool) >= BALANCED_FROM * task.class_count:
+    if len(pool) >= BALANCED_FROM * task.class_count:
         bias = share_out(on_pool, task.prior, bias)[1]
     taught = np.concatenate([task.labelled, task.hints])
     classes = np.concatenate([task.classes[taught], (on_pool[:REHEARSED_POOL] + bias).argmax(axis=1)])
@@ -44,7 +43,13 @@ def finish(task: Task, validated: Validated, judged: Ints | None = None) -> Clas
     logits = np.concatenate([stack.logits[kept], scores(task.reserved) + bias])
     familiarity = Familiarity(_text_model(task.documents[task.seen]), _signs(task, reference, logits))
     return ClassifierModel(
-        task.labels, scorers, weights, bias, familiarity, rehearsal, _record(task, stack, alone)
+        task.labels,
+        scorers,
+        weights,
+        bias,
+        familiarity,
+        rehearsal,
+        _record(task, stack) | {"familiarity_reference": len(reference)},
     )
 
 
@@ -74,18 +79,14 @@ def _signs(task: Task, rows: Ints, logits: Floats) -> Floats:
     return signs
 
 
-def _record(task: Task, stack: Stack, alone: Stack) -> dict[str, Any]:
-    held_out = {
-        "texts": len(stack.hits),
-        "accuracy": 100 * float(stack.hits.mean()) if len(stack.hits) else None,
-        "before_self_training": 100 * float(alone.hits.mean()) if len(stack.hits) else None,
-    }
+def _record(task: Task, stack: Stack) -> dict[str, Any]:
     return {
         "method": task.options.method,
         "seed": task.options.seed,
+        "options": {name: getattr(task.options, name) for name in ("prior", "new_classes", "steps")},
         "members": {name: round(share, 3) for name, share in stack.shares.items()},
         "prior": dict(zip(task.labels, task.prior.round(4).tolist(), strict=True)),
         "labelled": len(task.labelled),
         "unlabelled": len(task.unlabelled) + len(task.reserved),
-        "held_out": held_out,
+        "held_out": {"texts": len(stack.hits), "accuracy": stack.accuracy},
     }

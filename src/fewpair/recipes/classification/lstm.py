@@ -16,7 +16,7 @@ from fewpair.recipes.classification.zero_shot import name_vectors, word_vectors
 from fewpair.text.vocabulary import Sentences, Vocabulary
 from fewpair.training.loop import seeded
 
-VOCABULARY = 8000
+VOCABULARY = 5000
 MANY_WORDS = 2000  # From here on, the words seen once teach a network what to expect of unknown ones.
 ROUNDS = 2
 SMOOTHING = 2000.0
@@ -101,7 +101,10 @@ def _train_shared(
 def _with_self_training(task: Task, name: str, fit: Fit) -> Validated:
     rows, held_out = task.splits[0]
     scorer = fit(rows, task.classes[rows])
-    members = {name: Member(scorer, np.zeros(task.class_count))}
+    bias = np.zeros(task.class_count)
+    if isinstance(scorer, LstmScorer) and not (scorer.is_generative or scorer.name_size):
+        bias -= np.log(np.bincount(task.classes[rows]))  # It has learned the labels' frequencies as a prior.
+    members = {name: Member(scorer, bias)}
     if len(task.unlabelled):
         members[f"self-trained {name}"] = self_train(task, rows, task.unlabelled, scorer, fit, ROUNDS)
     return validate(task, members, held_out)

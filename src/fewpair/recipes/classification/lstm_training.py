@@ -21,7 +21,7 @@ from fewpair.training.options import Schedule, Setup
 Criterion = Callable[[], float]
 
 BATCH_WORDS = 1500
-JUDGED_WORDS = 15_000
+JUDGED_WORDS = 10_000
 EPOCHS = 6
 FEWEST_STEPS, FEWEST_UNJUDGED_STEPS = 400, 100
 

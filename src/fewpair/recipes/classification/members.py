@@ -53,7 +53,10 @@ def cross_validate(task: Task, learn: Learner) -> Validated:
         with announce("Training"):
             return validate(task, learn(task, task.labelled, task.unlabelled), task.dev)
     folds = []
-    with announce("Training and cross-validating", len(task.splits) + 1) as advance:
+    with announce(
+        "Cross-validating " + ("with unlabelled text" if len(task.unlabelled) else "on labels alone"),
+        len(task.splits) + 1,
+    ) as advance:
         for split in task.splits:
             members = learn(task, split.train, task.unlabelled[:VALIDATION_POOL])
             folds.append(validate(task, members, split.held_out).scores)

@@ -20,10 +20,14 @@ MODULES = {
 }
 
 
+def is_neural(method: str) -> bool:
+    return MODULES[method] == "lstm"
+
+
 def recipe_for(method: str) -> Recipe:
     if method not in MODULES:
         raise InputError(f"There is no method '{method}' for a classifier. Choose from {', '.join(MODULES)}.")
-    if MODULES[method] == "lstm":
+    if is_neural(method):
         require_extra("neural", "torch", f"--method {method}")
     module = import_module(f"fewpair.recipes.classification.{MODULES[method]}")
     recipe: Recipe = getattr(module, method.replace("-", "_"))

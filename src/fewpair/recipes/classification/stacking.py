@@ -28,23 +28,23 @@ class Stack(NamedTuple):
     logits: Floats
     """Of the held-out rows."""
     hits: Floats
-    """For each held-out row, its importance if it is classified right, else 0. Their mean is the accuracy."""
+    """For each held-out row, its importance if it is classified right, else 0."""
+
+    @property
+    def accuracy(self) -> float | None:
+        return 100 * float(self.hits.mean()) if len(self.hits) else None
 
 
-def choose(task: Task, validated: Validated) -> tuple[Stack, Stack]:
-    """The stack to use, and that of the members that learned from labels alone. It is never clearly worse."""
-    supervised = [name for name, member in validated.members.items() if not member.is_self_trained]
-    alone = _stack(task, validated, supervised)
-    if len(supervised) == len(validated.members):
-        return alone, alone
+def is_clearly_worse(stack: Stack, other: Stack) -> bool:
+    """By more than a standard error, on the same held-out rows."""
+    losses = other.hits - stack.hits
+    return bool(losses.sum() > np.sqrt(losses @ losses))
+
+
+def weigh(task: Task, validated: Validated) -> Stack:
+    names = list(validated.members)
     if task.options.new_classes:  # Held-out labels lack those, and would favour members that never give them.
-        return _stack(task, validated, [name for name in validated.members if name not in supervised]), alone
-    together = _stack(task, validated, list(validated.members))
-    losses = alone.hits - together.hits
-    return alone if losses.sum() > np.sqrt(losses @ losses) else together, alone
-
-
-def _stack(task: Task, validated: Validated, names: list[str]) -> Stack:
+        names = [name for name in names if validated.members[name].is_self_trained] or names
     spreads = np.array([spread(validated.scores[name]) for name in names])
     scores = np.stack([validated.scores[name] for name in names], axis=2) / spreads  # [rows, C, members]
     scores -= scores.mean(axis=1, keepdims=True)

@@ -1,7 +1,7 @@
 """All the texts of one training run, numbered once, and the part that each row plays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -87,6 +87,11 @@ class Task:
             splits,
             prior,
         )
+
+    def without_unlabelled(self) -> "Task":
+        """The same folds and prior. The unlabelled rows come last, so the others keep their numbers."""
+        rows, none = np.flatnonzero(self.classes != NO_CLASS), self.unlabelled[:0]
+        return replace(self, documents=self.documents[rows], unlabelled=none, reserved=none)
 
     @property
     def class_count(self) -> int:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from fewpair.classifier import ClassifierModel, label_key, spelled_as
 from fewpair.corpus import Labelled
 from fewpair.errors import InputError
+from fewpair.progress import log
 from fewpair.recipes.classification.finish import finish
-from fewpair.recipes.classification.methods import recipe_for
+from fewpair.recipes.classification.methods import is_neural, recipe_for
 from fewpair.recipes.classification.options import ClassifierOptions
 from fewpair.recipes.classification.prior import learn_prior
+from fewpair.recipes.classification.stacking import is_clearly_worse, weigh
 from fewpair.recipes.classification.task import Task
 from fewpair.recipes.classification.zero_shot import name_hints, related_hints, seed_new_classes
 
@@ -22,8 +24,20 @@ def train_classifier(
 ) -> ClassifierModel:
     started = time.monotonic()
     recipe = recipe_for(options.method)
+    if options.steps and not is_neural(options.method):
+        log.warning("--steps limits only the LSTM methods, not %s.", options.method)
     task = prepare(examples, options, unlabelled, dev)
-    model = finish(task, recipe(task))
+    validated = recipe(task)
+    stack, alone = weigh(task, validated), None
+    if len(task.unlabelled) and not (options.new_classes or is_neural(options.method)):
+        # Even the features depend on the unlabelled text, so a fair rival starts again without it.
+        bare = task.without_unlabelled()
+        alone = weigh(bare, bare_validated := recipe(bare))
+        if is_clearly_worse(stack, alone):
+            log.warning("The unlabelled text did harm on held-out labels, so the model leaves it out.")
+            task, validated, stack = bare, bare_validated, alone
+    model = finish(task, validated, stack)
+    model.record["held_out"]["accuracy_without_unlabelled"] = alone and alone.accuracy
     model.record["seconds"] = round(time.monotonic() - started, 1)
     return model
 

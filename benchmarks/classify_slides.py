@@ -1,0 +1,80 @@
+"""The experiments of Yogatama et al. 2017, at a small size: `models` (with its plot) and `zero_shot`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.classify import Table, labelled
+from benchmarks.common import parser, print_table
+from fewpair.compute import using_threads
+from fewpair.corpus import read_text
+from fewpair.evaluation.classification import evaluate
+from fewpair.recipes.classification.finish import finish
+from fewpair.recipes.classification.methods import recipe_for
+from fewpair.recipes.classification.options import ClassifierOptions
+from fewpair.recipes.classification.stacking import weigh
+from fewpair.recipes.classification.train import prepare, train_classifier
+
+DATA = ("agnews", "dbpedia", "yelp-polarity")
+METHODS = ("naive-bayes", "kneser-ney", "discriminative-lstm", "independent-lstm", "generative-lstm")
+SIZES = {"5": "5-draw1", "20": "20-draw1", "100": "100-draw1", "all": "all"}
+STEPS, ZERO_SHOT_STEPS = 1000, 100
+ZERO_SHOT_POOL = 2000
+
+
+def models(data: Path, picture: Path) -> Table:
+    """Labels alone, with the dev file for stopping and calibration."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    yield ["Data", "Method", *(f"{size} a class" for size in SIZES if size != "all"), "All"]
+    for name, axes in zip(DATA, figure.subplots(1, len(DATA)), strict=True):
+        dev, test = labelled(data / name, "dev"), labelled(data / name, "test")
+        samples = [labelled(data / name, f"labelled-{file}") for file in SIZES.values()]
+        for method in METHODS:
+            options = ClassifierOptions(method, steps=STEPS)
+            scores = [evaluate(train_classifier(each, options, dev=dev), test).accuracy for each in samples]
+            axes.plot(list(map(len, samples)), scores, marker="o", label=method)
+            yield [name, method, *(f"{score:.1f}" for score in scores)]
+        axes.set(title=name, xscale="log", xlabel="labels", ylabel="accuracy")
+        axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(picture, dpi=110)
+
+
+def zero_shot(data: Path) -> Table:
+    """Each class of dbpedia is hidden in turn from 100 labels a class. Class vectors are fixed at GloVe's."""
+    folder, vectors = data / "dbpedia", data / "glove" / "glove.6B.50d.10k.txt"
+    examples, test = labelled(folder, "labelled-100-draw1"), labelled(folder, "test")
+    taken = {row.text for row in examples}
+    pool = [text for text in read_text(folder / "unlabelled.txt").items if text not in taken][:ZERO_SHOT_POOL]
+    stages = [
+        f"{kind}{stage}" for kind in ("Generative", "Discriminative") for stage in ("", ", self-trained")
+    ]
+    yield ["Hidden class: precision / recall / accuracy", *stages]
+    for hidden in sorted({row.label for row in examples}):
+        reports = []
+        for method in ("generative-lstm", "discriminative-lstm"):
+            options = ClassifierOptions(method, "balanced", [hidden], vectors, ZERO_SHOT_STEPS)
+            task = prepare([row for row in examples if row.label != hidden], options, pool, ())
+            after = recipe_for(method)(task)
+            before = after._replace(members={k: v for k, v in after.members.items() if not v.is_self_trained})
+            for each, stage in ((replace(task, unlabelled=task.unlabelled[:0]), before), (task, after)):
+                reports.append(evaluate(finish(each, stage, weigh(each, stage)), test))
+        cells = [
+            (each.classes[hidden].precision, each.classes[hidden].recall, each.accuracy) for each in reports
+        ]
+        yield [hidden, *(" / ".join(f"{figure:.0f}" for figure in cell) for cell in cells)]
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument("table", choices=["models", "zero_shot"])
+    options.add_argument("--plot", type=Path, default=Path("docs/sample-complexity.png"))
+    arguments = options.parse_args()
+    with using_threads(1):
+        rows = (
+            models(arguments.data, arguments.plot)
+            if arguments.table == "models"
+            else zero_shot(arguments.data)
+        )
+        print_table(next(rows), rows)

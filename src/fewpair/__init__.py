@@ -1,6 +1,6 @@
 """Learn to translate, rewrite and classify text from a few examples and plenty of unpaired text.
 
-The names here are the public interface. They are imported on first use, so that the command line starts at once.
+These names are the public interface. Each is imported on first use, so that the command line starts at once.
 """
 
 from importlib import import_module
@@ -10,11 +10,13 @@ from fewpair.errors import FewpairError, InputError, ModelError
 
 if TYPE_CHECKING:
     from fewpair.api import load, train
-    from fewpair.direction import Translation
+    from fewpair.classifier import Classification
     from fewpair.estimator import Classifier
+    from fewpair.translation import Translation
     from fewpair.translator import Translator
 
 __all__ = [
+    "Classification",
     "Classifier",
     "FewpairError",
     "InputError",
@@ -26,8 +28,9 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Classification": "classifier",
     "Classifier": "estimator",
-    "Translation": "direction",
+    "Translation": "translation",
     "Translator": "translator",
     "load": "api",
     "train": "api",

@@ -73,10 +73,13 @@ def train(
 
 
 def load(folder: PathLike) -> Any:
-    """Open a saved translator or classifier."""
+    """Open a saved `Translator` or `Classifier`."""
     model = store.load(folder)
-    if not hasattr(model, "describe"):
-        raise ModelError(
-            f"The model in {folder} is damaged (it holds only a part). Copy it again, or retrain."
-        )
-    return model
+    if isinstance(model, Translator):
+        return model
+    from fewpair.classifier import ClassifierModel
+    from fewpair.estimator import as_estimator
+
+    if not isinstance(model, ClassifierModel):
+        raise ModelError(f"The model in {folder} is damaged (it holds only a part). Copy it again.")
+    return as_estimator(model)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
@@ -40,6 +40,11 @@ def using_threads(count: int | None) -> Iterator[None]:
             yield
     finally:
         _threads.reset(token)
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """For many small matrix products, where BLAS threads would spend their time waiting for each other."""
+    return threadpool_limits(1, "blas")  # type: ignore[no-any-return]
 
 
 def map_blocks(work: Callable[[int, int], Result], total: int, block: int) -> list[Result]:

@@ -2,38 +2,18 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
 
 from fewpair.models.confidence import Confidence
 from fewpair.protocols import Candidate, Pair, Query
 from fewpair.search.system import System
+from fewpair.text.accelerators import Accelerator, without_accelerator
 from fewpair.text.glossary import Glossary
 from fewpair.text.policy import Policy
 from fewpair.text.protected import find_spans
 from fewpair.text.repair import missing_terms, repaired
-
-
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    scores: dict[str, float] = field(default_factory=dict)
-    """Each part's score, their weighted `total`, and the source's `familiarity`: its log p(x) per token."""
-    confidence: float = 1.0
-    """The expected quality, from 0 to 1."""
-    unfamiliar: bool = False
-    """The source is unlike the text that the model was trained on."""
-    alignment: tuple[Pair, ...] = ()
-    """Pieces of the source and what each became, in the order of the output."""
-    alternatives: tuple["Translation", ...] = ()
-    """The next best translations, when `nbest` is above 1."""
-
-
-class _Piece(NamedTuple):
-    before: str
-    text: str
-    after: str
+from fewpair.translation import Piece, Translation, joined
 
 
 @dataclass(eq=False)
@@ -47,21 +27,28 @@ class Direction:
     target_spaced: bool
 
     def translate(self, texts: Sequence[str], nbest: int, glossary: Glossary | None) -> list[Translation]:
-        split = [self._pieces(unicodedata.normalize("NFC", text)) for text in texts]
+        prepared = [self._without_accelerator(unicodedata.normalize("NFC", text)) for text in texts]
+        split = [self._pieces(text) for text, _ in prepared]
         sources = list(dict.fromkeys(piece.text for pieces in split for piece in pieces if piece.text))
         ranked = dict(zip(sources, self._translate_sentences(sources, nbest, glossary), strict=True))
         ranked[""] = [Translation("")]
-        return [self._joined(pieces, [ranked[piece.text] for piece in pieces], nbest) for pieces in split]
+        return [
+            _whole(pieces, [ranked[piece.text] for piece in pieces], accelerator, nbest)
+            for pieces, (_, accelerator) in zip(split, prepared, strict=True)
+        ]
 
-    def _pieces(self, text: str) -> list[_Piece]:
+    def _without_accelerator(self, text: str) -> tuple[str, Accelerator | None]:
+        applies = "placeholder" in self.policy.copy and text.strip() not in self.memory
+        return without_accelerator(text) if applies else (text, None)
+
+    def _pieces(self, text: str) -> list[Piece]:
         if not text.strip():
             return []
-        pieces = []
-        for piece in [text] if text.strip() in self.memory else self.policy.split(text):
-            core = piece.strip()
-            start = len(piece) - len(piece.lstrip())
-            pieces.append(_Piece(piece[:start], core, piece[start + len(core) :]))
-        return pieces
+        *pieces, last = map(Piece.of, [text] if text.strip() in self.memory else self.policy.split(text))
+        if self.source_spaced != self.target_spaced:
+            gap = " " if self.target_spaced else ""
+            pieces = [piece._replace(after=gap) if piece.after in ("", " ") else piece for piece in pieces]
+        return [*pieces, last]
 
     def _translate_sentences(
         self, sources: Sequence[str], nbest: int, glossary: Glossary | None
@@ -110,41 +97,17 @@ class Direction:
         scores = {"memory": 1.0, "familiarity": ranked[0].scores["familiarity"]}
         return [Translation(target, scores, alignment=(Pair(query.text, target),)), *ranked]
 
-    def _joined(
-        self, pieces: Sequence[_Piece], ranked: Sequence[list[Translation]], nbest: int
-    ) -> Translation:
-        """The n-th alternative of a paragraph takes the n-th of each sentence that has so many."""
-        if not pieces:
-            return Translation("")
-        distinct: dict[str, Translation] = {}
-        for rank in range(max(map(len, ranked))):
-            whole = self._join(pieces, [each[min(rank, len(each) - 1)] for each in ranked])
-            distinct.setdefault(whole.text, whole)
-        best, *others = islice(distinct.values(), nbest)
-        return Translation(**vars(best) | {"alternatives": tuple(others)}) if others else best
 
-    def _join(self, pieces: Sequence[_Piece], parts: Sequence[Translation]) -> Translation:
-        if len(pieces) == 1 and not pieces[0].before and not pieces[0].after:
-            return parts[0]
-        size = sum(len(piece.text) for piece in pieces)
-        text, confidence = "", 0.0
-        scores: dict[str, float] = {}
-        for piece, part in zip(pieces, parts, strict=True):
-            gap = _plain_space(piece.after)
-            if piece is not pieces[-1] and gap in ("", " ") and self.source_spaced != self.target_spaced:
-                gap = " " if self.target_spaced else ""
-            text += _plain_space(piece.before) + part.text + gap
-            share = len(piece.text) / size
-            confidence += share * part.confidence
-            for name, value in part.scores.items():
-                scores[name] = scores.get(name, 0.0) + value * (share if name == "familiarity" else 1)
-        unfamiliar = scores["familiarity"] < self.confidence.least_familiarity and any(
-            p.unfamiliar for p in parts
-        )
-        alignment = tuple(pair for part in parts for pair in part.alignment)
-        return Translation(text, scores, min(confidence, 1.0), unfamiliar, alignment)
-
-
-def _plain_space(space: str) -> str:
-    """Other tools take a lone CR, a form feed or U+2028 for the end of a line."""
-    return "".join(char if char in "\n\t\xa0\u202f\u3000" else " " for char in space.replace("\r\n", "\n"))
+def _whole(
+    pieces: Sequence[Piece], ranked: Sequence[list[Translation]], accelerator: Accelerator | None, nbest: int
+) -> Translation:
+    """The n-th alternative of a paragraph takes the n-th of each sentence that has so many."""
+    if not pieces:
+        return Translation("")
+    distinct: dict[str, Translation] = {}
+    for rank in range(max(map(len, ranked))):
+        whole = joined(pieces, [each[min(rank, len(each) - 1)] for each in ranked])
+        whole = replace(whole, text=accelerator.placed_in(whole.text)) if accelerator else whole
+        distinct.setdefault(whole.text, whole)
+    best, *others = islice(distinct.values(), nbest)
+    return replace(best, alternatives=tuple(others)) if others else best

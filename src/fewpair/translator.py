@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fewpair import store
-from fewpair.direction import Direction, Translation
+from fewpair.direction import Direction
 from fewpair.errors import InputError
 from fewpair.files import PathLike
 from fewpair.search.system import MOST_CANDIDATES
 from fewpair.text.glossary import Glossary
+from fewpair.translation import Translation
 
 BATCH = 2000
 

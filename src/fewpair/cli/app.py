@@ -1,5 +1,6 @@
 """The `fewpair` command. Commands import the library only when they run, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ app.command()(demo)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 2 for a user's mistake."""
+    gc.set_threshold(100_000)  # We make millions of small objects and few cycles.
     try:
         with reporting():
             try:

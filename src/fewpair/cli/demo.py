@@ -1,7 +1,7 @@
 """`fewpair demo`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -25,7 +25,7 @@ def demo(
         f"{len(data.spellings):,} other spellings\nand {len(data.pronunciations):,} other pronunciations as "
         "unpaired text, and then without. A first run also compiles its loops."
     )
-    unpaired = {"source_text": data.pronunciations, "target_text": data.spellings}
+    unpaired: dict[str, Any] = {"source_text": data.pronunciations, "target_text": data.spellings}
     helped = api.train(data.pairs, dev=data.dev, method="counts", output=output, **unpaired)
     alone = api.train(data.pairs, dev=data.dev, method="counts")
 

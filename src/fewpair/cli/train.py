@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
+from fewpair.errors import InputError
 
 Files = list[Path] | None
 METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy": "accuracy"}
@@ -24,9 +25,14 @@ ROLE_TITLES = {
 class TrainCommand(TyperCommand):
     """Typer cannot declare an option that both takes two values and repeats."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        next(each for each in self.params if each.name == "pair_files").nargs = 2
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Reads `--pair-files A B` as `--pair-files A --pair-files B`."""
+        spelled_out = []
+        for index, argument in enumerate(args):
+            if index >= 2 and args[index - 2] == "--pair-files" and not argument.startswith("-"):
+                spelled_out.append("--pair-files")
+            spelled_out.append(argument)
+        return super().parse_args(ctx, spelled_out)
 
 
 def train(
@@ -71,6 +77,9 @@ def train(
     """Train a translator from pairs and unpaired text."""
     from fewpair import api
 
+    aligned = pair_files or []
+    if len(aligned) % 2:
+        raise InputError("--pair-files takes two files: the sources, then the targets.")
     options: dict[str, Any] = {
         "method": method,
         "unit": unit,
@@ -87,7 +96,7 @@ def train(
     }
     model = api.train(
         pairs,
-        pair_files=[(both[0], both[1]) for both in pair_files or ()],
+        pair_files=zip(aligned[::2], aligned[1::2], strict=True),
         source_text=source_text,
         target_text=target_text,
         dev=dev,

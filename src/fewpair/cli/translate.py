@@ -14,7 +14,7 @@ from fewpair.progress import log, task
 
 if TYPE_CHECKING:
     from fewpair.corpus import Catalogue, Document, Reading, Table
-    from fewpair.direction import Translation
+    from fewpair.translation import Translation
 
 Translate = Callable[[list[str]], list["Translation"]]
 

@@ -13,12 +13,17 @@ from rapidfuzz.process import cpdist
 from fewpair.compute import Floats, Ints
 from fewpair.induction.bitext import Bitext
 from fewpair.induction.hmm import BAND, posteriors
-from fewpair.knobs import K
 from fewpair.models.dictionary import Dictionary
 from fewpair.text.spelling import plain_spelling
 from fewpair.text.vocabulary import Vocabulary
 
-PREFIX = 5
+PREFIX = 5  # Letters that stand for a target word's stem.
+ROUNDS, ROUNDS_WITHOUT_JUMPS = 10, 3
+LEFT_OUT = 0.8  # The share of a link's own evidence that it may not use.
+SMOOTHING = 0.5
+NULL_CHANCE = 0.15
+DICTIONARY_COUNT = 2.0
+LEAST_CHANCE = 0.35
 
 
 class Links(NamedTuple):
@@ -36,7 +41,7 @@ class _Side(NamedTuple):
 
 
 def align(bitext: Bitext, dictionary: Dictionary) -> Links:
-    prefixes = [[plain_spelling(token)[: K("prefix", 5)] for token in bitext.targets.tokens]]
+    prefixes = [[plain_spelling(token)[:PREFIX] for token in bitext.targets.tokens]]
     prefix_of = Vocabulary.of(prefixes).encode(prefixes).ids
     rows, columns = bitext.cells
     source = _Side(rows, bitext.stem_of[bitext.source.ids])
@@ -47,36 +52,37 @@ def align(bitext: Bitext, dictionary: Dictionary) -> Links:
     prior = _prior(bitext, dictionary)
 
     offsets = np.arange(-BAND, BAND + 1)
-    jumps = [np.append(np.exp(-0.5 * np.abs(offsets - 1)), 0.02)] * 2
+    jumps: list[Floats] = [np.append(np.exp(-0.5 * np.abs(offsets - 1)), 0.02)] * 2
     lengths = bitext.source.lengths, bitext.target.lengths
-    agreed = _near_diagonal(bitext)
-    for step in range(K("iters", 10)):
-        evidence = np.bincount(couple, agreed)[couple] - K("loo", 0.8) * agreed + prior
-        chances = []
+    agreed = diagonal = _near_diagonal(bitext)
+    for step in range(ROUNDS):
+        evidence = np.bincount(couple, agreed)[couple] - LEFT_OUT * agreed + prior
+        chances: list[Floats] = []
         for way, (given, emitted) in enumerate([(target, source), (source, target)]):
             emissions, nulls = _emissions(evidence, agreed, given, emitted)
-            if step < K("ibm", 3):  # Let the words settle before their neighbours have a say.
-                weighted = emissions * _near_diagonal(bitext)
-                chance = weighted / (np.bincount(emitted.position, weighted) + nulls)[emitted.position]
+            if step < ROUNDS_WITHOUT_JUMPS:  # Let the words settle before their neighbours have a say.
+                weighted = emissions * diagonal
+                chance: Floats = (
+                    weighted / (np.bincount(emitted.position, weighted) + nulls)[emitted.position]
+                )
             else:
                 chance, counts = posteriors(emissions, nulls, *lengths, jumps[way], bool(way))
                 jumps[way] = (counts + 0.01) / counts.sum()
             chances.append(chance)
-        agreed = (chances[0] * chances[1]) ** K("power", 1.0)
-    linked = (chances[0] + chances[1]) / 2 > K("link", 0.35)
+        agreed = chances[0] * chances[1]
+    linked = (chances[0] + chances[1]) / 2 > LEAST_CHANCE
     return Links(rows[linked], columns[linked])
 
 
 def _emissions(evidence: Floats, agreed: Floats, given: _Side, emitted: _Side) -> tuple[Floats, Floats]:
     """p(emitted word | given word) for each cell, and p(emitted word, no link) for each position."""
     own = np.bincount(given.position, agreed)
-    totals = np.bincount(given.word, own)[given.word] - K("loo", 0.8) * own
+    totals = np.bincount(given.word, own)[given.word] - LEFT_OUT * own
     frequency = np.bincount(emitted.word) / len(emitted.word)
-    alpha = K("alpha", 0.5)
-    guess = alpha * frequency[emitted.word][emitted.position]
-    emissions = (evidence + guess) / (totals[given.position] + alpha)
+    guess = SMOOTHING * frequency[emitted.word][emitted.position]
+    emissions = (evidence + guess) / (totals[given.position] + SMOOTHING)
     unlinked = np.bincount(emitted.word, np.maximum(1 - np.bincount(emitted.position, agreed), 0.01))
-    return emissions, K("null", 0.15) * (unlinked / unlinked.sum())[emitted.word]
+    return emissions, NULL_CHANCE * (unlinked / unlinked.sum())[emitted.word]
 
 
 def _near_diagonal(bitext: Bitext) -> Floats:
@@ -87,7 +93,7 @@ def _near_diagonal(bitext: Bitext) -> Floats:
         / np.repeat(side.lengths, side.lengths)
         for side in (bitext.source, bitext.target)
     ]
-    nearness = np.exp(-K("diag", 3.0) * np.abs(places[0][rows] - places[1][columns]))
+    nearness = np.exp(-3 * np.abs(places[0][rows] - places[1][columns]))
     return nearness / np.bincount(rows, nearness)[rows]  # type: ignore[no-any-return]
 
 
@@ -102,9 +108,9 @@ def _prior(bitext: Bitext, dictionary: Dictionary) -> Floats:
         for vocabulary, ids in zip((bitext.forms, bitext.targets), np.divmod(couples, width), strict=True)
     ]
     likeness = cpdist(*spellings, scorer=Indel.normalized_similarity, score_cutoff=0.55)
-    counts = K("spell", 1.0) * likeness.astype(float) ** 4
+    counts = likeness.astype(float) ** 4
     entries = bitext.forms.encode([dictionary.sources]).ids.astype(np.int64) * width
     entries += bitext.targets.encode([dictionary.targets]).ids
     _, seen, listed = np.intersect1d(couples, entries, return_indices=True)
-    counts[seen] += K("dictprior", 2.0) * dictionary.chances[listed]
+    counts[seen] += DICTIONARY_COUNT * dictionary.chances[listed]
     return counts[couple]  # type: ignore[no-any-return]

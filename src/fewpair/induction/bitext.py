@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from fewpair.compute import Ints, ranges
+from fewpair.errors import InputError
 from fewpair.models.dictionary import Dictionary
+from fewpair.progress import log
 from fewpair.protocols import Pair
 from fewpair.text.analyser import Analyser
 from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import Sentences, Vocabulary
+from fewpair.text.vocabulary import RESERVED, Sentences, Vocabulary
 
 LONGEST_PAIR = 1000  # Tokens. The grid of a pair grows with the square.
 
@@ -32,11 +34,17 @@ class Bitext:
     ) -> "Bitext":
         """The vocabularies have room for the dictionary's words."""
         cut = [(analyser.forms(source), tokeniser.forms(target)) for source, target in pairs]
-        cut = [both for both in cut if 0 < min(map(len, both)) and max(map(len, both)) <= LONGEST_PAIR]
-        sources, targets = [source for source, _ in cut], [target for _, target in cut]
+        usable = [both for both in cut if all(0 < len(side) <= LONGEST_PAIR for side in both)]
+        if not usable:
+            raise InputError(f"Every pair is longer than {LONGEST_PAIR:,} tokens. Split them into sentences.")
+        if len(usable) < len(cut):
+            _warn_once(len(cut) - len(usable))
+        sources, targets = [source for source, _ in usable], [target for _, target in usable]
         forms = Vocabulary.of([*sources, dictionary.sources])
         words = Vocabulary.of([*targets, dictionary.targets])
-        stemmed = [forms.tokens[:3] + [analyser.stem(form) for form in forms.tokens[3:]]]
+        stemmed = [
+            forms.tokens[: len(RESERVED)] + [analyser.stem(form) for form in forms.tokens[len(RESERVED) :]]
+        ]
         stems = Vocabulary.of(stemmed)
         return cls(
             forms.encode(sources), words.encode(targets), forms, stems, stems.encode(stemmed).ids, words
@@ -48,3 +56,10 @@ class Bitext:
         widths = np.repeat(self.target.lengths, self.source.lengths)
         rows = np.repeat(np.arange(len(widths)), widths)
         return rows, ranges(np.repeat(self.target.offsets[:-1], self.source.lengths), widths)
+
+
+@lru_cache(1)
+def _warn_once(count: int) -> None:
+    log.warning(
+        f"{count:,} pairs are longer than {LONGEST_PAIR:,} tokens, and are looked up but not aligned."
+    )

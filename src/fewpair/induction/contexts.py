@@ -7,12 +7,12 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from fewpair.compute import Floats, Ints
+from fewpair.compute import Floats
 from fewpair.induction.similarity import Sparse
-from fewpair.knobs import K
-from fewpair.text.vocabulary import END, START, Sentences, Vocabulary
+from fewpair.text.vocabulary import START, Sentences, Vocabulary
 
 MOST_WORDS = 20_000
+WINDOW = 8
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,18 @@ class Contexts:
             ones = np.ones(kept.sum(), np.float32)
             return sparse.csr_array((ones, (left[kept], right[kept])), shape=(len(common), len(common)))
 
-        after = sum(
-            together(distance, True) * distance ** -K("decay", 0.5) for distance in range(1, K("win", 6) + 1)
-        )
+        after: Sparse = sum(together(distance, True) * distance**-0.5 for distance in range(1, WINDOW + 1))
         words = [vocabulary.tokens[word] for word in common]
         return cls(
             words, counts[common].astype(float), together(1, False), (after + after.T).astype("f4").tocsr()
         )
+
+    def neighbourhoods(self, words: int, contexts: int = 100) -> Floats:
+        """For the commonest words, which of the very commonest stand right before and after them."""
+        sides = [
+            matrix.tocsr()[:words][:, :contexts].toarray() for matrix in (self.following, self.following.T)
+        ]
+        return np.hstack([normalize(np.sqrt(side)) for side in sides])
 
     def roles(self, size: int) -> Floats:
         """Dense vectors that are alike for words which stand in like places."""
@@ -66,10 +71,10 @@ class Contexts:
 def association(counts: Sparse) -> Sparse:
     """Positive pointwise mutual information, in rows of unit length. Rare contexts are played down."""
     counts = sparse.csr_array(counts)
-    columns = np.asarray(counts.sum(axis=0)) ** K("cds", 0.9)
+    columns = np.asarray(counts.sum(axis=0)) ** 0.9
     rows = np.repeat(np.asarray(counts.sum(axis=1)), np.diff(counts.indptr))
     information = np.log(counts.data * columns.sum() / (rows * columns[counts.indices]))
-    values = np.maximum(information, 0) * (counts.data / (counts.data + K("damp", 0.5)))
+    values = np.maximum(information, 0) * (counts.data / (counts.data + 0.5))
     result = sparse.csr_array(
         (values.astype("f4"), counts.indices.copy(), counts.indptr.copy()), shape=counts.shape
     )

@@ -20,7 +20,7 @@ def posteriors(
 ) -> tuple[Floats, Floats]:
     """The chance of each link, and the expected count of each jump.
 
-    `emissions` holds one [rows, columns] grid after another. Outputs are its rows, or its columns if `by_column`.
+    `emissions` holds one [rows, columns] grid after another. Outputs are the rows, unless `by_column`.
     """
     links, jump_counts = np.zeros_like(emissions), np.zeros_like(jumps)
     cell = token = 0

@@ -18,16 +18,17 @@ def learn_orientations(bitext: Bitext, links: Links) -> Floats:
     moves = np.flatnonzero((step != 0) & (np.diff(pair) == 0))
     kind = np.select([step[moves] == 1, step[moves] > 1], [0, 1], 2)
 
-    by_form = np.zeros((len(bitext.forms), 2, 3))
-    np.add.at(by_form, (bitext.source.ids[visits[moves + 1]], 0, kind), 1)
-    np.add.at(by_form, (bitext.source.ids[visits[moves]], 1, kind), 1)
+    entering, leaving = bitext.source.ids[visits[moves + 1]], bitext.source.ids[visits[moves]]
+    seen = np.eye(3)[kind]
+    by_form = np.stack([_pooled(seen, forms, len(bitext.forms)) for forms in (entering, leaving)], axis=1)
     by_stem = _pooled(by_form, bitext.stem_of, len(bitext.stems))
     # Rare words are the best guide to unseen ones.
     overall = _smoothed(
         (by_stem / np.maximum(by_stem.sum(axis=2, keepdims=True), 1)).sum(axis=0), np.full(3, 1 / 3)
     )
     stems = _smoothed(by_stem, overall)
-    return np.log(np.concatenate([_smoothed(by_form, stems[bitext.stem_of]), stems])).astype(np.float32)
+    chances: Floats = np.concatenate([_smoothed(by_form, stems[bitext.stem_of]), stems])
+    return np.log(chances).astype(np.float32)
 
 
 def _pooled(counts: Floats, group: Ints, size: int) -> Floats:

@@ -1,8 +1,8 @@
-"""Builds a phrase table from aligned pairs and a dictionary, whose entries count as fractions of a pair.
+"""Builds a phrase table from pairs and a dictionary, whose entries count as fractions of a pair.
 
 Phrases are counted by their stems. A phrase that was seen in its exact forms gets rows of its own:
 
-    direct    p(t | forms) = (c(forms, t) + β p(t | stems)) / (c(forms) + β)
+    direct    p(t | forms) = (c(forms, t) + p(t | stems)) / (c(forms) + 1)
     channel   p(stems | t) = c(stems, t) / c(t)
 """
 
@@ -12,35 +12,28 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.compute import Floats, Ints, ranges
-from fewpair.induction.alignment import Links, align
+from fewpair.errors import InputError
+from fewpair.induction.alignment import align
 from fewpair.induction.bitext import Bitext
-from fewpair.induction.extraction import extract_spans
 from fewpair.induction.orientation import learn_orientations
-from fewpair.knobs import K
+from fewpair.induction.sightings import Sightings, sight_phrases
 from fewpair.models.dictionary import Dictionary
-from fewpair.models.phrase_table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
+from fewpair.models.phrase_table import PhraseTable
 from fewpair.protocols import Pair
 from fewpair.text.analyser import Analyser
-from fewpair.text.protected import KINDS
-from fewpair.text.tokeniser import GLUE, MASK, Tokeniser
-from fewpair.text.vocabulary import Sentences, Vocabulary
+from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.vocabulary import Sentences
 
 MOST_TRANSLATIONS = 20
+UNSEEN = 0.5  # A count kept back for translations that were not seen.
+LEAST_CHANCE_TO_DROP = 0.15  # A word that the aligner missed now and then must not vanish from an output.
 
 
-class _Sightings(NamedTuple):
-    """Each phrase pair as often as it was found."""
-
-    forms: Ints
-    stems: Ints
-    target: Ints
-    """These three are hashes."""
-    target_span: Ints
-    weight: Floats
-    guess: Floats
-    """The dictionary's probability, or 0 for a sighting in the pairs."""
-    word_scores: Floats
-    """Columns: the log lexical weights, direct and channel, and the unlinked source and target tokens."""
+class _Rows(NamedTuple):
+    keys: Ints
+    examples: Ints
+    """One sighting of each."""
+    features: dict[str, Floats]
 
 
 def learn_phrases(
@@ -48,145 +41,74 @@ def learn_phrases(
 ) -> PhraseTable:
     bitext = Bitext.of(pairs, analyser, tokeniser, dictionary)
     links = align(bitext, dictionary)
-    target_ids = np.concatenate([bitext.target.ids, bitext.targets.encode([dictionary.targets]).ids])
-    seen = _sight(bitext, links, dictionary, target_ids, longest)
-    keys, example, features = _score(seen)
+    seen = sight_phrases(bitext, links, dictionary, longest)
+    keys, examples, features = _rows(seen)
 
-    order = np.lexsort((-features["direct"] - 0.3 * features["channel"], keys))
-    _, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+    habitual = (features["direct"] > np.log(LEAST_CHANCE_TO_DROP)) & (features["rare"] < 1)
+    allowed = np.flatnonzero((features["dropped"] == 0) | habitual | analyser.reads_letters)
+    if not len(allowed):
+        raise InputError("No word of the sources could be matched with one of the targets. Check the pairs.")
+    order = allowed[np.lexsort(((-features["direct"] - 0.3 * features["channel"])[allowed], keys[allowed]))]
+    distinct, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
     sizes = np.minimum(sizes, MOST_TRANSLATIONS)
     kept = order[ranges(firsts, sizes)]
-    starts, ends = seen.target_span[example[kept]].T
-    translations = Sentences.from_lengths(target_ids[ranges(starts, ends - starts)], ends - starts)
+    starts, ends = seen.target_span[examples[kept]].T
     return PhraseTable(
         bitext.forms,
         bitext.stems,
         bitext.targets,
         longest,
-        keys[order[firsts]],
+        distinct,
         np.concatenate([[0], np.cumsum(sizes)]),
         list(features),
         np.column_stack([column[kept] for column in features.values()]).astype(np.float32),
-        *translations,
+        *Sentences.from_lengths(seen.target_ids[ranges(starts, ends - starts)], ends - starts),
         learn_orientations(bitext, links),
     )
 
 
-def _sight(
-    bitext: Bitext, links: Links, dictionary: Dictionary, target_ids: Ints, longest: int
-) -> _Sightings:
-    """The dictionary is appended to the text, as pairs of one word each."""
-    source_ids = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
-    entries = np.arange(len(dictionary.sources))
-    at_source, at_target = entries + len(bitext.source.ids), entries + len(bitext.target.ids)
-    linked = np.concatenate([links.source, at_source]), np.concatenate([links.target, at_target])
-    extracted = extract_spans(bitext, links, longest)
-    # Each link counts a little by itself, so that a word which was only seen in a phrase has a translation.
-    spans = np.concatenate([extracted, np.column_stack([linked[0], linked[0] + 1, linked[1], linked[1] + 1])])
-    weight = np.concatenate(
-        [
-            np.ones(len(extracted)),
-            np.full(len(links.source), K("lone", 0.1)),
-            K("dictw", 1.0) * dictionary.chances,
-        ]
-    )
-    guess = np.concatenate([np.zeros(len(spans) - len(entries)), dictionary.chances])
-
-    stem_ids = bitext.stem_of[source_ids]
-    strength = np.concatenate([np.ones(len(links.source)), K("dictw", 1.0) * dictionary.chances])
-    direct, loose_target = _lexical_weights(stem_ids, target_ids, *linked, strength)
-    channel, loose_source = _lexical_weights(target_ids, stem_ids, *linked[::-1], strength)
-
-    start, end, left, right = spans.T
-    # A mask takes its text from the source, so both sides need the same masks.
-    fits = _sums(_mask_codes(bitext.forms)[source_ids], start, end) == _sums(
-        _mask_codes(bitext.targets)[target_ids], left, right
-    )
-    seen = _Sightings(
-        phrase_keys(source_ids, longest, BY_FORM)[end - start, start],
-        phrase_keys(stem_ids, longest, BY_STEM)[end - start, start],
-        phrase_keys(target_ids, longest + 1, BY_FORM)[right - left, left],
-        spans[:, 2:],
-        weight,
-        guess,
-        np.column_stack(
-            [
-                _sums(direct, left, right),
-                _sums(channel, start, end),
-                _sums(loose_source, start, end),
-                _sums(loose_target, left, right),
-            ]
-        ),
-    )
-    return _Sightings(*(column[fits] for column in seen))
-
-
-def _lexical_weights(
-    given: Ints, emitted: Ints, given_at: Ints, emitted_at: Ints, strength: Floats
-) -> tuple[Floats, Floats]:
-    """For each emitted token, its log-probability given the tokens that it is linked to, and if there is none."""
-    _, couple = np.unique((given[given_at].astype(np.int64) << 32) + emitted[emitted_at], return_inverse=True)
-    totals = np.bincount(given[given_at], strength) + K("lexadd", 1.0)
-    chance = np.bincount(couple, strength)[couple] / totals[given[given_at]]
-    degree = np.bincount(emitted_at, minlength=len(emitted))
-    loose = (degree == 0).astype(float)
-    from_nothing = np.bincount(emitted, loose)[emitted] / (loose.sum() + 1)
-    mean = np.bincount(emitted_at, chance, len(emitted)) / np.maximum(degree, 1)
-    return np.log(np.where(loose, from_nothing, mean)), loose
-
-
-def _score(seen: _Sightings) -> tuple[Ints, Ints, dict[str, Floats]]:
-    """For each row: its key, one of its sightings, and its features."""
-    stem_keys, stem = np.unique(seen.stems, return_inverse=True)
-    form_keys, form_example, form = np.unique(seen.forms, return_index=True, return_inverse=True)
+def _rows(seen: Sightings) -> _Rows:
+    """An entry is a run of stems with one translation. Each makes a row, and so does each of its forms."""
+    _, stem = np.unique(seen.stems, return_inverse=True)
     _, target = np.unique(seen.target, return_inverse=True)
-    _, example, entry = np.unique((stem << 32) + target, return_index=True, return_inverse=True)
-
+    _, examples, entry = np.unique((stem << 32) + target, return_index=True, return_inverse=True)
     count = np.bincount(entry, seen.weight)
-    in_pairs = np.bincount(entry, seen.guess == 0)
+    is_induced = np.bincount(entry, seen.guess == 0) == 0
     guess = np.zeros(len(count))
     np.maximum.at(guess, entry, seen.guess)
-    direct = count / (np.bincount(stem, seen.weight)[stem[example]] + K("padd", 0.5))
-    word_scores = [np.bincount(entry, column * seen.weight) / count for column in seen.word_scores.T]
-    by_stem = {
-        "channel": np.log(count / (np.bincount(target, seen.weight)[target[example]] + K("padd", 0.5))),
-        **dict(
-            zip(
-                ["word_direct", "word_channel", "unlinked_source", "unlinked_target"],
-                word_scores,
-                strict=True,
-            )
-        ),
-        "rare": np.where(in_pairs > 0, 1 / np.maximum(count, 1), 0),
-        "induced": (in_pairs == 0).astype(float),
+    direct = count / (np.bincount(stem, seen.weight)[stem[examples]] + UNSEEN)
+    shared = {
+        "channel": np.log(count / (np.bincount(target, seen.weight)[target[examples]] + UNSEEN)),
+        **{
+            name: np.bincount(entry, scores * seen.weight) / count
+            for name, scores in seen.word_scores.items()
+        },
+        "rare": np.where(is_induced, 0, 1 / np.maximum(np.floor(count), 1)),
+        "induced": is_induced.astype(float),
         "dictionary": guess,
-        "dropped": (np.diff(seen.target_span[example])[:, 0] == 0).astype(float),
+        "dropped": (np.diff(seen.target_span[examples])[:, 0] == 0).astype(float),
     }
 
-    # Where a stem has one form only, that form's rows would repeat the stem's.
-    stem_of_form = stem[form_example]
-    distinct = np.flatnonzero(np.bincount(stem_of_form)[stem_of_form] > 1)
-    sizes = np.bincount(stem[example])
-    owner = np.repeat(distinct, sizes[stem_of_form[distinct]])
-    shared = ranges((np.cumsum(sizes) - sizes)[stem_of_form[distinct]], sizes[stem_of_form[distinct]])
-    exact, which = np.unique((form << 32) + entry, return_inverse=True)
-    at = np.minimum(np.searchsorted(exact, (owner << 32) + shared), len(exact) - 1)
-    own_count = np.where(exact[at] == (owner << 32) + shared, np.bincount(which, seen.weight)[at], 0)
-    beta = K("beta", 1.0)
-    form_direct = (own_count + beta * direct[shared]) / (np.bincount(form, seen.weight)[owner] + beta)
-
-    rows = np.concatenate([np.arange(len(count)), shared])
+    form_keys, form_entries, form_direct = _form_rows(seen, stem, entry, np.bincount(stem[examples]), direct)
+    entries = np.concatenate([np.arange(len(count)), form_entries])
     features = {"direct": np.log(np.concatenate([direct, form_direct]))}
-    features |= {name: column[rows] for name, column in by_stem.items()}
-    return np.concatenate([stem_keys[stem[example]], form_keys[owner]]), example[rows], features
+    features |= {name: column[entries] for name, column in shared.items()}
+    return _Rows(np.concatenate([seen.stems[examples], form_keys]), examples[entries], features)
 
 
-def _mask_codes(vocabulary: Vocabulary) -> Ints:
-    """Sums of these are equal only for equally many masks of each kind."""
-    codes = {f"{MASK}{kind}{MASK}": 64**index for index, kind in enumerate(KINDS)}
-    return np.array([codes.get(token.strip(GLUE), 0) for token in vocabulary.tokens])
-
-
-def _sums(values: Floats | Ints, starts: Ints, ends: Ints) -> Floats:
-    before = np.concatenate([[0], np.cumsum(values)])
-    return before[ends] - before[starts]  # type: ignore[no-any-return]
+def _form_rows(
+    seen: Sightings, stem: Ints, entry: Ints, entries_of_stem: Ints, direct: Floats
+) -> tuple[Ints, Ints, Floats]:
+    """Each form with each entry of its stem: the form's key, the entry, and p(t | forms)."""
+    keys, examples, form = np.unique(seen.forms, return_index=True, return_inverse=True)
+    # Where a stem has one form only, that form's rows would repeat the stem's.
+    forms = np.flatnonzero(np.bincount(stem[examples])[stem[examples]] > 1)
+    stems = stem[examples[forms]]
+    owners = np.repeat(forms, entries_of_stem[stems])
+    entries = ranges((np.cumsum(entries_of_stem) - entries_of_stem)[stems], entries_of_stem[stems])
+    # Sightings and rows are numbered together, so that one count finds how often each row was seen.
+    _, number = np.unique(
+        np.concatenate([(form << 32) + entry, (owners << 32) + entries]), return_inverse=True
+    )
+    count = np.bincount(number[: len(form)], seen.weight, len(number))[number[len(form) :]]
+    return keys[owners], entries, (count + direct[entries]) / (np.bincount(form, seen.weight)[owners] + 1)

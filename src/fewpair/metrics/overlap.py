@@ -37,9 +37,8 @@ class Metric:
 def _word_counts(outputs: Sequence[str], references: Sequence[str], order: int = 4) -> Floats:
     words = {text: _WORD.findall(text) for text in {*outputs, *references}}
     vocabulary = Vocabulary.of(words.values())
-    return _matches(
-        *(vocabulary.encode([words[text] for text in texts]) for texts in (outputs, references)), order
-    )
+    encoded = [vocabulary.encode([words[text] for text in texts]) for texts in (outputs, references)]
+    return _matches(encoded[0], encoded[1], order)
 
 
 def _character_counts(outputs: Sequence[str], references: Sequence[str]) -> Floats:

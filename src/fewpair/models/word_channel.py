@@ -17,7 +17,7 @@ UNEXPLAINED = 1e-3
 
 @dataclass(eq=False)
 class WordChannel:
-    """log p(x | y) = Σ_i log mean_j p(x_i | y_j). It falls when an output leaves part of its source unexplained."""
+    """log p(x | y) = Σ_i log mean_j p(x_i | y_j). It falls when part of the source is left unexplained."""
 
     analyser: Analyser
     table: PhraseTable
@@ -41,7 +41,7 @@ class WordChannel:
 
     @cached_property
     def _chances(self) -> tuple[Ints, Floats]:
-        """p(stem | target word) from the rows with one token a side, by sorted key, and a last key above all."""
+        """p(stem | target word) from rows with one token a side, by sorted key. The last key is above all."""
         table, stems = self.table, np.arange(len(self.table.stems))
         first, count = table.find(phrase_keys(stems, 1, BY_STEM)[1, :-1])
         rows = ranges(first, count)

@@ -1,7 +1,7 @@
 """`--method counts`: the noisy channel from count-based parts, in both directions."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +13,13 @@ from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.recipes.language import Language
 from fewpair.recipes.phrase_system import build_system, learn_analyser, learn_dictionary
 from fewpair.recipes.units import choose_units
+from fewpair.search.system import System
 from fewpair.search.tune import tune
+from fewpair.text.policy import summarises
 from fewpair.text.tokeniser import Unit
 
 MOST_DEV_PAIRS = 1000
-INDUCTION_COST = 4  # For one direction, in times that it takes to read and count both texts.
+INDUCTION_COST = 3  # For one direction, in times that it takes to read and count both texts.
 TUNING_SECONDS = 10
 
 
@@ -30,7 +32,7 @@ def run(job: Job) -> Iterator[Outcome]:
         target = Language.of(job, job.data.all_target_lines(), units[1])
         induction_seconds = INDUCTION_COST * (time.monotonic() - started)
         advance(1)
-        trained = []
+        trained: list[Trained] = []
         for way, sides, name in (
             (job, (source, target), "forward"),
             (job.swapped(), (target, source), "reverse"),
@@ -39,7 +41,7 @@ def run(job: Job) -> Iterator[Outcome]:
             induces = job.seconds_left() > induction_seconds + (2 - len(trained)) * TUNING_SECONDS
             if not induces and job.data.source_text and job.data.target_text:
                 notes.append(f"--minutes left no time to induce a {name} dictionary.")
-            trained.append(_one_direction(way, *sides, induces))
+            trained.append(_one_direction(way, *sides, induces and not summarises(job.data.pairs)))
             advance(4)
         record: dict[str, Any] = {
             "chosen": f"counts, from {units[0]}s to {units[1]}s",
@@ -53,18 +55,27 @@ def run(job: Job) -> Iterator[Outcome]:
 
 
 def _one_direction(job: Job, source: Language, target: Language, induces: bool) -> Trained:
-    analyser = learn_analyser(source, job.data.pairs)
-    dictionary = learn_dictionary(job, analyser, source, target) if induces else Dictionary()
+    build = _builder(job, source, target, induces)
     rounds = 3 if job.seconds_left() > TUNING_SECONDS else 1
-    system = build_system(job, analyser, target, dictionary)
-    system = tune(system, job.data.dev[:MOST_DEV_PAIRS], job.metric, rounds)
+    system = tune(build(job, target), job.data.dev[:MOST_DEV_PAIRS], job.metric, rounds)
     if not job.data.held_out:
         return Trained(system, source_model=source.model)
     whole = replace(job, data=job.data.whole())
-    refitted = build_system(
-        whole, analyser, Language.of(whole, whole.data.all_target_lines(), target.tokeniser), dictionary
-    )
+    refitted = build(whole, Language.of(whole, whole.data.all_target_lines(), target.tokeniser))
     return Trained(system, replace(refitted, weights=system.weights), source.model)
+
+
+def _builder(
+    job: Job, source: Language, target: Language, induces: bool
+) -> Callable[[Job, Language], System]:
+    """The slow work that a refit need not repeat is done here."""
+    if summarises(job.data.pairs) and source.tokeniser.unit == "word":
+        from fewpair.recipes.summary_system import build_summariser  # It brings in scikit-learn.
+
+        return build_summariser
+    analyser = learn_analyser(source, job.data.pairs)
+    dictionary = learn_dictionary(job, analyser, source, target) if induces else Dictionary()
+    return lambda job, target: build_system(job, analyser, target, dictionary)
 
 
 def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit]) -> float:

@@ -55,14 +55,16 @@ class Inputs:
 
     def _add(self, role: str, rows: Rows[Any]) -> None:
         getattr(self, role).extend(rows.items)
-        self.accounts.setdefault(role, []).append(
-            {
-                "name": PurePath(rows.name).name,  # A model is shared, and its maker's folders are private.
-                "used": len(rows.items),
-                "dropped": dict(rows.dropped),
-                "fingerprint": hashlib.sha256(json.dumps(rows.items).encode()).hexdigest()[:16],
-            }
-        )
+        self.accounts.setdefault(role, []).append(account(rows))
+
+
+def account(rows: Rows[Any]) -> dict[str, Any]:
+    return {
+        "name": PurePath(rows.name).name,  # A model is shared, and its maker's folders are private.
+        "used": len(rows.items),
+        "dropped": dict(rows.dropped),
+        "fingerprint": hashlib.sha256(json.dumps(rows.items).encode()).hexdigest()[:16],
+    }
 
 
 def _separately(data: Any, path_type: Any) -> list[Any]:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from fewpair.errors import InputError
 from fewpair.metrics.overlap import MetricName
-from fewpair.recipes.network_options import NetworkOptions
 from fewpair.models.phrase_table import LONGEST_PHRASE
+from fewpair.recipes.network_options import NetworkOptions
 from fewpair.search.phrase_proposer import WIDEST_BEAM
 from fewpair.search.stack import WIDEST_WINDOW
 from fewpair.settings import require_positive

@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
-from fewpair.induction.alignment import align
 from fewpair.induction.bitext import Bitext
 from fewpair.induction.kneser_ney import learn_language_model
 from fewpair.induction.phrases import learn_phrases
@@ -60,12 +58,10 @@ def learn_dictionary(job: Job, analyser: Analyser, source: Language, target: Lan
     )  # These two bring in scikit-learn, which is slow to import.
     from fewpair.induction.dictionary import induce_dictionary
 
-    bitext = Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary())
     return induce_dictionary(
         Contexts.of(*analyser.recut(source.vocabulary, source.sentences)),
         Contexts.of(target.vocabulary, target.sentences),
-        bitext,
-        align(bitext, Dictionary()),
+        Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary()),
         analyser.stem,
         rounds,
     )
@@ -93,17 +89,11 @@ def word_rescorers(job: Job, target: Language) -> dict[str, Rescorer]:
 
 def count_rescorers(system: System) -> dict[str, Rescorer]:
     """The parts of a count-based system that can judge what any proposer offers."""
-    proposer = system.proposers[PHRASES]
-    assert isinstance(proposer, PhraseProposer)
+    proposer = system.proposers.get(PHRASES)
+    if not isinstance(proposer, PhraseProposer):
+        return system.rescorers
     model = proposer.language_model
     return {
         "language_model": model,
         "word_channel": WordChannel(proposer.analyser, proposer.table, model.tokeniser),
     }
-
-
-def with_pairs(proposer: PhraseProposer, pairs: Sequence[Pair]) -> PhraseProposer:
-    """The same proposer, with its table learned again from other pairs."""
-    tokeniser = proposer.language_model.tokeniser
-    table = learn_phrases(pairs, proposer.analyser, tokeniser, proposer.dictionary, proposer.table.longest)
-    return replace(proposer, table=table)

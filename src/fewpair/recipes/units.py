@@ -1,4 +1,4 @@
-"""Chooses words, subwords or characters for each side: by the look of the text, and by a trial when in doubt."""
+"""Chooses words, subwords or characters for each side: by the look of the text, or else by a trial."""
 
 from dataclasses import replace
 from itertools import product
@@ -13,6 +13,7 @@ from fewpair.recipes.job import RICH_MORPHOLOGY, Job
 from fewpair.recipes.language import Language
 from fewpair.recipes.phrase_system import build_system, learn_analyser
 from fewpair.search.tune import tune
+from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
 from fewpair.text.tokeniser import Unit
 
@@ -46,11 +47,13 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
 def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
     """The likeliest first."""
     source, target = (Profile.of(side) for side in zip(*data.pairs, strict=True))
+    if summarises(data.pairs):
+        return [("word", "word")]
     choices = list(product(_for_side(source), _for_side(target)))
     if source.spaced and target.spaced:
         likeness = mean(Indel.normalized_similarity(*pair) for pair in data.pairs[:TRIAL_PAIRS])
         if likeness > ALIKE_IN_SPELLING:
-            choices.append(("char", "char"))
+            choices.insert(1, ("char", "char"))
     return choices
 
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fewpair.direction import Direction
+from fewpair.induction.phrases import learn_phrases
+from fewpair.induction.salience import learn_salience
 from fewpair.models.arpa import read_arpa
 from fewpair.models.language_model import LanguageModel
 from fewpair.progress import log
@@ -14,7 +17,8 @@ from fewpair.recipes.finish import commonest_targets, finish_direction
 from fewpair.recipes.job import Job, Trained
 from fewpair.recipes.language import Language
 from fewpair.recipes.options import Options
-from fewpair.recipes.phrase_system import with_pairs, word_rescorers
+from fewpair.recipes.phrase_system import word_rescorers
+from fewpair.search.extractor import Extractor
 from fewpair.search.phrase_proposer import PhraseProposer
 from fewpair.search.subsystem import Subsystem
 from fewpair.search.system import System
@@ -31,13 +35,13 @@ def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
     """A new pair replaces older ones with the same source. Networks and weights stay as they are."""
     corrected = {source for source, _ in corrections}
     pairs = [Pair(*pair) for pair in model.pairs if pair[0] not in corrected] + list(corrections)
-    if not any(_phrase_proposers(model.forward.system)):
+    if not any(isinstance(each, PhraseProposer | Extractor) for each in _proposers(model.forward.system)):
         log.warning(
             "This model has only networks, so it looks the new pairs up and does not learn from them."
         )
 
     def taught(direction: Direction, pairs: Sequence[Pair]) -> Direction:
-        system = _changed(direction.system, lambda proposer: with_pairs(proposer, pairs))
+        system = _changed(direction.system, partial(_with_pairs, pairs))
         newest = dict(pairs[-len(corrections) :])
         return replace(direction, system=system, memory=commonest_targets(pairs) | newest)
 
@@ -65,7 +69,7 @@ def use_arpa(model: Translator, name: str, lines: Iterable[str]) -> Translator:
 
 
 def _retuned(model: Translator, job: Job, system: System, language_model: LanguageModel) -> Translator:
-    system = _changed(system, lambda proposer: replace(proposer, language_model=language_model))
+    system = _changed(system, partial(_with_model, language_model))
     steers_search = any(isinstance(each, PhraseProposer) for each in system.proposers.values())
     if not steers_search:
         rescorers = system.rescorers | {"language_model": language_model}
@@ -73,7 +77,7 @@ def _retuned(model: Translator, job: Job, system: System, language_model: Langua
             system, rescorers=rescorers, weights={"language_model": NEW_RESCORER_WEIGHT} | system.weights
         )
     # The saved table has learned from the held-out pairs, and could not be tuned on them.
-    blind = _changed(system, lambda each: with_pairs(each, job.data.pairs)) if job.data.held_out else system
+    blind = _changed(system, partial(_with_pairs, job.data.pairs)) if job.data.held_out else system
     blind = tune(
         blind, job.data.dev, job.metric, rounds=3 if steers_search else 1, count=40 if steers_search else 1
     )
@@ -97,24 +101,38 @@ def _job(model: Translator) -> Job:
 
 
 def _target_tokeniser(model: Translator, job: Job) -> Tokeniser:
-    for proposer in _phrase_proposers(model.forward.system):
-        return proposer.language_model.tokeniser
+    for proposer in _proposers(model.forward.system):
+        if isinstance(proposer, PhraseProposer):
+            return proposer.language_model.tokeniser
     lines = job.data.all_target_lines()
     return learn_tokeniser(lines, "word" if Profile.of(lines).spaced else "char", job.policy.copy)
 
 
-def _phrase_proposers(system: System) -> Iterable[PhraseProposer]:
+def _with_pairs(pairs: Sequence[Pair], proposer: Proposer) -> Proposer:
+    if isinstance(proposer, PhraseProposer):
+        tokeniser, longest = proposer.language_model.tokeniser, proposer.table.longest
+        return replace(
+            proposer, table=learn_phrases(pairs, proposer.analyser, tokeniser, proposer.dictionary, longest)
+        )
+    if isinstance(proposer, Extractor):
+        return replace(proposer, salience=learn_salience(pairs, proposer.tokeniser, proposer.salience.traits))
+    return proposer
+
+
+def _with_model(model: LanguageModel, proposer: Proposer) -> Proposer:
+    return replace(proposer, language_model=model) if isinstance(proposer, PhraseProposer) else proposer
+
+
+def _proposers(system: System) -> Iterable[Proposer]:
     for proposer in system.proposers.values():
-        if isinstance(proposer, Subsystem):
-            yield from _phrase_proposers(proposer.system)
-        elif isinstance(proposer, PhraseProposer):
-            yield proposer
+        yield from _proposers(proposer.system) if isinstance(proposer, Subsystem) else [proposer]
 
 
-def _changed(system: System, change: Callable[[PhraseProposer], PhraseProposer]) -> System:
-    def visit(proposer: Proposer) -> Proposer:
-        if isinstance(proposer, Subsystem):
-            return replace(proposer, system=_changed(proposer.system, change))
-        return change(proposer) if isinstance(proposer, PhraseProposer) else proposer
-
-    return replace(system, proposers={name: visit(each) for name, each in system.proposers.items()})
+def _changed(system: System, change: Callable[[Proposer], Proposer]) -> System:
+    proposers = {
+        name: replace(each, system=_changed(each.system, change))
+        if isinstance(each, Subsystem)
+        else change(each)
+        for name, each in system.proposers.items()
+    }
+    return replace(system, proposers=proposers)

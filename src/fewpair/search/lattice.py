@@ -58,7 +58,9 @@ class ScoredOptions:
         options = np.zeros(len(rows), OPTION)
         options["start"], options["end"] = starts, ends
         options["first"], options["past"] = words.offsets[:-1], words.offsets[1:]
-        options["score"] = np.einsum("of,f", features, np.float32([weights.get(name, 0) for name in names]))
+        options["score"] = np.einsum(
+            "of,f", features, np.array([weights.get(name, 0) for name in names], "f4")
+        )
         by_span = np.argsort(starts * (table.longest + 1) + ends - starts, kind="stable")
         fluency = float(weights.get("language_model", 0))
         kept = rank_options(options, by_span, words.ids, model.ngrams.automaton, fluency, OPTIONS_A_SPAN)
@@ -71,7 +73,7 @@ class ScoredOptions:
             outputs,
             np.searchsorted(starts[kept], np.arange(len(sources.tokens) + 1)),
             spans.reach(sources, window),
-            orientations * np.float32([[weights.get("entering", 0)], [weights.get("leaving", 0)]]),
+            orientations * np.array([[weights.get("entering", 0)], [weights.get("leaving", 0)]], "f4"),
         )
         return cls(lattice, rows[kept], literals, features[kept], words.take(kept), orientations)
 

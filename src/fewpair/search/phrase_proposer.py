@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 
 from fewpair.compute import Ints, map_blocks
-from fewpair.knobs import K
 from fewpair.models.dictionary import Dictionary
 from fewpair.models.language_model import LanguageModel
 from fewpair.models.phrase_table import PhraseTable
@@ -22,6 +21,7 @@ from fewpair.text.tokeniser import GLUE, MASK
 from fewpair.text.vocabulary import Sentences
 
 BLOCK = 100
+WIDTH = 7.0  # Of the beam, in nats of the language model. An n-best list gets half as much again.
 WIDEST_BEAM = 10_000
 
 
@@ -45,8 +45,8 @@ class PhraseProposer:
     ) -> list[list[Candidate]]:
         self.language_model.ngrams.automaton  # noqa: B018 - Built once, before the threads need it.
         fluency = float(weights.get("language_model", 0))
-        width = K("width", 7.0) * max(fluency, 0.1) * (1 if count == 1 else 1.5)
-        beam = Beam(K("beam", self.beam), width, count, fluency, float(weights.get("distortion", 0)))
+        width = WIDTH * max(fluency, 0.1) * (1 if count == 1 else 1.5)
+        beam = Beam(self.beam, width, count, fluency, float(weights.get("distortion", 0)))
         blocks = map_blocks(partial(self._propose_block, queries, beam, weights), len(queries), BLOCK)
         return [pool for block in blocks for pool in block]
 

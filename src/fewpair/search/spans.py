@@ -1,4 +1,4 @@
-"""Collects, for a batch of sources, every way to translate each span: from the table, by copying, or by a term."""
+"""Collects every way to translate each span of some sources: from the table, by copying, or by a term."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,7 +77,7 @@ def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) 
     for at, target in sources.terms.items():
         literals[at] = Literal(sources.tokens[at].form.replace(TERM, target), tokeniser.forms(target))
     copied = np.array(list(literals), np.int64)
-    starts, ends, first, count = (array.ravel() for array in (starts, ends, first, count))
+    first, count = first.ravel(), count.ravel()
     return Options(
         np.concatenate([np.repeat(starts, count), copied]),
         np.concatenate([np.repeat(ends, count), copied + 1]),
@@ -92,7 +92,7 @@ def reach(sources: Sources, window: int) -> Ints:
     positions = np.arange(len(limits))
     walls = [at for at, token in enumerate(sources.tokens) if _WALL.search(token.form)]
     next_wall = np.array([*walls, len(limits)])[np.searchsorted(walls, positions)]
-    return np.minimum(np.minimum(positions + window, limits), next_wall)
+    return np.min([positions + window, limits, next_wall], axis=0)  # type: ignore[no-any-return]
 
 
 def orientations(sources: Sources, table: PhraseTable) -> Floats:

@@ -10,25 +10,12 @@ import numpy as np
 
 from fewpair.compute import Floats, Ints, compiled
 from fewpair.models.ngram import ROOT, Automaton, advance
+from fewpair.search.hypotheses import HYPOTHESIS, PATH, STACK, find_slot, insert_path, raise_floor
 from fewpair.text.vocabulary import END
 
 WIDEST_WINDOW = 30  # With the longest phrase, it must fit the bits of `covered`.
 HELP_FROM_CONTEXT = 0.7  # The share of an option's first word's surprise that the words before it may remove.
 
-# `gap` is the first untranslated position, bit b of `covered` stands for position gap + b, and `last` is the
-# end of the latest phrase. `merit` is the best path's score plus a guess at the score of the rest.
-HYPOTHESIS = np.dtype(
-    [
-        ("gap", "i4"),
-        ("last", "i4"),
-        ("state", "i4"),
-        ("paths", "i4"),
-        ("covered", "i8"),
-        ("merit", "f4"),
-    ]
-)
-PATH = np.dtype([("output", "i8"), ("score", "f4"), ("option", "i4"), ("slot", "i4"), ("rank", "i4")])
-STACK = np.dtype([("size", "i4"), ("worst", "i4"), ("floor", "f4")])
 # `estimate` adds the language model without context to `score`. `hope` allows for help from context.
 OPTION = np.dtype(
     [
@@ -78,6 +65,7 @@ def rank_options(
     """Fill in each option's estimates, and return the best few of each span in the lattice's order."""
     slots, suffix, backoff, _ = model
     kept, size, first_of_span = np.empty_like(by_span), 0, 0
+    start = end = -1
     for index in by_span:
         option, state, total, opening = options[index], ROOT, 0.0, 0.0
         for at in range(option["first"], option["past"]):
@@ -86,11 +74,8 @@ def rank_options(
             total += score
         option["estimate"] = option["score"] + fluency * total
         option["hope"] = option["estimate"] - max(fluency, 0.0) * opening * HELP_FROM_CONTEXT
-        if size and (options[kept[size - 1]]["start"], options[kept[size - 1]]["end"]) != (
-            option["start"],
-            option["end"],
-        ):
-            first_of_span = size
+        if option["start"] != start or option["end"] != end:
+            first_of_span, start, end = size, option["start"], option["end"]
         at = size
         while at > first_of_span and options[kept[at - 1]]["estimate"] < option["estimate"]:
             kept[at], at = kept[at - 1], at - 1
@@ -107,10 +92,8 @@ def _jump_kind(last: int, start: int) -> int:
 def decode(lattice: Lattice, model: Automaton, beam: Beam) -> tuple[Ints, Ints, Ints]:
     """How many paths each source has, how many options each path has, and those options."""
     found = np.zeros(len(lattice.offsets) - 1, np.int64)
-    lengths, chosen = (
-        np.zeros(len(found) * beam.paths, np.int64),
-        np.zeros(lattice.offsets[-1] * beam.paths, np.int64),
-    )
+    lengths = np.zeros(len(found) * beam.paths, np.int64)
+    chosen = np.zeros(lattice.offsets[-1] * beam.paths, np.int64)
     path_count = option_count = 0
     for source in range(len(found)):
         paths, found[source] = _search(
@@ -159,18 +142,15 @@ def _search(lattice: Lattice, model: Automaton, beam: Beam, begin: int, end: int
 def _future_scores(lattice: Lattice, begin: int, size: int) -> Floats:
     """[start, end]: the best estimate for translating that span alone."""
     future = np.full((size + 1, size + 1), -1e9, np.float32)
-    for start in range(size, -1, -1):
-        future[start, start] = 0
-        if start < size:
-            previous = -1
-            for option in lattice.options[
-                lattice.first_options[begin + start] : lattice.first_options[begin + start + 1]
-            ]:
+    future[size, size] = 0
+    for start in range(size - 1, -1, -1):
+        future[start, start], middle = 0, start
+        for index in range(lattice.first_options[begin + start], lattice.first_options[begin + start + 1]):
+            option = lattice.options[index]
+            if option["end"] - begin > middle:  # The first option of a span is its best.
                 middle = option["end"] - begin
-                if middle != previous:
-                    for end in range(middle, size + 1):
-                        future[start, end] = max(future[start, end], option["estimate"] + future[middle, end])
-                previous = middle
+                for end in range(middle, size + 1):
+                    future[start, end] = max(future[start, end], option["estimate"] + future[middle, end])
     return future
 
 
@@ -225,7 +205,7 @@ def _expand(
             gain = jump + option["score"] + beam.fluency * fluency
             if best + gain + rest < stacks[now]["floor"]:
                 continue
-            place = _place(stacks, hypotheses, now, gap, covered, last, state)
+            place = find_slot(stacks, hypotheses, now, gap, covered, last, state)
             new = hypotheses[now, place]
             for rank in range(old["paths"]):
                 score, output = paths[done, slot, rank]["score"] + gain, paths[done, slot, rank]["output"]
@@ -233,9 +213,9 @@ def _expand(
                     break
                 for at in range(option["first"], option["past"]):
                     output = (output + outputs[at] + 1) * -7046029254386353131
-                new["paths"] = _insert(paths, now, place, new["paths"], output, score, index, slot, rank)
+                new["paths"] = insert_path(paths, now, place, new["paths"], output, score, index, slot, rank)
             new["merit"] = paths[now, place, 0]["score"] + rest
-            _raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)
+            raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)
 
 
 @compiled
@@ -247,70 +227,3 @@ def _future_of(future: Floats, gap: int, covered: int) -> float:
             start = at + 1
         at, covered = at + 1, covered >> 1
     return total + float(future[start, -1])
-
-
-@compiled
-def _place(
-    stacks: np.ndarray, hypotheses: np.ndarray, done: int, gap: int, covered: int, last: int, state: int
-) -> int:
-    """The slot of an equal hypothesis, or else a free one, or else that of the worst."""
-    stack = stacks[done]
-    for slot in range(stack["size"]):
-        other = hypotheses[done, slot]
-        if (
-            other["state"] == state
-            and other["last"] == last
-            and other["gap"] == gap
-            and other["covered"] == covered
-        ):
-            return slot
-    slot = stack["size"] if stack["size"] < hypotheses.shape[1] else stack["worst"]
-    stack["size"] = max(stack["size"], slot + 1)
-    new = hypotheses[done, slot]
-    new["gap"], new["covered"], new["last"], new["state"], new["paths"] = gap, covered, last, state, 0
-    return slot
-
-
-@compiled
-def _insert(
-    paths: np.ndarray,
-    done: int,
-    place: int,
-    count: int,
-    output: int,
-    score: float,
-    option: int,
-    slot: int,
-    rank: int,
-) -> int:
-    """Add a path to a hypothesis' sorted list, unless a better one has its output. Returns the new count."""
-    at = 0
-    while at < count and paths[done, place, at]["output"] != output:
-        at += 1
-    if at < count and paths[done, place, at]["score"] >= score:
-        return count
-    at = min(at, paths.shape[2] - 1)
-    count = max(count, at + 1)
-    while at and paths[done, place, at - 1]["score"] < score:
-        paths[done, place, at] = paths[done, place, at - 1]
-        at -= 1
-    path = paths[done, place, at]
-    path["output"], path["score"], path["option"], path["slot"], path["rank"] = (
-        output,
-        score,
-        option,
-        slot,
-        rank,
-    )
-    return count
-
-
-@compiled
-def _raise_floor(stacks: np.ndarray, hypotheses: np.ndarray, done: int, floor: float) -> None:
-    stack = stacks[done]
-    stack["floor"] = max(stack["floor"], floor)
-    if stack["size"] == hypotheses.shape[1] and done < len(stacks) - 1:
-        for slot in range(stack["size"]):
-            if hypotheses[done, slot]["merit"] < hypotheses[done, stack["worst"]]["merit"]:
-                stack["worst"] = slot
-        stack["floor"] = max(stack["floor"], hypotheses[done, stack["worst"]]["merit"])

@@ -1,4 +1,4 @@
-"""The one tuner. It sets a system's weights by minimum risk training on cached candidates (Smith and Eisner 2006).
+"""The one tuner: minimum risk training of a system's weights on cached candidates (Smith and Eisner 2006).
 
     maximise  metric(Σ_x E_{y ~ softmax(w·f(x, y))} counts(y))  -  λ |w - w0|²
 
@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from fewpair.compute import Floats, Ints
+from fewpair.compute import Floats, Ints, serial_blas
 from fewpair.metrics.overlap import Metric
 from fewpair.progress import task
 from fewpair.protocols import Candidate, Pair, Query
 from fewpair.search.system import System
 
-PULL = 0.1  # Divided by the number of dev pairs.
+PULL = 80.0  # Divided by the square of the number of dev pairs.
 SHARPNESS = 2.0  # Of the softmax, for weights on the scale of log-probabilities.
 
 
@@ -40,7 +40,7 @@ def tune(system: System, dev: Sequence[Pair], metric: Metric, rounds: int = 4, c
     cache: dict[tuple[object, ...], tuple[int, Candidate]] = {}
     counts: list[Floats] = []
     start = system.weights
-    with task("Tuning weights", rounds) as advance:
+    with task("Tuning weights", rounds) as advance, serial_blas():
         for _ in range(rounds):
             known = len(cache)
             for owner, candidates in enumerate(system.search(queries, count)):
@@ -69,7 +69,7 @@ def _least_risk(pool: _Pool, metric: Metric, prior: Floats, latest: Floats) -> F
     firsts = np.flatnonzero(np.diff(pool.owner, prepend=-1))
     features = np.nan_to_num(pool.features, neginf=-1e4, posinf=1e4) * SHARPNESS
     features -= features[firsts][pool.owner]
-    pull = PULL / len(firsts)
+    pull = PULL / len(firsts) ** 2
     steps = 1e-3 * np.eye(pool.counts.shape[1])
 
     def risk(weights: Floats) -> tuple[float, Floats]:

@@ -57,7 +57,8 @@ def capitalised(text: str) -> str:
     match = _FIRST_LETTER.match(text)
     if match is None or text[match.end() : match.end() + 1].isupper():
         return text
-    return text[: match.start(1)] + match.group(1).title() + text[match.end() :]
+    at: int = match.start(1)
+    return text[:at] + text[at].title() + text[at + 1 :]
 
 
 def _opening(text: str) -> str:

@@ -39,7 +39,7 @@ class Morphology:
             word = commonest
 
     def parts(self, word: str) -> list[str]:
-        """Split a word whose parts are, in geometric mean, far commoner than it is (Koehn and Knight 2003)."""
+        """Split a word whose parts are far commoner than it, in geometric mean (Koehn and Knight 2003)."""
         if len(word) > LONGEST_COMPOUND:
             return [word]
         best, least = [word], 4.0 * (self._count(word) + 1)

@@ -12,6 +12,7 @@ from fewpair.text.sentences import split_long, split_sentences
 
 SAMPLE = 5000
 LEAST_SHARE_COPIED = 0.6
+LETTERS_A_WORD = 20  # A bound, for text that has no spaces to cut at.
 _AFTER_LINE_BREAK = re.compile(r"(?<=\n)")
 
 
@@ -49,7 +50,8 @@ class Policy:
             piece
             for line in _AFTER_LINE_BREAK.split(text)
             for sentence in (split_sentences(line) if self.split_sentences else [line])
-            for piece in split_long(sentence, self.longest)
+            for clause in split_long(sentence, self.longest)
+            for piece in _cut(clause, LETTERS_A_WORD * self.longest)
         ]
         if len(pieces) < 2:
             return [text]
@@ -61,6 +63,10 @@ class Policy:
             merged[-1] += piece
             done += len(piece)
         return merged
+
+
+def _cut(text: str, size: int) -> list[str]:
+    return [text[start : start + size] for start in range(0, len(text), size)]
 
 
 def summarises(pairs: Sequence[Pair]) -> bool:

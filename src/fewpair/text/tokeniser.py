@@ -103,7 +103,8 @@ class Tokeniser:
     def _split(self, chunk: str) -> list[tuple[str, int]]:
         if chunk.isalpha():
             return [(chunk, _WORD)]
-        pieces, done = [], 0
+        pieces: list[tuple[str, int]] = []
+        done = 0
         for span in [*find_spans(chunk, self.masked), None]:
             for word, other in self._piece.findall(chunk[done : span and span.start]):
                 pieces += (

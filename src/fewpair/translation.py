@@ -1,0 +1,60 @@
+"""The result of translating a text, and how that of a paragraph is put together from its sentences'."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fewpair.protocols import Pair
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    scores: dict[str, float] = field(default_factory=dict)
+    """Each part's score, their weighted `total`, and the source's `familiarity`: its log p(x) per token."""
+    confidence: float = 1.0
+    """The expected quality, from 0 to 1."""
+    unfamiliar: bool = False
+    """The source is unlike the text that the model was trained on."""
+    alignment: tuple[Pair, ...] = ()
+    """Pieces of the source and what each became, in the order of the output."""
+    alternatives: tuple["Translation", ...] = ()
+    """The next best translations, when `nbest` is above 1."""
+
+
+class Piece(NamedTuple):
+    """A sentence, and the white space that the output has around it."""
+
+    before: str
+    text: str
+    after: str
+
+    @classmethod
+    def of(cls, text: str) -> "Piece":
+        core, start = text.strip(), len(text) - len(text.lstrip())
+        return cls(_plain_space(text[:start]), core, _plain_space(text[start + len(core) :]))
+
+
+def joined(pieces: Sequence[Piece], parts: Sequence[Translation]) -> Translation:
+    """Scores add up. Confidence, familiarity and the vote on `unfamiliar` are weighted by length."""
+    if len(pieces) == 1 and not pieces[0].before and not pieces[0].after:
+        return parts[0]
+    size = sum(len(piece.text) for piece in pieces)
+    text, confidence, unfamiliar = "", 0.0, 0.0
+    scores: dict[str, float] = {}
+    for piece, part in zip(pieces, parts, strict=True):
+        share = len(piece.text) / size
+        text += piece.before + part.text + piece.after
+        confidence += share * part.confidence
+        unfamiliar += share * part.unfamiliar
+        for name, value in part.scores.items():
+            scores[name] = scores.get(name, 0.0) + value * (share if name == "familiarity" else 1)
+    alignment = tuple(pair for part in parts for pair in part.alignment)
+    return Translation(text, scores, min(confidence, 1.0), unfamiliar > 0.5, alignment)
+
+
+def _plain_space(space: str) -> str:
+    """Other tools take a lone CR, a form feed or U+2028 for the end of a line."""
+    return space and "".join(
+        char if char in "\n\t\xa0\u202f\u3000" else " " for char in space.replace("\r\n", "\n")
+    )

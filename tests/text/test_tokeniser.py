@@ -1,0 +1,117 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from toy import LEXICON
+
+from fewpair.protocols import Pair
+from fewpair.text.casing import Capitals, capitalised
+from fewpair.text.morphology import Morphology
+from fewpair.text.policy import Policy
+from fewpair.text.profile import Profile, learn_tokeniser
+from fewpair.text.protected import KINDS
+from fewpair.text.tokeniser import GLUE, Tokeniser
+from fewpair.text.word_pieces import WordPieces
+
+PIECES = WordPieces.learn({source: 3 for source, _ in LEXICON}, 30)
+TOKENISERS = [
+    Tokeniser(),
+    Tokeniser(letters="+"),
+    Tokeniser("char", spaced=False),
+    Tokeniser("char", spaced=False, caseless=True),
+    Tokeniser("subword", pieces=PIECES),
+    Tokeniser("subword", spaced=False, pieces=PIECES),
+]
+CHARACTERS = st.one_of(
+    st.sampled_from("ptkaiu'’-.,()\"+ſ▁\u200c\u200d\u0301中🙂"), st.characters(exclude_categories=["Cs"])
+)
+WORDS = st.text(CHARACTERS.filter(lambda char: not char.isspace()), min_size=1, max_size=8)
+
+
+@pytest.mark.parametrize("tokeniser", TOKENISERS)
+@given(words=st.lists(WORDS, max_size=6))
+def test_text_round_trips(tokeniser, words):
+    text = " ".join(words)
+    forms = tokeniser.forms(text)
+    assert tokeniser.join(forms) == text
+    assert forms == [token.form for token in tokeniser.cut(text)]
+
+
+def test_a_no_break_space_is_kept():
+    assert Tokeniser().join(Tokeniser().forms("Quoi\u202f? 10\xa0km")) == "Quoi\u202f? 10\xa0km"
+
+
+def test_a_word_is_one_token_wherever_it_stands():
+    forms = Tokeniser().forms("dog (dog), l'dog dog's")
+    assert [form for form in forms if "dog" in form] == ["dog"] * 4
+
+
+def test_protected_spans_of_a_kind_share_a_token():
+    first, second = (
+        Tokeniser(masked=list(KINDS)).cut(text) for text in ('<a href="x y">%s 12', "<b>{name} 3.5")
+    )
+    assert [token.form for token in first] == [token.form for token in second]
+    assert [token.written for token in first] == ['<a href="x y">', "%s", "12"]
+
+
+def test_only_telling_capitals_stay():
+    tokeniser = learn_tokeniser(
+        ["The dog met the cat in Oslo", "A dog saw the Cat and a cat"] + ["See a cat"] * 20, "word"
+    )
+    assert tokeniser.forms("The DOG saw oslo Cat Zed") == ["the", "dog", "saw", "Oslo", "cat", "Zed"]
+
+
+def test_a_symbol_that_is_used_as_a_letter_stays_in_its_word():
+    assert learn_tokeniser(["ka+ta m+k+ pe"] * 5, "word").forms("m+k+.") == ["m+k+", GLUE + "."]
+
+
+def test_foreign_words_stay_whole_in_a_script_without_case():
+    assert learn_tokeniser(["我们都很喜欢这里"] * 3, "char").forms("我爱Tom") == ["我", "爱", "Tom"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("¿qué?", "¿Qué?"), ("<b>ok</b>", "<b>Ok</b>"), ("iPhone", "iPhone"), ("%s here", "%s here")],
+)
+def test_capitalised(text, expected):
+    assert capitalised(text) == expected
+
+
+def test_the_opening_capital_is_learned():
+    capitals = Capitals.learn([Pair("你好", "Hello"), Pair("open", "öffnen")])
+    assert [capitals.wanted(text) for text in ("再见", "close", "Close")] == [True, False, True]
+
+
+def test_endings_and_compounds_are_learned():
+    stems = ["".join(random.Random(seed).choices("ptkmbdaiu", k=7)) for seed in range(400)]
+    counts = dict.fromkeys(stems, 50) | {stem + "en": 5 for stem in stems[:200]}
+    counts |= {f"{first}s{second}": 1 for first, second in zip(stems[:100], stems[100:], strict=False)}
+    morphology = Morphology.learn(counts)
+    assert morphology.stem(stems[300] + "en") == stems[300]
+    assert morphology.stem(stems[300] + "xy") == stems[300] + "xy"
+    assert morphology.parts(f"{stems[300]}s{stems[301]}") == stems[300:302]
+    assert Morphology.learn(dict.fromkeys(stems, 50)).parts(stems[0] + stems[1]) == [stems[0] + stems[1]]
+
+
+def test_profiles(toy):
+    sentences = [source for source, _ in toy.pairs]
+    words, unspaced = [source for source, _ in LEXICON], [line.replace(" ", "") for line in sentences]
+    found = [
+        (profile.spaced, profile.single_words) for profile in map(Profile.of, (sentences, words, unspaced))
+    ]
+    assert found == [(True, False), (False, True), (False, False)]
+
+
+def test_the_policy_follows_the_job(toy):
+    assert "number" in Policy.learn(toy.pairs).copy
+    summary = Policy.learn([Pair(source, " ".join(source.split()[:2])) for source, _ in toy.pairs])
+    assert (summary.copy, summary.split_sentences) == ([], False)
+    cipher = Policy.learn([Pair(f"a {number} b", f"c {number + 1} d") for number in range(10, 50)])
+    assert "number" not in cipher.copy
+    assert "placeholder" in cipher.copy
+
+
+def test_no_cut_falls_inside_a_tag():
+    text = 'One here. Two <a title="Stop here. Go on">there</a>.\nThree'
+    assert Policy(list(KINDS), True, 60).split(text) == ["One here. ", text[10:-5], "Three"]

@@ -15,6 +15,9 @@ from threadpoolctl import threadpool_limits
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 
+GOLDEN = -7046029254386353131
+"""2^64 over the golden ratio, as a signed integer. Multiplying by it mixes the bits of a hash."""
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 

@@ -1,5 +1,6 @@
 """The `fewpair` command. Commands import the library only when they run, so that `--help` is instant."""
 
+import atexit
 import gc
 import os
 import sys
@@ -41,6 +42,7 @@ app.command()(demo)
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit: 2 for a user's mistake."""
     gc.set_threshold(100_000)  # We make millions of small objects and few cycles.
+    atexit.register(gc.freeze)  # Spares a last sweep of them all.
     try:
         with reporting():
             try:

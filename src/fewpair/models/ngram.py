@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.compute import Floats, Ints, compiled
+from fewpair.compute import GOLDEN, Floats, Ints, compiled
 from fewpair.text.vocabulary import END, START, Sentences
 
 ROOT = 0
@@ -48,7 +48,7 @@ class NgramModel:
 
     @cached_property
     def automaton(self) -> Automaton:
-        slots = np.zeros(1 << (2 * len(self.word)).bit_length(), SLOT)
+        slots = np.zeros(2 * len(self.word), SLOT)
         start = _fill(slots, self.context, self.word, self.suffix, self.log_probability, self.backoff)
         return Automaton(slots, self.suffix, self.backoff, start)
 
@@ -70,10 +70,9 @@ def _key(context: int, word: int) -> int:
 @compiled
 def _find(slots: np.ndarray, key: int) -> int:
     """The slot that holds `key`, or the empty one where it would go."""
-    mask = len(slots) - 1
-    slot = (key * -7046029254386353131 >> 32) & mask
+    slot = (key * GOLDEN >> 33 & 0x7FFFFFFF) * len(slots) >> 31
     while slots[slot]["key"] != key and slots[slot]["key"] != 0:
-        slot = (slot + 1) & mask
+        slot = slot + 1 if slot + 1 < len(slots) else 0
     return slot
 
 

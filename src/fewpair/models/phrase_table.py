@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewpair.compute import Floats, Ints
+from fewpair.compute import GOLDEN, Floats, Ints
 from fewpair.text.vocabulary import Sentences, Vocabulary
 
-_MULTIPLIER = np.int64(-7046029254386353131)
 BY_FORM, BY_STEM = 1, 2
 LONGEST_PHRASE = 30
 
@@ -65,7 +64,7 @@ def phrase_keys(ids: Ints, longest: int, seed: int) -> Ints:
     padded = np.concatenate([ids, np.zeros(longest + 1, ids.dtype)]).astype(np.int64)
     keys = np.full((longest + 1, len(ids) + 1), seed << 40, np.int64)
     for length in range(longest):
-        mixed = (keys[length] + padded[length : length + len(ids) + 1] + 1) * _MULTIPLIER
+        mixed = (keys[length] + padded[length : length + len(ids) + 1] + 1) * GOLDEN
         keys[length + 1] = mixed ^ (mixed >> 29 & (1 << 35) - 1)
     return keys
 

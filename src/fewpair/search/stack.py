@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.compute import Floats, Ints, compiled
+from fewpair.compute import GOLDEN, Floats, Ints, compiled
 from fewpair.models.ngram import ROOT, Automaton, advance
 from fewpair.search.hypotheses import HYPOTHESIS, PATH, STACK, find_slot, insert_path, raise_floor
 from fewpair.text.vocabulary import END
@@ -212,7 +212,7 @@ def _expand(
                 if new["paths"] == beam.paths and score <= paths[now, place, -1]["score"]:
                     break
                 for at in range(option["first"], option["past"]):
-                    output = (output + outputs[at] + 1) * -7046029254386353131
+                    output = (output + outputs[at] + 1) * GOLDEN
                 new["paths"] = insert_path(paths, now, place, new["paths"], output, score, index, slot, rank)
             new["merit"] = paths[now, place, 0]["score"] + rest
             raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import Any
 
 from fewpair.errors import require_extra
-from fewpair.store import kinds_classifier, kinds_neural
 
 # Classes are named, not imported, so that opening a count-based model never loads PyTorch.
 KINDS = {
+    # Translators
     "vocabulary": "text.vocabulary.Vocabulary",
     "truecaser": "text.casing.Truecaser",
     "capitals": "text.casing.Capitals",
@@ -30,8 +30,28 @@ KINDS = {
     "system": "search.system.System",
     "direction": "direction.Direction",
     "translator": "translator.Translator",
-    **kinds_classifier.KINDS,
-    **kinds_neural.KINDS,
+    # Classifiers
+    "classifier": "classifier.ClassifierModel",
+    "text_features": "models.classifiers.features.Features",
+    "linear_scorer": "models.classifiers.linear.LinearScorer",
+    "ngram_bayes": "models.classifiers.ngram_bayes.NgramBayes",
+    "lstm_scorer": "models.classifiers.lstm.LstmScorer",
+    "independent_lstms": "models.classifiers.lstm.IndependentLstms",
+    "text_model": "models.classifiers.familiarity.TextModel",
+    "familiarity": "models.classifiers.familiarity.Familiarity",
+    "rehearsal": "models.classifiers.rehearsal.Rehearsal",
+    # Networks
+    "subwords": "text.subwords.Subwords",
+    "network": "models.neural.model.NeuralModel",
+    "transformer_config": "models.neural.configs.TransformerConfig",
+    "lstm_config": "models.neural.configs.LstmConfig",
+    "ssnt_config": "models.neural.configs.SsntConfig",
+    "neural_language_model_config": "models.neural.configs.LanguageModelConfig",
+    "output_lengths": "search.scorer.Lengths",
+    "beam_proposer": "search.neural.BeamProposer",
+    "subsystem": "search.subsystem.Subsystem",
+    "grid_proposer": "search.neural.GridProposer",
+    "neural_rescorer": "search.neural.NeuralRescorer",
 }
 _KIND_OF_CLASS = {f"fewpair.{path}": kind for kind, path in KINDS.items()}
 

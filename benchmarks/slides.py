@@ -1,0 +1,146 @@
+"""The two tables of Yu et al. 2017, at a small size.
+
+python -m benchmarks.slides DATA_FOLDER translation
+python -m benchmarks.slides DATA_FOLDER summaries
+"""
+
+import argparse
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from sacrebleu.metrics import BLEU
+
+from fewpair.compute import using_threads
+from fewpair.corpus import read_pairs, read_text
+from fewpair.metrics import reported
+from fewpair.protocols import Candidate, Pair, Proposer, Query
+from fewpair.recipes import lstm, ssnt
+from fewpair.recipes.data import Data
+from fewpair.recipes.direct import tuned_beam
+from fewpair.recipes.job import Job
+from fewpair.recipes.network_options import NetworkOptions
+from fewpair.recipes.options import Options
+from fewpair.recipes.workshop import Workshop
+from fewpair.search.neural import CHANNEL, DIRECT, LANGUAGE, LENGTH
+from fewpair.search.system import System
+from fewpair.search.tune import tune
+from fewpair.text.policy import Policy
+
+MIXES = {
+    "direct + LM + bias": {DIRECT: 1.0, LANGUAGE: 0.1, LENGTH: 1.0},
+    "channel + LM + bias": {CHANNEL: 1.0, LANGUAGE: 0.7, LENGTH: 1.0},
+    "direct + channel + LM + bias": ssnt.START_WEIGHTS,
+}
+RESAMPLES = 1000
+
+
+@dataclass
+class Only:
+    """Hides all other features from the tuner, so that their weights stay at zero."""
+
+    proposer: Proposer
+    features: Sequence[str]
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        return [
+            [replace(each, scores={name: each.scores[name] for name in self.features}) for each in pool]
+            for pool in self.proposer.propose(queries, count, weights)
+        ]
+
+
+def systems(job: Job, text_sizes: Sequence[int], with_baselines: bool) -> Iterator[tuple[str, int, System]]:
+    """Each row's name, its lines of language-model text and its system. The first is the direct model."""
+    shop, lines = Workshop(job, job.data.target_text), job.data.all_target_lines()
+    grid = ssnt.train_parts(shop)
+    yield "direct", 0, tuned_beam(shop, grid.direct)
+    for name, attention in {"no attention": False, "attention": True}.items() if with_baselines else ():
+        network = replace(job.options.network, attention=attention, copy=None if attention else False)
+        alone = replace(job.data, target_text=[])
+        [outcome] = lstm.run(replace(job, data=alone, options=replace(job.options, network=network)))
+        yield name, 0, outcome.forward.system
+    for size in text_sizes:
+        language = grid.language if size == len(lines) else ssnt.train_language_model(shop, lines[:size], 1)
+        for name, weights in MIXES.items():
+            if size == len(lines) or CHANNEL in weights:
+                system = System(
+                    {"ssnt": Only(replace(grid, language=language), list(weights))}, weights=weights
+                )
+                yield name, size, tune(system, shop.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
+
+
+def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], references: Sequence[str]) -> str:
+    """The difference, with a 95% interval from resampling the same sentences for both."""
+    bleu = BLEU(effective_order=True)
+
+    def counts(output: str, reference: str) -> list[float]:
+        if metric != "bleu":
+            return [reported.rouge([output], [[reference]], 1)[metric].value, 1]
+        score = bleu.sentence_score(output, [reference])
+        return [*score.counts, *score.totals, score.sys_len, score.ref_len]
+
+    def value(totals: list[float]) -> float:
+        return (
+            BLEU.compute_bleu(totals[:4], totals[4:8], *totals[8:]).score
+            if metric == "bleu"
+            else totals[0] / totals[1]
+        )
+
+    both = np.array([list(map(counts, texts, references)) for texts in (outputs, baseline)])
+    draws = [
+        np.arange(len(outputs)),
+        *np.random.default_rng(0).integers(len(outputs), size=(RESAMPLES, len(outputs))),
+    ]
+    whole, *resampled = (np.subtract(*map(value, both[:, draw].sum(axis=1).tolist())) for draw in draws)
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return f"{whole:+.1f} ({low:+.1f} to {high:+.1f})"
+
+
+def print_rows(folder: Path, pairs: list[Pair], arguments: argparse.Namespace, is_largest: bool) -> None:
+    is_translation = arguments.table == "translation"
+    dev, test = (read_pairs(folder / f"{name}.tsv").items for name in ("dev", "test"))
+    data = Data.prepare(pairs, dev[: arguments.dev], [], read_text(folder / "target.txt").items, seed=0)
+    job = Job(data, Options(steps=arguments.steps, network=NetworkOptions()), Policy.learn(pairs))
+    sizes = [len(data.all_target_lines())] if is_translation else [len(pairs), len(data.all_target_lines())]
+    sources, references = zip(*test[: arguments.test], strict=True)
+    wanted, direct = [[each] for each in references], None
+    for name, lines, system in systems(job, sizes, with_baselines=is_largest):
+        outputs = system.best(sources)
+        direct = direct or outputs
+        scores = (
+            [reported.bleu(outputs, wanted)] if is_translation else reported.rouge(outputs, wanted).values()
+        )
+        shown = " / ".join(f"{each.value:.1f} ({each.low:.1f} to {each.high:.1f})" for each in scores)
+        over = gain("bleu" if is_translation else "rouge2", outputs, direct, references)
+        print(f"| {name} | {len(pairs):,} | {lines:,} | {shown} | {over} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("table", choices=["translation", "summaries"])
+    parser.add_argument(
+        "--steps", type=int, help="The most for each network. By default each runs its course."
+    )
+    parser.add_argument("--dev", type=int, help="Tune on only so many pairs.")
+    parser.add_argument("--test", type=int, help="Score only so many pairs.")
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    name, sizes, scores, over = {
+        "translation": ("tatoeba-zh-en", [5000], "BLEU", "BLEU"),
+        "summaries": ("sentence-compression", [300, 1000], "ROUGE-1 / 2 / L", "ROUGE-2"),
+    }[arguments.table]
+    pairs = read_pairs(arguments.data / name / f"pairs-{sizes[-1]}.tsv").items
+    print(f"| Model | Pairs | Lines for the LM | {scores} | {over} over direct |\n" + "|---" * 5 + "|")
+    with using_threads(arguments.threads):
+        for size in sizes:
+            print_rows(arguments.data / name, pairs[:size], arguments, is_largest=size == sizes[-1])
+    print(f"\n{time.process_time() / 60:.1f} CPU minutes")
+
+
+if __name__ == "__main__":
+    main()

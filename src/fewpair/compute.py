@@ -29,6 +29,13 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def compiled_step(function: Function) -> Function:
+    """For a function of an inner loop that makes no array. Counting references to its arguments would
+    cost more than its work."""
+    step = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)
+    return cast(Function, step(function))
+
+
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _threads.get() or cores or 1

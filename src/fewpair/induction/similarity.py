@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewpair.compute import Floats, Ints, compiled, map_blocks
+from fewpair.compute import Floats, Ints, compiled, compiled_step, map_blocks
 
 Sparse = Any  # SciPy's CSR array.
 
@@ -64,7 +64,7 @@ def _neighbours(
     return best, left_scores, right_scores
 
 
-@compiled
+@compiled_step
 def _keep(scores: Floats, items: Ints, row: int, score: float, item: int) -> float:
     """Put an item into a row that is sorted from the lowest, which it replaces. Returns the new lowest."""
     at = 0

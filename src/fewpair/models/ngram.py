@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.compute import GOLDEN, Floats, Ints, compiled
+from fewpair.compute import GOLDEN, Floats, Ints, compiled, compiled_step
 from fewpair.text.vocabulary import END, START, Sentences
 
 ROOT = 0
@@ -62,12 +62,12 @@ class NgramModel:
         return np.add.reduceat(self.score_tokens(sentences), firsts)
 
 
-@compiled
+@compiled_step
 def _key(context: int, word: int) -> int:
     return (np.int64(context) << 32) + word + 1  # type: ignore[return-value]
 
 
-@compiled
+@compiled_step
 def _find(slots: np.ndarray, key: int) -> int:
     """The slot that holds `key`, or the empty one where it would go."""
     slot = (key * GOLDEN >> 33 & 0x7FFFFFFF) * len(slots) >> 31
@@ -93,7 +93,7 @@ def _fill(
     return int(state[1 + START])
 
 
-@compiled
+@compiled_step
 def advance(slots: np.ndarray, suffix: Ints, backoff: Floats, state: int, word: int) -> tuple[float, int]:
     """log p(word | state) and the next state. A word that the model lacks is read as unknown."""
     total = 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewpair.compute import compiled
+from fewpair.compute import compiled_step
 
 # `gap` is the first untranslated position, bit b of `covered` stands for position gap + b, and `last` is the
 # end of the latest phrase. `merit` is the best path's score plus a guess at the score of the rest.
@@ -16,7 +16,7 @@ PATH = np.dtype([("output", "i8"), ("score", "f4"), ("option", "i4"), ("slot", "
 STACK = np.dtype([("size", "i4"), ("worst", "i4"), ("floor", "f4")])
 
 
-@compiled
+@compiled_step
 def find_slot(
     stacks: np.ndarray, hypotheses: np.ndarray, done: int, gap: int, covered: int, last: int, state: int
 ) -> int:
@@ -38,7 +38,7 @@ def find_slot(
     return int(slot)
 
 
-@compiled
+@compiled_step
 def insert_path(
     paths: np.ndarray,
     done: int,
@@ -72,7 +72,7 @@ def insert_path(
     return count
 
 
-@compiled
+@compiled_step
 def raise_floor(stacks: np.ndarray, hypotheses: np.ndarray, done: int, floor: float) -> None:
     stack = stacks[done]
     stack["floor"] = max(stack["floor"], floor)

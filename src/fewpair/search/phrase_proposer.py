@@ -20,7 +20,7 @@ from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.tokeniser import GLUE, MASK
 from fewpair.text.vocabulary import Sentences
 
-BLOCK = 100
+BLOCK = 150
 WIDTH = 7.0  # Of the beam, in nats of the language model. An n-best list gets half as much again.
 WIDEST_BEAM = 10_000
 
@@ -85,18 +85,20 @@ class PhraseProposer:
         spans = options.lattice.options[used]
         written = [token.written for token in sources.tokens]
         outputs, pieces = [], []
+        spell, listed, row_text = self.analyser.tokeniser.marked, len(self.table.features), self._row_text
         for row, start, end in zip(
             *(a.tolist() for a in (options.rows[used], spans["start"], spans["end"])), strict=True
         ):
-            literal = row - len(self.table.features)
-            marked, finished = self._row_text(row) if literal < 0 else (options.literals[literal].text, "")
+            literal = row - listed
+            marked, finished = row_text(row) if literal < 0 else (options.literals[literal].text, "")
             if literal >= 0 or MASK in marked:
                 for form, original in sources.tokens[start:end]:
                     marked = marked.replace(form.strip(GLUE), original, 1) if MASK in form else marked
                 finished = self.language_model.tokeniser.join([marked])
             outputs.append(marked)
-            pieces.append(Pair(self.analyser.tokeniser.marked(written[start:end]), finished))
-        return [outputs[index] for index in which.tolist()], [pieces[index] for index in which.tolist()]
+            pieces.append(Pair(spell(written[start:end]), finished))
+        order = which.tolist()
+        return [outputs[index] for index in order], [pieces[index] for index in order]
 
     @cached_property
     def _row_text(self) -> Callable[[int], tuple[str, str]]:

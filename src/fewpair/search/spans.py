@@ -90,7 +90,8 @@ def reach(sources: Sources, window: int) -> Ints:
     """See `Lattice.reach`. Nothing moves across a tag, a bracket or a quote, so these keep their words."""
     limits = np.repeat(sources.forms.offsets[1:], sources.forms.lengths)
     positions = np.arange(len(limits))
-    walls = [at for at, token in enumerate(sources.tokens) if _WALL.search(token.form)]
+    wall_forms = set(filter(_WALL.search, {form for form, _ in sources.tokens}))
+    walls = [at for at, (form, _) in enumerate(sources.tokens) if form in wall_forms]
     next_wall = np.array([*walls, len(limits)])[np.searchsorted(walls, positions)]
     return np.min([positions + window, limits, next_wall], axis=0)  # type: ignore[no-any-return]
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.compute import GOLDEN, Floats, Ints, compiled
+from fewpair.compute import GOLDEN, Floats, Ints, compiled, compiled_step
 from fewpair.models.ngram import ROOT, Automaton, advance
 from fewpair.search.hypotheses import HYPOTHESIS, PATH, STACK, find_slot, insert_path, raise_floor
 from fewpair.text.vocabulary import END
 
 WIDEST_WINDOW = 30  # With the longest phrase, it must fit the bits of `covered`.
 HELP_FROM_CONTEXT = 0.7  # The share of an option's first word's surprise that the words before it may remove.
+ROUNDING = 1e-3
 
 # `estimate` adds the language model without context to `score`. `hope` allows for help from context.
 OPTION = np.dtype(
@@ -83,7 +84,7 @@ def rank_options(
     return kept[:size]
 
 
-@compiled
+@compiled_step
 def _jump_kind(last: int, start: int) -> int:
     return 0 if start == last else 1 if start > last else 2
 
@@ -154,7 +155,7 @@ def _future_scores(lattice: Lattice, begin: int, size: int) -> Floats:
     return future
 
 
-@compiled
+@compiled_step
 def _expand(
     lattice: Lattice,
     model: Automaton,
@@ -196,9 +197,12 @@ def _expand(
             if best + jump + option["hope"] + rest < stacks[now]["floor"]:
                 continue
             state, fluency = old["state"], 0.0
+            to_spare = best + jump + option["score"] + rest - stacks[now]["floor"]
             for at in range(option["first"], option["past"]):
                 score, state = advance(slots, suffix, backoff, state, words[at])
                 fluency += score
+                if beam.fluency > 0 and beam.fluency * fluency < -to_spare - ROUNDING:
+                    break
             last = end
             if now == size:  # All finished hypotheses merge into one.
                 fluency, state, last = fluency + advance(slots, suffix, backoff, state, END)[0], 0, 0
@@ -218,7 +222,7 @@ def _expand(
             raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)
 
 
-@compiled
+@compiled_step
 def _future_of(future: Floats, gap: int, covered: int) -> float:
     total, start, at = 0.0, gap, gap
     while covered:

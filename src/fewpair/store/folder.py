@@ -91,7 +91,7 @@ def _build(path: Path, manifest: dict[str, Any]) -> object:
         if manifest["format_version"] > FORMAT_VERSION:
             raise ModelError(
                 f"{path} has format version {manifest['format_version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade with: pip install --upgrade fewpair"
+                f"{FORMAT_VERSION}. Upgrade fewpair to open it."
             )
         arrays = safetensors.numpy.load(_read_data(path, manifest["arrays"]))
         blobs = {name: _read_data(path, file) for name, file in manifest["blobs"].items()}

@@ -30,6 +30,7 @@ _ABBREVIATION = regex.compile(
 _WORD = regex.compile(
     rf"(?:(?=[{_UNSPACED}])\X[^\s\p{{L}}\p{{N}}\p{{Ps}}\p{{Pi}}<{{%$]*|[^\s{_UNSPACED}]{{1,30}}\p{{M}}*)\s*"
 )
+_PLAIN = regex.compile(r"[ -~\xa1-\u052f]*")  # Latin, Greek and Cyrillic, with no white space but the space.
 _PAUSE = regex.compile(rf"(?r)(?:(\p{{Sentence_Terminal}})|([;:；：—–])|([,،、，])){_CLOSERS}\s*")
 
 
@@ -46,6 +47,8 @@ def split_long(text: str, max_words: int) -> list[str]:
 
     In a script without spaces, each character counts as a word. Elsewhere a word has up to 30 characters.
     """
+    if text.count(" ") + len(text) / 30 + 1 <= max_words and _PLAIN.fullmatch(text):  # Spares the count.
+        return [text]
     ends = [word.end() for word in _WORD.finditer(text)]
     cuts, start = [], 0
     while (left := len(ends) - start) > max_words:

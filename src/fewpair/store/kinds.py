@@ -52,6 +52,8 @@ KINDS = {
     "subsystem": "search.subsystem.Subsystem",
     "grid_proposer": "search.neural.GridProposer",
     "neural_rescorer": "search.neural.NeuralRescorer",
+    # Pretrained parts
+    "pretrained": "models.pretrained.model.Pretrained",
 }
 _KIND_OF_CLASS = {f"fewpair.{path}": kind for kind, path in KINDS.items()}
 

@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -93,9 +94,16 @@ def _build(path: Path, manifest: dict[str, Any]) -> object:
                 f"{path} has format version {manifest['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade fewpair to open it."
             )
-        arrays = safetensors.numpy.load(_read_data(path, manifest["arrays"]))
-        blobs = {name: _read_data(path, file) for name, file in manifest["blobs"].items()}
-        return unpack(Packed(manifest["parts"], arrays, blobs))
+        files = {name: _read_data(path, name) for name in (manifest["arrays"], *manifest["blobs"].values())}
+        with ThreadPoolExecutor(1) as pool:  # Checking takes as long as building, so both go on at once.
+            checked = pool.submit(_check_sums, files)
+            try:
+                blobs = {name: files[file] for name, file in manifest["blobs"].items()}
+                return unpack(
+                    Packed(manifest["parts"], safetensors.numpy.load(files[manifest["arrays"]]), blobs)
+                )
+            finally:
+                checked.result()
     except (*_SIGNS_OF_DAMAGE, OSError, SafetensorError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise ModelError(f"The model in {path} is damaged ({cause}). Copy it again, or retrain.") from error
@@ -154,10 +162,13 @@ def _write_data(folder: Path, content: bytes, suffix: str) -> str:
 def _read_data(folder: Path, name: str) -> bytes:
     if not DATA_FILE.fullmatch(name):
         raise ValueError(f"{name!r} is not the name of a data file")
-    content = _read_inside(folder, name)
-    if not name.startswith(_digest(content)):
-        raise ValueError(f"{name} does not match its checksum")
-    return content
+    return _read_inside(folder, name)
+
+
+def _check_sums(files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        if not name.startswith(_digest(content)):
+            raise ValueError(f"{name} does not match its checksum")
 
 
 def _read_inside(folder: Path, name: str) -> bytes:

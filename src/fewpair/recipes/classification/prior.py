@@ -66,8 +66,10 @@ def _case_control(task: Task, guess: Floats, usual: Floats) -> _Estimate:
     null = min(map(with_usual_prior, np.linspace(-1, 1, 9)), key=lambda point: loss(point)[0])
     best = minimize(loss, null, jac=True, method="L-BFGS-B", options={"maxiter": 30})
     prior = softmax(np.exp(best.x[0]) * pool + best.x[1:]).mean(axis=0) + 1 / len(pool)
-    p_value = chi2.sf(2 * (loss(null)[0] - best.fun), task.class_count - 1)
-    return _Estimate(prior / prior.sum(), p_value < SIGNIFICANCE)
+    gain, freedom = loss(null)[0] - best.fun, task.class_count - 1
+    # Among many classes, the model's small misfits add up to significance. So each class must also pay its
+    # way, as in Akaike's criterion.
+    return _Estimate(prior / prior.sum(), gain > freedom and chi2.sf(2 * gain, freedom) < SIGNIFICANCE)
 
 
 def _validate(task: Task, prior: Floats) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from fewpair.cli.curve import curve
 from fewpair.cli.demo import demo
 from fewpair.cli.evaluate import evaluate
 from fewpair.cli.inspect import inspect
+from fewpair.cli.serve import serve
 from fewpair.cli.suggest import suggest
 from fewpair.cli.train import TrainCommand, train
 from fewpair.cli.train_classifier import train_classifier
@@ -38,6 +39,8 @@ app.command()(curve)
 app.command()(suggest)
 app.command()(update)
 app.command()(inspect)
+app.command()(export)
+app.command()(serve)
 app.command()(demo)
 
 

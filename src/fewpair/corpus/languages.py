@@ -43,3 +43,9 @@ def likeness(first: str | None, second: str | None) -> int:
     if first == second:
         return 2
     return int((language_of(first) or first.split("-")[0]) == (language_of(second) or second.split("-")[0]))
+
+
+def name_of(code: str) -> str:
+    """In English, if the language is known."""
+    language = language_of(code)
+    return next((name.title() for name, its in _CODES.items() if its == language and len(name) > 3), code)

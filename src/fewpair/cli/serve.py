@@ -1,0 +1,48 @@
+"""`fewpair serve`."""
+
+from contextlib import suppress
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fewpair.cli import flags
+from fewpair.cli.console import tell
+from fewpair.errors import InputError, require_extra
+from fewpair.progress import log
+
+
+def serve(
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Translators and classifiers.")],
+    host: Annotated[str, Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 5000,
+    api_key: Annotated[
+        str | None, Option(metavar="KEY", envvar="FEWPAIR_API_KEY", help="Refuse texts without this key.")
+    ] = None,
+    char_limit: Annotated[int, Option(min=1, metavar="N", help="The most characters a request.")] = 100_000,
+    threads: flags.Threads = None,
+) -> None:
+    """Serve models over HTTP: the LibreTranslate interface, /classify, and a page to try them on."""
+    for module in ("fastapi", "uvicorn"):
+        require_extra("server", module, "fewpair serve")
+    from fewpair.compute import using_threads
+    from fewpair.server.app import create_app, listen, server_for
+    from fewpair.server.fields import Gate
+    from fewpair.server.shelf import Shelf
+
+    if api_key == "":
+        raise InputError("--api-key is empty. Give a key, or leave the flag out.")
+    shelf = Shelf.load(models)
+    with using_threads(threads):
+        app = create_app(shelf, Gate(api_key, char_limit))
+        with listen(host, port) as bound, suppress(KeyboardInterrupt):
+            address, port = bound.getsockname()[:2]
+            if not api_key and not ip_address(address).is_loopback:
+                log.warning("Anyone who can reach %s can use these models. Consider --api-key.", host)
+            for route in shelf.routes:
+                tell(f"{route.name} translates from {route.source} to {route.target}.")
+            for name in shelf.classifiers:
+                tell(f"{name} classifies.")
+            tell(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port} until Ctrl-C.")
+            server_for(app).run([bound])

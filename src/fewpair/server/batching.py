@@ -1,0 +1,86 @@
+"""Joins the texts of many requests into one call of a model."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from fastapi import HTTPException
+
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+
+BATCH_CHARACTERS = 10_000  # Longer requests take turns with the others, a batch at a time.
+MOST_WAITING_REQUESTS = 1000
+
+
+class Work(Hashable, Protocol[Result]):
+    """One result for each text. Requests with equal work can share a call."""
+
+    def __call__(self, texts: Sequence[str]) -> list[Result]: ...
+
+
+class _Job(NamedTuple):
+    work: Work[Any]
+    texts: list[str]
+    answer: "asyncio.Future[list[Any]]"
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.texts))
+
+
+class Batcher:
+    """Nothing waits for a batch to fill: each holds what arrived while the one before it ran."""
+
+    def __init__(self) -> None:
+        self._waiting: list[_Job] = []
+        self._worker: asyncio.Task[None] | None = None
+        self._thread = ThreadPoolExecutor(1)  # Models use all cores by themselves.
+
+    async def run(self, work: Work[Result], texts: Sequence[str]) -> list[Result]:
+        if len(self._waiting) >= MOST_WAITING_REQUESTS:
+            raise HTTPException(429, "The server is busy. Try again shortly.", {"Retry-After": "1"})
+        results: list[Result] = []
+        while len(results) < len(texts):
+            job = _Job(work, _head(texts[len(results) :], len), asyncio.get_running_loop().create_future())
+            self._waiting.append(job)
+            if self._worker is None or self._worker.done():
+                self._worker = asyncio.create_task(self._drain())
+            results += await job.answer
+        return results
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            work = self._waiting[0].work
+            batch = _head([job for job in self._waiting if job.work == work], lambda job: job.size)
+            taken = {job.answer for job in batch}
+            self._waiting = [job for job in self._waiting if job.answer not in taken]
+            await self._answer(work, batch)
+
+    async def _answer(self, work: Work[Any], batch: list[_Job]) -> None:
+        texts = [text for job in batch for text in job.texts]
+        try:
+            results = iter(await asyncio.wrap_future(self._thread.submit(copy_context().run, work, texts)))
+        except Exception as error:
+            if len(batch) > 1:  # One request must not fail its neighbours.
+                for job in batch:
+                    await self._answer(work, [job])
+            elif not batch[0].answer.cancelled():
+                batch[0].answer.set_exception(error)
+            return
+        for job in batch:
+            own = [next(results) for _ in job.texts]
+            if not job.answer.cancelled():
+                job.answer.set_result(own)
+
+
+def _head(items: Sequence[Item], size: Callable[[Item], int]) -> list[Item]:
+    """The first item, and as many more as fit in a batch."""
+    total = 0
+    for count, item in enumerate(items):
+        total += size(item)
+        if count and total > BATCH_CHARACTERS:
+            return list(items[:count])
+    return list(items)

@@ -1,0 +1,132 @@
+"""Reads a request's fields from its query string and from a form or JSON, within limits."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl
+
+from fastapi import HTTPException, Request
+from starlette.types import Message
+
+from fewpair.errors import InputError
+
+MOST_TEXTS = 2000
+BYTES_A_CHARACTER = 12  # At worst: four bytes of UTF-8, each percent-encoded.
+OTHER_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class Gate:
+    api_key: str | None
+    most_characters: int
+
+    async def admit(self, request: Request) -> "Fields":
+        values = _form(request.scope["query_string"]) | await self._body(request)
+        given = str(values.get("api_key", "")).encode(errors="replace")
+        if self.api_key and not secrets.compare_digest(given, self.api_key.encode()):
+            raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
+        fields = Fields(values)
+        if len(fields.texts) > MOST_TEXTS:
+            raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MOST_TEXTS:,}.")
+        if sum(map(len, fields.texts)) > self.most_characters:
+            raise self._too_large()
+        return fields
+
+    async def _body(self, request: Request) -> dict[str, Any]:
+        most = BYTES_A_CHARACTER * self.most_characters + OTHER_BYTES
+        body, size = b"", 0
+        # The excess is read and thrown away, since a client that is cut off never sees the reply.
+        async for chunk in request.stream():
+            size += len(chunk)
+            body += chunk * (size <= most)
+        if size > most:
+            raise self._too_large()
+        kind = request.headers.get("content-type", "")
+        if kind.startswith("multipart/"):
+            return await _multipart(request, body)
+        # curl calls all that it sends a form, unless it is told otherwise.
+        return _json(body) if body and ("json" in kind or body.startswith(b"{")) else _form(body)
+
+    def _too_large(self) -> HTTPException:
+        return HTTPException(
+            413, f"The request is over the limit of {self.most_characters:,} characters. Send it in parts."
+        )
+
+
+class Fields:
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = {name: value for name, value in values.items() if value is not None}
+        q = self._values.get("q")
+        if q is None:
+            raise InputError("'q' is missing. It holds the text.")
+        self._is_list = isinstance(q, list)
+        self.texts: list[str] = [_text("q", each) for each in (q if self._is_list else [q])]
+
+    def shaped(self, results: list[Any]) -> Any:
+        """One result for each text, in the shape of `q`."""
+        return results if self._is_list else results[0]
+
+    def required(self, name: str) -> str:
+        if not (value := self.optional(name)):
+            raise InputError(f"'{name}' is missing.")
+        return value
+
+    def optional(self, name: str) -> str | None:
+        return _text(name, self._values.get(name, "")) or None
+
+    def count(self, name: str, most: int) -> int:
+        value = str(self._values.get(name) or 0)
+        if value not in map(str, range(most + 1)):
+            raise InputError(f"'{name}' must be a whole number from 0 to {most}.")
+        return int(value)
+
+    def flag(self, name: str) -> bool:
+        value = str(self._values.get(name) or False).lower()
+        if value not in ("true", "1", "false", "0"):
+            raise InputError(f"'{name}' must be true or false.")
+        return value in ("true", "1")
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"'{name}' must be a string{', or a list of strings' * (name == 'q')}.")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"'{name}' holds half of a surrogate pair, which is not text.") from None
+    return value
+
+
+def _json(body: bytes) -> dict[str, Any]:
+    try:
+        values = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The body is not valid JSON: {error}.") from None
+    if not isinstance(values, dict):
+        raise InputError('The body must be a JSON object, such as {"q": "text"}.')
+    return values
+
+
+def _form(encoded: bytes) -> dict[str, Any]:
+    try:
+        return _gathered(parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict"))
+    except UnicodeDecodeError:
+        raise InputError("The request is not in UTF-8.") from None
+
+
+async def _multipart(request: Request, body: bytes) -> dict[str, Any]:
+    async def replay() -> Message:
+        return {"type": "http.request", "body": body}
+
+    try:
+        form = await Request(request.scope, replay).form(max_files=0, max_part_size=len(body))
+    except ValueError as error:
+        raise InputError(f"The body is not a valid form: {error}.") from None
+    return _gathered(form.multi_items())
+
+
+def _gathered(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A form that repeats `q` gives a list."""
+    texts = [value for name, value in items if name == "q"]
+    return dict(items) | ({"q": texts} if len(texts) > 1 else {})

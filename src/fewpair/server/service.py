@@ -1,0 +1,151 @@
+"""What each route answers, as JSON values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from fewpair.classifier import ClassifierModel
+from fewpair.corpus.languages import likeness, name_of
+from fewpair.errors import InputError
+from fewpair.server.batching import Batcher
+from fewpair.server.detection import Detector
+from fewpair.server.fields import Fields
+from fewpair.server.markup import Markup
+from fewpair.server.shelf import Route, Shelf
+from fewpair.translation import Translation
+
+MOST_ALTERNATIVES = 20
+SURE = 99  # Of 100. A text that is so surely in the target language already is left as it is.
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Translate:
+    route: Route
+    nbest: int
+
+    def __call__(self, texts: Sequence[str]) -> list[Translation]:
+        return self.route.model.translate(texts, reverse=self.route.reverse, nbest=self.nbest)
+
+
+@dataclass(frozen=True)
+class _Classify:
+    model: ClassifierModel
+    explain: bool
+
+    def __call__(self, texts: Sequence[str]) -> list[Json]:
+        """As `fewpair classify --json`."""
+        answers = []
+        for text, each in zip(texts, self.model.classify(texts, explain=self.explain), strict=True):
+            answer: Json = {"label": each.label if text.strip() else None}
+            answer |= {name: getattr(each, name) for name in ("probabilities", "familiarity", "unfamiliar")}
+            if each.explanation:
+                answer["explanation"] = each.explanation._asdict() if text.strip() else None
+            answers.append(answer)
+        return answers
+
+
+class Service:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf, self._batcher, self._detector = shelf, Batcher(), Detector.of(shelf.routes)
+
+    def warm_up(self) -> None:
+        """The first call of a model compiles code and builds tables, which no client should wait for."""
+        for route in self._shelf.routes:
+            _Translate(route, 2)(["a b"])
+        for model in self._shelf.classifiers.values():
+            _Classify(model, explain=True)(model.labels[:1])
+
+    def languages(self) -> list[Json]:
+        routes = self._shelf.routes
+        codes = dict.fromkeys(code for route in routes for code in (route.source, route.target))
+        return [
+            {"code": code, "name": name_of(code), "targets": [r.target for r in routes if r.source == code]}
+            for code in codes
+        ]
+
+    async def detect(self, fields: Fields) -> Any:
+        if not self._shelf.routes:
+            raise InputError("This server has no translator.")
+        found = await self._batcher.run(self._detector, fields.texts)
+        return fields.shaped([[_detection(each, code) for code in each] for each in found])
+
+    async def classify(self, fields: Fields) -> Any:
+        work = _Classify(self._shelf.classifier(fields.optional("model")), fields.flag("explain"))
+        return fields.shaped(await self._batcher.run(work, fields.texts))
+
+    async def translate(self, fields: Fields) -> Json:
+        source, target, texts = fields.required("source"), fields.required("target"), fields.texts
+        nbest, has_details = 1 + fields.count("alternatives", MOST_ALTERNATIVES), fields.flag("details")
+        if (form := fields.optional("format")) not in (None, "text", "html"):
+            raise InputError("'format' must be text or html.")
+        answer: Json = {}
+        routes: list[Route | None]
+        if source == "auto":
+            routes, detections = await self._detected(texts, target, form == "html")
+            answer["detectedLanguage"] = fields.shaped(detections)
+        else:
+            routes = [self._shelf.route(source, target)] * len(texts)
+
+        results = list(map(Translation, texts))
+        for route in filter(None, dict.fromkeys(routes)):
+            rows = [row for row, its in enumerate(routes) if its is route]
+            run = self._translate_html if form == "html" else self._batcher.run
+            found = await run(_Translate(route, nbest), [texts[row] for row in rows])
+            for row, result in zip(rows, found, strict=True):
+                results[row] = result
+        answer["translatedText"] = fields.shaped([each.text for each in results])
+        if nbest > 1:
+            answer["alternatives"] = fields.shaped([[a.text for a in each.alternatives] for each in results])
+        if has_details:
+            answer["details"] = fields.shaped([_details(each) for each in results])
+        return answer
+
+    async def _detected(
+        self, texts: list[str], target: str, is_html: bool
+    ) -> tuple[list[Route | None], list[Json]]:
+        """Each text's route, or None if it needs none, and its language."""
+        candidates = self._shelf.into(target)
+        plain = [" ".join(Markup(text, keeps_tags=False).texts) for text in texts] if is_html else texts
+        routes, detections = [], []
+        for chances in await self._batcher.run(self._detector, plain):
+            route, likeliest = max(candidates, key=lambda each: chances[each.source]), next(iter(chances))
+            is_done = likeliest != route.source and likeness(likeliest, target) and chances[likeliest] >= SURE
+            routes.append(None if is_done else route)
+            detections.append(_detection(chances, likeliest if is_done else route.source))
+        return routes, detections
+
+    async def _translate_html(self, work: _Translate, texts: Sequence[str]) -> list[Translation]:
+        keeps_tags = {"tag", "placeholder"} <= set(work.route.direction.policy.copy)
+        documents = [Markup(text, keeps_tags) for text in texts]
+        found = iter(await self._batcher.run(work, [text for each in documents for text in each.texts]))
+        return [_filled(each, list(islice(found, len(each.texts)))) for each in documents]
+
+
+def _filled(document: Markup, passages: list[Translation]) -> Translation:
+    """The n-th alternative takes the n-th of each passage that has so many. The least sure passage counts."""
+    ranked = [(each, *each.alternatives) for each in passages]
+    best, *others = (
+        document.filled(each[min(rank, len(each) - 1)].text for each in ranked)
+        for rank in range(max(map(len, ranked), default=1))
+    )
+    confidence = min((each.confidence for each in passages), default=1.0)
+    return Translation(
+        best,
+        confidence=confidence,
+        unfamiliar=any(each.unfamiliar for each in passages),
+        alternatives=tuple(Translation(text, confidence=confidence) for text in others),
+    )
+
+
+def _detection(chances: dict[str, float], code: str) -> Json:
+    return {"language": code, "confidence": chances[code]}
+
+
+def _details(translation: Translation) -> list[Json]:
+    return [
+        {name: getattr(each, name) for name in ("text", "confidence", "unfamiliar", "alignment")}
+        for each in (translation, *translation.alternatives)
+    ]

@@ -1,0 +1,48 @@
+import asyncio
+
+from fewpair.server import batching
+from fewpair.server.batching import Batcher
+
+
+class Shout:
+    def __init__(self):
+        self.calls = []
+
+    def __call__(self, texts):
+        self.calls.append(list(texts))
+        if "bad" in texts:
+            raise ValueError("bad")
+        return [text.upper() for text in texts]
+
+
+def together(*requests):
+    async def ask():
+        batcher = Batcher()
+        return await asyncio.gather(*(batcher.run(*each) for each in requests), return_exceptions=True)
+
+    return asyncio.run(ask())
+
+
+def test_requests_for_the_same_work_share_a_call():
+    one, other = Shout(), Shout()
+    assert together((one, ["a", "b"]), (other, ["c"]), (one, ["d"])) == [["A", "B"], ["C"], ["D"]]
+    assert (one.calls, other.calls) == ([["a", "b", "d"]], [["c"]])
+
+
+def test_a_long_request_takes_turns(monkeypatch):
+    monkeypatch.setattr(batching, "BATCH_CHARACTERS", 2)
+    work = Shout()
+    assert together((work, list("abcde")), (work, ["x"])) == [list("ABCDE"), ["X"]]
+    assert work.calls == [["a", "b"], ["x"], ["c", "d"], ["e"]]
+
+
+def test_a_failure_stays_with_its_request():
+    work = Shout()
+    first, failed, last = together((work, ["a"]), (work, ["bad"]), (work, ["b"]))
+    assert (first, type(failed), last) == (["A"], ValueError, ["B"])
+
+
+def test_a_full_queue_turns_requests_away(monkeypatch):
+    monkeypatch.setattr(batching, "MOST_WAITING_REQUESTS", 2)
+    *served, refused = together(*[(Shout(), ["a"])] * 3)
+    assert (served, refused.status_code) == ([["A"], ["A"]], 429)

@@ -1,36 +1,37 @@
 """`fewpair evaluate`."""
 
 import json
-from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from typer import Argument
+from typer import Argument, Option
 
 from fewpair.cli import flags
-from fewpair.cli.for_classifiers import evaluate_classifier
+from fewpair.cli.console import tell
 from fewpair.cli.output import write_lines, writing
 from fewpair.errors import InputError
 
 if TYPE_CHECKING:
-    from fewpair.metrics.reported import Score
+    from fewpair.classifier import ClassifierModel
+    from fewpair.corpus import Reading
+    from fewpair.evaluation.report import Page
+    from fewpair.translator import Translator
 
-TITLES = {
-    "bleu": "BLEU",
-    "chrf": "chrF",
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rougeL": "ROUGE-L",
-    "accuracy": "Accuracy",
-    "unseen_accuracy": "Accuracy, unseen",
-    "cer": "Character errors",
-}
+
+class _Result(NamedTuple):
+    fields: dict[str, Any]
+    table: list[str]
+    page: "Page"
 
 
 def evaluate(
     model: flags.Model,
     test: Annotated[Path, Argument(metavar="TEST", help="Sources with references, or labelled texts.")],
+    against: Annotated[
+        Path | None, Option(metavar="MODEL", help="Compare with this model, and test the difference.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page of details.")] = None,
     reverse: flags.Reverse = False,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
@@ -40,36 +41,60 @@ def evaluate(
     """Score a model on a test file, with 95% confidence intervals."""
     from fewpair import api
     from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, read_references
-    from fewpair.evaluation import translation
+    from fewpair.corpus import Reading
+    from fewpair.evaluation.tables import comparison_table
     from fewpair.translator import Translator
 
-    loaded = api.load(model)
-    with using_threads(threads), writing(None) as stream:
-        if isinstance(loaded, Translator):
-            reading = Reading(encoding, columns, loaded.source_lang, loaded.target_lang)
-            rows = read_references(str(test), reading).items
-            scores = translation.evaluate(loaded, rows, reverse)
-            write_lines(stream, [_json(scores, len(rows))] if as_json else _table(scores))
+    if report and report.resolve() == test.resolve():
+        raise InputError(f"The report would replace the test, {test}. Name another file after --report.")
+    folders = [model, against] if against else [model]
+    models = list(map(api.load, folders))
+    if len(set(map(type, models))) > 1:
+        raise InputError(
+            f"Of {model} and {against}, one translates and one classifies. Compare two of a kind."
+        )
+    # The report is opened first, so that a bad path shows before the work.
+    with using_threads(threads), writing(None) as stream, writing(report) as page:
+        if isinstance(models[0], Translator):
+            reading = Reading(encoding, columns, models[0].source_lang, models[0].target_lang)
+            result = _of_translators(models, test, reading, reverse)
         elif reverse:
             raise InputError(f"{model} is a classifier, which has no reverse. Leave out --reverse.")
         else:
-            write_lines(stream, evaluate_classifier(loaded.model_, test, Reading(encoding, columns), as_json))
+            result = _of_classifiers([each.model_ for each in models], test, Reading(encoding, columns))
+        if against:
+            differences = result.page.differences
+            result.fields["against"] = {name: asdict(each) for name, each in differences.items()}
+            result.table.extend(["", f"Against {against}", *comparison_table(differences)])
+        write_lines(stream, [json.dumps(result.fields)] if as_json else result.table)
+        if report:
+            page.write(result.page.html(folders, test).encode(errors="replace"))
+    if report:
+        tell(f"Wrote {report}.")
 
 
-def _json(scores: "Mapping[str, Score]", size: int) -> str:
-    details = {name: asdict(score) for name, score in scores.items()}
-    return json.dumps(
-        {
-            "lines": size,
-            **{name: each["value"] for name, each in details.items()},
-            "intervals": {name: [each["low"], each["high"]] for name, each in details.items()},
-            "signatures": {name: each["signature"] for name, each in details.items() if each["signature"]},
-        }
-    )
+def _of_translators(models: "list[Translator]", test: Path, reading: "Reading", reverse: bool) -> _Result:
+    from fewpair.corpus import read_references
+    from fewpair.evaluation.report.translator import TranslatorPage
+    from fewpair.evaluation.tables import translator_table
+    from fewpair.evaluation.translation import Trial
+
+    rows = read_references(str(test), reading).items
+    page = TranslatorPage(*(Trial.run(each, rows, reverse) for each in models))
+    scores = page.trial.scores
+    fields = {
+        "lines": len(rows),
+        **{name: each.value for name, each in scores.items()},
+        "intervals": {name: [each.low, each.high] for name, each in scores.items()},
+        "signatures": {name: each.signature for name, each in scores.items() if each.signature},
+    }
+    return _Result(fields, list(translator_table(scores)), page)
 
 
-def _table(scores: "Mapping[str, Score]") -> Iterator[str]:
-    for name, score in scores.items():
-        interval = f"(95%: {score.low:.1f} to {score.high:.1f})"
-        yield f"{TITLES[name]:<17} {score.value:5.1f}  {interval:<22} {score.signature}".rstrip()
+def _of_classifiers(models: "list[ClassifierModel]", test: Path, reading: "Reading") -> _Result:
+    from fewpair.corpus import read_labelled
+    from fewpair.evaluation.report.classifier import ClassifierPage
+    from fewpair.evaluation.tables import classifier_table
+
+    page = ClassifierPage(read_labelled(test, reading).items, *models)
+    return _Result(asdict(page.report), list(classifier_table(page.report)), page)

@@ -1,36 +1,59 @@
 """Scores a translator on test pairs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from fewpair.corpus import Referenced
 from fewpair.metrics import reported
 from fewpair.metrics.reported import Score
 from fewpair.progress import task
 from fewpair.text.profile import Profile
+from fewpair.translation import Translation
 from fewpair.translator import BATCH, Translator
 
 
-def evaluate(model: Translator, rows: Sequence[Referenced], reverse: bool = False) -> dict[str, Score]:
-    """With `reverse`, each row's first reference is translated back to its source."""
-    if reverse:
-        rows = [Referenced(references[0], (source,)) for source, references in rows]
-    sources, references = zip(*rows, strict=True)
-    outputs: list[str] = []
-    with task("Translating", len(sources)) as advance:
-        for start in range(0, len(sources), BATCH):
-            outputs += [
-                each.text for each in model.translate(sources[start : start + BATCH], reverse=reverse)
-            ]
-            advance(BATCH)
+@dataclass(eq=False)
+class Trial:
+    """What a translator made of a test."""
 
-    scores = {"chrf": reported.chrf(outputs, references)}
-    if not Profile.of([each[0] for each in references]).single_words:  # A perfect one-word output has BLEU 0.
-        scores = {"bleu": reported.bleu(outputs, references)} | scores | reported.rouge(outputs, references)
-    scores["accuracy"] = reported.accuracy(outputs, references)
-    seen = {pair[reverse] for pair in model.pairs}
-    if unseen := [index for index, source in enumerate(sources) if source not in seen]:
-        scores["unseen_accuracy"] = reported.accuracy(
-            [outputs[i] for i in unseen], [references[i] for i in unseen]
-        )
-    scores["cer"] = reported.character_error_rate(outputs, references)
-    return scores
+    model: Translator
+    reverse: bool
+    rows: Sequence[Referenced]
+    """In the direction that was tested."""
+    outputs: list[Translation]
+
+    @classmethod
+    def run(cls, model: Translator, rows: Sequence[Referenced], reverse: bool = False) -> "Trial":
+        """With `reverse`, each row's first reference is translated back to its source."""
+        if reverse:
+            rows = [Referenced(references[0], (source,)) for source, references in rows]
+        outputs: list[Translation] = []
+        with task("Translating", len(rows)) as advance:
+            for start in range(0, len(rows), BATCH):
+                outputs += model.translate(
+                    [row.source for row in rows[start : start + BATCH]], reverse=reverse
+                )
+                advance(BATCH)
+        return cls(model, reverse, rows, outputs)
+
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        sources, references = zip(*self.rows, strict=True)
+        texts = [each.text for each in self.outputs]
+        scores = {"chrf": reported.chrf(texts, references)}
+        # A perfect one-word output has BLEU 0.
+        if not Profile.of([each[0] for each in references]).single_words:
+            scores = {"bleu": reported.bleu(texts, references)} | scores | reported.rouge(texts, references)
+        scores["accuracy"] = reported.accuracy(texts, references)
+        seen = {pair[self.reverse] for pair in self.model.pairs}
+        if unseen := [index for index, source in enumerate(sources) if source not in seen]:
+            scores["unseen_accuracy"] = reported.accuracy(
+                [texts[i] for i in unseen], [references[i] for i in unseen]
+            )
+        scores["cer"] = reported.character_error_rate(texts, references)
+        return scores
+
+
+def evaluate(model: Translator, rows: Sequence[Referenced], reverse: bool = False) -> dict[str, Score]:
+    return Trial.run(model, rows, reverse).scores

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,6 +26,9 @@ class Score:
     value: float
     low: float
     high: float
+    counts: Floats = field(repr=False, compare=False)
+    """A row for each line."""
+    of_totals: Callable[[Floats], float] = field(repr=False, compare=False)
     signature: str = ""
 
 
@@ -100,7 +103,7 @@ def _by_sacrebleu(metric: Any, outputs: Sequence[str], references: References, r
     score = _resampled(
         counts, lambda totals: metric._compute_score_from_stats(totals.tolist()).score, resamples
     )
-    return Score(score.value, score.low, score.high, str(metric.get_signature()))
+    return replace(score, signature=str(metric.get_signature()))
 
 
 def _ratio(rows: Sequence[tuple[float, float]], resamples: int) -> Score:
@@ -111,4 +114,4 @@ def _resampled(counts: Floats, score: Callable[[Floats], float], resamples: int)
     generator = np.random.default_rng(0)
     draws = (generator.integers(len(counts), size=len(counts)) for _ in range(resamples))
     low, high = np.percentile([score(counts[draw].sum(axis=0)) for draw in draws], [2.5, 97.5])
-    return Score(float(score(counts.sum(axis=0))), float(low), float(high))
+    return Score(float(score(counts.sum(axis=0))), float(low), float(high), counts, score)

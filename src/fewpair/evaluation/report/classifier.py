@@ -1,0 +1,89 @@
+"""What the report shows of a classifier."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fewpair.classifier import Classification, ClassifierModel, label_key, spelled_as
+from fewpair.corpus import Labelled
+from fewpair.evaluation.classification import Report, evaluate
+from fewpair.evaluation.comparison import Difference, compare
+from fewpair.evaluation.report.page import Page, highest
+from fewpair.metrics.reported import accuracy
+
+MOST_CLASSES_IN_A_MATRIX = 20
+
+
+class Line(NamedTuple):
+    text: str
+    label: str
+    answers: list[Classification]
+    """The model's, and its rival's."""
+
+
+@dataclass
+class ClassifierPage(Page):
+    template = "classifier.html"
+
+    rows: Sequence[Labelled]
+    model: ClassifierModel
+    rival: ClassifierModel | None = None
+
+    def __post_init__(self) -> None:
+        self.rows = spelled_as(self.model.labels, self.rows)
+
+    @cached_property
+    def report(self) -> Report:
+        return evaluate(self.model, self.rows)
+
+    @cached_property
+    def differences(self) -> dict[str, Difference]:
+        if self.rival is None:
+            return {}
+        truth = [[label_key(row.label)] for row in self.rows]
+        ours, theirs = ([label_key(each.label) for each in answers] for answers in self._answers)
+        return compare({"accuracy": accuracy(ours, truth)}, {"accuracy": accuracy(theirs, truth)})
+
+    @property
+    def worst(self) -> list[Line]:
+        return self._lines(highest(self._wrongness(0)))
+
+    @property
+    def wins(self) -> list[Line]:
+        return self._lines(highest(self._wrongness(1) * (self._wrongness(0) == 0)))
+
+    @property
+    def losses(self) -> list[Line]:
+        return self._lines(highest(self._wrongness(0) * (self._wrongness(1) == 0)))
+
+    @property
+    def matrix(self) -> Counter[tuple[str, str]] | None:
+        """Texts by their label and their prediction, if the classes are few enough to draw."""
+        if len(self.report.classes) > MOST_CLASSES_IN_A_MATRIX:
+            return None
+        return Counter((row.label, each.label) for row, each in zip(self.rows, self._answers[0], strict=True))
+
+    @cached_property
+    def _answers(self) -> list[list[Classification]]:
+        texts = [row.text for row in self.rows]
+        return [each.classify(texts) for each in (self.model, self.rival) if each]
+
+    def _wrongness(self, which: int) -> np.ndarray:
+        """The probability of each wrong answer, and 0 for a right one."""
+        return np.array(
+            [
+                each.probabilities[each.label] * (label_key(each.label) != label_key(row.label))
+                for row, each in zip(self.rows, self._answers[which], strict=True)
+            ]
+        )
+
+    def _lines(self, rows: list[int]) -> list[Line]:
+        explained = self.model.classify([self.rows[row].text for row in rows], explain=True)
+        return [
+            Line(*self.rows[row], [answer, *(answers[row] for answers in self._answers[1:])])
+            for row, answer in zip(rows, explained, strict=True)
+        ]

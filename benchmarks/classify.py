@@ -144,7 +144,7 @@ def familiarity(data: Path) -> Table:
 
 
 def new_classes(data: Path) -> Table:
-    """Each class of dbpedia is hidden in turn from 100 labels a class, and then named, or added by example."""
+    """Each class of dbpedia is hidden in turn from 100 labels a class, then named, or added by example."""
     folder = data / "dbpedia"
     examples, test = labelled(folder, "labelled-100-draw1"), labelled(folder, "test")
     taken = {row.text for row in examples}

@@ -6,10 +6,11 @@ from pathlib import Path
 from benchmarks.classify import Table, labelled
 from benchmarks.common import parser, print_table
 from fewpair.compute import using_threads
-from fewpair.corpus import read_text
+from fewpair.corpus import Labelled, read_text
 from fewpair.evaluation.classification import evaluate
+from fewpair.evaluation.curve import stratified
 from fewpair.recipes.classification.finish import finish
-from fewpair.recipes.classification.methods import recipe_for
+from fewpair.recipes.classification.methods import is_neural, recipe_for
 from fewpair.recipes.classification.options import ClassifierOptions
 from fewpair.recipes.classification.stacking import weigh
 from fewpair.recipes.classification.train import prepare, train_classifier
@@ -17,8 +18,12 @@ from fewpair.recipes.classification.train import prepare, train_classifier
 DATA = ("agnews", "dbpedia", "yelp-polarity")
 METHODS = ("naive-bayes", "kneser-ney", "discriminative-lstm", "independent-lstm", "generative-lstm")
 SIZES = {"5": "5-draw1", "20": "20-draw1", "100": "100-draw1", "all": "all"}
-STEPS, ZERO_SHOT_STEPS = 1000, 100
-ZERO_SHOT_POOL = 2000
+STEPS, ZERO_SHOT_STEPS = 300, 30
+DEV_TEXTS, TEST_TEXTS, ZERO_SHOT_POOL = 200, 1000, 700
+
+
+def sample(folder: Path, name: str, size: int) -> list[Labelled]:
+    return stratified(labelled(folder, name), seed=0)[:size]
 
 
 def models(data: Path, picture: Path) -> Table:
@@ -28,10 +33,12 @@ def models(data: Path, picture: Path) -> Table:
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     yield ["Data", "Method", *(f"{size} a class" for size in SIZES if size != "all"), "All"]
     for name, axes in zip(DATA, figure.subplots(1, len(DATA)), strict=True):
-        dev, test = labelled(data / name, "dev"), labelled(data / name, "test")
+        dev, test = sample(data / name, "dev", DEV_TEXTS), sample(data / name, "test", TEST_TEXTS)
         samples = [labelled(data / name, f"labelled-{file}") for file in SIZES.values()]
         for method in METHODS:
-            options = ClassifierOptions(method, steps=STEPS)
+            # Independent LSTMs divide the steps among them, so that all networks read as many words.
+            networks = len({row.label for row in test}) if method == "independent-lstm" else 1
+            options = ClassifierOptions(method, steps=STEPS // networks if is_neural(method) else None)
             scores = [evaluate(train_classifier(each, options, dev=dev), test).accuracy for each in samples]
             axes.plot(list(map(len, samples)), scores, marker="o", label=method)
             yield [name, method, *(f"{score:.1f}" for score in scores)]
@@ -44,7 +51,7 @@ def models(data: Path, picture: Path) -> Table:
 def zero_shot(data: Path) -> Table:
     """Each class of dbpedia is hidden in turn from 100 labels a class. Class vectors are fixed at GloVe's."""
     folder, vectors = data / "dbpedia", data / "glove" / "glove.6B.50d.10k.txt"
-    examples, test = labelled(folder, "labelled-100-draw1"), labelled(folder, "test")
+    examples, test = labelled(folder, "labelled-100-draw1"), sample(folder, "test", TEST_TEXTS // 2)
     taken = {row.text for row in examples}
     pool = [text for text in read_text(folder / "unlabelled.txt").items if text not in taken][:ZERO_SHOT_POOL]
     stages = [

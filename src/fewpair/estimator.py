@@ -26,6 +26,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         prior: str = "learn",
         new_classes: Sequence[str] = (),
         vectors: PathLike | None = None,
+        pretrained: PathLike | None = None,
         steps: int | None = None,
         device: str = "auto",
         seed: int = 0,
@@ -34,6 +35,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.prior = prior
         self.new_classes = new_classes
         self.vectors = vectors
+        self.pretrained = pretrained
         self.steps = steps
         self.device = device
         self.seed = seed

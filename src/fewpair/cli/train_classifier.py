@@ -9,7 +9,10 @@ from typer import Argument, Option
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 
-METHODS = "auto, naive-bayes, linear, kneser-ney, generative-lstm, independent-lstm or discriminative-lstm."
+METHODS = (
+    "auto, naive-bayes, linear, kneser-ney, gaussian, "
+    "generative-lstm, independent-lstm or discriminative-lstm."
+)
 SHOWN_CLASSES = 6
 FEWEST_FOR_FAMILIARITY = 19  # With fewer, no rank is as low as the default false-alarm rate.
 
@@ -35,10 +38,13 @@ def train_classifier(
     vectors: Annotated[
         Path | None, Option(metavar="FILE", help="Word vectors for --new-class. Else they are learned.")
     ] = None,
+    pretrained: Annotated[
+        str | None, Option(metavar="NAME", help="A sentence encoder: a Hugging Face name, or a folder.")
+    ] = None,
     steps: Annotated[
         int | None, Option(metavar="N", help="A limit on each stage of an LSTM's training.")
     ] = None,
-    device: Annotated[str, Option(metavar="NAME", help="For an LSTM: auto, cpu, cuda...")] = "auto",
+    device: Annotated[str, Option(metavar="NAME", help="For a network: auto, cpu, cuda...")] = "auto",
     seed: Annotated[int, Option(metavar="N", help="For all random choices.")] = 0,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
@@ -54,7 +60,8 @@ def train_classifier(
     from fewpair.settings import fill
 
     values = {"method": method, "prior": prior, "new_classes": new_class or [], "vectors": vectors}
-    options = fill(ClassifierOptions, values | {"steps": steps, "device": device, "seed": seed})
+    networks = {"pretrained": pretrained, "steps": steps, "device": device}
+    options = fill(ClassifierOptions, values | networks | {"seed": seed})
     reading = Reading(encoding, columns)
     with store.claim(output), using_threads(threads):
         files: dict[str, list[Any]] = {

@@ -24,6 +24,7 @@ KINDS = {
     "word_channel": "models.word_channel.WordChannel",
     "word_traits": "models.word_traits.WordTraits",
     "salience": "models.salience.Salience",
+    "style": "models.style.Style",
     "confidence": "models.confidence.Confidence",
     "phrase_proposer": "search.phrase_proposer.PhraseProposer",
     "extractor": "search.extractor.Extractor",
@@ -40,6 +41,9 @@ KINDS = {
     "text_model": "models.classifiers.familiarity.TextModel",
     "familiarity": "models.classifiers.familiarity.Familiarity",
     "rehearsal": "models.classifiers.rehearsal.Rehearsal",
+    "sentence_encoder": "models.classifiers.encoder.SentenceEncoder",
+    "gaussian_scorer": "models.classifiers.gaussian.GaussianScorer",
+    "centres": "models.classifiers.gaussian.Centres",
     # Networks
     "subwords": "text.subwords.Subwords",
     "network": "models.neural.model.NeuralModel",
@@ -54,6 +58,10 @@ KINDS = {
     "neural_rescorer": "search.neural.NeuralRescorer",
     # Pretrained parts
     "pretrained": "models.pretrained.model.Pretrained",
+    "pretrained_language_model": "models.pretrained.language.PretrainedLanguageModel",
+    "pretrained_proposer": "search.pretrained.PretrainedProposer",
+    "pretrained_rescorer": "search.pretrained.PretrainedRescorer",
+    "shortlist": "search.shortlist.Shortlist",
 }
 _KIND_OF_CLASS = {f"fewpair.{path}": kind for kind, path in KINDS.items()}
 

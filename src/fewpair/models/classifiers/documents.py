@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 import regex
 
-from fewpair.compute import Ints, compiled
+from fewpair.compute import Floats, Ints, compiled
 from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, Sentences, Vocabulary
 
 SPACE, LETTER, MARK, ALONE = range(4)
@@ -21,9 +21,14 @@ class Documents:
     vocabulary: Vocabulary
     """The words of these texts, which need not be those of any model."""
     words: Sentences
+    texts: list[str]
+    """As they were written, for a pretrained encoder."""
+    embeddings: dict[str, Floats] = field(default_factory=dict)
+    """What that encoder has made of each text so far. Samples of these documents share it."""
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Documents":
+        texts = list(texts)
         folded = [unicodedata.normalize("NFKC", text).lower() for text in texts]
         joined = "".join(folded)
         codes = code_points(joined)
@@ -36,7 +41,8 @@ class Documents:
         example = np.empty(len(distinct), np.int64)
         example[ids] = np.arange(len(ids))
         words = [joined[start:end] for start, end in zip(*spans[example].T.tolist(), strict=True)]
-        return cls(Vocabulary([*RESERVED, *words]), Sentences(ids.astype(np.int32) + len(RESERVED), offsets))
+        sentences = Sentences(ids.astype(np.int32) + len(RESERVED), offsets)
+        return cls(Vocabulary([*RESERVED, *words]), sentences, texts)
 
     def __len__(self) -> int:
         return self.words.size
@@ -50,7 +56,8 @@ class Documents:
         used = np.bincount(ids, minlength=len(self.vocabulary)) > 0
         used[: len(RESERVED)] = True
         vocabulary = Vocabulary([self.vocabulary.tokens[word] for word in np.flatnonzero(used).tolist()])
-        return Documents(vocabulary, Sentences((np.cumsum(used, dtype=np.int32) - 1)[ids], offsets))
+        sentences = Sentences((np.cumsum(used, dtype=np.int32) - 1)[ids], offsets)
+        return Documents(vocabulary, sentences, [self.texts[row] for row in rows.tolist()], self.embeddings)
 
     def encoded(self, vocabulary: Vocabulary) -> Sentences:
         return Sentences(look_up(self.vocabulary.tokens, vocabulary)[self.words.ids], self.words.offsets)

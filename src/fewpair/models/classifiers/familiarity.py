@@ -2,6 +2,7 @@
 
 Three signs catch different strangers: the best class's lead catches other subjects, log p(x) catches strange
 words, and its ratio to a background model without word order catches known words in a strange order.
+With a pretrained encoder, the distance from the nearest class takes the place of the lead.
 """
 
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from scipy.special import log_expit
 
 from fewpair.compute import Floats
 from fewpair.models.classifiers.documents import Documents, look_up, with_ends
+from fewpair.models.classifiers.gaussian import Centres
 from fewpair.models.ngram import NgramModel
 from fewpair.text.vocabulary import UNKNOWN, Vocabulary
 
 SIGN_WEIGHTS = np.array([2.0, 1.0, 1.0])
+SIGN_WEIGHTS_WITH_ENCODER = np.array([6.0, 1.0, 1.0])
 LOGISTIC_SCALE = 1.7  # Makes the logistic curve match the normal one.
 
 
@@ -25,6 +28,7 @@ class TextModel:
     vocabulary: Vocabulary
     ngrams: NgramModel
     background: NgramModel
+    centres: Centres | None = None
 
     def signs(self, documents: Documents, logits: Floats) -> Floats:
         """[N, 3], each higher for a more familiar text."""
@@ -32,7 +36,10 @@ class TextModel:
         lengths = sentences.lengths + 1
         likelihood = self.ngrams.score(sentences) / lengths
         ratio = likelihood - self.background.score(sentences) / lengths
-        return np.stack([logits.max(axis=1) - logits.mean(axis=1), likelihood, ratio], axis=1)
+        subject = (
+            self.centres.nearness(documents) if self.centres else logits.max(axis=1) - logits.mean(axis=1)
+        )
+        return np.stack([subject, likelihood, ratio], axis=1)
 
     def knows_a_word(self, documents: Documents) -> np.ndarray:
         """Punctuation does not count."""
@@ -64,4 +71,5 @@ class Familiarity:
     def _pool(self, signs: Floats) -> Floats:
         """Fisher's method: a sum of log tail probabilities, so that one very low sign is enough."""
         standard = (signs - self.reference.mean(axis=0)) / (self.reference.std(axis=0) + 1e-3)
-        return np.asarray(log_expit(LOGISTIC_SCALE * standard) @ SIGN_WEIGHTS)
+        weights = SIGN_WEIGHTS_WITH_ENCODER if self.text_model.centres else SIGN_WEIGHTS
+        return np.asarray(log_expit(LOGISTIC_SCALE * standard) @ weights)

@@ -24,8 +24,9 @@ class LstmScorer:
 
     def __post_init__(self) -> None:
         kind = GenerativeLstm if self.is_generative else DiscriminativeLstm
+        size = self.weights["embedding.weight"].shape[1]
         with torch.device("meta"):  # Nothing is allocated for sizes that the weights do not bear out.
-            self.network = kind(len(self.vocabulary), self.class_count, self.name_size).eval()
+            self.network = kind(len(self.vocabulary), self.class_count, self.name_size, size).eval()
         self.network.load_state_dict(
             {name: torch.tensor(each) for name, each in self.weights.items()}, assign=True
         )

@@ -40,12 +40,12 @@ class Batch(NamedTuple):
 
 
 class LstmClassifier(nn.Module):
-    def __init__(self, vocabulary_size: int, class_count: int, name_size: int) -> None:
+    def __init__(self, vocabulary_size: int, class_count: int, name_size: int, size: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(vocabulary_size, SIZE)
-        self.lstm = nn.LSTM(SIZE, SIZE, batch_first=True)
+        self.embedding = nn.Embedding(vocabulary_size, size)
+        self.lstm = nn.LSTM(size, size, batch_first=True)
         self.dropout = Dropout(DROPOUT)
-        vectors = 0.1 * torch.randn(class_count, name_size or SIZE)
+        vectors = 0.1 * torch.randn(class_count, name_size or size)
         self.class_vectors = nn.Parameter(vectors, requires_grad=not name_size)
         nn.init.normal_(self.embedding.weight, std=0.1)
 
@@ -54,7 +54,7 @@ class LstmClassifier(nn.Module):
         return self.class_vectors.device
 
     def read(self, words: Tensor, is_word: Tensor) -> Tensor:
-        """The state after each word, [words, SIZE]."""
+        """The state after each word, [words, size]."""
         states, _ = self.lstm(self.dropout(self.embedding(words)))
         read: Tensor = self.dropout(states.flatten(0, 1).index_select(0, is_word.flatten().nonzero()[:, 0]))
         return read
@@ -70,10 +70,10 @@ class LstmClassifier(nn.Module):
 class GenerativeLstm(LstmClassifier):
     """The class never enters the recurrence, so one pass over a text serves all classes."""
 
-    def __init__(self, vocabulary_size: int, class_count: int, name_size: int = 0) -> None:
-        super().__init__(vocabulary_size, class_count, name_size)
-        self.output = nn.Linear(SIZE, vocabulary_size)
-        self.class_output = nn.Parameter(torch.zeros(vocabulary_size, name_size or SIZE))
+    def __init__(self, vocabulary_size: int, class_count: int, name_size: int = 0, size: int = SIZE) -> None:
+        super().__init__(vocabulary_size, class_count, name_size, size)
+        self.output = nn.Linear(size, vocabulary_size)
+        self.class_output = nn.Parameter(torch.zeros(vocabulary_size, name_size or size))
         self.class_bias = None if name_size else nn.Parameter(torch.zeros(vocabulary_size, class_count))
 
     def offsets(self) -> Tensor:
@@ -106,9 +106,9 @@ class GenerativeLstm(LstmClassifier):
 
 
 class DiscriminativeLstm(LstmClassifier):
-    def __init__(self, vocabulary_size: int, class_count: int, name_size: int = 0) -> None:
-        super().__init__(vocabulary_size, class_count, name_size)
-        self.projection = nn.Linear(SIZE, name_size, bias=False) if name_size else nn.Identity()
+    def __init__(self, vocabulary_size: int, class_count: int, name_size: int = 0, size: int = SIZE) -> None:
+        super().__init__(vocabulary_size, class_count, name_size, size)
+        self.projection = nn.Linear(size, name_size, bias=False) if name_size else nn.Identity()
         self.class_bias = nn.Parameter(torch.zeros(class_count), requires_grad=not name_size)
 
     def loss(self, batch: Batch, classes: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The methods that end in one weight for each feature and class: naive-bayes, linear and auto."""
+"""The methods that weigh counts of features: naive-bayes, linear, and auto, which may add Gaussians."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from fewpair.compute import Ints
 from fewpair.models.classifiers.linear import LinearScorer
 from fewpair.recipes.classification import bayes, discriminative
 from fewpair.recipes.classification.bayes import Round
+from fewpair.recipes.classification.gaussian import gaussian, gaussians
 from fewpair.recipes.classification.members import Member, Members, Validated, cross_validate, spread
 from fewpair.recipes.classification.shares import share_out
 from fewpair.recipes.classification.stopping import StoppedEm
@@ -41,15 +42,23 @@ def linear(task: Task) -> Validated:
 
 def auto(task: Task) -> Validated:
     """A generative and a discriminative model, each with and without the unlabelled text."""
+    if task.encoder and task.options.new_classes and not len(task.unlabelled):
+        return gaussian(task)  # Counts would know such a class by the letters of its name alone.
     em = StoppedEm(task)
 
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
         members = {"naive Bayes": _naive_bayes(task, rows), "SVM": _machine(task, rows)}
+        by_words = None
         if len(pool):
             teacher = em.run(rows, pool)
             student = discriminative.self_train(task, rows, pool, teacher.shares)
+            if em.classes_are_clusters:
+                by_words = teacher.logits + teacher.bias
+            else:
+                focused = em.run_focused(rows, pool, student.weights)
+                student = discriminative.self_train(task, rows, pool, focused.shares)
             members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student, STUDENT)}
-        return members
+        return members | gaussians(task, rows, pool, by_words) if task.encoder else members
 
     return cross_validate(task, learn)
 

@@ -7,18 +7,18 @@ import numpy as np
 from fewpair.classifier import ClassifierModel
 from fewpair.compute import Floats, Ints
 from fewpair.induction.kneser_ney import estimate_ngrams
-from fewpair.models.classifiers.documents import Documents
 from fewpair.models.classifiers.familiarity import SIGN_WEIGHTS, Familiarity, TextModel
+from fewpair.models.classifiers.gaussian import Centres
 from fewpair.models.classifiers.linear import LinearScorer
 from fewpair.models.classifiers.rehearsal import Rehearsal
 from fewpair.models.classifiers.scorer import ClassScorer
 from fewpair.recipes.classification.members import Members, Validated
 from fewpair.recipes.classification.shares import share_out
 from fewpair.recipes.classification.stacking import Stack
-from fewpair.recipes.classification.task import Task
+from fewpair.recipes.classification.task import NO_CLASS, Task
 
 ORDER = 2
-SAMPLED_POOL, REHEARSED_POOL = 30_000, 5000
+REHEARSED_POOL = 5000
 BALANCED_FROM = 20
 """The unlabelled texts a class from which their shares can be trusted to follow the prior."""
 
@@ -30,18 +30,19 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     def scores(rows: Ints) -> Floats:
         return np.tensordot(weights, [task.scores(each, rows) for each in scorers], axes=1)
 
-    pool = task.unlabelled[:SAMPLED_POOL]
+    pool = task.sample
     on_pool = scores(pool)
     if len(pool) >= BALANCED_FROM * task.class_count:
         bias = share_out(on_pool, task.prior, bias)[1]
-    taught = np.concatenate([task.labelled, task.hints])
-    classes = np.concatenate([task.classes[taught], (on_pool[:REHEARSED_POOL] + bias).argmax(axis=1)])
-    rehearsal = Rehearsal.learn(task.documents[np.concatenate([taught, pool[:REHEARSED_POOL]])], classes)
+    classes = task.classes.copy()
+    classes[pool] = (on_pool + bias).argmax(axis=1)
+    rehearsed = np.concatenate([task.labelled, task.hints, pool[:REHEARSED_POOL]])
+    rehearsal = Rehearsal.learn(task.documents[rehearsed], classes[rehearsed])
 
     kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)
     reference = np.concatenate([validated.held_out[kept], task.reserved])
     logits = np.concatenate([stack.logits[kept], scores(task.reserved) + bias])
-    familiarity = Familiarity(_text_model(task.documents[task.seen]), _signs(task, reference, logits))
+    familiarity = Familiarity(_text_model(task, task.seen, classes), _signs(task, reference, logits, classes))
     return ClassifierModel(
         task.labels,
         scorers,
@@ -57,24 +58,31 @@ def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[fl
     scorers = [members[name].scorer for name in stack.weights]
     weights = [weight * members[name].scale for name, weight in stack.weights.items()]
     bias = stack.bias + sum(weight * members[name].bias for name, weight in stack.weights.items())
-    linear = [each for each in scorers if isinstance(each, LinearScorer)]
-    if len(linear) < len(scorers):
-        return scorers, weights, bias
-    total = np.asarray(sum(weight * each.weights for each, weight in zip(linear, weights, strict=True)))
-    return [LinearScorer(linear[0].features, total - total.mean(axis=1, keepdims=True))], [1.0], bias
+    weighed = dict(zip(scorers, weights, strict=True))
+    if linear := [each for each in scorers if isinstance(each, LinearScorer)]:
+        total = np.asarray(sum(weighed.pop(each) * each.weights for each in linear))
+        weighed[LinearScorer(linear[0].features, total - total.mean(axis=1, keepdims=True))] = 1.0
+    return list(weighed), list(weighed.values()), bias
 
 
-def _text_model(documents: Documents) -> TextModel:
-    size = len(documents.vocabulary)
-    return TextModel(documents.vocabulary, *(estimate_ngrams(documents.words, size, n) for n in (ORDER, 1)))
+def _text_model(task: Task, rows: Ints, classes: Ints) -> TextModel:
+    """`classes` holds the known or guessed class of every row of the task that has one."""
+    documents, centres = task.documents[rows], None
+    ngrams, background = (estimate_ngrams(documents.words, len(documents.vocabulary), n) for n in (ORDER, 1))
+    if task.encoder:
+        rows = rows[classes[rows] != NO_CLASS]
+        texts = task.embed(rows)
+        means = [texts[classes[rows] == each].mean(axis=0) for each in np.unique(classes[rows])]
+        centres = Centres(task.encoder, np.array(means))
+    return TextModel(documents.vocabulary, ngrams, background, centres)
 
 
-def _signs(task: Task, rows: Ints, logits: Floats) -> Floats:
+def _signs(task: Task, rows: Ints, logits: Floats, classes: Ints) -> Floats:
     """Each row's signs under a text model that lacks it, and lacks no more than about a tenth of the rest."""
     signs = np.zeros((len(rows), len(SIGN_WEIGHTS)))
     parts = min(int(np.ceil(10 * len(rows) / len(task.seen))), 10, len(rows))
     for part in range(parts):
-        model = _text_model(task.documents[np.setdiff1d(task.seen, rows[part::parts])])
+        model = _text_model(task, np.setdiff1d(task.seen, rows[part::parts]), classes)
         signs[part::parts] = model.signs(task.documents[rows[part::parts]], logits[part::parts])
     return signs
 
@@ -83,7 +91,8 @@ def _record(task: Task, stack: Stack) -> dict[str, Any]:
     return {
         "method": task.options.method,
         "seed": task.options.seed,
-        "options": {name: getattr(task.options, name) for name in ("prior", "new_classes", "steps")},
+        "options": {name: getattr(task.options, name) for name in ("prior", "new_classes", "steps")}
+        | ({"pretrained": task.encoder.pretrained.name} if task.encoder else {}),
         "members": {name: round(share, 3) for name, share in stack.shares.items()},
         "prior": dict(zip(task.labels, task.prior.round(4).tolist(), strict=True)),
         "labelled": len(task.labelled),

@@ -14,6 +14,7 @@ MODULES = {
     "naive-bayes": "counts",
     "linear": "counts",
     "kneser-ney": "kneser_ney",
+    "gaussian": "gaussian",
     "generative-lstm": "lstm",
     "independent-lstm": "lstm",
     "discriminative-lstm": "lstm",

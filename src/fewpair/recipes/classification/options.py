@@ -16,6 +16,8 @@ class ClassifierOptions:
     """Names of classes that have no examples."""
     vectors: Path | None = None
     """Word vectors for those names. Without a file they are learned from the texts."""
+    pretrained: str | Path | None = None
+    """A sentence encoder, by its Hugging Face name or its folder."""
     steps: int | None = None
     """A limit on the updates of each stage of an LSTM's training."""
     device: str = "auto"
@@ -25,6 +27,14 @@ class ClassifierOptions:
         require_positive(self, "steps")
         if self.seed < 0:
             raise InputError(f"Option 'seed' must be 0 or more, not {self.seed}.")
+        if self.pretrained is not None and not str(self.pretrained).strip():
+            raise InputError("--pretrained needs a Hugging Face name or a folder.")
+        if self.pretrained and self.method not in ("auto", "gaussian"):
+            raise InputError(f"--pretrained goes with the methods auto and gaussian, not {self.method}.")
+        if self.method == "gaussian" and not self.pretrained:
+            raise InputError("--method gaussian needs a sentence encoder. Add --pretrained NAME.")
+        if self.pretrained and self.vectors is not None:
+            raise InputError("A pretrained encoder knows the names of classes itself. Leave --vectors out.")
         if self.vectors is not None and not self.new_classes:
             raise InputError(
                 "Word vectors serve only to find a class without examples. Add --new-class NAME."

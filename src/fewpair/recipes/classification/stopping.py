@@ -4,11 +4,13 @@ Its first rounds spread the labels to related words. After that it slides toward
 which is good if the classes are those clusters, as topics often are, and bad if not, as with sentiment.
 """
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
-from fewpair.compute import Ints
+from fewpair.compute import Floats, Ints
 from fewpair.recipes.classification.bayes import Round, after, expectation_maximisation
 from fewpair.recipes.classification.members import VALIDATION_POOL
 from fewpair.recipes.classification.task import Task
@@ -24,14 +26,22 @@ class StoppedEm:
         self._runs: dict[tuple[bytes, int], tuple[Round, Round]] = {}  # Validation asks for them again.
 
     def run(self, rows: Ints, pool: Ints) -> Round:
-        is_late = self._classes_are_clusters
+        is_late = self.classes_are_clusters
         if known := self._runs.pop((rows.tobytes(), len(pool)), None):
             return known[is_late]
         rounds = expectation_maximisation(self._task, rows, pool, self._task.prior)
         return after(rounds, 1 + (LATE if is_late else EARLY))
 
+    def run_focused(self, rows: Ints, pool: Ints, weights: Floats) -> Round:
+        """Start again, stressing the features that `weights` found telling, so other topics pull less."""
+        focused = copy(self._task)
+        focused.matrix = self._task.matrix.copy()
+        focused.matrix.data *= np.sqrt(weights.std(axis=1))[focused.matrix.indices]
+        normalize(focused.matrix, copy=False)
+        return after(expectation_maximisation(focused, rows, pool, focused.prior), 1 + EARLY)
+
     @cached_property
-    def _classes_are_clusters(self) -> bool:
+    def classes_are_clusters(self) -> bool:
         """A few held-out labels cannot tell early EM from late, but they do show a gain this large."""
         task, pool = self._task, self._task.unlabelled[:VALIDATION_POOL]
         if task.options.new_classes:  # Such a class has to be found as a cluster, and that takes time.

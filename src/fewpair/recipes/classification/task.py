@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,16 @@ from fewpair.models.classifiers.scorer import ClassScorer
 from fewpair.progress import log
 from fewpair.recipes.classification.options import ClassifierOptions
 
+if TYPE_CHECKING:
+    from fewpair.models.classifiers.encoder import SentenceEncoder
+
 NO_CLASS = -1
 FOLDS = 5
 ENOUGH_HELD_OUT = 600  # Further folds would cost as much again and change little.
 ENOUGH_REFERENCE = 500
 FEWEST_UNLABELLED_A_CLASS = 3
+SAMPLED = 30_000
+EMBEDDED, EMBEDDED_A_CLASS = 4000, 100  # An encoder is slow, and a mean needs no more.
 
 
 class Split(NamedTuple):
@@ -46,6 +51,7 @@ class Task:
     dev: Ints
     splits: list[Split]
     prior: Floats
+    encoder: "SentenceEncoder | None" = None
 
     @classmethod
     def prepare(
@@ -102,6 +108,12 @@ class Task:
         """Every row that may be learned from."""
         return np.union1d(np.concatenate([self.labelled, self.hints]), self.unlabelled)
 
+    @property
+    def sample(self) -> Ints:
+        """As many unlabelled rows as every member can afford to score."""
+        embedded = max(EMBEDDED, EMBEDDED_A_CLASS * self.class_count)
+        return self.unlabelled[: embedded if self.encoder else SAMPLED]
+
     @cached_property
     def features(self) -> Features:
         """Names count twice, so that their words are never dropped as rare."""
@@ -115,6 +127,10 @@ class Task:
         if isinstance(scorer, LinearScorer):  # Its features are ours, and are worked out already.
             return np.asarray(self.matrix[rows] @ scorer.weights)
         return scorer.scores(self.documents[rows])
+
+    def embed(self, rows: Ints) -> Floats:
+        assert self.encoder
+        return self.encoder.embed(self.documents[rows])
 
     def one_hot(self, rows: Ints) -> Floats:
         return np.equal.outer(self.classes[rows], np.arange(self.class_count)).astype(np.float32)

@@ -2,18 +2,25 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
 
 from fewpair.classifier import ClassifierModel, label_key, spelled_as
+from fewpair.compute import thread_count
 from fewpair.corpus import Labelled
-from fewpair.errors import InputError
+from fewpair.errors import InputError, require_extra
 from fewpair.progress import log
+from fewpair.progress import task as announce
 from fewpair.recipes.classification.finish import finish
-from fewpair.recipes.classification.methods import is_neural, recipe_for
+from fewpair.recipes.classification.methods import Recipe, is_neural, recipe_for
 from fewpair.recipes.classification.options import ClassifierOptions
 from fewpair.recipes.classification.prior import learn_prior
 from fewpair.recipes.classification.stacking import is_clearly_worse, weigh
 from fewpair.recipes.classification.task import Task
 from fewpair.recipes.classification.zero_shot import name_hints, related_hints, seed_new_classes
+
+EMBEDDED_AT_ONCE = 1000
 
 
 def train_classifier(
@@ -26,8 +33,16 @@ def train_classifier(
     recipe = recipe_for(options.method)
     if options.steps and not is_neural(options.method):
         log.warning("--steps limits only the LSTM methods, not %s.", options.method)
-    task = prepare(examples, options, unlabelled, dev)
-    validated = recipe(task)
+    if options.pretrained:
+        require_extra("pretrained", "transformers", "--pretrained")
+    with _torch_threads(options):
+        model = _train(prepare(examples, options, unlabelled, dev), recipe)
+    model.record["seconds"] = round(time.monotonic() - started, 1)
+    return model
+
+
+def _train(task: Task, recipe: Recipe) -> ClassifierModel:
+    options, validated = task.options, recipe(task)
     stack, alone = weigh(task, validated), None
     if len(task.unlabelled) and not (options.new_classes or is_neural(options.method)):
         # Even the features depend on the unlabelled text, so a fair rival starts again without it.
@@ -38,7 +53,6 @@ def train_classifier(
             task, validated, stack = bare, bare_validated, alone
     model = finish(task, validated, stack)
     model.record["held_out"]["accuracy_without_unlabelled"] = alone and alone.accuracy
-    model.record["seconds"] = round(time.monotonic() - started, 1)
     return model
 
 
@@ -54,11 +68,41 @@ def prepare(
         raise InputError(f"The dev data has the label '{strange[0]}', which the labelled data lacks.")
     hints = name_hints(labels, options.new_classes) + related_hints(options)
     task = Task.prepare(options, labels, examples, hints, unlabelled, dev)
+    if options.pretrained:
+        _add_encoder(task, str(options.pretrained))
     if options.new_classes:
         seed_new_classes(task)
     if options.prior == "learn":
         task.prior = learn_prior(task)
     return task
+
+
+def _add_encoder(task: Task, name: str) -> None:
+    """Texts are embedded now, where the wait can be shown, and are remembered."""
+    from fewpair.models.classifiers.encoder import SentenceEncoder
+    from fewpair.models.neural.devices import find_device
+    from fewpair.models.pretrained.model import Pretrained
+
+    device = find_device(task.options.device)
+    task.encoder = SentenceEncoder(Pretrained.fetch(name, "encoder"))
+    task.encoder.pretrained.network.to(device)
+    if len(task.sample) < len(task.unlabelled):
+        log.info("The encoder reads a sample of %s unlabelled texts.", f"{len(task.sample):,}")
+    rows = np.concatenate([task.labelled, task.hints, task.dev, task.reserved, task.sample])
+    with announce("Embedding the texts", len(rows)) as advance:
+        for start in range(0, len(rows), EMBEDDED_AT_ONCE):
+            advance(len(task.embed(rows[start : start + EMBEDDED_AT_ONCE])))
+
+
+def _torch_threads(options: ClassifierOptions) -> AbstractContextManager[None]:
+    """A limit that was set before PyTorch was loaded has not reached it."""
+    if not (options.pretrained or is_neural(options.method)):
+        return nullcontext()
+    import torch
+
+    from fewpair.models.neural.devices import torch_threads
+
+    return torch_threads(min(thread_count(), torch.get_num_threads()))
 
 
 def _labels(examples: Sequence[Labelled], new_classes: Sequence[str]) -> list[str]:

@@ -59,14 +59,19 @@ def name_vectors(task: Task, vectors: Floats) -> Floats:
 def seed_new_classes(task: Task) -> None:
     """Turn into hints the unlabelled texts that are near to a new name and far from the known classes."""
     if not len(task.unlabelled):
-        if task.options.vectors is None:
+        if task.options.vectors is None and not task.encoder:
             raise InputError(
-                "A class without examples is found by its name in --unlabelled text or --vectors."
+                "A class without examples is found by its name, in --unlabelled text or --vectors, "
+                "or by a --pretrained encoder."
             )
         log.warning("Without --unlabelled text, only the clearest cases of a new class will be found.")
         return
-    vectors, pool = word_vectors(task), task.matrix[task.unlabelled]
-    nearness = normalize(pool[:, : len(vectors)] @ vectors) @ name_vectors(task, vectors).T
+    if task.encoder:
+        pool = task.matrix[task.sample]
+        nearness = task.embed(task.sample) @ task.embed(task.names).T @ task.one_hot(task.names)
+    else:
+        vectors, pool = word_vectors(task), task.matrix[task.unlabelled]
+        nearness = normalize(pool[:, : len(vectors)] @ vectors) @ name_vectors(task, vectors).T
     known = (pool @ ridge(task.matrix[task.labelled], task.one_hot(task.labelled))).max(axis=1)
     count = int(np.clip(SEEDS_OF_A_CLASS * len(known) / task.class_count, 1, SEEDS))
     is_seed = np.zeros(len(known), bool)
@@ -75,8 +80,9 @@ def seed_new_classes(task: Task) -> None:
         promise = _standard(nearness[:, label]) - _standard(known)
         seeds = np.argsort(np.where(is_seed, np.inf, -promise), kind="stable")[:count]
         is_seed[seeds], task.classes[task.unlabelled[seeds]] = True, label
-    task.hints = np.concatenate([task.hints, task.unlabelled[is_seed]])
-    task.unlabelled = task.unlabelled[~is_seed]
+    seeds = np.flatnonzero(is_seed)
+    task.hints = np.concatenate([task.hints, task.unlabelled[seeds]])
+    task.unlabelled = np.delete(task.unlabelled, seeds)
 
 
 def _standard(values: Floats) -> Floats:

@@ -39,7 +39,6 @@ app.command()(curve)
 app.command()(suggest)
 app.command()(update)
 app.command()(inspect)
-app.command()(export)
 app.command()(serve)
 app.command()(demo)
 

@@ -45,6 +45,7 @@ def train(
     from fewpair.recipes.job import Job
     from fewpair.recipes.methods import recipe_for
     from fewpair.recipes.options import Options
+    from fewpair.recipes.pretrained import with_pretrained
     from fewpair.settings import fill, read_toml
     from fewpair.text.policy import Policy
 
@@ -65,7 +66,7 @@ def train(
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
         job = Job(data, chosen, policy, folder, started)
-        for outcome in recipe(job):
+        for outcome in with_pretrained(recipe, job):
             model = finish(job, outcome, {"data": inputs.accounts})
             if folder is not None:
                 model.save(folder)

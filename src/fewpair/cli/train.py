@@ -64,6 +64,9 @@ def train(
         Option(metavar="KINDS", help="What comes out unchanged: tag,url,placeholder,emoji,number or none."),
     ] = None,
     split_sentences: Annotated[bool | None, Option(help="Translate sentence by sentence.")] = None,
+    pretrained: Annotated[
+        str | None, Option(metavar="NAME", help="A Hugging Face language model or encoder-decoder to add.")
+    ] = None,
     minutes: Annotated[float | None, Option(metavar="N", help="A limit on the whole run.")] = None,
     steps: Annotated[int | None, Option(metavar="N", help="A limit on each network's updates.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="For all random choices.")] = None,
@@ -87,6 +90,7 @@ def train(
         "target_lang": target_lang,
         "copy": None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")],
         "split_sentences": split_sentences,
+        "pretrained": pretrained,
         "minutes": minutes,
         "steps": steps,
         "seed": seed,

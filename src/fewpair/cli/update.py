@@ -21,7 +21,9 @@ def update(
     target_text: Annotated[
         Files, Option(metavar="FILE", help="Text for a new language model. Repeatable.")
     ] = None,
-    language_model: Annotated[Path | None, Option(metavar="ARPA", help="A ready language model.")] = None,
+    language_model: Annotated[
+        str | None, Option(metavar="ARPA|NAME", help="An ARPA file, or a Hugging Face name or folder.")
+    ] = None,
     labelled: Annotated[
         Files, Option(metavar="FILE", help="For a classifier: examples of new classes. Repeatable.")
     ] = None,
@@ -58,17 +60,24 @@ def update(
         before = loaded.record["dev"]
         if inputs.target_text:
             loaded = changes.use_text(loaded, inputs.target_text)
-        if language_model:
-            loaded = changes.use_arpa(
-                loaded, str(language_model), sources.load(language_model, encoding).lines
-            )
+        change: dict[str, Any] = dict(inputs.accounts)
+        if language_model and _is_arpa(Path(language_model)):
+            loaded = changes.use_arpa(loaded, language_model, sources.load(language_model, encoding).lines)
+            change["language_model"] = Path(language_model).name
+        elif language_model:
+            loaded = changes.use_pretrained(loaded, language_model)
+            change["pretrained"] = loaded.record["pretrained"]
         if inputs.pairs:
             loaded = changes.add_pairs(loaded, inputs.pairs)
-        change = inputs.accounts | ({"language_model": language_model.name} if language_model else {})
         loaded.record = loaded.record | {"updates": [*loaded.record.get("updates", ()), change]}
         loaded.save(output)
     tell(f"Saved {output}.")
     if inputs.pairs:
         tell(f"  Took in {len(inputs.pairs):,} pairs.")
-    if target_text or language_model:
+    if loaded.record["dev"] is not before:
         tell(f"  With the new language model: {dev_text(loaded.record['dev'])}, from {before['score']:.1f}.")
+
+
+def _is_arpa(path: Path) -> bool:
+    """A mistyped file's name must not be looked up on Hugging Face."""
+    return not path.is_dir() and (path.exists() or bool({".arpa", ".lm", ".gz", ".txt"} & set(path.suffixes)))

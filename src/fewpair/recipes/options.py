@@ -50,6 +50,8 @@ class Options:
     copy: list[str] | None = None
     """The kinds of span that must come out unchanged. None learns them from the pairs."""
     split_sentences: bool | None = None
+    pretrained: str | None = None
+    """A language model or an encoder-decoder: a Hugging Face name, or a folder."""
     minutes: float | None = None
     steps: int | None = None
     seed: int = 0

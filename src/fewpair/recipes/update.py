@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from fewpair.direction import Direction
+from fewpair.errors import InputError
 from fewpair.induction.phrases import learn_phrases
 from fewpair.induction.salience import learn_salience
 from fewpair.models.arpa import read_arpa
@@ -20,6 +21,7 @@ from fewpair.recipes.options import Options
 from fewpair.recipes.phrase_system import word_rescorers
 from fewpair.search.extractor import Extractor
 from fewpair.search.phrase_proposer import PhraseProposer
+from fewpair.search.shortlist import Shortlist
 from fewpair.search.subsystem import Subsystem
 from fewpair.search.system import System
 from fewpair.search.tune import tune
@@ -35,13 +37,15 @@ def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
     """A new pair replaces older ones with the same source. Networks and weights stay as they are."""
     corrected = {source for source, _ in corrections}
     pairs = [Pair(*pair) for pair in model.pairs if pair[0] not in corrected] + list(corrections)
-    if not any(isinstance(each, PhraseProposer | Extractor) for each in _proposers(model.forward.system)):
-        log.warning(
-            "This model has only networks, so it looks the new pairs up and does not learn from them."
-        )
+    has_table = any(
+        isinstance(each, PhraseProposer | Extractor) for each in proposers_in(model.forward.system)
+    )
+    learns = has_table and "relation" not in model.record  # That of a model without pairs cannot be rebuilt.
+    if not learns:
+        log.warning("This model only looks the new pairs up. To learn from them, train it again.")
 
     def taught(direction: Direction, pairs: Sequence[Pair]) -> Direction:
-        system = _changed(direction.system, partial(_with_pairs, pairs))
+        system = _changed(direction.system, partial(_with_pairs, pairs)) if learns else direction.system
         newest = dict(pairs[-len(corrections) :])
         return replace(direction, system=system, memory=commonest_targets(pairs) | newest)
 
@@ -53,7 +57,7 @@ def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
 
 def use_text(model: Translator, text: list[str]) -> Translator:
     """The new language model is of this text and the targets of the pairs."""
-    job = _job(model)
+    job = _tunable_job(model)
     text = without_dev_sentences([target for _, target in job.data.dev], text, "target")
     job = replace(job, data=replace(job.data, target_text=text))
     language = Language.of(job, job.data.all_target_lines(), _target_tokeniser(model, job))
@@ -64,8 +68,36 @@ def use_text(model: Translator, text: list[str]) -> Translator:
 
 
 def use_arpa(model: Translator, name: str, lines: Iterable[str]) -> Translator:
-    job = _job(model)
+    job = _tunable_job(model)
     return _retuned(model, job, model.forward.system, read_arpa(name, lines, _target_tokeniser(model, job)))
+
+
+def use_pretrained(model: Translator, name: str) -> Translator:
+    """A pretrained language model judges the best candidates, beside the model's own language model."""
+    from fewpair.models.pretrained.model import Pretrained
+
+    pretrained = Pretrained.fetch(name, "language model")
+    from fewpair.recipes.pretrained import reranking
+
+    job, system = _job(model), model.forward.system
+    judge, record = reranking.primed(job, pretrained), model.record | {"pretrained": pretrained.name}
+    # An n-gram model of more than the pairs cannot be built again without the held-out ones.
+    sources = [model.record["data"], *model.record.get("updates", ())]
+    has_own_text = any("target_text" in each or "language_model" in each for each in sources)
+    if not job.data.dev or (job.data.held_out and has_own_text):
+        log.warning(
+            f"The model has no dev pairs that it has not learned from, so {pretrained.name} gets a usual "
+            "weight and is not scored. To tune it, train with --pretrained."
+        )
+        return replace(
+            model, forward=replace(model.forward, system=reranking.joined(system, judge)), record=record
+        )
+    blind = system
+    if job.data.held_out:
+        language = Language.of(job, job.data.all_target_lines(), _target_tokeniser(model, job))
+        blind = _changed(system, lambda each: _with_model(language.model, _with_pairs(job.data.pairs, each)))
+    trained = reranking.reranked(job, Trained(blind, system, model.forward.confidence.source_model), judge)
+    return _finished(replace(model, record=record), job, trained)
 
 
 def _retuned(model: Translator, job: Job, system: System, language_model: LanguageModel) -> Translator:
@@ -82,9 +114,21 @@ def _retuned(model: Translator, job: Job, system: System, language_model: Langua
         blind, job.data.dev, job.metric, rounds=3 if steers_search else 1, count=40 if steers_search else 1
     )
     trained = Trained(blind, replace(system, weights=blind.weights), model.forward.confidence.source_model)
+    return _finished(model, job, trained)
+
+
+def _finished(model: Translator, job: Job, trained: Trained) -> Translator:
     forward, dev = finish_direction(job, trained)
     record: dict[str, Any] = model.record | {"dev": dev, "dev_score_without_unpaired": None}
     return replace(model, forward=replace(forward, memory=model.forward.memory), record=record)
+
+
+def _tunable_job(model: Translator) -> Job:
+    if not (model.pairs and model.dev):
+        raise InputError(
+            "This model has no pairs to tune a new language model on. Train it again with the text."
+        )
+    return _job(model)
 
 
 def _job(model: Translator) -> Job:
@@ -101,7 +145,7 @@ def _job(model: Translator) -> Job:
 
 
 def _target_tokeniser(model: Translator, job: Job) -> Tokeniser:
-    for proposer in _proposers(model.forward.system):
+    for proposer in proposers_in(model.forward.system):
         if isinstance(proposer, PhraseProposer):
             return proposer.language_model.tokeniser
     lines = job.data.all_target_lines()
@@ -123,15 +167,17 @@ def _with_model(model: LanguageModel, proposer: Proposer) -> Proposer:
     return replace(proposer, language_model=model) if isinstance(proposer, PhraseProposer) else proposer
 
 
-def _proposers(system: System) -> Iterable[Proposer]:
+def proposers_in(system: System) -> Iterable[Proposer]:
     for proposer in system.proposers.values():
-        yield from _proposers(proposer.system) if isinstance(proposer, Subsystem) else [proposer]
+        yield from (
+            proposers_in(proposer.system) if isinstance(proposer, Subsystem | Shortlist) else [proposer]
+        )
 
 
 def _changed(system: System, change: Callable[[Proposer], Proposer]) -> System:
     proposers = {
         name: replace(each, system=_changed(each.system, change))
-        if isinstance(each, Subsystem)
+        if isinstance(each, Subsystem | Shortlist)
         else change(each)
         for name, each in system.proposers.items()
     }

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+import torch
 
 from fewpair.models.neural.configs import NetworkConfig
 from fewpair.models.neural.devices import fast_precision, find_device
@@ -34,9 +35,7 @@ class Workshop:
         """The subwords are learned from the pairs and `unpaired`, the other text that the recipe reads."""
         self.job, self.options = job, job.options.network
         self.device = find_device(job.options.device)
-        self.setup = Setup(
-            job.options.seed, str(self.device), job.folder, job.options.resume, _fingerprint(job)
-        )
+        self.setup = setup_for(job, self.device)
         checkpoint.begin(self.setup)
         texts = [text for pair in job.data.pairs for text in pair]
         unit = job.options.unit
@@ -134,20 +133,26 @@ class Workshop:
         return metric + LIKELIHOOD_WEIGHT * self.mean_likelihood(network, self.dev, closer)
 
     def record(self) -> dict[str, Any]:
-        """`steps` are those of the network that trained longest."""
-        outcomes = self.outcomes.values()
-        training = {
-            "steps": max(each.steps for each in outcomes),
-            "resumed_from_step": max(each.resumed_from_step for each in outcomes) or None,
-            "processes": 1,
-            "device": self.device.type,
-            "networks": {name: each._asdict() for name, each in self.outcomes.items()},
-        }
-        was_cut_short = any(each.ending in ("steps", "time") for each in outcomes)
-        notes = [
-            "Training had not levelled off. For more, repeat the command with --resume and a larger budget."
-        ]
-        return {"training": training, "notes": notes if was_cut_short else []}
+        return training_record(self.outcomes, self.device)
+
+
+def setup_for(job: Job, device: torch.device) -> Setup:
+    return Setup(job.options.seed, str(device), job.folder, job.options.resume, _fingerprint(job))
+
+
+def training_record(by_network: dict[str, Outcome], device: torch.device) -> dict[str, Any]:
+    """`steps` are those of the network that trained longest."""
+    outcomes = by_network.values()
+    training = {
+        "steps": max(each.steps for each in outcomes),
+        "resumed_from_step": max(each.resumed_from_step for each in outcomes) or None,
+        "processes": 1,
+        "device": device.type,
+        "networks": {name: each._asdict() for name, each in by_network.items()},
+    }
+    was_cut_short = any(each.ending in ("steps", "time") for each in outcomes)
+    notes = ["Training had not levelled off. For more, repeat the command with --resume and a larger budget."]
+    return {"training": training, "notes": notes if was_cut_short else []}
 
 
 def _mostly_copies(pairs: Sequence[Pair]) -> bool:

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from fewpair import store
 from fewpair.direction import Direction
 from fewpair.errors import InputError
 from fewpair.files import PathLike
+from fewpair.models.style import STYLE_FEATURES
 from fewpair.search.system import MOST_CANDIDATES
 from fewpair.text.glossary import Glossary
 from fewpair.translation import Translation
 
 BATCH = 2000
+STRONGEST = 100
 
 
 @dataclass(eq=False)
@@ -43,8 +45,12 @@ class Translator:
         reverse: bool = False,
         nbest: int = 1,
         glossary: PathLike | Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
+        strength: float = 1.0,
     ) -> list[Translation]:
-        """One translation for each text. `glossary` maps terms of the input to what they must become."""
+        """One translation for each text. `glossary` maps terms of the input to what they must become.
+
+        For a change of style, a `strength` above 1 changes more and keeps less.
+        """
         if isinstance(texts, str):
             raise InputError("translate takes a list of texts. For one text, write translate([text]).")
         if not 0 < nbest <= MOST_CANDIDATES:
@@ -53,7 +59,7 @@ class Translator:
         for number, text in enumerate(texts, 1):
             if not isinstance(text, str):
                 raise InputError(f"Text {number} is {text!r}, not a string.")
-        direction = self._direction(reverse)
+        direction = _with_strength(self.direction(reverse), strength)
         terms = None if glossary is None else _glossary(glossary, direction.source_spaced)
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
         return [each for batch in batches for each in direction.translate(batch, nbest, terms)]
@@ -72,7 +78,8 @@ class Translator:
             "weights": {name: each.system.weights for name, each in directions.items() if each},
         }
 
-    def _direction(self, reverse: bool) -> Direction:
+    def direction(self, reverse: bool) -> Direction:
+        """Internal, like the fields."""
         if not reverse:
             return self.forward
         if self.backward is None:
@@ -81,6 +88,16 @@ class Translator:
                 "Train with --method auto or counts to get both."
             )
         return self.backward
+
+
+def _with_strength(direction: Direction, strength: float) -> Direction:
+    if strength == 1:
+        return direction
+    if not 0 <= strength <= STRONGEST:
+        raise InputError(f"strength must be from 0 to {STRONGEST}, not {strength}.")
+    if not direction.system.weights.keys() >= set(STYLE_FEATURES):
+        raise InputError("--strength is for a model that changes style, and this one does not.")
+    return replace(direction, system=direction.system.scaled(STYLE_FEATURES, strength))
 
 
 def _glossary(entries: PathLike | Mapping[str, str] | Iterable[tuple[str, str]], spaced: bool) -> Glossary:

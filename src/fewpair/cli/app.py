@@ -13,6 +13,7 @@ from fewpair.cli.console import reporting, tell
 from fewpair.cli.curve import curve
 from fewpair.cli.demo import demo
 from fewpair.cli.evaluate import evaluate
+from fewpair.cli.export import export
 from fewpair.cli.inspect import inspect
 from fewpair.cli.serve import serve
 from fewpair.cli.suggest import suggest
@@ -39,6 +40,7 @@ app.command()(curve)
 app.command()(suggest)
 app.command()(update)
 app.command()(inspect)
+app.command()(export)
 app.command()(serve)
 app.command()(demo)
 

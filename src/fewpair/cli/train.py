@@ -53,6 +53,10 @@ def train(
     unit: Annotated[
         str | None, Option(metavar="NAME", help="auto (the default), word, subword or char.")
     ] = None,
+    relation: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Without pairs: auto (the default), cipher, style or languages."),
+    ] = None,
     source_lang: Annotated[
         str | None, Option(metavar="CODE", help="Picks the source side of a file.")
     ] = None,
@@ -86,6 +90,7 @@ def train(
     options: dict[str, Any] = {
         "method": method,
         "unit": unit,
+        "relation": relation,
         "source_lang": source_lang,
         "target_lang": target_lang,
         "copy": None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")],
@@ -116,7 +121,10 @@ def train(
 def tell_summary(record: dict[str, Any], folder: Path) -> None:
     rows = [(ROLE_TITLES[role], _account(files)) for role, files in record["data"].items()]
     rows.append(("Method", record.get("chosen", record["method"])))
-    rows.append(("Dev score", dev_text(record["dev"]) + " held out" * record["dev_held_out"]))
+    if record["dev"]:
+        rows.append(("Dev score", dev_text(record["dev"]) + " held out" * record["dev_held_out"]))
+    if checks := record.get("checks"):
+        rows.append(("Held-out lines", ", ".join(f"{name} {value:.0%}" for name, value in checks.items())))
     if record["reverse_dev"]:
         rows.append(("Reverse", dev_text(record["reverse_dev"])))
     if (alone := record.get("dev_score_without_unpaired")) is not None:

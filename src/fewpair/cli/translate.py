@@ -33,6 +33,9 @@ def translate(
     glossary: Annotated[
         Path | None, Option(metavar="FILE", help="Terms of the input, each with what it must become.")
     ] = None,
+    strength: Annotated[
+        float, Option(metavar="X", help="For a change of style: above 1 changes more and keeps less.")
+    ] = 1.0,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
@@ -52,7 +55,7 @@ def translate(
     languages = [translator.source_lang, translator.target_lang][:: -1 if reverse else 1]
     reading = Reading(encoding, column, *languages)
     terms = read_pairs(glossary, Reading(None, None, *languages)).items if glossary else None
-    run = partial(translator.translate, reverse=reverse, nbest=nbest, glossary=terms)
+    run = partial(translator.translate, reverse=reverse, nbest=nbest, glossary=terms, strength=strength)
     run([])  # A fault in the arguments shows at once, not after the first line of a pipe.
     document = open_document(file, reading)
     is_filled = fills(document, output, as_json)

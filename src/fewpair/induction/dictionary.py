@@ -32,7 +32,13 @@ LEAST_CHANCE = 0.03
 def induce_dictionary(
     source: Contexts, target: Contexts, bitext: Bitext, stem: Callable[[str], str], rounds: int
 ) -> Dictionary:
-    linked, uses = _known_words(source, target, bitext)
+    return grow_dictionary(source, target, *_known_words(source, target, bitext), stem, rounds)
+
+
+def grow_dictionary(
+    source: Contexts, target: Contexts, linked: Sparse, uses: Floats, stem: Callable[[str], str], rounds: int
+) -> Dictionary:
+    """`linked` counts how often two words were seen to translate each other, of each source word's `uses`."""
     guessed = sparse.csr_array(linked.shape, dtype="f4")
     with task("Inducing a dictionary", rounds + 1) as advance, serial_blas():
         finder = ClueFinder(source, target, stem)

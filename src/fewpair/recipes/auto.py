@@ -14,6 +14,9 @@ ENOUGH_FOR_A_NETWORK = 5_000  # Pairs and lines of target text together.
 
 def run(job: Job) -> Iterator[Outcome]:
     options = job.options
+    if not job.data.pairs:
+        yield from counts.run(job)
+        return
     # The folder may then hold a better model than the counts, which must not take its place.
     resumes = options.resume and job.folder is not None and any(job.folder.glob("checkpoint*"))
     if options.steps or resumes:

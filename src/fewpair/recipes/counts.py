@@ -24,6 +24,11 @@ TUNING_SECONDS = 10
 
 
 def run(job: Job) -> Iterator[Outcome]:
+    if not job.data.pairs:
+        from fewpair.recipes.unpaired.relation import learn_without_pairs  # It brings in scikit-learn.
+
+        yield learn_without_pairs(job)
+        return
     units = choose_units(job)
     notes: list[str] = []
     with task("Training by counts", 10) as advance:

@@ -11,6 +11,7 @@ from fewpair.protocols import Pair
 FEWEST_PAIRS = 10
 HELD_OUT_SHARE = 0.2
 MOST_HELD_OUT = 300
+FEWEST_TO_SPARE_SOME = 200
 SHORTEST_LEAK = 25  # Characters. Shorter lines recur by nature, and stay in the unpaired text.
 
 
@@ -22,6 +23,9 @@ class Data:
     target_text: list[str]
     held_out: Sequence[Pair] = ()
     """Pairs that were set aside to make `dev`. Once a recipe has tuned, it may learn from them too."""
+    source_checks: Sequence[str] = ()
+    target_checks: Sequence[str] = ()
+    """Without pairs: lines of each text that were set aside, to judge a system by."""
 
     @classmethod
     def prepare(
@@ -33,6 +37,8 @@ class Data:
         seed: int,
     ) -> "Data":
         sources = list(dict.fromkeys(source for source, _ in pairs))
+        if not pairs:
+            return cls._without_pairs(dev or [], source_text, target_text, seed)
         if len(sources) < FEWEST_PAIRS:
             raise InputError(
                 f"Too few pairs: found {len(sources)} with different sources, and training needs at least "
@@ -49,11 +55,33 @@ class Data:
         target_text = without_dev_sentences([target for _, target in dev], target_text, "target")
         return cls(pairs, dev, source_text, target_text, held_out)
 
+    @classmethod
+    def _without_pairs(
+        cls, dev: list[Pair], source_text: list[str], target_text: list[str], seed: int
+    ) -> "Data":
+        if not (source_text and target_text):
+            raise InputError(
+                "There are no pairs to learn from. Give --pairs FILE or --pair-files SRC TGT, "
+                "or else both --source-text and --target-text."
+            )
+        (sources, source_checks), (targets, target_checks) = (
+            _set_aside(without_dev_sentences([pair[index] for pair in dev], text, side) or text, seed)
+            for index, (side, text) in enumerate((("source", source_text), ("target", target_text)))
+        )
+        return cls([], dev, sources, targets, (), source_checks, target_checks)
+
+    def samples(self) -> tuple[Sequence[str], Sequence[str]]:
+        """Lines that show what each side looks like."""
+        if self.pairs:
+            return [source for source, _ in self.pairs], [target for _, target in self.pairs]
+        return self.source_text, self.target_text
+
     def swapped(self) -> "Data":
         def swap(pairs: Sequence[Pair]) -> list[Pair]:
             return [Pair(target, source) for source, target in pairs]
 
-        return Data(swap(self.pairs), swap(self.dev), self.target_text, self.source_text, swap(self.held_out))
+        texts, checks = (self.target_text, self.source_text), (self.target_checks, self.source_checks)
+        return Data(swap(self.pairs), swap(self.dev), *texts, swap(self.held_out), *checks)
 
     def whole(self) -> "Data":
         """With the held-out pairs put back."""
@@ -64,6 +92,16 @@ class Data:
 
     def all_target_lines(self) -> list[str]:
         return [target for _, target in self.pairs] + self.target_text
+
+
+def _set_aside(lines: list[str], seed: int) -> tuple[list[str], list[str]]:
+    """Lines to learn from and lines to check with. A short text, such as a cryptogram, serves as both."""
+    distinct = list(dict.fromkeys(lines))
+    if len(distinct) < FEWEST_TO_SPARE_SOME:
+        return lines, distinct
+    checks = random.Random(seed).sample(distinct, min(MOST_HELD_OUT, len(distinct) // 20))
+    chosen = set(checks)
+    return [line for line in lines if line not in chosen], checks
 
 
 def without_dev_sentences(dev: Sequence[str], text: list[str], side: str) -> list[str]:

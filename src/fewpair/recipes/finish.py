@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from fewpair.direction import Direction
@@ -19,9 +19,12 @@ NO_STEPS = {"steps": 0, "resumed_from_step": None, "processes": 1}
 
 
 def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
-    forward, dev = finish_direction(job, outcome.forward)
+    job = replace(job, policy=outcome.policy or job.policy)
+    forward, dev = finish_direction(job, outcome.forward, outcome.backward)
     backward, reverse_dev = (
-        finish_direction(job.swapped(), outcome.backward) if outcome.backward else (None, None)
+        finish_direction(job.swapped(), outcome.backward, outcome.forward)
+        if outcome.backward
+        else (None, None)
     )
     record = {
         "method": job.options.method,
@@ -53,23 +56,34 @@ def dev_outputs(job: Job, outputs: Sequence[str]) -> list[str]:
     return [memory.get(source, output) for (source, _), output in zip(job.data.dev, outputs, strict=True)]
 
 
-def finish_direction(job: Job, trained: Trained) -> tuple[Direction, dict[str, Any]]:
-    source, target = (Profile.of(side) for side in zip(*job.data.pairs, strict=True))
+def finish_direction(
+    job: Job, trained: Trained, opposite: Trained | None = None
+) -> tuple[Direction, dict[str, Any] | None]:
+    """Without dev pairs, an output is judged by how well `opposite` gets its source back from it."""
+    source, target = map(Profile.of, job.data.samples())
     source_model = trained.source_model
     if source_model is None:
         lines = job.data.all_source_lines()
         tokeniser = learn_tokeniser(lines, "word" if source.spaced else "char", job.policy.copy)
         source_model = learn_language_model(tokeniser, lines, order=3)
-    sources, references = zip(*job.data.dev, strict=True)
+    sources = [text for text, _ in job.data.dev] or job.data.source_checks
+    references = [text for _, text in job.data.dev]
     best = [pool[0] for pool in trained.system.search([Query(text) for text in sources])]
     texts = [each.text for each in best]
+    if references:
+        quality = job.metric.of_each(texts, references)
+    else:
+        assert opposite
+        quality = job.metric.of_each(opposite.system.best(texts), sources)
     direction = Direction(
         trained.refitted or trained.system,
         job.policy,
-        Confidence.fit(source_model, sources, best, job.metric.of_each(texts, references)),
+        Confidence.fit(source_model, sources, best, quality),
         commonest_targets(job.data.whole().pairs),
         source.spaced or source.single_words,
         target.spaced or target.single_words,
     )
+    if not references:
+        return direction, None
     score = headline(job.metric_name, dev_outputs(job, texts), references)
     return direction, {"metric": job.metric_name, "score": round(score, 2), "pairs": len(references)}

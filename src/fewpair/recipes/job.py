@@ -32,7 +32,7 @@ class Job:
     def metric_name(self) -> MetricName:
         if self.options.metric != "auto":
             return self.options.metric
-        source, target = (Profile.of(side) for side in zip(*self.data.pairs, strict=True))
+        source, target = map(Profile.of, self.data.samples())
         if source.single_words or target.single_words:
             return "accuracy"
         if summarises(self.data.pairs):
@@ -75,6 +75,8 @@ class Outcome:
     record: dict[str, Any] = field(default_factory=dict)
     """JSON values for `inspect`. The summary prints `chosen`, and each sentence in the list `notes`.
     A recipe that trains networks sets `training`: its `steps`, `resumed_from_step` and `processes`."""
+    policy: Policy | None = None
+    """In place of the job's, if the recipe has found out that the text needs other handling."""
 
 
 Recipe = Callable[[Job], Iterator[Outcome]]

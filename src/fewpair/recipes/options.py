@@ -45,6 +45,8 @@ class Options:
     unit: Literal["auto", "word", "subword", "char"] = "auto"
     metric: Literal["auto"] | MetricName = "auto"
     """What tuning and selection go by."""
+    relation: Literal["auto", "cipher", "style", "languages"] = "auto"
+    """Without pairs: what the two texts are to each other."""
     source_lang: str | None = None
     target_lang: str | None = None
     copy: list[str] | None = None

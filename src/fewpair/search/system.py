@@ -4,8 +4,8 @@ score(y) = w1 log p(y|x) + w2 log p(x|y) + w3 log p(y) + w4 |y| + ...
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from fewpair.protocols import Candidate, Pair, Proposer, Query, Rescorer
 
@@ -53,6 +53,10 @@ class System:
 
     def best(self, sources: Sequence[str]) -> list[str]:
         return [pool[0].text for pool in self.search([Query(source) for source in sources])]
+
+    def scaled(self, features: Collection[str], factor: float) -> "System":
+        weights = {name: value * (factor if name in features else 1) for name, value in self.weights.items()}
+        return replace(self, weights=weights)
 
     def total(self, candidate: Candidate) -> float:
         return sum(self.weights.get(name, 0.0) * value for name, value in candidate.scores.items())

@@ -1,7 +1,7 @@
 """Capital letters: taken off where they only mark the start of a sentence, and put back on the output."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -47,6 +47,15 @@ class Capitals:
         # Without evidence, the output follows the source.
         seen["upper", "upper"] += 1
         return cls({how: seen[how, "upper"] > seen[how, "lower"] for how in ("upper", "lower", "none")})
+
+    @classmethod
+    def learn_unpaired(cls, sources: Sequence[str], targets: Sequence[str]) -> "Capitals":
+        """Outputs open as most targets do, unless their source is in lower case against its own habit."""
+        source_does, target_does = (
+            sum(_opening(line) == "upper" for line in lines[:1000]) > len(lines[:1000]) / 2
+            for lines in (sources, targets)
+        )
+        return cls({"upper": target_does, "lower": target_does and not source_does, "none": target_does})
 
     def wanted(self, source: str) -> bool:
         return self.after[_opening(source)]

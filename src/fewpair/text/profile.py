@@ -55,6 +55,12 @@ class Profile:
         )
 
 
+def is_presplit(lines: Sequence[str]) -> bool:
+    """Whether punctuation stands apart from its words, as in "it was good , we left ."."""
+    words = [word for line in lines[:SAMPLE] for word in line.split() if word[-1] in ".,!?;:"]
+    return sum(len(word) == 1 for word in words) > 0.5 * len(words)
+
+
 def learn_tokeniser(lines: Sequence[str], unit: Unit, masked: Sequence[str] = ()) -> Tokeniser:
     profile = Profile.of(lines)
     spaced = unit == "word" or (unit == "subword" and profile.spaced)

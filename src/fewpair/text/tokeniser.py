@@ -56,6 +56,8 @@ class Tokeniser:
     masked: list[str] = field(default_factory=list)
     truecaser: Truecaser | None = None
     pieces: WordPieces | None = None
+    presplit: bool = False
+    """Spaces already separate all tokens, so what stands between two is never cut."""
 
     def cut(self, text: str) -> list[Token]:
         tokens: list[Token] = []
@@ -101,7 +103,7 @@ class Tokeniser:
         return regex.compile(rf"({letters}(?:[-'’]{letters})*)|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
 
     def _split(self, chunk: str) -> list[tuple[str, int]]:
-        if chunk.isalpha():
+        if chunk.isalpha() or (self.presplit and not find_spans(chunk, self.masked)):
             return [(chunk, _WORD)]
         pieces: list[tuple[str, int]] = []
         done = 0

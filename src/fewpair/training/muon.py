@@ -4,6 +4,7 @@ PyTorch's own works on one matrix at a time, and in bfloat16 even on processors 
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -16,7 +17,7 @@ ADAM_SIZE = 0.2  # The usual root mean square of Adam's update, so that one lear
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: list[Tensor], weight_decay: float) -> None:
+    def __init__(self, matrices: Sequence[Tensor], weight_decay: float) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)

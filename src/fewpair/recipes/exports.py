@@ -1,0 +1,51 @@
+"""Finds the parts of a finished system that other tools can use, and spells them out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fewpair.errors import InputError
+from fewpair.models.arpa import arpa_lines
+from fewpair.models.language_model import LanguageModel
+from fewpair.models.phrase_table import BY_FORM, BY_STEM, phrase_keys
+from fewpair.recipes.update import proposers_in
+from fewpair.search.phrase_proposer import PhraseProposer
+from fewpair.search.system import System
+from fewpair.text.tokeniser import GLUE, MASK, SPACE
+from fewpair.text.vocabulary import RESERVED
+
+LEAST_CHANCE = 0.05
+
+
+def language_model_lines(system: System) -> Iterator[str]:
+    models = [each.language_model for each in proposers_in(system) if isinstance(each, PhraseProposer)]
+    models += [each for each in system.rescorers.values() if isinstance(each, LanguageModel)]
+    if not models:
+        raise InputError("This model has no n-gram language model to export.")
+    return arpa_lines(models[0])
+
+
+def dictionary_lines(system: System) -> list[str]:
+    """A source token, a translation and its probability, in order of the source and then likeliest first."""
+    proposer = next((each for each in proposers_in(system) if isinstance(each, PhraseProposer)), None)
+    if proposer is None or "direct" not in proposer.table.feature_names:
+        raise InputError("This model has no dictionary to export. A translator or cipher by counts has one.")
+    table, forms = proposer.table, proposer.table.forms.tokens
+    stems = table.stems.encode([list(map(proposer.analyser.stem, forms))]).ids
+    by_form = table.find(phrase_keys(np.arange(len(forms)), 1, BY_FORM)[1, :-1])
+    firsts, counts = np.where(by_form[1] > 0, by_form, table.find(phrase_keys(stems, 1, BY_STEM)[1, :-1]))
+    chances = np.exp(table.features[:, table.feature_names.index("direct")])
+    ids, offsets = table.translations
+    entries: dict[tuple[str, str], float] = {}
+    for form, first, count in zip(forms, firsts, counts, strict=True):
+        for row in range(first, first + count) if form not in RESERVED and MASK not in form else ():
+            words = [table.targets.tokens[word] for word in ids[offsets[row] : offsets[row + 1]]]
+            if words and chances[row] >= LEAST_CHANCE:
+                couple = _shown(form), _shown(proposer.language_model.tokeniser.marked(words))
+                entries[couple] = max(entries.get(couple, 0), chances[row])
+    ranked = sorted(entries, key=lambda couple: (couple[0], -entries[couple]))
+    return [f"{source}\t{target}\t{entries[source, target]:.3f}" for source, target in ranked]
+
+
+def _shown(marked: str) -> str:
+    return marked.replace(f" {GLUE}", "").replace(f"{GLUE} ", "").replace(GLUE, "").replace(SPACE, " ")

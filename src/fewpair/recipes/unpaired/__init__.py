@@ -1,0 +1,1 @@
+"""Recipes for two texts and no pairs: a cipher, two styles, or two languages."""

@@ -1,0 +1,121 @@
+"""One language in two styles: edit the markers of style, and as little else as will do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from fewpair.compute import Floats
+from fewpair.induction.listed import listed_table
+from fewpair.induction.style import find_edits, learn_style
+from fewpair.models.dictionary import Dictionary
+from fewpair.models.phrase_table import PhraseTable
+from fewpair.models.style import STYLE, STYLE_GAIN, Style
+from fewpair.progress import task
+from fewpair.recipes.job import Job, Outcome, Trained
+from fewpair.recipes.language import Language
+from fewpair.recipes.phrase_system import PHRASES
+from fewpair.search.phrase_proposer import PhraseProposer
+from fewpair.search.system import System
+from fewpair.text.analyser import Analyser
+from fewpair.text.casing import Capitals
+from fewpair.text.tokeniser import MASK
+from fewpair.text.vocabulary import RESERVED, Sentences, Vocabulary
+
+POOL = 60
+FULL_LEANING = 2.0  # A word that leans this much is all style and no content.
+WEIGHTS = {
+    STYLE: 4.0,
+    STYLE_GAIN: 0.5,
+    "language_model": 1.0,
+    "rarity": 0.7,
+    "likeness": 1.0,
+    "edits": -1.0,
+    "content_lost": -0.7,
+    "content_added": -0.7,
+}
+
+
+def change_style(job: Job, source: Language, target: Language) -> Outcome:
+    """Both languages have one tokeniser."""
+    with task("Learning the two styles", 3) as advance:
+        vocabulary = Vocabulary.of([source.vocabulary.tokens, target.vocabulary.tokens])
+        ours, theirs = (
+            Sentences(
+                vocabulary.encode([side.vocabulary.tokens]).ids[side.sentences.ids], side.sentences.offsets
+            )
+            for side in (source, target)
+        )
+        style = learn_style(target.tokeniser, vocabulary, ours, theirs)
+        advance(1)
+        forward = _trained(job, style, source, target, _table(style, ours, theirs))
+        advance(1)
+        opposite = replace(style, weights=-style.weights)
+        backward = _trained(job, opposite, target, source, _table(opposite, theirs, ours))
+        advance(1)
+    sources = job.data.source_checks
+    outputs, seen = forward.system.best(sources), set(target.lines)
+    checks = {
+        "in the new style": float(np.mean(style.log_odds(outputs) > 0)),
+        "content kept": job.metric(outputs, sources),
+        "repeating a training line": float(np.mean([each in seen for each in outputs])),
+    }
+    return Outcome(forward, backward, {"chosen": "a change of style", "relation": "style", "checks": checks})
+
+
+def _trained(job: Job, style: Style, source: Language, target: Language, table: PhraseTable) -> Trained:
+    capitals = Capitals.learn_unpaired(source.lines, target.lines)
+    proposer = PhraseProposer(
+        Analyser(source.tokeniser), table, target.model, capitals, Dictionary(), 0, job.options.counts.beam
+    )
+    return Trained(System({PHRASES: proposer}, {STYLE: style}, WEIGHTS, POOL), source_model=source.model)
+
+
+def _table(style: Style, ours: Sentences, theirs: Sentences) -> PhraseTable:
+    """The edits, and for each word an entry that keeps it."""
+    tokens, edits = style.vocabulary.tokens, find_edits(style, ours, theirs)
+    words = Sentences(np.arange(len(tokens)), np.arange(len(tokens) + 1))
+    keeps = words.take(np.arange(len(RESERVED), len(tokens)))
+    sources, targets = edits.sources.followed_by(keeps), edits.targets.followed_by(keeps)
+    counts = np.bincount(np.concatenate([ours.ids, theirs.ids]), minlength=len(tokens)) + 1
+    rarity = -np.log(counts / counts.sum())
+    content = rarity * np.maximum(1 - np.abs(style.leaning(words)) / FULL_LEANING, 0)
+    old, new = _rows(sources), _rows(targets)
+    features = {
+        STYLE_GAIN: style.leaning(targets) - style.leaning(sources),
+        # Without this, the language model would trade every rare word for a common one.
+        "rarity": targets.sums(rarity[targets.ids]) - sources.sums(rarity[sources.ids]),
+        "likeness": np.append(np.log(edits.likeness), np.zeros(keeps.size)),
+        "edits": (np.arange(sources.size) < edits.sources.size).astype(float),
+        "content_lost": _missing(old, new, content),
+        "content_added": _missing(new, old, content),
+    }
+    masks = {index for index, token in enumerate(tokens) if MASK in token}
+    allowed = [
+        row
+        for row, (before, after) in enumerate(zip(old, new, strict=True))
+        if not features["edits"][row]
+        or (features[STYLE_GAIN][row] > 0 and masks.isdisjoint([*before, *after]))
+    ]
+    return listed_table(
+        [[tokens[word] for word in old[row]] for row in allowed],
+        [[tokens[word] for word in new[row]] for row in allowed],
+        {name: column[allowed] for name, column in features.items()},
+    )
+
+
+def _rows(sentences: Sentences) -> list[list[int]]:
+    ids = sentences.ids.tolist()
+    return [ids[start:end] for start, end in pairwise(sentences.offsets.tolist())]
+
+
+def _missing(rows: Sequence[list[int]], others: Sequence[list[int]], worth: Floats) -> Floats:
+    """The worth of each row's words that its other lacks."""
+    values = worth.tolist()
+    return np.array(
+        [
+            sum(values[word] for word in row if word not in other)
+            for row, other in zip(rows, others, strict=True)
+        ]
+    )

@@ -12,7 +12,7 @@ from fewpair.text.tokeniser import Tokeniser
 from fewpair.text.vocabulary import Sentences, Vocabulary
 
 STYLE, STYLE_GAIN = "style", "style_gain"
-STYLE_FEATURES = STYLE, STYLE_GAIN, "language_model", "rarity"
+STYLE_FEATURES = STYLE, STYLE_GAIN, "language_model", "rarity", "length"
 """All that speaks for a change. Their weights are multiplied by the strength."""
 LONGEST_RUN = 3
 CAUTION = 2.0  # An output must be well past the boundary before it counts as changed.

@@ -26,10 +26,11 @@ from fewpair.text.vocabulary import RESERVED, Sentences, Vocabulary
 POOL = 60
 FULL_LEANING = 2.0  # A word that leans this much is all style and no content.
 WEIGHTS = {
-    STYLE: 4.0,
-    STYLE_GAIN: 0.5,
-    "language_model": 1.0,
-    "rarity": 0.7,
+    STYLE: 8.0,
+    STYLE_GAIN: 0.3,
+    "language_model": 0.5,
+    "rarity": 0.35,
+    "length": -0.5,
     "likeness": 1.0,
     "edits": -1.0,
     "content_lost": -0.7,

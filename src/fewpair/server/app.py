@@ -30,7 +30,8 @@ PAGE_HEADERS = {
 def create_app(shelf: Shelf, gate: Gate) -> FastAPI:
     service = Service(shelf)
     service.warm_up()
-    app = FastAPI(openapi_url=None)  # Its pages of documentation would load scripts from elsewhere.
+    # Its pages of documentation would load scripts from elsewhere, and its traces could hold users' text.
+    app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
 
     def answer(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
         async def endpoint(request: Request) -> Response:
@@ -81,4 +82,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def server_for(app: FastAPI) -> uvicorn.Server:
     # No log of requests: some clients put the text and the key in the address.
-    return uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", proxy_headers=False))
+    config = uvicorn.Config(
+        app, access_log=False, log_level="warning", proxy_headers=False, server_header=False
+    )
+    return uvicorn.Server(config)

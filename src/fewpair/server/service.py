@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -50,6 +51,7 @@ class _Classify:
 class Service:
     def __init__(self, shelf: Shelf) -> None:
         self._shelf, self._batcher, self._detector = shelf, Batcher(), Detector.of(shelf.routes)
+        self._route = lru_cache(shelf.route)
 
     def warm_up(self) -> None:
         """The first call of a model compiles code and builds tables, which no client should wait for."""
@@ -87,9 +89,9 @@ class Service:
             routes, detections = await self._detected(texts, target, form == "html")
             answer["detectedLanguage"] = fields.shaped(detections)
         else:
-            routes = [self._shelf.route(source, target)] * len(texts)
+            routes = [self._route(source, target)] * len(texts)
 
-        results = list(map(Translation, texts))
+        results = [Translation(text) for text in texts]
         for route in filter(None, dict.fromkeys(routes)):
             rows = [row for row, its in enumerate(routes) if its is route]
             run = self._translate_html if form == "html" else self._batcher.run

@@ -54,7 +54,7 @@ def evaluate(
             f"Of {model} and {against}, one translates and one classifies. Compare two of a kind."
         )
     # The report is opened first, so that a bad path shows before the work.
-    with using_threads(threads), writing(None) as stream, writing(report) as page:
+    with using_threads(threads), writing(report) as page:
         if isinstance(models[0], Translator):
             reading = Reading(encoding, columns, models[0].source_lang, models[0].target_lang)
             result = _of_translators(models, test, reading, reverse)
@@ -66,9 +66,10 @@ def evaluate(
             differences = result.page.differences
             result.fields["against"] = {name: asdict(each) for name, each in differences.items()}
             result.table.extend(["", f"Against {against}", *comparison_table(differences)])
-        write_lines(stream, [json.dumps(result.fields)] if as_json else result.table)
         if report:
             page.write(result.page.html(folders, test).encode(errors="replace"))
+    with writing(None) as stream:
+        write_lines(stream, [json.dumps(result.fields)] if as_json else result.table)
     if report:
         tell(f"Wrote {report}.")
 

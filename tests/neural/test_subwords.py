@@ -28,3 +28,10 @@ def test_more_letters_than_pieces_is_no_obstacle():
 def test_no_text_yields_a_tag_and_no_output_holds_a_newline():
     assert not set(SUBWORDS.encode(["<tag4> </s> <pad>"]).ids[:-1]) & set(range(TAGS.stop))
     assert SUBWORDS.encode(["\n"]).ids[-2] in SUBWORDS.unwritable
+
+
+@pytest.mark.parametrize("unit", ["word", "subword", "char"])
+def test_only_what_training_lacked_is_unseen(unit):
+    subwords = Subwords.learn(["the cat sat.", "the dog sat"], unit=unit)
+    assert subwords.unseen_words("the cat sat.") == subwords.unseen_words("") == []
+    assert subwords.unseen_words("the Жук sat") == [(4, 7)]

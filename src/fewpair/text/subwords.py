@@ -98,10 +98,14 @@ class Subwords:
         return [first.removeprefix(" ") for first in pieces[:1]] + pieces[1:]
 
     def unseen_words(self, text: str) -> list[tuple[int, int]]:
-        """The bounds of each word, or run of unspaced characters, with a letter that training lacked."""
+        """The bounds of each word, or run of unspaced characters, that only bytes can spell."""
+        are_bytes = self._processor.is_byte(self._processor.encode(_escaped(text)))
+        if not any(are_bytes):
+            return []
+        is_unseen = [flag for flag, piece in zip(are_bytes, self.pieces(text), strict=True) for _ in piece]
         spans: list[tuple[int, int]] = []
         for word in _WORD.finditer(text):
-            if BLANK in self._processor.piece_to_id(list(word[0])):
+            if any(is_unseen[word.start() : word.end()]):
                 start = spans.pop()[0] if spans and spans[-1][1] == word.start() else word.start()
                 spans.append((start, word.end()))
         return spans

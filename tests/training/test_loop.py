@@ -19,7 +19,7 @@ POINTS = torch.linspace(-1, 1, 64)[:, None]
 
 
 def batches(step):
-    return POINTS[step % 4 :: 4]
+    return POINTS[step % 4 :: 4].contiguous()  # Some processors round a strided product differently.
 
 
 def make(setup, schedule=SCHEDULE, criterion=None):

@@ -81,7 +81,7 @@ def train(
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
-    """Train a translator from pairs and unpaired text."""
+    """Train a translator from pairs and unpaired text, or from two texts alone."""
     from fewpair import api
 
     aligned = pair_files or []

@@ -15,6 +15,8 @@ ENOUGH_FOR_A_NETWORK = 5_000  # Pairs and lines of target text together.
 def run(job: Job) -> Iterator[Outcome]:
     options = job.options
     if not job.data.pairs:
+        if options.steps or options.resume:
+            raise InputError("Without pairs no network is trained. Leave out --steps and --resume.")
         yield from counts.run(job)
         return
     # The folder may then hold a better model than the counts, which must not take its place.

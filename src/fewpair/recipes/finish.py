@@ -37,7 +37,8 @@ def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
         "dev": dev,
         "reverse_dev": reverse_dev,
         "seconds": round(time.monotonic() - job.started, 1),
-        "options": asdict(job.options),
+        # A model is shared, and the option may be a private path.
+        "options": asdict(replace(job.options, pretrained=outcome.record.get("pretrained"))),
     }
     pairs, tuned_on = ([list(pair) for pair in each] for each in (job.data.whole().pairs, job.data.dev))
     return Translator(forward, backward, pairs, tuned_on, record)

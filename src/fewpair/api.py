@@ -43,7 +43,7 @@ def train(
     from fewpair.recipes.finish import finish
     from fewpair.recipes.inputs import Inputs
     from fewpair.recipes.job import Job
-    from fewpair.recipes.methods import WITHOUT_PAIRS, recipe_for
+    from fewpair.recipes.methods import COUNT_BASED, recipe_for
     from fewpair.recipes.options import Options
     from fewpair.recipes.pretrained import with_pretrained
     from fewpair.settings import fill, read_toml
@@ -57,7 +57,7 @@ def train(
         using_threads(chosen.threads),
     ):
         inputs = Inputs.read(reading, pairs, pair_files, dev, source_text, target_text)
-        if not inputs.pairs and chosen.method not in WITHOUT_PAIRS:
+        if not inputs.pairs and chosen.method not in COUNT_BASED:
             raise InputError(
                 f"--method {chosen.method} needs pairs. Give --pairs FILE or --pair-files SRC TGT."
             )

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from fewpair.compute import Floats, Ints
-from fewpair.induction.contexts import Contexts, association
+from fewpair.induction.contexts import Contexts, association, dot_products
 from fewpair.induction.similarity import Sparse, cosines, neighbours
 from fewpair.text.spelling import plain_spelling
 from fewpair.text.vocabulary import Vocabulary
@@ -92,8 +92,7 @@ class ClueFinder:
         source, target = self.roles
         gram = (source.T * bridge.sum(axis=1)) @ source + RIDGE * np.eye(source.shape[1])
         mapped = normalize(source @ np.linalg.solve(gram, source.T @ (bridge @ target))).astype("f4")
-        blocks = zip(*(np.array_split(side, 50) for side in couples), strict=True)
-        return np.concatenate([np.einsum("cd,cd->c", mapped[left], target[right]) for left, right in blocks])
+        return dot_products(mapped, target, *couples)
 
     def _spelling(self, couples: Couples) -> list[Floats]:
         words = self.spellings[0][couples.source], self.spellings[1][couples.target]

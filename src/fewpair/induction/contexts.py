@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from fewpair.compute import Floats
+from fewpair.compute import Floats, Ints
 from fewpair.induction.similarity import Sparse
 from fewpair.text.vocabulary import START, Sentences, Vocabulary
 
@@ -61,11 +61,25 @@ class Contexts:
         matrix = sparse.hstack(
             [association(self.following), association(self.following.T), association(self.nearby)]
         )
-        size = min(size, *matrix.shape)
-        vectors, strengths, _ = randomized_svd(
-            matrix.tocsr(), size, n_iter=2, random_state=0, power_iteration_normalizer="LU"
-        )
-        return normalize(vectors * strengths**0.5)  # type: ignore[no-any-return]
+        return condensed(matrix, size, passes=2)
+
+
+def condensed(matrix: Sparse, size: int, passes: int) -> Floats:
+    """Each row as a dense vector of unit length, by a truncated SVD."""
+    vectors, strengths, _ = randomized_svd(
+        matrix.tocsr(),
+        min(size, *matrix.shape),
+        n_iter=passes,
+        random_state=0,
+        power_iteration_normalizer="LU",
+    )
+    return normalize(vectors * strengths**0.5)  # type: ignore[no-any-return]
+
+
+def dot_products(left: Floats, right: Floats, left_rows: Ints, right_rows: Ints) -> Floats:
+    """Of many couples of dense vectors, a block at a time."""
+    blocks = zip(np.array_split(left_rows, 50), np.array_split(right_rows, 50), strict=True)
+    return np.concatenate([np.einsum("cd,cd->c", left[ours], right[theirs]) for ours, theirs in blocks])
 
 
 def association(counts: Sparse) -> Sparse:

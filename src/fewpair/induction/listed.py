@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fewpair.compute import Floats
+from fewpair.induction.contexts import Contexts
+from fewpair.models.dictionary import Dictionary
 from fewpair.models.phrase_table import BY_FORM, PhraseTable, phrase_keys
 from fewpair.text.vocabulary import Vocabulary
 
@@ -32,3 +34,13 @@ def listed_table(
         *words.encode(targets).take(order),
         np.zeros((len(forms) + len(stems), 2, 3), np.float32),
     )
+
+
+def word_table(dictionary: Dictionary, target: Contexts) -> PhraseTable:
+    """`rarity` offsets a language model's liking for common words, which the chances already reflect."""
+    rarity = dict(zip(target.words, -np.log(target.counts / target.counts.sum()), strict=True))
+    features = {
+        "direct": np.log(dictionary.chances),
+        "rarity": np.array([rarity[word] for word in dictionary.targets]),
+    }
+    return listed_table(list(zip(dictionary.sources)), list(zip(dictionary.targets)), features)

@@ -61,11 +61,19 @@ class _Phrases(NamedTuple):
     """A hash for each sighting of the phrase `rows`."""
 
 
-def find_edits(style: Style, source: Sentences, target: Sentences) -> Edits:
+def find_edits(style: Style, source: Sentences, target: Sentences) -> tuple[Edits, Edits]:
+    """Towards the target's style, and back."""
     ours, theirs = _phrases(source), _phrases(target)
     left, right = _described(ours, theirs)
-    markers = np.flatnonzero(style.leaning(ours.words) < -LEAST_LEANING)
-    leanings = style.leaning(theirs.words)
+    return (
+        _edits(style, ours.words, theirs.words, left, right),
+        _edits(style.opposite(), theirs.words, ours.words, right, left),
+    )
+
+
+def _edits(style: Style, ours: Sentences, theirs: Sentences, left: Sparse, right: Sparse) -> Edits:
+    markers = np.flatnonzero(style.leaning(ours) < -LEAST_LEANING)
+    leanings = style.leaning(theirs)
     found: list[tuple[Ints, Ints]] = []
     # Markers of the other style, and neutral phrases: what is left once a word such as "not" is gone.
     for kind in leanings > LEAST_LEANING, np.abs(leanings) <= LEAST_LEANING:
@@ -75,7 +83,7 @@ def find_edits(style: Style, source: Sentences, target: Sentences) -> Edits:
     rows, columns = np.unique(np.hstack([np.zeros((2, 0), int), *found]), axis=1)
     likeness = cosines(left, right, rows, columns)
     kept = likeness > 0
-    return Edits(ours.words.take(rows[kept]), theirs.words.take(columns[kept]), likeness[kept])
+    return Edits(ours.take(rows[kept]), theirs.take(columns[kept]), likeness[kept])
 
 
 def _phrases(sentences: Sentences) -> _Phrases:

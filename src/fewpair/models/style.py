@@ -1,7 +1,7 @@
 """Tells two styles of one language apart: logistic regression on runs of words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Style:
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
         """About log p(target's style | output). It levels off, so needless changes gain nothing."""
         return list(-np.logaddexp(0, CAUTION - self.log_odds([target for _, target in pairs])))
+
+    def opposite(self) -> "Style":
+        return replace(self, weights=-self.weights)
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         return self.leaning(self.vocabulary.encode([self.tokeniser.forms(text) for text in texts]))

@@ -19,8 +19,7 @@ def run(job: Job) -> Iterator[Outcome]:
             raise InputError("Without pairs no network is trained. Leave out --steps and --resume.")
         yield from counts.run(job)
         return
-    # The folder may then hold a better model than the counts, which must not take its place.
-    resumes = options.resume and job.folder is not None and any(job.folder.glob("checkpoint*"))
+    resumes = job.resumes()
     if options.steps or resumes:
         require_extra("neural", "torch", "--resume" if resumes else "--steps")
     if resumes and not (options.minutes or options.steps):

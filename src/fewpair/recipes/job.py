@@ -52,6 +52,10 @@ class Job:
         minutes = self.options.minutes
         return math.inf if minutes is None else 60 * minutes - (time.monotonic() - self.started)
 
+    def resumes(self) -> bool:
+        """The folder may then hold a better model than the counts, which must not take its place."""
+        return self.options.resume and self.folder is not None and any(self.folder.glob("checkpoint*"))
+
     def swapped(self) -> "Job":
         return replace(self, data=self.data.swapped())
 

@@ -6,7 +6,6 @@ from fewpair.errors import InputError, require_extra
 from fewpair.recipes.job import Recipe
 
 COUNT_BASED = ("auto", "counts")
-WITHOUT_PAIRS = COUNT_BASED
 NEURAL = ("transformer", "lstm", "ssnt")
 
 

@@ -24,7 +24,7 @@ class Route(NamedTuple):
 
     @property
     def direction(self) -> Direction:
-        return (self.reverse and self.model.backward) or self.model.forward
+        return self.model.direction(self.reverse)
 
 
 @dataclass

@@ -1,13 +1,12 @@
 """Learning from pairs of sentences: their batches, and the objective."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fewpair.errors import InputError
-from fewpair.models.neural.network import Network
 from fewpair.models.neural.padding import pad
 from fewpair.text.subwords import PAD
 from fewpair.text.vocabulary import Sentences
@@ -52,8 +51,8 @@ class PairBatches:
         return PairBatch(*(pad(side, rows).to(self._device) for side in self._examples))
 
 
-def likelihood(network: Network[Any], smoothing: float) -> Objective[PairBatch]:
-    """Cross-entropy for each target token, with label smoothing."""
+def likelihood(network: nn.Module, smoothing: float) -> Objective[PairBatch]:
+    """Cross-entropy for each target token, with label smoothing. `network` is called as a `Network` is."""
 
     def loss(batch: PairBatch) -> Tensor:
         total: Tensor = network(batch.source, batch.target, smoothing).sum()

@@ -54,8 +54,7 @@ class TranslatorPage(Page):
 
     @property
     def shares(self) -> list[Share]:
-        model, rows = self.trial.model, self.trial.rows
-        direction = (self.trial.reverse and model.backward) or model.forward
+        direction, rows = self.trial.model.direction(self.trial.reverse), self.trial.rows
         sample = rows[:: -(-len(rows) // SAMPLED_LINES)]
         sentences = [piece.strip() for row in sample for piece in direction.policy.split(row.source)]
         return shares_of_parts(direction.system, list(filter(None, sentences)))

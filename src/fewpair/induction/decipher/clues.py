@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from fewpair.compute import Floats, Ints, compiled, map_blocks
-from fewpair.induction.contexts import Contexts, association
+from fewpair.induction.contexts import Contexts, association, condensed, dot_products
 from fewpair.induction.decipher.seed import UNMATCHED
 from fewpair.induction.kneser_ney import estimate_ngrams
 from fewpair.induction.similarity import Sparse, cosines, neighbours
@@ -82,9 +81,8 @@ def guess(cipher: Text, plain: Text, key: Ints, also: Sequence[Ints]) -> Guesses
     width = len(target.words)
     sources, targets = np.divmod(np.unique(np.arange(len(key))[:, None] * width + offers), width)
 
-    blocks = zip(np.array_split(sources, 50), np.array_split(targets, 50), strict=True)
     likeness = [
-        np.concatenate([np.einsum("cd,cd->c", roles[0][left], roles[1][right]) for left, right in blocks]),
+        dot_products(*roles, sources, targets),
         cosines(company[0], company[1], sources, targets),
         _fluency(cipher, plain, key, sources, targets),
     ]
@@ -119,11 +117,7 @@ def _bands(source: Contexts, target: Contexts) -> list[Sparse]:
 
 def _shared_roles(left: Sparse, right: Sparse) -> tuple[Floats, Floats]:
     """Dense vectors, in which two rare words can be alike without having any one neighbour in common."""
-    both = sparse.vstack([left, right]).tocsr()
-    vectors, strengths, _ = randomized_svd(
-        both, min(ROLE_SIZE, *both.shape), n_iter=1, random_state=0, power_iteration_normalizer="LU"
-    )
-    roles = normalize(vectors * strengths**0.5)
+    roles = condensed(sparse.vstack([left, right]), ROLE_SIZE, passes=1)
     return roles[: left.shape[0]], roles[left.shape[0] :]
 
 

@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import reduce
 
 import numpy as np
-from torch import Tensor
 
 from fewpair.corpus.languages import name_of
 from fewpair.errors import InputError
@@ -30,10 +29,8 @@ from fewpair.search.pretrained import PretrainedProposer, PretrainedRescorer
 from fewpair.search.scorer import Lengths
 from fewpair.search.subsystem import Subsystem
 from fewpair.search.system import System
-from fewpair.text.subwords import PAD
 from fewpair.training import checkpoint, loop
-from fewpair.training.likelihood import Examples, PairBatch, PairBatches
-from fewpair.training.optimiser import Objective
+from fewpair.training.likelihood import Examples, PairBatches, likelihood
 from fewpair.training.options import Schedule, Setup
 
 NAME = "pretrained"
@@ -58,8 +55,7 @@ def run(job: Job, model: Pretrained) -> Iterator[Outcome]:
     _check(job, model, network)
     setup = setup_for(job, find_device(job.options.device))
     checkpoint.begin(setup)
-    # The folder may then hold a better model than the counts, which must not take its place.
-    resumes = job.options.resume and job.folder is not None and any(job.folder.glob("checkpoint*"))
+    resumes = job.resumes()
     *_, by_counts = counts.run(job)
     if not resumes:
         yield by_counts
@@ -132,15 +128,13 @@ def _train(job: Job, network: PretrainedEncoderDecoder, examples: Examples, setu
     ways = zip(_prompts(job), (job.data, job.data.swapped()), strict=True)
     dev = Examples.followed_by(*(_encoded(network, prompt, way.dev[:MOST_CHECKED]) for prompt, way in ways))
 
-    def loss(batch: PairBatch) -> Tensor:
-        total: Tensor = network(batch.source, batch.target, options.label_smoothing).sum()
-        return -total / (batch.target != PAD).sum()
-
     def criterion() -> float:
         return float(network.log_likelihoods(*dev).sum() / dev.targets.lengths.sum())
 
     schedule = options.fill(Schedule, check_every=int(np.clip(len(batches) // REPEATS, 50, 500)), **SCHEDULE)
-    trainer = loop.Trainer(NAME, network, [Objective("likelihood", loss)], criterion, schedule, setup)
+    trainer = loop.Trainer(
+        NAME, network, [likelihood(network, options.label_smoothing)], criterion, schedule, setup
+    )
     return trainer.train(batches, job.options.steps, job.seconds_left())
 
 

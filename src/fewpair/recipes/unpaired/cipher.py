@@ -10,7 +10,7 @@ from fewpair.induction.decipher.clues import Text
 from fewpair.induction.decipher.letters import letter_key
 from fewpair.induction.decipher.seed import UNMATCHED, seed_key
 from fewpair.induction.decipher.words import Key, improve_key
-from fewpair.induction.listed import listed_table
+from fewpair.induction.listed import word_table
 from fewpair.models.dictionary import Dictionary
 from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.recipes.language import Language
@@ -44,7 +44,7 @@ class Attack:
     @cached_property
     def first_key(self) -> Ints:
         cipher, plain = self.texts
-        if self.source.tokeniser.unit == "char" and not self.target.has_words:
+        if self._is_of_an_alphabet:
             return letter_key(cipher, plain, self.job.options.seed)
         return seed_key(cipher.contexts, plain.contexts)
 
@@ -62,7 +62,7 @@ class Attack:
 
     @cached_property
     def key(self) -> Key:
-        if self.target.has_words or self.source.tokeniser.unit == "word":
+        if not self._is_of_an_alphabet:
             return improve_key(*self.texts, self.first_key)
         known = np.flatnonzero(self.first_key != UNMATCHED)
         return Key(known, self.first_key[known], np.ones(len(known)))
@@ -81,6 +81,10 @@ class Attack:
         )
         return Outcome(forward, backward, {"chosen": f"a cipher of {kind}", "relation": "cipher"}, policy)
 
+    @property
+    def _is_of_an_alphabet(self) -> bool:
+        return self.source.tokeniser.unit == "char" and not self.target.has_words
+
     def _trained(self, source: Language, target: Language, ours: Text, theirs: Text, key: Key) -> Trained:
         is_token = np.array([word not in RESERVED for word in ours.contexts.words])[key.sources]
         is_token &= np.array([word not in RESERVED for word in theirs.contexts.words])[key.targets]
@@ -90,12 +94,7 @@ class Attack:
             [theirs.contexts.words[column] for column in columns],
             chances.astype(np.float32),
         )
-        rarity = -np.log(theirs.contexts.counts / theirs.contexts.counts.sum())[columns]
-        table = listed_table(
-            list(zip(entries.sources)),
-            list(zip(entries.targets)),
-            {"direct": np.log(chances), "rarity": rarity},
-        )
+        table = word_table(entries, theirs.contexts)
         capitals = Capitals.learn_unpaired(source.lines, target.lines if target.tokeniser.truecaser else [])
         proposer = PhraseProposer(
             Analyser(source.tokeniser),

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fewpair.induction.contexts import Contexts
 from fewpair.induction.dictionary import grow_dictionary
-from fewpair.induction.listed import listed_table
+from fewpair.induction.listed import word_table
 from fewpair.induction.seed_words import SeedWords, find_seed_words
 from fewpair.models.dictionary import Dictionary
 from fewpair.progress import task
@@ -67,14 +67,7 @@ class Way:
         return Dictionary(sources, targets, np.array(list(entries.values()), np.float32))
 
     def word_by_word(self, dictionary: Dictionary) -> System:
-        rarity = dict(
-            zip(self.theirs.words, -np.log(self.theirs.counts / self.theirs.counts.sum()), strict=True)
-        )
-        features = {
-            "direct": np.log(dictionary.chances),
-            "rarity": np.array([rarity[word] for word in dictionary.targets]),
-        }
-        table = listed_table(list(zip(dictionary.sources)), list(zip(dictionary.targets)), features)
+        table = word_table(dictionary, self.theirs)
         capitals = Capitals.learn_unpaired(self.source.lines, self.target.lines)
         proposer = PhraseProposer(
             self.analyser, table, self.target.model, capitals, dictionary, 5, self.job.options.counts.beam

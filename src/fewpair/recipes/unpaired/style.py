@@ -1,14 +1,13 @@
 """One language in two styles: edit the markers of style, and as little else as will do."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from fewpair.compute import Floats
+from fewpair.compute import Floats, Ints
 from fewpair.induction.listed import listed_table
-from fewpair.induction.style import find_edits, learn_style
+from fewpair.induction.style import Edits, find_edits, learn_style
 from fewpair.models.dictionary import Dictionary
 from fewpair.models.phrase_table import PhraseTable
 from fewpair.models.style import STYLE, STYLE_GAIN, Style
@@ -50,10 +49,14 @@ def change_style(job: Job, source: Language, target: Language) -> Outcome:
         )
         style = learn_style(target.tokeniser, vocabulary, ours, theirs)
         advance(1)
-        forward = _trained(job, style, source, target, _table(style, ours, theirs))
+        there, back = find_edits(style, ours, theirs)
         advance(1)
-        opposite = replace(style, weights=-style.weights)
-        backward = _trained(job, opposite, target, source, _table(opposite, theirs, ours))
+        counts, opposite = (
+            np.bincount(np.concatenate([ours.ids, theirs.ids]), minlength=len(vocabulary)) + 1,
+            style.opposite(),
+        )
+        forward = _trained(job, style, source, target, _table(style, there, counts))
+        backward = _trained(job, opposite, target, source, _table(opposite, back, counts))
         advance(1)
     sources = job.data.source_checks
     outputs, seen = forward.system.best(sources), set(target.lines)
@@ -73,13 +76,12 @@ def _trained(job: Job, style: Style, source: Language, target: Language, table: 
     return Trained(System({PHRASES: proposer}, {STYLE: style}, WEIGHTS, POOL), source_model=source.model)
 
 
-def _table(style: Style, ours: Sentences, theirs: Sentences) -> PhraseTable:
+def _table(style: Style, edits: Edits, counts: Ints) -> PhraseTable:
     """The edits, and for each word an entry that keeps it."""
-    tokens, edits = style.vocabulary.tokens, find_edits(style, ours, theirs)
+    tokens = style.vocabulary.tokens
     words = Sentences(np.arange(len(tokens)), np.arange(len(tokens) + 1))
     keeps = words.take(np.arange(len(RESERVED), len(tokens)))
     sources, targets = edits.sources.followed_by(keeps), edits.targets.followed_by(keeps)
-    counts = np.bincount(np.concatenate([ours.ids, theirs.ids]), minlength=len(tokens)) + 1
     rarity = -np.log(counts / counts.sum())
     content = rarity * np.maximum(1 - np.abs(style.leaning(words)) / FULL_LEANING, 0)
     old, new = _rows(sources), _rows(targets)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import venv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +56,15 @@ def measure(command: Sequence[str | Path]) -> Run:
         raise subprocess.CalledProcessError(process.returncode, command)
     kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
     return Run(output, time.monotonic() - started, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
+
+
+def peer_python(folder: Path, *installs: Sequence[str]) -> Path:
+    """A new environment for another tool."""
+    venv.create(folder, with_pip=True)
+    python = folder / "bin" / "python"
+    for packages in installs:
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    return python
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,24 +1,15 @@
 """Time and memory of `--method counts` beside SIL Machine's phrase-based engine, on multi30k-de-en."""
 
 import json
-import subprocess
 import tempfile
-import venv
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import FEWPAIR, as_flags, measure, parser, print_table, training_files
+from benchmarks.common import FEWPAIR, as_flags, measure, parser, peer_python, print_table, training_files
 from fewpair.corpus import read_references
 from fewpair.metrics.reported import bleu
 
 LINES = 20_000  # Enough that starting up does not count for much.
-
-
-def peer_python(folder: Path) -> Path:
-    venv.create(folder, with_pip=True)
-    python = folder / "bin" / "python"
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "sil-machine[thot]"], check=True)
-    return python
 
 
 def main(data: Path, peer: Path | None, work: Path) -> None:
@@ -32,7 +23,12 @@ def main(data: Path, peer: Path | None, work: Path) -> None:
     (work / "one.txt").write_text(sources[0], encoding="utf-8")
 
     sil = measure(
-        [peer or peer_python(work / "peer"), Path(__file__).with_name("sil_peer.py"), files["pairs"], test]
+        [
+            peer or peer_python(work / "peer", ["sil-machine[thot]"]),
+            Path(__file__).with_name("sil_peer.py"),
+            files["pairs"],
+            test,
+        ]
     )
     theirs = json.loads(sil.output.splitlines()[-1])
     train = [*FEWPAIR, "train", "--method", "counts", "-o", work / "model"]

@@ -106,3 +106,13 @@ def test_a_saved_model_gives_the_same_results(toy, tmp_path):
 def test_heavy_packages_are_imported_only_when_needed(toy_folder, code, absent):
     script = f"import sys; {code}; print([name for name in {absent} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", script, toy_folder], text=True).strip() == "[]"
+
+
+def test_counts_draw_among_their_best_candidates(toy, toy_model):
+    sources = [pair.source for pair in toy.test]
+    best = toy_model.translate(sources, nbest=50)
+    draws = toy_model.translate(sources, sample=True, seed=0)
+    assert draws == toy_model.translate(sources, sample=True, seed=0)
+    assert any(drawn.text != first.text for drawn, first in zip(draws, best, strict=True))
+    for drawn, first in zip(draws, best, strict=True):
+        assert drawn.text in [each.text for each in (first, *first.alternatives)]

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from fewpair import store
@@ -22,6 +23,7 @@ def train(
     pair_files: Iterable[tuple[PathLike, PathLike]] = (),
     source_text: TextData | None = None,
     target_text: TextData | None = None,
+    domains: Mapping[str, TextData] | None = None,
     dev: PairData | None = None,
     output: PathLike | None = None,
     config: PathLike | None = None,
@@ -32,44 +34,60 @@ def train(
     """Train a translator in both directions.
 
     Data is a path, a list of `Path`s, or a list in memory: of (source, target) for pairs, of lines for text.
+    `domains` names two or more texts, in place of `source_text` and `target_text`.
     With `output`, the model is saved there as soon as it is usable, and again whenever it improves.
     `options` are those of docs/translate.md, and override the TOML file `config`.
     """
     started = time.monotonic()
     # Imported here, so that loading a model does not pay for the code that trains one.
-    from fewpair.compute import using_threads
+    from fewpair import team
+    from fewpair.compute import thread_count, using_threads
     from fewpair.corpus import Reading
     from fewpair.recipes.data import Data
     from fewpair.recipes.finish import finish
     from fewpair.recipes.inputs import Inputs
     from fewpair.recipes.job import Job
-    from fewpair.recipes.methods import COUNT_BASED, recipe_for
+    from fewpair.recipes.methods import NEEDING_PAIRS, recipe_for
     from fewpair.recipes.options import Options
     from fewpair.recipes.pretrained import with_pretrained
     from fewpair.settings import fill, read_toml
     from fewpair.text.policy import Policy
 
+    options = {
+        name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in options.items()
+    }
     chosen = fill(Options, (read_toml(config) if config else {}) | options)
     recipe = recipe_for(chosen.method)
+    if chosen.vectors and not Path(chosen.vectors).is_file():
+        raise InputError(f"There is no file named {chosen.vectors}. Check the name and the folder.")
     reading = Reading(encoding, columns, chosen.source_lang, chosen.target_lang)
+    if team.is_launched():
+        threads = chosen.threads or max(1, thread_count() // team.on_this_machine())
+        chosen = replace(chosen, threads=threads, resume=chosen.resume or team.restarts() > 0)
     with (
-        store.claim(output) if output is not None else nullcontext() as folder,
+        team.joined(chosen.device),
+        nullcontext() if output is None or team.rank() else store.claim(output) as folder,
         using_threads(chosen.threads),
     ):
-        inputs = Inputs.read(reading, pairs, pair_files, dev, source_text, target_text)
-        if not inputs.pairs and chosen.method not in COUNT_BASED:
+        inputs = Inputs.read(reading, pairs, pair_files, dev, source_text, target_text, domains)
+        if chosen.paired_share is not None:
+            inputs.unpair(chosen.paired_share, chosen.seed)
+        if len(domains or ()) > 2 and (chosen.method in NEEDING_PAIRS or chosen.pretrained):
+            raise InputError("Three or more domains need --method auto or fmae, without --pretrained.")
+        if not inputs.pairs and chosen.method in NEEDING_PAIRS:
             raise InputError(
                 f"--method {chosen.method} needs pairs. Give --pairs FILE or --pair-files SRC TGT."
             )
         chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
         data = Data.prepare(
             inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed
-        )
+        ).with_more(inputs.more_texts, chosen.seed)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
-        job = Job(data, chosen, policy, folder, started)
+        job = Job(data, chosen, policy, folder, team.from_leader(lambda: started))
+        record = {"data": inputs.accounts} | ({"domains": list(domains)} if domains else {})
         for outcome in with_pretrained(recipe, job):
-            model = finish(job, outcome, {"data": inputs.accounts})
+            model = finish(job, outcome, record)
             if folder is not None:
                 model.save(folder)
     return model

@@ -3,10 +3,14 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
+
+from numpy.random import Generator
 
 from fewpair.models.confidence import Confidence
 from fewpair.protocols import Candidate, Pair, Query
+from fewpair.search.drawing import draw
 from fewpair.search.system import System
 from fewpair.text.accelerators import Accelerator, without_accelerator
 from fewpair.text.glossary import Glossary
@@ -26,14 +30,28 @@ class Direction:
     source_spaced: bool
     target_spaced: bool
 
-    def translate(self, texts: Sequence[str], nbest: int, glossary: Glossary | None) -> list[Translation]:
+    def translate(
+        self, texts: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None = None
+    ) -> list[Translation]:
+        """With `random`, outputs are drawn."""
         prepared = [self._without_accelerator(unicodedata.normalize("NFC", text)) for text in texts]
         split = [self._pieces(text) for text, _ in prepared]
-        sources = list(dict.fromkeys(piece.text for pieces in split for piece in pieces if piece.text))
-        ranked = dict(zip(sources, self._translate_sentences(sources, nbest, glossary), strict=True))
-        ranked[""] = [Translation("")]
+        sources = [piece.text for pieces in split for piece in pieces if piece.text]
+        if random:  # A sentence that comes twice gets two draws.
+            ranked = iter(self._translate_sentences(sources, nbest, glossary, random))
+        else:
+            distinct = list(dict.fromkeys(sources))
+            found = dict(
+                zip(distinct, self._translate_sentences(distinct, nbest, glossary, None), strict=True)
+            )
+            ranked = map(found.__getitem__, sources)
         return [
-            _whole(pieces, [ranked[piece.text] for piece in pieces], accelerator, nbest)
+            _whole(
+                pieces,
+                [next(ranked) if piece.text else [Translation("")] for piece in pieces],
+                accelerator,
+                nbest,
+            )
             for pieces, (_, accelerator) in zip(split, prepared, strict=True)
         ]
 
@@ -51,7 +69,7 @@ class Direction:
         return [*pieces, last]
 
     def _translate_sentences(
-        self, sources: Sequence[str], nbest: int, glossary: Glossary | None
+        self, sources: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None
     ) -> list[list[Translation]]:
         if not sources:
             return []
@@ -59,14 +77,15 @@ class Direction:
             Query(text, tuple(glossary.find(text, find_spans(text, self.policy.copy))) if glossary else ())
             for text in sources
         ]
+        search = partial(draw, self.system, random) if random else self.system.search
         # Terms are forced only where they do not come by themselves, since forcing breaks up phrases.
-        pools = self.system.search([Query(text) for text in sources], nbest)
+        pools = search([Query(text) for text in sources], nbest)
         forced = [
             index
             for index, (query, pool) in enumerate(zip(queries, pools, strict=True))
             if query.terms and any(missing_terms(query, each.text) for each in pool[:nbest])
         ]
-        for index, pool in zip(forced, self.system.search([queries[i] for i in forced], nbest), strict=True):
+        for index, pool in zip(forced, search([queries[i] for i in forced], nbest), strict=True):
             pools[index] = pool
         pools = [pool[:nbest] for pool in pools]
         trust = self.confidence.judge(
@@ -74,10 +93,11 @@ class Direction:
             [each for pool in pools for each in pool],
         )
         judged = zip(trust.confidence.tolist(), trust.familiarity.tolist(), strict=True)
-        return [
-            self._remembered_first(query, [self._finished(query, each, *next(judged)) for each in pool])
+        ranked = [
+            [self._finished(query, each, *next(judged)) for each in pool]
             for query, pool in zip(queries, pools, strict=True)
         ]
+        return ranked if random else list(map(self._remembered_first, queries, ranked))
 
     def _finished(
         self, query: Query, candidate: Candidate, confidence: float, familiarity: float
@@ -87,7 +107,7 @@ class Direction:
             candidate.scores | {"total": self.system.total(candidate), "familiarity": familiarity},
             confidence,
             familiarity < self.confidence.least_familiarity,
-            tuple(candidate.alignment),
+            candidate.alignment,
         )
 
     def _remembered_first(self, query: Query, ranked: list[Translation]) -> list[Translation]:

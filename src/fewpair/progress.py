@@ -20,7 +20,7 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
 
 
 @contextmanager
-def shown_on(display: Display) -> Iterator[None]:
+def shown_on(display: Display | None) -> Iterator[None]:
     token = _display.set(display)
     try:
         yield

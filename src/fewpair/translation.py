@@ -1,10 +1,23 @@
 """The result of translating a text, and how that of a paragraph is put together from its sentences'."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fewpair.protocols import Pair
+
+
+class _OnFirstUse:
+    """A field that becomes a tuple when read. Aligning by a network takes longer than translating."""
+
+    def __get__(self, owner: object, kind: type | None = None) -> tuple[Pair, ...]:
+        if owner is None:
+            return ()
+        pairs = vars(owner)["alignment"] = tuple(vars(owner)["alignment"])
+        return pairs
+
+    def __set__(self, owner: object, pairs: Iterable[Pair]) -> None:
+        vars(owner)["alignment"] = pairs
 
 
 @dataclass(frozen=True)
@@ -16,10 +29,21 @@ class Translation:
     """The expected quality, from 0 to 1."""
     unfamiliar: bool = False
     """The source is unlike the text that the model was trained on."""
-    alignment: tuple[Pair, ...] = ()
+    alignment: _OnFirstUse = _OnFirstUse()
     """Pieces of the source and what each became, in the order of the output."""
     alternatives: tuple["Translation", ...] = ()
     """The next best translations, when `nbest` is above 1."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"alignment": self.alignment}
+
+
+@dataclass(frozen=True)
+class _Alignments:
+    parts: Sequence[Translation]
+
+    def __iter__(self) -> Iterator[Pair]:
+        return (pair for part in self.parts for pair in part.alignment)
 
 
 class Piece(NamedTuple):
@@ -49,8 +73,7 @@ def joined(pieces: Sequence[Piece], parts: Sequence[Translation]) -> Translation
         unfamiliar += share * part.unfamiliar
         for name, value in part.scores.items():
             scores[name] = scores.get(name, 0.0) + value * (share if name == "familiarity" else 1)
-    alignment = tuple(pair for part in parts for pair in part.alignment)
-    return Translation(text, scores, min(confidence, 1.0), unfamiliar > 0.5, alignment)
+    return Translation(text, scores, min(confidence, 1.0), unfamiliar > 0.5, _Alignments(parts))
 
 
 def _plain_space(space: str) -> str:

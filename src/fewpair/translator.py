@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from itertools import permutations
 from typing import Any
+
+import numpy as np
 
 from fewpair import store
 from fewpair.direction import Direction
@@ -29,6 +32,13 @@ class Translator:
     dev: list[list[str]]
     record: dict[str, Any]
     """How it was trained, on what, and how well it did."""
+    others: dict[str, Direction] = field(default_factory=dict)
+    """With over two domains, the further directions."""
+
+    @property
+    def domains(self) -> list[str]:
+        """The names that training gave to the texts, if it did."""
+        return list(self.record.get("domains", ()))
 
     @property
     def source_lang(self) -> str | None:
@@ -43,13 +53,18 @@ class Translator:
         texts: Iterable[str],
         *,
         reverse: bool = False,
+        source: str | None = None,
+        target: str | None = None,
         nbest: int = 1,
         glossary: PathLike | Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
         strength: float = 1.0,
+        sample: bool = False,
+        seed: int | np.random.Generator | None = None,
     ) -> list[Translation]:
         """One translation for each text. `glossary` maps terms of the input to what they must become.
 
-        For a change of style, a `strength` above 1 changes more and keeps less.
+        For a change of style, a `strength` above 1 changes more and keeps less. `source` and `target` name
+        the domains or languages. With `sample`, outputs are drawn from the model.
         """
         if isinstance(texts, str):
             raise InputError("translate takes a list of texts. For one text, write translate([text]).")
@@ -59,10 +74,11 @@ class Translator:
         for number, text in enumerate(texts, 1):
             if not isinstance(text, str):
                 raise InputError(f"Text {number} is {text!r}, not a string.")
-        direction = _with_strength(self.direction(reverse), strength)
+        direction = _with_strength(self.direction(reverse, source, target), strength)
+        random = np.random.default_rng(seed) if sample else None
         terms = None if glossary is None else _glossary(glossary, direction.source_spaced)
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
-        return [each for batch in batches for each in direction.translate(batch, nbest, terms)]
+        return [each for batch in batches for each in direction.translate(batch, nbest, terms, random)]
 
     def save(self, folder: PathLike) -> None:
         """Write the model to a folder that is new, empty or holds an older model."""
@@ -78,16 +94,45 @@ class Translator:
             "weights": {name: each.system.weights for name, each in directions.items() if each},
         }
 
-    def direction(self, reverse: bool) -> Direction:
+    def direction(self, reverse: bool, source: str | None = None, target: str | None = None) -> Direction:
         """Internal, like the fields."""
-        if not reverse:
+        way = self.way(reverse, source, target)
+        if way == (0, 1):
             return self.forward
+        if way != (1, 0):
+            return self.others[way_name(*way)]
         if self.backward is None:
             raise InputError(
                 f"This model (method {self.record['method']}) translates one way only. "
                 "Train with --method auto or counts to get both."
             )
         return self.backward
+
+    def way(self, reverse: bool, source: str | None, target: str | None) -> tuple[int, int]:
+        """Internal: the numbers of the source and the target."""
+        if source is None and target is None:
+            return (1, 0) if reverse else (0, 1)
+        names = self.domains or [self.source_lang, self.target_lang]
+        if reverse:
+            raise InputError("Give --reverse, or --from and --to, not both.")
+        for name in source, target:
+            if name is not None and name not in names:
+                known = ", ".join(filter(None, names)) or "no names: use --reverse for the other direction"
+                raise InputError(f"This model has no domain or language '{name}'. It has {known}.")
+        ways = [
+            (ours, theirs)
+            for ours, theirs in permutations(range(len(names)), 2)
+            if source in (None, names[ours]) and target in (None, names[theirs])
+        ]
+        if len(ways) != 1:
+            raise InputError(
+                f"Give --from and --to, as two different names of {', '.join(filter(None, names))}."
+            )
+        return ways[0]
+
+
+def way_name(source: int, target: int) -> str:
+    return f"{source}-{target}"
 
 
 def _with_strength(direction: Direction, strength: float) -> Direction:

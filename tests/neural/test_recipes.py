@@ -141,3 +141,48 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_model(made_up, tmp_path,
 def test_a_bad_option_is_named(made_up, network, message):
     with pytest.raises(InputError, match=message):
         train(made_up, "transformer", 1, network)
+
+
+def test_samples_vary_are_repeatable_and_are_scored_by_the_network(made_up, cli, tmp_path):
+    model = train(made_up, "transformer", 30, output=tmp_path)
+    text = "".join([f"{made_up[0][0][0]}\n"] * 20)  # A pair that was trained on, and is otherwise looked up.
+    first, again, other = (cli("translate", tmp_path, "--sample", "--seed", n, stdin=text).out for n in (1, 1, 2))
+    assert first == again != other
+    assert len(set(first.splitlines())) > 5
+    best, *draws = (
+        model.translate([made_up[2][0][0]], sample=seed > 0, seed=seed)[0].scores["neural_direct"] for seed in range(9)
+    )
+    assert np.mean(draws) < best < 0
+
+
+@pytest.mark.parametrize("is_quick", [True, False])
+def test_the_noisy_channel_reranks_by_a_channel_and_the_target_text(made_up, tmp_path, is_quick):
+    network = {"layers": 2, "learning_rate": 0.005, "quick_channel": is_quick, "precision": "int8"}
+    train(made_up, "noisy-channel", 150, network, target_text=["cat sees dog"], output=tmp_path)
+    model, (sources, references) = fewpair.load(tmp_path), zip(*made_up[2], strict=True)
+    outputs = model.translate(sources)
+    assert sum(output.text == reference for output, reference in zip(outputs, references, strict=True)) >= 17
+    assert outputs[0].scores.keys() >= {"neural_direct", "neural_channel", "language_model"}
+    channel = model.forward.system.rescorers["neural_channel"]
+    assert channel.model.config.layers == (1 if is_quick else 2)
+    right, wrong = channel.rescore([(sources[0], references[0]), (sources[0], references[1])])
+    assert right > wrong + 1
+
+
+def test_a_transformer_is_exported_to_ctranslate2_and_others_are_refused(model, made_up, cli, tmp_path):
+    import ctranslate2
+    import sentencepiece
+
+    model.save(tmp_path / "model")
+    export = "export", tmp_path / "model", "--ctranslate2", tmp_path / "out"
+    if model.record["method"] != "transformer":
+        assert "Transformer" in cli(*export).err
+        assert not (tmp_path / "out").exists()
+        return
+    assert cli(*export).status == 0
+    sources = [source for source, _ in made_up[2]]
+    subwords = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "out" / "sentencepiece.model"))
+    found = ctranslate2.Translator(str(tmp_path / "out")).translate_batch(subwords.encode(sources, out_type=str))
+    outputs = [subwords.decode(each.hypotheses[0]) for each in found]
+    assert sum(ours.text == theirs for ours, theirs in zip(model.translate(sources), outputs, strict=True)) >= 19
+    assert "is in the way" in cli(*export).err

@@ -50,3 +50,19 @@ def test_texts_that_do_not_align_make_no_model(chain, cli, tmp_path):
 def test_too_little_data_is_refused(data, message):
     with pytest.raises(fewpair.InputError, match=message):
         fewpair.train(**data)
+
+
+def test_with_a_budget_a_network_is_tried_and_kept_only_if_the_round_trip_gains(chain):
+    language, other = chain(0), chain(5, consonants="lrsvz")
+    lexicon = dict(zip(language.words, other.words, strict=True))
+    foreign = [" ".join(lexicon.get(word, word) for word in line.split()) for line in language.lines(400, 1)]
+    texts = {"source_text": foreign, "target_text": language.lines(400, 2)}
+    network = {"width": 16, "layers": 1, "beam": 1, "batch_tokens": 200}
+    record = fewpair.train(**texts, relation="languages", steps=3, network=network, threads=1).describe()
+    assert set(record["training"]["networks"]) == {"warm start", "auto"}
+    assert record["tried"]["counts"] > record["tried"]["the network"]
+    assert not record["chosen"].startswith("the network,")
+
+    record = fewpair.train(**texts, relation="cipher", unit="word", steps=3).describe()
+    assert record["training"]["steps"] == 0
+    assert "none was trained" in record["notes"][0]

@@ -11,6 +11,8 @@ Encoding = Annotated[str | None, Option(metavar="NAME", help="The files' encodin
 Columns = Annotated[
     str | None, Option(metavar="A,B", help="The columns to read, by name or number, if they are not found.")
 ]
+From = Annotated[str | None, Option("--from", metavar="NAME", help="The domain or language of the input.")]
+To = Annotated[str | None, Option("--to", metavar="NAME", help="The domain or language of the output.")]
 Reverse = Annotated[bool, Option("--reverse", help="From the target language to the source language.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Use this many cores, not all.")]

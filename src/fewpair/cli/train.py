@@ -19,6 +19,7 @@ ROLE_TITLES = {
     "dev": "Dev pairs",
     "source_text": "Source text",
     "target_text": "Target text",
+    "more_texts": "Other texts",
 }
 
 
@@ -44,11 +45,16 @@ def train(
     ] = None,
     source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
     target_text: Annotated[Files, Option(metavar="FILE", help="Unpaired target text. Repeatable.")] = None,
+    domain: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="Unpaired text of a named style or language. Two or more names."),
+    ] = None,
     dev: Annotated[
         Path | None, Option(metavar="FILE", help="Pairs to tune on. Else some are held out.")
     ] = None,
     method: Annotated[
-        str | None, Option(metavar="NAME", help="auto (the default), counts, transformer, lstm or ssnt.")
+        str | None,
+        Option(metavar="NAME", help="auto (the default), counts, fmae, transformer, ssnt, and others."),
     ] = None,
     unit: Annotated[
         str | None, Option(metavar="NAME", help="auto (the default), word, subword or char.")
@@ -71,6 +77,9 @@ def train(
     pretrained: Annotated[
         str | None, Option(metavar="NAME", help="A Hugging Face language model or encoder-decoder to add.")
     ] = None,
+    vectors: Annotated[
+        Path | None, Option(metavar="FILE", help="GloVe or fastText vectors, for a network to start from.")
+    ] = None,
     minutes: Annotated[float | None, Option(metavar="N", help="A limit on the whole run.")] = None,
     steps: Annotated[int | None, Option(metavar="N", help="A limit on each network's updates.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="For all random choices.")] = None,
@@ -82,7 +91,7 @@ def train(
     columns: flags.Columns = None,
 ) -> None:
     """Train a translator from pairs and unpaired text, or from two texts alone."""
-    from fewpair import api
+    from fewpair import api, team
 
     aligned = pair_files or []
     if len(aligned) % 2:
@@ -96,6 +105,7 @@ def train(
         "copy": None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")],
         "split_sentences": split_sentences,
         "pretrained": pretrained,
+        "vectors": vectors,
         "minutes": minutes,
         "steps": steps,
         "seed": seed,
@@ -108,6 +118,7 @@ def train(
         pair_files=zip(aligned[::2], aligned[1::2], strict=True),
         source_text=source_text,
         target_text=target_text,
+        domains=_domains(domain or []),
         dev=dev,
         output=output,
         config=config,
@@ -115,7 +126,18 @@ def train(
         columns=columns,
         **{name: value for name, value in options.items() if value is not None},
     )
-    tell_summary(model.describe(), output)
+    if not team.is_follower():
+        tell_summary(model.describe(), output)
+
+
+def _domains(flags: list[str]) -> dict[str, list[Path]]:
+    domains: dict[str, list[Path]] = {}
+    for flag in flags:
+        name, _, file = flag.partition("=")
+        if not (name and file):
+            raise InputError(f"--domain takes NAME=FILE, such as formal=letters.txt, not '{flag}'.")
+        domains.setdefault(name, []).append(Path(file))
+    return domains
 
 
 def tell_summary(record: dict[str, Any], folder: Path) -> None:
@@ -131,7 +153,8 @@ def tell_summary(record: dict[str, Any], folder: Path) -> None:
         gain = record["dev"]["score"] - alone
         rows.append(("Unpaired text", f"added {gain:+.1f}: counts on the pairs alone score {alone:.1f}"))
     rows += [("Note", note) for note in record.get("notes", ())]
-    rows.append(("Next", f"fewpair translate {shlex.quote(str(folder))} FILE"))
+    way = [word for flag in zip(("--from", "--to"), record.get("domains", ()), strict=False) for word in flag]
+    rows.append(("Next", shlex.join(["fewpair", "translate", str(folder), "FILE", *way])))
     tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
     for title, text in rows:
         tell(f"  {title:<14} {text}")

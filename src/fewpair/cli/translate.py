@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fewpair.translation import Translation
 
 Translate = Callable[[list[str]], list["Translation"]]
+Answer = TypeVar("Answer")
 
 
 def translate(
@@ -29,6 +30,8 @@ def translate(
         Path | None, Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="stdout")
     ] = None,
     reverse: flags.Reverse = False,
+    source: flags.From = None,
+    target: flags.To = None,
     nbest: Annotated[int, Option(min=1, metavar="N", help="Give up to N translations of each text.")] = 1,
     glossary: Annotated[
         Path | None, Option(metavar="FILE", help="Terms of the input, each with what it must become.")
@@ -36,6 +39,10 @@ def translate(
     strength: Annotated[
         float, Option(metavar="X", help="For a change of style: above 1 changes more and keeps less.")
     ] = 1.0,
+    sample: Annotated[
+        bool, Option("--sample", help="Draw from the model, in place of its best output.")
+    ] = False,
+    seed: Annotated[int | None, Option(min=0, metavar="N", help="Makes --sample repeatable.")] = None,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
@@ -44,40 +51,59 @@ def translate(
     ] = None,
 ) -> None:
     """Translate lines of text, a column of a table, or the empty entries of a PO or XLIFF file."""
+    from numpy.random import default_rng
+
     from fewpair import api
+    from fewpair.cli.workers import in_processes
     from fewpair.compute import using_threads
     from fewpair.corpus import Reading, open_document, read_pairs
+    from fewpair.corpus.streams import Stream
     from fewpair.translator import Translator
 
+    if seed is not None and not sample:
+        raise InputError("--seed is for --sample. Without it, translation has no random choices.")
     translator = api.load(model)
     if not isinstance(translator, Translator):
         raise InputError(f"{model} is a classifier. Use it with: fewpair classify {model}")
-    languages = [translator.source_lang, translator.target_lang][:: -1 if reverse else 1]
+    names = [translator.source_lang, translator.target_lang, *translator.domains[2:]]
+    languages = [names[side] for side in translator.way(reverse, source, target)]
     reading = Reading(encoding, column, *languages)
     terms = read_pairs(glossary, Reading(None, None, *languages)).items if glossary else None
-    run = partial(translator.translate, reverse=reverse, nbest=nbest, glossary=terms, strength=strength)
+    run = partial(
+        translator.translate,
+        reverse=reverse,
+        source=source,
+        target=target,
+        nbest=nbest,
+        glossary=terms,
+        strength=strength,
+        sample=sample,
+        seed=default_rng(seed),
+    )
     run([])  # A fault in the arguments shows at once, not after the first line of a pipe.
     document = open_document(file, reading)
     is_filled = fills(document, output, as_json)
+
+    def lines(texts: list[str]) -> list[str]:
+        return [json_line(_fields(each, nbest)) if as_json else _line(each, nbest) for each in run(texts)]
+
     with using_threads(threads), writing(output) as stream:
         if is_filled:
             stream.write(_filled(document, run, reading, nbest))
         else:
-            for batch in _translated(document, run, shown=output is not None):
-                write_lines(
-                    stream,
-                    (json_line(_fields(each, nbest)) if as_json else _line(each, nbest) for each in batch),
-                )
+            may_wait = isinstance(document, Stream) and document.may_wait
+            # Draws come from one generator, in order.
+            answers = (map if may_wait or sample else in_processes)(lines, document.batches())
+            # A bar would mix with results on the terminal.
+            for batch in answers if output is None else _with_bar(document, answers):
+                write_lines(stream, batch)
 
 
-def _translated(document: "Document", run: Translate, shown: bool) -> Iterator[list["Translation"]]:
-    if not shown:  # A bar would mix with results on the terminal.
-        yield from map(run, document.batches())
-        return
+def _with_bar(document: "Document", answers: Iterator[list[Answer]]) -> Iterator[list[Answer]]:
     with task(f"Translating {document.name}", len(document.texts) or None) as advance:
-        for texts in document.batches():
-            yield run(texts)
-            advance(len(texts))
+        for batch in answers:
+            yield batch
+            advance(len(batch))
 
 
 def _filled(document: "Document", run: Translate, reading: "Reading", nbest: int) -> bytes:
@@ -85,7 +111,7 @@ def _filled(document: "Document", run: Translate, reading: "Reading", nbest: int
 
     if isinstance(document, Catalogue):
         _check_catalogue(document, reading, nbest)
-    translations = [each for batch in _translated(document, run, shown=True) for each in batch]
+    translations = [each for batch in _with_bar(document, map(run, document.batches())) for each in batch]
     if isinstance(document, Table):
         return _with_columns(document, translations, reading.target_lang or "translation", nbest)
     assert isinstance(document, Catalogue)

@@ -3,10 +3,13 @@
 import io
 import os
 import re
+import stat
 import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from lzma import LZMAError
 from pathlib import Path
@@ -90,17 +93,44 @@ def files_in(folder: Path) -> list[Path]:
     )
 
 
+def head(path: PathLike, size: int) -> bytes:
+    """The start of a regular file's unpacked content, which can then be read again. Else nothing."""
+    if os.fspath(path) != STANDARD_INPUT:
+        return next(unpacked_chunks(path, size), b"") if Path(path).is_file() else b""
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode):
+            start, content = sys.stdin.buffer.tell(), sys.stdin.buffer.read(size)
+            sys.stdin.buffer.seek(start)
+            return content
+    return b""
+
+
+def unpacked_chunks(path: PathLike, size: int) -> Iterator[bytes]:
+    """The content of a regular file."""
+    with open_binary(path) as file:
+        start, first = file.tell(), file.read(16)
+        file.seek(start)
+        if compressed := _COMPRESSED.match(first):
+            packed_size = os.fstat(file.fileno()).st_size
+            yield from _inflated(file, str(compressed.lastgroup), packed_size, name_of(path), size)
+        else:
+            yield from iter(partial(file.read, size), b"")
+
+
 def _unpack(content: bytes, name: str) -> bytes:
-    compressed = _COMPRESSED.match(content)
-    if not compressed:
-        return content
-    limit = limits.unpacked_limit(len(content))
-    unpacked = io.BytesIO()
+    if compressed := _COMPRESSED.match(content):
+        return b"".join(
+            _inflated(io.BytesIO(content), str(compressed.lastgroup), len(content), name, 1 << 22)
+        )
+    return content
+
+
+def _inflated(file: BinaryIO, module: str, packed_size: int, name: str, size: int) -> Iterator[bytes]:
     try:
-        with import_module(str(compressed.lastgroup)).open(io.BytesIO(content)) as stream:
-            while unpacked.write(stream.read(1 << 22)):
-                if unpacked.tell() > limit:
+        with import_module(module).open(file) as stream:
+            while chunk := stream.read(size):
+                if stream.tell() > limits.unpacked_limit(packed_size):
                     raise limits.too_large(name)
+                yield chunk
     except (OSError, EOFError, zlib.error, LZMAError) as error:
         raise InputError(f"{name} is cut short or damaged ({error}). Copy it again.") from error
-    return unpacked.getvalue()

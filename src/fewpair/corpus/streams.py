@@ -1,4 +1,4 @@
-"""Opens a file to answer. Plain lines from a pipe are handed on as soon as they arrive."""
+"""Plain lines from a pipe are handed on as soon as they arrive, and those of a large file in pieces."""
 
 import os
 import re
@@ -20,7 +20,7 @@ CHUNK_BYTES = 1 << 20
 # Compressed or binary content, UTF-16, a catalogue, or a file whose lines end in a carriage return alone.
 _NEEDS_ALL = re.compile(
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7z|PK\x03\x04|\xff\xfe|\xfe\xff|[^\0]{0,64}\0|[^\r\n]*+\r[^\n]++\Z"
-    rb'|(?:\xef\xbb\xbf)?(?:\s*+<\?xml|\s*+<xliff|(?:\s*+#[^\n]*+)*+\s*+msg(?:id|ctxt) +")'
+    rb'|(?:\xef\xbb\xbf)?(?:\s*+<\?xml|\s*+<xliff|\s*+<tmx|(?:\s*+#[^\n]*+)*+\s*+msg(?:id|ctxt) +")'
 )
 
 
@@ -30,6 +30,8 @@ class Stream(Document):
 
     chunks: Iterator[bytes]
     encoding: str | None
+    may_wait: bool = False
+    """It is a pipe, whose writer may want each answer before it sends more."""
 
     def batches(self) -> Iterator[list[str]]:
         pending, line = b"", 1
@@ -50,13 +52,29 @@ class Stream(Document):
 def open_document(path: PathLike, reading: Reading | None = None) -> Document:
     """`path` may be "-" for standard input. A text file is a table only if `reading` names a column."""
     reading = reading or Reading()
+    if not reading.columns and (stream := large_text(path, reading.encoding)):
+        return stream
     if not _is_pipe(path) or reading.columns or sources.suffix_of(path) in formats.SUFFIXES:
         return document_of(sources.load(path, reading.encoding), reading)
     chunks = _chunks(path)
     first = next(chunks, b"")
-    if _NEEDS_ALL.match(first) or "\n".encode(reading.encoding or "utf-8")[-1:] != b"\n":
+    if _needs_all(first, reading.encoding):
         return document_of(sources.source_of(path, b"".join([first, *chunks]), reading.encoding), reading)
-    return Stream(sources.name_of(path), [], chain([first], chunks), reading.encoding)
+    return Stream(sources.name_of(path), [], chain([first], chunks), reading.encoding, may_wait=True)
+
+
+def large_text(path: PathLike, encoding: str | None) -> Stream | None:
+    """The lines of a file, if it is plain text of over a chunk, perhaps compressed."""
+    if sources.suffix_of(path) in formats.SUFFIXES:
+        return None
+    first = sources.head(path, CHUNK_BYTES)
+    if len(first) < CHUNK_BYTES or _needs_all(first, encoding) or formats.is_foreign(first):
+        return None
+    return Stream(sources.name_of(path), [], sources.unpacked_chunks(path, CHUNK_BYTES), encoding)
+
+
+def _needs_all(first: bytes, encoding: str | None) -> bool:
+    return bool(_NEEDS_ALL.match(first)) or "\n".encode(encoding or "utf-8")[-1:] != b"\n"
 
 
 def _is_pipe(path: PathLike) -> bool:

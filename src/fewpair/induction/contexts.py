@@ -28,26 +28,17 @@ class Contexts:
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, sentences: Sentences) -> "Contexts":
-        text = np.insert(sentences.ids, sentences.offsets, START)
-        counts = np.bincount(text, minlength=len(vocabulary))
+        counts = sentences.counts(len(vocabulary))
+        counts[START] += sentences.size + 1
         common = np.argsort(-counts, kind="stable")[: min(MOST_WORDS, np.count_nonzero(counts))]
         rank = np.full(len(vocabulary), -1, np.int32)
         rank[common] = np.arange(len(common))
-        sentence, text = np.cumsum(text == START, dtype=np.int32), rank[text]
-
-        def together(distance: int, within_sentence: bool) -> Sparse:
-            left, right = text[:-distance], text[distance:]
-            kept = (left >= 0) & (right >= 0)
-            if within_sentence:
-                kept &= (sentence[:-distance] == sentence[distance:]) & (left != rank[START])
-            ones = np.ones(kept.sum(), np.float32)
-            return sparse.csr_array((ones, (left[kept], right[kept])), shape=(len(common), len(common)))
-
-        after: Sparse = sum(together(distance, True) * distance**-0.5 for distance in range(1, WINDOW + 1))
+        following = after = sparse.csr_array((len(common), len(common)), dtype=np.float32)
+        for piece in sentences.pieces():
+            next_to, within_window = _company(piece, rank, len(common))
+            following, after = following + next_to, after + within_window
         words = [vocabulary.tokens[word] for word in common]
-        return cls(
-            words, counts[common].astype(float), together(1, False), (after + after.T).astype("f4").tocsr()
-        )
+        return cls(words, counts[common].astype(float), following, (after + after.T).astype("f4").tocsr())
 
     def neighbourhoods(self, words: int, contexts: int = 100) -> Floats:
         """For the commonest words, which of the very commonest stand right before and after them."""
@@ -62,6 +53,22 @@ class Contexts:
             [association(self.following), association(self.following.T), association(self.nearby)]
         )
         return condensed(matrix, size, passes=2)
+
+
+def _company(sentences: Sentences, rank: Ints, size: int) -> tuple[Sparse, Sparse]:
+    """How often each word comes right after another, and after it within the window."""
+    text = np.insert(sentences.ids, sentences.offsets, START)
+    sentence, text = np.cumsum(text == START, dtype=np.int32), rank[text]
+
+    def together(distance: int, within_sentence: bool) -> Sparse:
+        left, right = text[:-distance], text[distance:]
+        kept = (left >= 0) & (right >= 0)
+        if within_sentence:
+            kept &= (sentence[:-distance] == sentence[distance:]) & (left != rank[START])
+        ones = np.ones(kept.sum(), np.float32)
+        return sparse.csr_array((ones, (left[kept], right[kept])), shape=(size, size))
+
+    return together(1, False), sum(together(each, True) * each**-0.5 for each in range(1, WINDOW + 1))
 
 
 def condensed(matrix: Sparse, size: int, passes: int) -> Floats:

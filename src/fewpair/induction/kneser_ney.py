@@ -73,6 +73,38 @@ def estimate_ngrams(sentences: Sentences, vocabulary_size: int, order: int) -> N
 
 
 def _count(sentences: Sentences, vocabulary_size: int, order: int) -> list[_Level]:
+    """A piece of the text at a time, so that memory follows the distinct n-grams and not the tokens."""
+    total: list[_Level] = []
+    for piece in sentences.pieces():
+        levels = _count_piece(piece, vocabulary_size, order)
+        total = _merged(total, levels) if total else levels
+    return total
+
+
+def _merged(left: list[_Level], right: list[_Level]) -> list[_Level]:
+    size = len(left[0].word)
+    levels = [left[0]._replace(count=left[0].count + right[0].count)]
+    moved: list[Ints] = [np.arange(size)] * 2  # Where each side's n-grams of the level below now stand.
+    for sides in zip(left[1:], right[1:], strict=True):
+        keys = [below[side.context] * size + side.word for side, below in zip(sides, moved, strict=True)]
+        union = np.sort(np.concatenate(keys), kind="stable")  # Which merges two sorted runs in one pass.
+        union = union[np.diff(union, prepend=-1) > 0]
+        places = [np.searchsorted(union, each) for each in keys]
+        count, suffix = np.zeros(len(union), np.int64), np.empty(len(union), np.int32)
+        for side, below, place in zip(sides, moved, places, strict=True):
+            count[place] += side.count
+            suffix[place] = below[side.suffix]
+        levels.append(_level(union, suffix, count, levels[-1], size))
+        moved = list(places)
+    return levels
+
+
+def _level(keys: Ints, suffix: Ints, count: Ints, below: _Level, vocabulary_size: int) -> _Level:
+    context, word = (each.astype(np.int32) for each in np.divmod(keys, vocabulary_size))
+    return _Level(context, word, suffix, count, below.opens_sentence[context])
+
+
+def _count_piece(sentences: Sentences, vocabulary_size: int, order: int) -> list[_Level]:
     text = np.insert(
         sentences.ids,
         np.repeat(sentences.offsets, 2)[1:-1],
@@ -88,10 +120,9 @@ def _count(sentences: Sentences, vocabulary_size: int, order: int) -> list[_Leve
         keys, which, count = np.unique(
             node_at[ends - 1] * vocabulary_size + text[ends], return_inverse=True, return_counts=True
         )
-        suffix = np.empty_like(keys)
+        suffix = np.empty(len(keys), np.int32)
         suffix[which] = node_at[ends]
-        context, word = np.divmod(keys, vocabulary_size)
-        levels.append(_Level(context, word, suffix, count, levels[-1].opens_sentence[context]))
+        levels.append(_level(keys, suffix, count, levels[-1], vocabulary_size))
         node_at[ends] = which
     return levels
 

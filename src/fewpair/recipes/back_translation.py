@@ -6,18 +6,19 @@ back-translates more of the unpaired text, and the network trains on that and on
 """
 
 import math
-import time
-from collections.abc import Iterator, Sequence
-from functools import partial, reduce
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from fewpair import team
 from fewpair.models.neural.configs import TransformerConfig
 from fewpair.models.neural.devices import torch_threads
 from fewpair.models.neural.model import NeuralModel
 from fewpair.progress import log
 from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.recipes.joining import COUNTS, choose
-from fewpair.recipes.synthetic import SyntheticPairs, restore_round, save_round
+from fewpair.recipes.precision import at_best_precision
+from fewpair.recipes.synthetic import SyntheticPairs, restore_round, save_round, with_real_pairs
 from fewpair.recipes.workshop import Workshop
 from fewpair.search.neural import BeamProposer, NeuralRescorer
 from fewpair.text.subwords import TAGS
@@ -27,10 +28,9 @@ from fewpair.training.loop import DivergenceError
 
 NAME = "two-way"
 CHECKS_A_ROUND = 3
-LINES_A_ROUND = 16_000
+TOKENS_A_LINE = 56  # One line of each text is back-translated for so many tokens that a round trains on.
 SAVED_ROUNDS = (4, 16, 64, 256)  # Choosing a system costs a third of a round, so it is not done after each.
 SCORINGS_A_BEAM = 6  # What a pooled search costs: two proposers' offers, scored both ways, and the beam.
-REAL_SHARE, MOST_REPEATS = 0.15, 8
 COUNTS_DISCOUNT = 0.95  # The counts were tuned on the dev pairs, which flatters them.
 MUCH_TEXT = 30_000  # Lines.
 FOR_MUCH_TEXT = {"width": 192, "dropout": 0.1, "word_dropout": 0.05}
@@ -49,9 +49,9 @@ def improve(job: Job, counts: Outcome) -> Iterator[Outcome]:
                 log.warning(f"{error} Its last good weights are used.")
                 stages.shop.outcomes[NAME], goes_on = error.outcome, False
             if not goes_on or (stages.round in SAVED_ROUNDS and job.seconds_left() > 4 * reserve):
-                started = time.monotonic()
+                started = team.now()
                 yield stages.outcome()
-                reserve = 1.25 * (time.monotonic() - started)
+                reserve = 1.25 * (team.now() - started)
 
 
 class _Way:
@@ -63,19 +63,20 @@ class _Way:
         self.metric = job.metric
         self.counts_score = self.metric(counts.system.best(self.sources), self.references)
         self.lengths = shop.lengths(job.data.pairs)
+        self.real = shop.examples(job.data.pairs, real_tag)
         self.synthetic = SyntheticPairs(job.data.target_text)
 
 
 class _Stages:
     def __init__(self, job: Job, counts: Outcome) -> None:
         assert counts.backward
-        unpaired = job.data.source_text + job.data.target_text
-        self.shop = shop = Workshop(job, unpaired)
-        self.counts_record = counts.record
+        unpaired = job.data.source_text, job.data.target_text
+        self.shop = shop = Workshop(job, *unpaired)
+        self.counts = counts
         forward = _Way(shop, job, counts.forward, END, TAGS[0])
         backward = _Way(shop, job.swapped(), counts.backward, TAGS[1], TAGS[2])
         self.opposite = {forward: backward, backward: forward}
-        is_much = len(unpaired) + 2 * len(job.data.pairs) >= MUCH_TEXT
+        is_much = sum(map(len, unpaired)) + 2 * len(job.data.pairs) >= MUCH_TEXT
         self.network = shop.network(TransformerConfig, **(FOR_MUCH_TEXT if is_much else {}))
         criterion = partial(shop.quality, self.network, forward.lengths)
         self.trainer = shop.trainer(
@@ -86,15 +87,15 @@ class _Stages:
 
     def run_round(self, seconds: float) -> bool:
         """Returns whether there is cause and time for another."""
-        deadline, last_step = time.monotonic() + seconds, self.shop.job.options.steps or math.inf
+        deadline, last_step = team.now() + seconds, self.shop.job.options.steps or math.inf
         if self.round * self.round_steps <= self.trainer.step < last_step:
             for way, opposite in self.opposite.items():
                 self._back_translate(way.synthetic, opposite, seconds / 6)
             self.round += 1
             save_round(self.shop.setup, self.round, [way.synthetic for way in self.opposite])
-        batches = self.shop.batches(reduce(Examples.followed_by, self._examples()), seed=self.round)
+        batches = self.shop.batches(Examples.followed_by(*self._examples()), seed=self.round)
         steps = int(min(last_step, self.round * self.round_steps))
-        outcome = self.shop.outcomes[NAME] = self.trainer.train(batches, steps, deadline - time.monotonic())
+        outcome = self.shop.outcomes[NAME] = self.trainer.train(batches, steps, deadline - team.now())
         return outcome.ending == "steps" and outcome.steps < last_step
 
     def seconds_to_choose(self) -> float:
@@ -102,49 +103,52 @@ class _Stages:
         sample = self.shop.dev[:30]
         rescorer = NeuralRescorer(NeuralModel.of(self.network, self.shop.subwords), "direct")
         rescorer.rescore(sample[:1])  # The first call is slow.
-        started = time.monotonic()
+        started = team.now()
         rescorer.rescore(sample)
         searches = 4 * len(self.shop.job.data.dev)  # Each direction, once to choose and once to report.
-        return 2 + searches * SCORINGS_A_BEAM * self.shop.options.beam * (time.monotonic() - started) / len(
-            sample
-        )
+        return 2 + searches * SCORINGS_A_BEAM * self.shop.options.beam * (team.now() - started) / len(sample)
 
     def outcome(self) -> Outcome:
-        model, beam = NeuralModel.of(self.network, self.shop.subwords), self.shop.options.beam
+        model = at_best_precision(self.shop, NeuralModel.of(self.network, self.shop.subwords))
+        beam = self.shop.options.beam
         tags = {way: self._best_tag(way)[1] for way in self.opposite}
         forward, backward = (
             choose(way.job, way.counts, BeamProposer(model, way.lengths, beam, tags[way]), tags[opposite])
             for way, opposite in self.opposite.items()
         )
-        record: dict[str, Any] = self.counts_record | self.shop.record()
-        record["notes"] = [*self.counts_record.get("notes", ()), *record["notes"]]
+        record: dict[str, Any] = self.counts.record | self.shop.record()
+        record["notes"] = [*self.counts.record.get("notes", ()), *record["notes"]]
         record["training"]["back_translated"] = [way.synthetic.done for way in self.opposite]
         record |= {"tried": forward.scores, "reverse_tried": backward.scores, "reverse_chosen": backward.name}
         if forward.name != COUNTS:
             record["chosen"] = forward.name
-        return Outcome(forward.trained, backward.trained, record)
+        return Outcome(forward.trained, backward.trained, record, others=self.counts.others)
 
     def _back_translate(self, synthetic: SyntheticPairs, way: _Way, seconds: float) -> None:
+        tokens = self.round_steps * self.shop.batches_a_step * self.shop.options.batch_tokens
+        lines = max(1, round(tokens / TOKENS_A_LINE, -3))
         if self.trainer.step and synthetic.targets:
-            score, tag = self._best_tag(way)
-            if score > COUNTS_DISCOUNT * way.counts_score:
-                synthetic.renew(partial(self._translate, way, tag), LINES_A_ROUND, seconds)
+            score, tag = team.from_leader(partial(self._best_tag, way))
+            if team.from_leader(lambda: score > COUNTS_DISCOUNT * way.counts_score):
+                synthetic.renew(self.shop.translator(self.network, way.lengths, tag), int(lines), seconds)
                 return
         # The counts do not change, so they need not see a line twice.
-        unseen = len(synthetic.targets) - len(synthetic.sources)
-        synthetic.renew(way.counts.system.best, min(LINES_A_ROUND, unseen), seconds)
+        synthetic.renew(
+            way.counts.system.best, int(min(lines, len(synthetic.targets) - synthetic.done)), seconds
+        )
 
     def _examples(self) -> Iterator[Examples]:
         for way in self.opposite:
-            real, made_up = way.job.data.pairs, way.synthetic.pairs()
-            repeats = min(max(1, round(REAL_SHARE * len(made_up) / len(real))), MOST_REPEATS)
-            yield from [self.shop.examples(real, way.real_tag)] * repeats
-            yield self.shop.examples(made_up, way.synthetic_tag)
-
-    def _translate(self, way: _Way, tag: int, texts: Sequence[str]) -> list[str]:
-        return self.shop.translate(self.network, way.lengths, texts, tag)
+            made_up = way.synthetic.examples(partial(self.shop.examples, closer=way.synthetic_tag))
+            yield with_real_pairs(made_up, way.real)
 
     def _best_tag(self, way: _Way) -> tuple[float, int]:
         """With few real pairs, the network may do better when it is told that a source is made up."""
         tags = way.real_tag, way.synthetic_tag
-        return max((way.metric(self._translate(way, tag, way.sources), way.references), tag) for tag in tags)
+        return max(
+            (
+                way.metric(self.shop.translator(self.network, way.lengths, tag)(way.sources), way.references),
+                tag,
+            )
+            for tag in tags
+        )

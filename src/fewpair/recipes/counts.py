@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from fewpair.metrics.reported import headline
 from fewpair.models.dictionary import Dictionary
 from fewpair.progress import task
+from fewpair.recipes.data import thinned
 from fewpair.recipes.finish import dev_outputs
 from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.recipes.language import Language
@@ -24,11 +26,29 @@ TUNING_SECONDS = 10
 
 
 def run(job: Job) -> Iterator[Outcome]:
+    yield learn(job)
+
+
+def learn(job: Job) -> Outcome:
+    """With over two domains, each two are learned apart."""
+    first = _both_ways(job.between(0, 1))
+    others: dict[tuple[int, int], Trained] = {}
+    for source, target in list(combinations(range(len(job.data.domains)), 2))[1:]:
+        outcome = _both_ways(job.between(source, target))
+        assert outcome.backward
+        others[source, target] = replace(outcome.forward, policy=outcome.policy or job.policy)
+        others[target, source] = replace(outcome.backward, policy=outcome.policy or job.policy)
+    return replace(first, others=others)
+
+
+def _both_ways(job: Job) -> Outcome:
+    most = job.options.counts.most_characters
+    texts = thinned(job.data.source_text, most, "source"), thinned(job.data.target_text, most, "target")
+    job = replace(job, data=replace(job.data, source_text=texts[0], target_text=texts[1]))
     if not job.data.pairs:
         from fewpair.recipes.unpaired.relation import learn_without_pairs  # It brings in scikit-learn.
 
-        yield learn_without_pairs(job)
-        return
+        return learn_without_pairs(job)
     units = choose_units(job)
     notes: list[str] = []
     with task("Training by counts", 10) as advance:
@@ -56,7 +76,7 @@ def run(job: Job) -> Iterator[Outcome]:
         if (job.data.source_text or job.data.target_text) and job.seconds_left() > TUNING_SECONDS:
             record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units), 2)
         advance(1)
-    yield Outcome(trained[0], trained[1], record)
+    return Outcome(trained[0], trained[1], record)
 
 
 def _one_direction(job: Job, source: Language, target: Language, induces: bool) -> Trained:

@@ -3,37 +3,47 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
 from fewpair.errors import InputError
+from fewpair.mapped import gathered
 from fewpair.progress import log
 from fewpair.protocols import Pair
 
 FEWEST_PAIRS = 10
 HELD_OUT_SHARE = 0.2
 MOST_HELD_OUT = 300
-FEWEST_TO_SPARE_SOME = 200
+FEWEST_TO_SPARE_SOME, MOST_DRAWN_FROM = 200, 200_000
 SHORTEST_LEAK = 25  # Characters. Shorter lines recur by nature, and stay in the unpaired text.
+
+
+class Domain(NamedTuple):
+    text: Sequence[str]
+    checks: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Data:
     pairs: list[Pair]
     dev: list[Pair]
-    source_text: list[str]
-    target_text: list[str]
+    source_text: Sequence[str]
+    target_text: Sequence[str]
     held_out: Sequence[Pair] = ()
     """Pairs that were set aside to make `dev`. Once a recipe has tuned, it may learn from them too."""
     source_checks: Sequence[str] = ()
     target_checks: Sequence[str] = ()
     """Without pairs: lines of each text that were set aside, to judge a system by."""
+    more: Sequence["Domain"] = ()
+    """The domains after the source and the target, if there are over two."""
 
     @classmethod
     def prepare(
         cls,
         pairs: list[Pair],
         dev: list[Pair] | None,
-        source_text: list[str],
-        target_text: list[str],
+        source_text: Sequence[str],
+        target_text: Sequence[str],
         seed: int,
     ) -> "Data":
         sources = list(dict.fromkeys(source for source, _ in pairs))
@@ -57,7 +67,7 @@ class Data:
 
     @classmethod
     def _without_pairs(
-        cls, dev: list[Pair], source_text: list[str], target_text: list[str], seed: int
+        cls, dev: list[Pair], source_text: Sequence[str], target_text: Sequence[str], seed: int
     ) -> "Data":
         if not (source_text and target_text):
             raise InputError(
@@ -69,6 +79,28 @@ class Data:
             for index, (side, text) in enumerate((("source", source_text), ("target", target_text)))
         )
         return cls([], dev, sources, targets, (), source_checks, target_checks)
+
+    def with_more(self, texts: Sequence[Sequence[str]], seed: int) -> "Data":
+        if not texts:
+            return self
+        # The first two domains meet the others without pairs, so they need checks too.
+        source, target = (each if each.checks else _set_aside(each.text, seed) for each in self.domains)
+        more = [_set_aside(text, seed) for text in texts]
+        return Data(
+            self.pairs, self.dev, source.text, target.text, self.held_out, source.checks, target.checks, more
+        )
+
+    @property
+    def domains(self) -> list[Domain]:
+        first = Domain(self.source_text, self.source_checks), Domain(self.target_text, self.target_checks)
+        return [*first, *self.more]
+
+    def between(self, source: int, target: int) -> "Data":
+        """Of two domains. Only the first two have pairs."""
+        if {source, target} == {0, 1}:
+            return self.swapped() if source else replace(self, more=())
+        ours, theirs = self.domains[source], self.domains[target]
+        return Data([], [], ours.text, theirs.text, (), ours.checks, theirs.checks)
 
     def samples(self) -> tuple[Sequence[str], Sequence[str]]:
         """Lines that show what each side looks like."""
@@ -87,27 +119,39 @@ class Data:
         """With the held-out pairs put back."""
         return replace(self, pairs=[*self.pairs, *self.held_out], held_out=())
 
-    def all_source_lines(self) -> list[str]:
-        return [source for source, _ in self.pairs] + self.source_text
+    def all_source_lines(self) -> Sequence[str]:
+        return gathered([source for source, _ in self.pairs], self.source_text)
 
-    def all_target_lines(self) -> list[str]:
-        return [target for _, target in self.pairs] + self.target_text
+    def all_target_lines(self) -> Sequence[str]:
+        return gathered([target for _, target in self.pairs], self.target_text)
 
 
-def _set_aside(lines: list[str], seed: int) -> tuple[list[str], list[str]]:
+def _set_aside(lines: Sequence[str], seed: int) -> Domain:
     """Lines to learn from and lines to check with. A short text, such as a cryptogram, serves as both."""
-    distinct = list(dict.fromkeys(lines))
+    distinct = list(dict.fromkeys(lines[:: 1 + len(lines) // MOST_DRAWN_FROM]))
     if len(distinct) < FEWEST_TO_SPARE_SOME:
-        return lines, distinct
+        return Domain(lines, distinct)
     checks = random.Random(seed).sample(distinct, min(MOST_HELD_OUT, len(distinct) // 20))
     chosen = set(checks)
-    return [line for line in lines if line not in chosen], checks
+    return Domain(gathered(line for line in lines if line not in chosen), checks)
 
 
-def without_dev_sentences(dev: Sequence[str], text: list[str], side: str) -> list[str]:
+def without_dev_sentences(dev: Sequence[str], text: Sequence[str], side: str) -> Sequence[str]:
     """A language model that knew the dev sentences by heart would be given far too much weight."""
     leaks = {line for line in dev if len(line) >= SHORTEST_LEAK}
-    kept = [line for line in text if line not in leaks]
+    kept = gathered(line for line in text if line not in leaks) if leaks else text
     if len(kept) < len(text):
         log.info(f"Left out {len(text) - len(kept):,} lines of {side} text that are also dev sentences.")
     return kept
+
+
+def thinned(text: Sequence[str], characters: int, side: str) -> Sequence[str]:
+    """An even sample, for counts whose memory grows with the distinct n-grams."""
+    step = -(-sum(map(len, text)) // characters)
+    if step <= 1:
+        return text
+    log.warning(
+        f"The counts learn from one line in {step} of the {side} text, to bound their memory. "
+        "To use more, raise 'most_characters' under [counts] in a --config file."
+    )
+    return gathered(islice(text, 0, None, step))

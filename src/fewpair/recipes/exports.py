@@ -1,16 +1,18 @@
 """Finds the parts of a finished system that other tools can use, and spells them out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
-from fewpair.errors import InputError
+from fewpair.errors import InputError, require_extra
 from fewpair.models.arpa import arpa_lines
 from fewpair.models.language_model import LanguageModel
 from fewpair.models.phrase_table import BY_FORM, BY_STEM, phrase_keys
 from fewpair.recipes.update import proposers_in
 from fewpair.search.phrase_proposer import PhraseProposer
 from fewpair.search.system import System
+from fewpair.store.kinds import kind_of
 from fewpair.text.tokeniser import GLUE, MASK, SPACE
 from fewpair.text.vocabulary import RESERVED
 
@@ -45,6 +47,31 @@ def dictionary_lines(system: System) -> list[str]:
                 entries[couple] = max(entries.get(couple, 0), chances[row])
     ranked = sorted(entries, key=lambda couple: (couple[0], -entries[couple]))
     return [f"{source}\t{target}\t{entries[source, target]:.3f}" for source, target in ranked]
+
+
+def ctranslate2_writer(system: System) -> Callable[[Path], None]:
+    """What fills a folder with the system's Transformer and its SentencePiece model."""
+    networks = [each for each in proposers_in(system) if kind_of(each) == "beam_proposer"]
+    if not networks:
+        raise InputError(
+            "This model has no Transformer to export. Train with --minutes, or --method transformer."
+        )
+    require_extra("neural", "ctranslate2", "--ctranslate2")
+    from fewpair.models.neural import engine
+    from fewpair.search.neural import BeamProposer
+
+    assert isinstance(networks[0], BeamProposer)
+    model, closer = networks[0].model, networks[0].closer
+    if not engine.can_run(model.config):
+        raise InputError(
+            "CTranslate2 runs only Transformers that do not copy, and this network is another kind."
+        )
+
+    def write(folder: Path) -> None:
+        engine.write(folder, model.config, model.weights, model.subwords, closer, model.precision)
+        (folder / "sentencepiece.model").write_bytes(model.subwords.model)
+
+    return write
 
 
 def _shown(marked: str) -> str:

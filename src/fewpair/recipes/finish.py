@@ -1,11 +1,12 @@
 """Turns what a recipe trained into a translator: memory, confidence and dev scores."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from pathlib import PurePath
 from typing import Any
 
+from fewpair import team
 from fewpair.direction import Direction
 from fewpair.induction.kneser_ney import learn_language_model
 from fewpair.metrics.reported import headline
@@ -13,8 +14,9 @@ from fewpair.models.confidence import Confidence
 from fewpair.protocols import Pair, Query
 from fewpair.recipes.job import Job, Outcome, Trained
 from fewpair.text.profile import Profile, learn_tokeniser
-from fewpair.translator import Translator
+from fewpair.translator import Translator, way_name
 
+MOST_FAMILIAR = 500_000  # Lines for a model that only tells usual input from unusual.
 NO_STEPS = {"steps": 0, "resumed_from_step": None, "processes": 1}
 
 
@@ -26,6 +28,7 @@ def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
         if outcome.backward
         else (None, None)
     )
+    vectors = job.options.vectors and PurePath(job.options.vectors).name
     record = {
         "method": job.options.method,
         "source_lang": job.options.source_lang,
@@ -36,12 +39,18 @@ def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
         "dev_held_out": bool(job.data.held_out),
         "dev": dev,
         "reverse_dev": reverse_dev,
-        "seconds": round(time.monotonic() - job.started, 1),
-        # A model is shared, and the option may be a private path.
-        "options": asdict(replace(job.options, pretrained=outcome.record.get("pretrained"))),
+        "seconds": round(team.now() - job.started, 1),
+        # A model is shared, and an option may be a private path.
+        "options": asdict(replace(job.options, pretrained=outcome.record.get("pretrained"), vectors=vectors)),
     }
     pairs, tuned_on = ([list(pair) for pair in each] for each in (job.data.whole().pairs, job.data.dev))
-    return Translator(forward, backward, pairs, tuned_on, record)
+    others = {
+        way_name(source, target): finish_direction(
+            job.between(source, target), trained, outcome.others[target, source]
+        )[0]
+        for (source, target), trained in outcome.others.items()
+    }
+    return Translator(forward, backward, pairs, tuned_on, record, others)
 
 
 def commonest_targets(pairs: Sequence[Pair]) -> dict[str, str]:
@@ -65,6 +74,7 @@ def finish_direction(
     source_model = trained.source_model
     if source_model is None:
         lines = job.data.all_source_lines()
+        lines = lines[:: 1 + len(lines) // MOST_FAMILIAR]
         tokeniser = learn_tokeniser(lines, "word" if source.spaced else "char", job.policy.copy)
         source_model = learn_language_model(tokeniser, lines, order=3)
     sources = [text for text, _ in job.data.dev] or job.data.source_checks
@@ -78,7 +88,7 @@ def finish_direction(
         quality = job.metric.of_each(opposite.system.best(texts), sources)
     direction = Direction(
         trained.refitted or trained.system,
-        job.policy,
+        trained.policy or job.policy,
         Confidence.fit(source_model, sources, best, quality),
         commonest_targets(job.data.whole().pairs),
         source.spaced or source.single_words,

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fewpair import team
 from fewpair.metrics.overlap import METRICS, Metric, MetricName
 from fewpair.models.language_model import LanguageModel
 from fewpair.recipes.data import Data
@@ -25,7 +26,7 @@ class Job:
     options: Options
     policy: Policy
     folder: Path | None = None
-    """The claimed model folder, for checkpoints and logs. None when training in memory."""
+    """The claimed model folder, for checkpoints and logs. None in memory, and in all processes but one."""
     started: float = field(default_factory=time.monotonic)
 
     @cached_property
@@ -50,14 +51,18 @@ class Job:
 
     def seconds_left(self) -> float:
         minutes = self.options.minutes
-        return math.inf if minutes is None else 60 * minutes - (time.monotonic() - self.started)
+        return math.inf if minutes is None else 60 * minutes - (team.now() - self.started)
 
     def resumes(self) -> bool:
         """The folder may then hold a better model than the counts, which must not take its place."""
-        return self.options.resume and self.folder is not None and any(self.folder.glob("checkpoint*"))
+        folder = self.folder if self.options.resume else None
+        return team.from_leader(lambda: folder is not None and any(folder.glob("checkpoint*")))
 
     def swapped(self) -> "Job":
         return replace(self, data=self.data.swapped())
+
+    def between(self, source: int, target: int) -> "Job":
+        return replace(self, data=self.data.between(source, target))
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,8 @@ class Trained:
     """The same weights on parts that also learned from the held-out pairs. If given, this one is kept."""
     source_model: LanguageModel | None = None
     """p(x), if the recipe has one at hand."""
+    policy: Policy | None = None
+    """If this direction handles text otherwise than the rest of the model."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,17 @@ class Outcome:
     A recipe that trains networks sets `training`: its `steps`, `resumed_from_step` and `processes`."""
     policy: Policy | None = None
     """In place of the job's, if the recipe has found out that the text needs other handling."""
+    others: dict[tuple[int, int], Trained] = field(default_factory=dict)
+    """With over two domains, every further direction, by the numbers of its source and target."""
+
+    @classmethod
+    def of(cls, directions: dict[tuple[int, int], Trained], record: dict[str, Any]) -> "Outcome":
+        others = dict(directions)
+        return cls(others.pop((0, 1)), others.pop((1, 0)), record, others=others)
+
+    @property
+    def directions(self) -> dict[tuple[int, int], Trained]:
+        return {(0, 1): self.forward} | ({(1, 0): self.backward} if self.backward else {}) | self.others
 
 
 Recipe = Callable[[Job], Iterator[Outcome]]

@@ -5,17 +5,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fewpair.metrics.overlap import Metric
+from fewpair.models.neural.model import NeuralModel
 from fewpair.protocols import Candidate, Pair, Proposer, Rescorer
 from fewpair.recipes.job import Job, Trained
 from fewpair.recipes.phrase_system import count_rescorers
 from fewpair.search.neural import CHANNEL, DIRECT, LENGTH, BeamProposer, NeuralRescorer
+from fewpair.search.quick_channel import QuickChannel
 from fewpair.search.subsystem import Replay, Subsystem
 from fewpair.search.system import System
 from fewpair.search.tune import tune
+from fewpair.text.vocabulary import END
 
 NETWORK, COUNTS = "network", "counts"
+MIXES = {"the network": False, "the network with counts": True}  # And whether the counts offer outputs too.
 FOLDS = 3
-MOST_TUNED = 1000
+MOST_TUNED, MOST_COUNTED = 1000, 10_000
 LEAST_GAIN = 0.002  # Of the metric, which runs from 0 to 1. Less does not pay for a slower system.
 START_WEIGHTS = {
     DIRECT: 1.0,
@@ -35,29 +39,39 @@ class Choice(NamedTuple):
     """Of each system that was tried."""
 
 
-def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -> Choice:
-    def joined(system: System, weights: dict[str, float], is_pooled: bool) -> System:
-        rescorers: dict[str, Rescorer] = {
-            DIRECT: NeuralRescorer(network.model, "direct", network.closer),
-            CHANNEL: NeuralRescorer(network.model, "channel", channel_tag),
-            LENGTH: NeuralRescorer(network.model, "length"),
-        }
-        proposers: dict[str, Proposer] = {NETWORK: network}
-        if is_pooled:
-            proposers[COUNTS] = Subsystem(system, COUNTS)
-        return System(proposers, rescorers | count_rescorers(system), weights, network.width)
+def channel_of(job: Job, model: NeuralModel, is_quick: bool, closer: int = END) -> Rescorer:
+    """`model` writes the job's sources."""
+    if not is_quick or getattr(model.config, "copy", False):
+        return NeuralRescorer(model, "channel", closer)
+    lines = job.data.all_source_lines()
+    return QuickChannel.of(model, model.subwords.encode(lines[:: 1 + len(lines) // MOST_COUNTED]), closer)
 
+
+def joined(
+    counts: System, network: BeamProposer, channel: Rescorer, weights: dict[str, float], is_pooled: bool
+) -> System:
+    proposers: dict[str, Proposer] = {NETWORK: network}
+    rescorers = {CHANNEL: channel} | count_rescorers(counts)
+    if is_pooled:  # The beam has scored only its own outputs.
+        proposers[COUNTS] = Subsystem(counts, COUNTS)
+        rescorers[DIRECT] = NeuralRescorer(network.model, "direct", network.closer)
+        rescorers[LENGTH] = NeuralRescorer(network.model, "length")
+    return System(proposers, rescorers, weights, network.width)
+
+
+def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -> Choice:
+    channel = channel_of(job, network.model, job.options.network.quick_channel, channel_tag)
     dev, metric = job.data.dev[:MOST_TUNED], job.metric
     sources, references = zip(*dev, strict=True)
-    pooled = Replay.of(joined(counts.system, START_WEIGHTS, is_pooled=True), sources)
+    pooled = Replay.of(joined(counts.system, network, channel, START_WEIGHTS, is_pooled=True), sources)
     best_score = metric(counts.system.best(sources), references)
     choice = Choice(COUNTS, counts, {COUNTS: round(100 * best_score, 2)})
-    for name, replay in {"the network": _networks_own(pooled), "the network with counts": pooled}.items():
-        weights, score = _tuned(replay, dev, metric)
+    for name, is_pooled in MIXES.items():
+        weights, score = _tuned(pooled if is_pooled else _networks_own(pooled), dev, metric)
         choice.scores[name] = round(100 * score, 2)
         if score > best_score + LEAST_GAIN:
-            system = joined(counts.system, weights, replay is pooled)
-            refitted = counts.refitted and joined(counts.refitted, weights, replay is pooled)
+            system = joined(counts.system, network, channel, weights, is_pooled)
+            refitted = counts.refitted and joined(counts.refitted, network, channel, weights, is_pooled)
             choice, best_score = (
                 Choice(name, replace(counts, system=system, refitted=refitted), choice.scores),
                 score,

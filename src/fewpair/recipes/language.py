@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from fewpair.induction.kneser_ney import estimate_ngrams
 from fewpair.models.language_model import LanguageModel
 from fewpair.recipes.job import Job
@@ -48,7 +46,7 @@ class Language:
             return None
         counts: Counter[str] = Counter()
         for token, count in zip(
-            self.vocabulary.tokens, np.bincount(self.sentences.ids).tolist(), strict=True
+            self.vocabulary.tokens, self.sentences.counts(len(self.vocabulary)).tolist(), strict=True
         ):
             if token not in RESERVED:
                 counts[token.strip(GLUE).lower()] += count

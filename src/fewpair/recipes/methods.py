@@ -6,7 +6,8 @@ from fewpair.errors import InputError, require_extra
 from fewpair.recipes.job import Recipe
 
 COUNT_BASED = ("auto", "counts")
-NEURAL = ("transformer", "lstm", "ssnt")
+NEEDING_PAIRS = ("transformer", "noisy-channel", "lstm", "ssnt")
+NEURAL = (*NEEDING_PAIRS, "fmae", "denoising", "latent", "latent-matching", "cross-aligned")
 
 
 def recipe_for(method: str) -> Recipe:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
-from fewpair.models.neural.configs import TransformerConfig, require_share
+from fewpair.models.neural.configs import Precision, TransformerConfig, require_share
 from fewpair.settings import require_positive
 from fewpair.training.options import Schedule
 
@@ -28,6 +28,7 @@ class NetworkOptions:
     word_dropout: float | None = None
     label_smoothing: float = 0.1
     batch_tokens: int = 1500
+    accumulate: int = 1
     optimiser: Literal["adam", "muon"] | None = None
     learning_rate: float | None = None
     warmup: int | None = None
@@ -37,6 +38,8 @@ class NetworkOptions:
     check_every: int | None = None
     patience: int | None = None
 
+    precision: Literal["auto"] | Precision = "auto"
+    quick_channel: bool = True
     beam: int = 5
     k1: int = 20
     k2: int = 10

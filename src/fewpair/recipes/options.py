@@ -11,6 +11,7 @@ from fewpair.search.phrase_proposer import WIDEST_BEAM
 from fewpair.search.stack import WIDEST_WINDOW
 from fewpair.settings import require_positive
 from fewpair.text.protected import KINDS
+from fewpair.training.options import MatchingOptions
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,11 @@ class CountsOptions:
     beam: int = 12
     induction_rounds: int = 2
     """Of growing a dictionary from the two unpaired texts. 0 turns it off."""
+    most_characters: int = 200_000_000
+    """Of each unpaired text. More is sampled."""
 
     def __post_init__(self) -> None:
+        require_positive(self, "most_characters")
         limits = {
             "order": (2, 12),
             "longest_phrase": (1, LONGEST_PHRASE),
@@ -47,6 +51,8 @@ class Options:
     """What tuning and selection go by."""
     relation: Literal["auto", "cipher", "style", "languages"] = "auto"
     """Without pairs: what the two texts are to each other."""
+    paired_share: float | None = None
+    """For studies: only this share of the pairs stay pairs, and the rest become unpaired text."""
     source_lang: str | None = None
     target_lang: str | None = None
     copy: list[str] | None = None
@@ -54,6 +60,8 @@ class Options:
     split_sentences: bool | None = None
     pretrained: str | None = None
     """A language model or an encoder-decoder: a Hugging Face name, or a folder."""
+    vectors: str | None = None
+    """A GloVe or fastText text file, for the embeddings of networks to start from."""
     minutes: float | None = None
     steps: int | None = None
     seed: int = 0
@@ -62,11 +70,17 @@ class Options:
     resume: bool = False
     counts: CountsOptions = field(default_factory=CountsOptions)
     network: NetworkOptions = field(default_factory=NetworkOptions)
+    matching: MatchingOptions = field(default_factory=MatchingOptions)
 
     def __post_init__(self) -> None:
         require_positive(self, "minutes", "steps", "threads")
         if self.minutes is not None and self.steps is not None:
             raise InputError("Give --minutes or --steps, not both.")
+        if self.paired_share is not None and not 0 <= self.paired_share <= 1:
+            raise InputError(f"Option 'paired_share' must be from 0 to 1, not {self.paired_share}.")
+        has_network = self.method != "counts" and (self.method != "auto" or self.minutes or self.steps)
+        if self.vectors and not has_network:
+            raise InputError("--vectors are for a network. Add --minutes, or choose a neural --method.")
         if self.seed < 0:
             raise InputError(f"Option 'seed' must be 0 or more, not {self.seed}.")
         for kind in self.copy or ():

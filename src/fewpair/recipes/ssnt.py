@@ -16,6 +16,7 @@ from fewpair.recipes.workshop import Workshop
 from fewpair.search.neural import CHANNEL, DIRECT, LANGUAGE, LENGTH, GridProposer
 from fewpair.search.system import System
 from fewpair.search.tune import tune
+from fewpair.training.likelihood import Examples
 
 START_WEIGHTS = {DIRECT: 0.6, CHANNEL: 0.4, LANGUAGE: 0.2, LENGTH: 1.0}
 TUNING_ROUNDS = 2
@@ -35,28 +36,32 @@ def run(job: Job) -> Iterator[Outcome]:
 def train_parts(shop: Workshop) -> GridProposer:
     # Each share is of the time then left, so that a third of the whole remains for the search.
     data, backward = shop.job.data, shop.job.data.swapped()
-    direct = _part(shop, "direct", SsntConfig, data.pairs, data.dev, 0.25)
-    channel = _part(shop, "channel", SsntConfig, backward.pairs, backward.dev, 0.33, bidirectional=False)
+    direct = _part(shop, "direct", SsntConfig, shop.examples(data.pairs), data.dev, 0.25)
+    channel = _part(
+        shop, "channel", SsntConfig, shop.examples(backward.pairs), backward.dev, 0.33, bidirectional=False
+    )
     language = train_language_model(shop, data.all_target_lines(), 0.33)
     return GridProposer(direct, channel, language, shop.lengths(data.pairs), shop.options.k1, shop.options.k2)
 
 
 def train_language_model(shop: Workshop, lines: Sequence[str], share: float) -> NeuralModel:
-    pairs, dev = ([Pair("", text) for text in texts] for texts in (lines, [text for _, text in shop.dev]))
-    return _part(shop, "language", LanguageModelConfig, pairs, dev, share)
+    dev = [Pair("", text) for _, text in shop.dev]
+    return _part(shop, "language", LanguageModelConfig, shop.unconditioned(lines), dev, share)
 
 
 def _part(
     shop: Workshop,
     name: str,
     schema: type[NetworkConfig],
-    pairs: list[Pair],
+    examples: Examples,
     dev: list[Pair],
     share: float,
     **shape: Any,
 ) -> NeuralModel:
     network = shop.network(schema, **shape)
-    return shop.fit(name, network, pairs, lambda: shop.mean_likelihood(network, dev[: len(shop.dev)]), share)
+    return shop.fit(
+        name, network, examples, lambda: shop.mean_likelihood(network, dev[: len(shop.dev)]), share
+    )
 
 
 def _affordable(job: Job, system: System, dev: list[Pair]) -> list[Pair]:

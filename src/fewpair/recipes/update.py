@@ -13,7 +13,7 @@ from fewpair.models.arpa import read_arpa
 from fewpair.models.language_model import LanguageModel
 from fewpair.progress import log
 from fewpair.protocols import Pair, Proposer
-from fewpair.recipes.data import Data, without_dev_sentences
+from fewpair.recipes.data import Data, thinned, without_dev_sentences
 from fewpair.recipes.finish import commonest_targets, finish_direction
 from fewpair.recipes.job import Job, Trained
 from fewpair.recipes.language import Language
@@ -55,10 +55,11 @@ def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
     )
 
 
-def use_text(model: Translator, text: list[str]) -> Translator:
+def use_text(model: Translator, text: Sequence[str]) -> Translator:
     """The new language model is of this text and the targets of the pairs."""
     job = _tunable_job(model)
     text = without_dev_sentences([target for _, target in job.data.dev], text, "target")
+    text = thinned(text, job.options.counts.most_characters, "target")
     job = replace(job, data=replace(job.data, target_text=text))
     language = Language.of(job, job.data.all_target_lines(), _target_tokeniser(model, job))
     system = model.forward.system

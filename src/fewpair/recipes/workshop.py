@@ -1,28 +1,34 @@
 """What all neural recipes share: subwords, batches, criteria, budgets and the count of steps."""
 
-import hashlib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import torch
 
+from fewpair import team
+from fewpair.mapped import digest, gathered
 from fewpair.models.neural.configs import NetworkConfig
 from fewpair.models.neural.devices import fast_precision, find_device
+from fewpair.models.neural.engine import can_run
 from fewpair.models.neural.model import NeuralModel, build, log_likelihoods
 from fewpair.models.neural.network import Network
 from fewpair.progress import log
 from fewpair.protocols import Pair
 from fewpair.recipes.job import Job
-from fewpair.search.neural import search_all
+from fewpair.recipes.options import Options
+from fewpair.recipes.synthetic import Translate
+from fewpair.recipes.word_vectors import start_from_vectors
+from fewpair.search.neural import search_all, search_model
 from fewpair.search.scorer import Lengths
 from fewpair.text.subwords import Subwords
 from fewpair.text.vocabulary import END
 from fewpair.training import checkpoint
 from fewpair.training.likelihood import Examples, PairBatch, PairBatches, likelihood
 from fewpair.training.loop import DivergenceError, Outcome, Trainer, seeded
+from fewpair.training.optimiser import Batch
 from fewpair.training.options import Schedule, Setup
 
 MOST_CHECKED = 500  # Dev pairs that each check of a network reads.
@@ -31,7 +37,7 @@ LIKELIHOOD_WEIGHT = 0.05  # Of a nat for each token, against a metric that runs 
 
 
 class Workshop:
-    def __init__(self, job: Job, unpaired: Sequence[str] = ()) -> None:
+    def __init__(self, job: Job, *unpaired: Sequence[str]) -> None:
         """The subwords are learned from the pairs and `unpaired`, the other text that the recipe reads."""
         self.job, self.options = job, job.options.network
         self.device = find_device(job.options.device)
@@ -41,7 +47,7 @@ class Workshop:
         unit = job.options.unit
         if unit == "auto":
             unit = "char" if job.metric_name == "accuracy" else "subword"
-        self.subwords = Subwords.learn([*texts, *unpaired], self.options.vocabulary, unit)
+        self.subwords = Subwords.learn(gathered(texts, *unpaired), self.options.vocabulary, unit)
         self.dev = job.data.dev[:MOST_CHECKED]
         self.outcomes: dict[str, Outcome] = {}
         self.divergence: DivergenceError | None = None
@@ -49,6 +55,10 @@ class Workshop:
     def examples(self, pairs: Sequence[Pair], closer: int = END) -> Examples:
         sources, targets = [source for source, _ in pairs], [target for _, target in pairs]
         return Examples(self.subwords.encode(sources, closer), self.subwords.encode(targets))
+
+    def unconditioned(self, lines: Sequence[str]) -> Examples:
+        """Lines as the targets of empty sources."""
+        return Examples(self.subwords.encode(repeat("", len(lines))), self.subwords.encode(lines))
 
     def batches(self, examples: Examples, seed: int = 0) -> PairBatches:
         options = self.options
@@ -59,10 +69,16 @@ class Workshop:
     def lengths(self, pairs: Sequence[Pair]) -> Lengths:
         return Lengths.learn(*(side.lengths for side in self.examples(pairs)))
 
-    def network(self, schema: type[NetworkConfig], **defaults: Any) -> Network[Any]:
+    def network(
+        self, schema: type[NetworkConfig], layers: int | None = None, **defaults: Any
+    ) -> Network[Any]:
+        """Options override `defaults`, but not `layers`."""
+        options = replace(self.options, layers=layers or self.options.layers)
         defaults = {"copy": _mostly_copies(self.job.data.pairs), "positions": self.options.longest} | defaults
         with seeded(self.setup.seed):
-            return build(self.options.fill(schema, **defaults), len(self.subwords))
+            network = build(options.fill(schema, **defaults), len(self.subwords))
+        start_from_vectors(network, self.subwords, self.job.options.vectors)
+        return network
 
     def trainer(
         self,
@@ -81,25 +97,33 @@ class Workshop:
         self,
         name: str,
         network: Network[Any],
-        pairs: Sequence[Pair],
+        examples: Examples,
         criterion: Callable[[], float],
         share: float,
         smoothing: bool = False,
+        **defaults: Any,
     ) -> NeuralModel:
-        """Train for `--steps`, for `share` of the time left, or until the criterion stops rising.
-
-        After a loss that is not finite the last good weights are returned, and the error is in `divergence`.
-        """
-        batches = self.batches(self.examples(pairs))
+        batches = self.batches(examples)
         if batches.left_out:
             log.warning(
                 f"The {name} network leaves out {batches.left_out:,} examples that have over "
                 f"{self.options.longest} tokens. To keep them, raise 'longest' under [network]."
             )
         # Little data is learned by heart within a few hundred steps.
-        trainer = self.trainer(
-            name, network, criterion, smoothing, check_every=int(np.clip(3 * len(batches), 50, 1000))
+        check_every = int(np.clip(3 * len(batches) // self.batches_a_step, 50, 1000))
+        self.run(
+            self.trainer(name, network, criterion, smoothing, check_every=check_every, **defaults),
+            batches,
+            share,
         )
+        return NeuralModel.of(network, self.subwords)
+
+    def run(self, trainer: Trainer[Batch], batches: Callable[[int], Batch], share: float) -> None:
+        """Train for `--steps`, for `share` of the time left, or until the criterion stops rising.
+
+        After a loss that is not finite the last good weights are kept, and the error is in `divergence`.
+        """
+        name = trainer.name
         seconds = share * self.job.seconds_left()
         try:
             self.outcomes[name] = trainer.train(batches, self.job.options.steps, seconds)
@@ -107,15 +131,27 @@ class Workshop:
             if error.outcome.score is None:
                 raise
             self.outcomes[name], self.divergence = error.outcome, error
-        return NeuralModel.of(network, self.subwords)
 
-    def translate(
-        self, network: Network[Any], lengths: Lengths, texts: Sequence[str], closer: int = END
-    ) -> list[str]:
-        """Greedily, and as fast as the device can."""
-        with fast_precision(self.device):
-            found = search_all(network, self.subwords, lengths, self.subwords.encode(texts, closer), 1)
-        return [self.subwords.decode(each[0].tokens) if each else "" for each in found]
+    @property
+    def batches_a_step(self) -> int:
+        return self.options.accumulate * team.size()
+
+    def translator(self, network: Network[Any], lengths: Lengths, closer: int = END) -> Translate:
+        """Greedy translation by the network as it stands, as fast as the device can."""
+        has_engine = self.device.type == "cpu" and can_run(network.config)
+        model = NeuralModel.of(network, self.subwords) if has_engine else None
+
+        def translate(texts: Sequence[str]) -> list[str]:
+            sources = self.subwords.encode(texts, closer)
+            with fast_precision(self.device):
+                found = (
+                    search_model(model, lengths, sources, 1)
+                    if model
+                    else search_all(network, self.subwords, lengths, sources, 1, self.device)
+                )
+            return [self.subwords.decode(each[0].tokens) if each else "" for each in found]
+
+        return translate
 
     def mean_likelihood(self, network: Network[Any], pairs: Sequence[Pair], closer: int = END) -> float:
         """Nats for each target token."""
@@ -129,7 +165,7 @@ class Workshop:
     def quality(self, network: Network[Any], lengths: Lengths, closer: int = END) -> float:
         """The job's metric on the dev pairs. Their likelihood steadies it, and leads while it is zero."""
         sources, references = zip(*self.dev, strict=True)
-        metric = self.job.metric(self.translate(network, lengths, sources, closer), references)
+        metric = self.job.metric(self.translator(network, lengths, closer)(sources), references)
         return metric + LIKELIHOOD_WEIGHT * self.mean_likelihood(network, self.dev, closer)
 
     def record(self) -> dict[str, Any]:
@@ -146,7 +182,7 @@ def training_record(by_network: dict[str, Outcome], device: torch.device) -> dic
     training = {
         "steps": max(each.steps for each in outcomes),
         "resumed_from_step": max(each.resumed_from_step for each in outcomes) or None,
-        "processes": 1,
+        "processes": team.size(),
         "device": device.type,
         "networks": {name: each._asdict() for name, each in by_network.items()},
     }
@@ -166,5 +202,13 @@ def _mostly_copies(pairs: Sequence[Pair]) -> bool:
 def _fingerprint(job: Job) -> str:
     """Of all that must stay the same when a run is resumed."""
     options = replace(job.options, minutes=None, steps=None, resume=False, threads=None, device="auto")
-    content = [asdict(options), job.data.pairs, job.data.dev, job.data.source_text, job.data.target_text]
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    # Only what was set counts, so that a release with more options can still resume the run.
+    chosen = sorted(_flat(asdict(options)).items() - _flat(asdict(Options())).items())
+    return digest(chosen, job.data.pairs, job.data.dev, *(text for text, _ in job.data.domains))
+
+
+def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for name, value in table.items():
+        flat |= _flat(value, f"{name}.") if isinstance(value, dict) else {prefix + name: repr(value)}
+    return flat

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
 import regex
+import torch
 
+from fewpair.mapped import blocks
 from fewpair.models.neural.alignment import Alignment
-from fewpair.models.neural.model import NeuralModel, log_likelihoods
-from fewpair.models.neural.network import Network
+from fewpair.models.neural.model import NeuralModel
 from fewpair.models.neural.padding import by_length, pad
 from fewpair.models.neural.ssnt import Ssnt
 from fewpair.protocols import Candidate, Pair, Query, Term
 from fewpair.search.beam import Hypothesis, beam_search
 from fewpair.search.grid import Mix, Networks, grid_search
-from fewpair.search.scorer import Lengths
+from fewpair.search.sampling import Noisy
+from fewpair.search.scorer import Lengths, Scorer
 from fewpair.text.repair import repaired
 from fewpair.text.subwords import PAD, Subwords
 from fewpair.text.vocabulary import END, Sentences
@@ -24,6 +27,7 @@ Role = Literal["direct", "channel", "language", "length"]
 
 FEATURES = DIRECT, CHANNEL, LANGUAGE, LENGTH = tuple(f"neural_{role}" for role in Mix._fields)
 SEARCHED_TOKENS = 6000  # In one batch, over all hypotheses.
+ENGINE_HYPOTHESES = 320
 LONGEST = 1024
 """Tokens. What is still longer after splitting into sentences is no language, and is passed through."""
 
@@ -32,16 +36,38 @@ _LOOP = regex.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1(?!\S)){2,}|(\P{N}{1,12}
 
 
 def search_all(
-    network: Network[Any], subwords: Subwords, lengths: Lengths, sources: Sentences, width: int
+    scorer: Scorer[Any],
+    subwords: Subwords,
+    lengths: Lengths,
+    sources: Sentences,
+    width: int,
+    device: torch.device | None = None,
 ) -> list[list[Hypothesis]]:
     """Beam search in batches of like length. A source that is too long gets no output."""
     found: dict[int, list[Hypothesis]] = {}
     usable = np.flatnonzero(sources.lengths <= LONGEST)
     for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width):
-        source = pad(sources, usable[batch]).to(network.device)
+        source = pad(sources, usable[batch]).to(device)
         limits = lengths.limits((source != PAD).sum(1), subwords.unwritable)
-        found.update(zip(usable[batch].tolist(), beam_search(network, source, width, limits), strict=True))
+        found.update(zip(usable[batch].tolist(), beam_search(scorer, source, width, limits), strict=True))
     return [found.get(index, []) for index in range(sources.size)]
+
+
+def search_model(
+    model: NeuralModel, lengths: Lengths, sources: Sentences, width: int
+) -> list[list[Hypothesis]]:
+    """As `search_all`, by the model's engine if it has one."""
+    if not model.engine:
+        return search_all(model.network, model.subwords, lengths, sources, width)
+    # An engine's batch has one pair of limits. With sources of one length, no output depends on its batch.
+    rows, batches, sizes = [], [], sources.lengths
+    for length in np.unique(sizes[sizes <= LONGEST]).tolist():
+        shortest, longest, _ = lengths.limits(torch.tensor(length), [])
+        for batch in blocks(np.flatnonzero(sizes == length).tolist(), max(1, ENGINE_HYPOTHESES // width)):
+            rows += batch
+            batches.append((sources.take(np.array(batch)), int(shortest), int(longest)))
+    found = dict(zip(rows, model.engine.search(batches, width), strict=True))
+    return [[Hypothesis(*each) for each in found.get(index, ())] for index in range(sources.size)]
 
 
 @dataclass(eq=False)
@@ -55,9 +81,24 @@ class BeamProposer:
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
-        subwords = self.model.subwords
-        sources = subwords.encode([query.text for query in queries], self.closer)
-        found = search_all(self.model.network, subwords, self.lengths, sources, max(self.width, count))
+        sources = self.model.subwords.encode([query.text for query in queries], self.closer)
+        return self._named(
+            queries, search_model(self.model, self.lengths, sources, max(self.width, count)), count
+        )
+
+    def draw(self, queries: Sequence[Query], count: int, seed: int) -> list[list[Candidate]]:
+        model, scorer = self.model, Noisy(self.model.network, torch.Generator().manual_seed(seed))
+        sources = model.subwords.encode([query.text for query in queries for _ in range(count)], self.closer)
+        drawn = search_all(scorer, model.subwords, self.lengths, sources, 1)
+        targets = Sentences.of([*(each[0].tokens if each else ()), END] for each in drawn)
+        rows = np.flatnonzero(list(map(len, drawn)))
+        for row, score in zip(rows, model.log_likelihoods(sources, targets, rows).tolist(), strict=True):
+            drawn[row] = [drawn[row][0]._replace(score=score)]  # The search's own has the noise in it.
+        return self._named(queries, [list(chain(*each)) for each in blocks(drawn, count)], count)
+
+    def _named(
+        self, queries: Sequence[Query], found: Sequence[list[Hypothesis]], count: int
+    ) -> list[list[Candidate]]:
         outputs = ([(ids, {DIRECT: score, LENGTH: len(ids) + 1.0}) for ids, score in each] for each in found)
         return [
             _candidates(self.model, query.text, each, (DIRECT, LENGTH), self.closer)[:count]
@@ -117,7 +158,7 @@ class NeuralRescorer:
         )
         scores = -np.log(len(self.model.subwords)) * targets.lengths  # A blind guess, for what is too long.
         usable = np.flatnonzero(np.maximum(sources.lengths, targets.lengths) <= LONGEST)
-        scores[usable] = log_likelihoods(self.model.network, sources, targets, usable)
+        scores[usable] = self.model.log_likelihoods(sources, targets, usable)
         return list(scores)
 
 

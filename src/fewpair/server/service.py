@@ -28,7 +28,10 @@ class _Translate:
     nbest: int
 
     def __call__(self, texts: Sequence[str]) -> list[Translation]:
-        return self.route.model.translate(texts, reverse=self.route.reverse, nbest=self.nbest)
+        route, (source, target) = self.route, self.route.domains
+        return route.model.translate(
+            texts, reverse=route.reverse, source=source, target=target, nbest=self.nbest
+        )
 
 
 @dataclass(frozen=True)

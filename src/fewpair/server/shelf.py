@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,11 @@ class Route(NamedTuple):
 
     @property
     def direction(self) -> Direction:
-        return self.model.direction(self.reverse)
+        return self.model.direction(self.reverse, *self.domains)
+
+    @property
+    def domains(self) -> tuple[str | None, str | None]:
+        return (self.source, self.target) if self.model.domains else (None, None)
 
 
 @dataclass
@@ -38,7 +43,8 @@ class Shelf:
         for folder in folders:
             name, model = folder.resolve().name, api.load(folder)
             if isinstance(model, Translator):
-                shelf._add(Route(*_languages(name, model), name, model, reverse=False))
+                for source, target in _ways(name, model):
+                    shelf._add(Route(source, target, name, model, reverse=False))
             elif shelf.classifiers.setdefault(name, model.model_) is not model.model_:
                 raise InputError(f"Two classifiers are named {name}. Rename one folder.")
         # A model that was trained for a direction comes before the reverse of another.
@@ -84,6 +90,11 @@ class Shelf:
     def _unserved(self, wish: str) -> InputError:
         served = ", ".join(f"{each.source} to {each.target}" for each in self.routes) or "no translator"
         return InputError(f"No model translates {wish}. This server has {served}.")
+
+
+def _ways(name: str, model: Translator) -> list[tuple[str, str]]:
+    named = list(permutations(model.domains, 2))
+    return (named if model.backward else named[:1]) or [_languages(name, model)]
 
 
 def _languages(name: str, model: Translator) -> tuple[str, str]:

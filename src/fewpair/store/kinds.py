@@ -49,6 +49,7 @@ KINDS = {
     "network": "models.neural.model.NeuralModel",
     "transformer_config": "models.neural.configs.TransformerConfig",
     "lstm_config": "models.neural.configs.LstmConfig",
+    "gru_config": "models.neural.configs.GruConfig",
     "ssnt_config": "models.neural.configs.SsntConfig",
     "neural_language_model_config": "models.neural.configs.LanguageModelConfig",
     "output_lengths": "search.scorer.Lengths",
@@ -56,6 +57,7 @@ KINDS = {
     "subsystem": "search.subsystem.Subsystem",
     "grid_proposer": "search.neural.GridProposer",
     "neural_rescorer": "search.neural.NeuralRescorer",
+    "quick_channel": "search.quick_channel.QuickChannel",
     # Pretrained parts
     "pretrained": "models.pretrained.model.Pretrained",
     "pretrained_language_model": "models.pretrained.language.PretrainedLanguageModel",

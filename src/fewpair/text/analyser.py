@@ -4,6 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+import numpy as np
+
+from fewpair.compute import Ints
+from fewpair.mapped import spooled
 from fewpair.text.morphology import Morphology
 from fewpair.text.tokeniser import GLUE, SPACE, Token, Tokeniser
 from fewpair.text.vocabulary import Sentences, Vocabulary
@@ -35,8 +39,12 @@ class Analyser:
             return vocabulary, sentences
         words = (Token(form, form) for form in vocabulary.tokens)
         analysed, parts = Vocabulary.learn([part.form for part in self._parts(word)] for word in words)
-        ids, offsets = parts.take(sentences.ids)
-        return analysed, Sentences(ids, offsets[sentences.offsets])
+
+        def recut(piece: Sentences) -> tuple[Ints, Ints]:
+            ids, offsets = parts.take(piece.ids)
+            return ids, np.diff(offsets[piece.offsets])
+
+        return analysed, Sentences(*spooled(map(recut, sentences.pieces()), np.int32))
 
     @cached_property
     def stem(self) -> Callable[[str], str]:

@@ -1,16 +1,16 @@
 """A SentencePiece vocabulary that gives back exactly the text it was given, in any script."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal
 
-import numpy as np
 import regex
 import sentencepiece
 
+from fewpair.mapped import blocks
 from fewpair.text.vocabulary import END, START, Sentences
 
 PAD, BLANK = 0, 3
@@ -69,18 +69,27 @@ class Subwords:
         return int(self._processor.get_piece_size())
 
     @cached_property
+    def names(self) -> list[str]:
+        """SentencePiece's name for each id."""
+        return list(self._processor.id_to_piece(list(range(len(self)))))
+
+    @cached_property
     def unwritable(self) -> list[int]:
         """Ids that no output may hold: the reserved ones but END, and control characters such as newline."""
         return [PAD, START, BLANK, *TAGS, *(TAGS.stop + byte for byte in [*range(32), 127])]
 
-    def encode(self, texts: Sequence[str], closer: int = END) -> Sentences:
+    def encode(self, texts: Iterable[str], closer: int = END) -> Sentences:
         """The ids of each text, and then `closer`."""
-        rows = self._processor.encode([_escaped(text) for text in texts], num_threads=1)
-        ids = np.fromiter((token for row in rows for token in (*row, closer)), np.int32)
-        return Sentences(ids, np.cumsum([0, *(len(row) + 1 for row in rows)], dtype=np.int64))
+        encoded = (self._processor.encode(block, num_threads=1) for block in blocks(map(_escaped, texts)))
+        return Sentences.of([*row, closer] for row in chain.from_iterable(encoded))
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._processor.decode(list(ids))).replace(_ESCAPED_SPACE_MARK, _SPACE_MARK)
+
+    def as_word(self, token: int) -> str:
+        """The text of a token that starts a word, and else nothing."""
+        name = self.names[token]
+        return name[1:] if name.startswith(_SPACE_MARK) else ""
 
     def pieces(self, text: str) -> list[str]:
         """What each token stands for in `text`. Of the bytes of one character, all but one stand for ""."""

@@ -1,19 +1,20 @@
 """Tokens as integers, and many sentences of them in two flat arrays."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fewpair.compute import Floats, Ints, ranges
+from fewpair.mapped import blocks, spooled
 
 UNKNOWN, START, END = 0, 1, 2
+TOKENS_AT_ONCE = 2_000_000
 # No token holds a space, so text cannot collide with these.
 RESERVED = ["<unk> ", "<s> ", "</s> "]
 
@@ -28,6 +29,12 @@ class Sentences(NamedTuple):
     def from_lengths(cls, ids: Ints, lengths: Ints) -> "Sentences":
         return cls(ids, np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
 
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> "Sentences":
+        """Many are kept in a mapped file."""
+        flat = ((list(chain.from_iterable(block)), list(map(len, block))) for block in blocks(rows))
+        return cls(*spooled(flat, np.int32))
+
     @property
     def size(self) -> int:
         return len(self.offsets) - 1
@@ -41,13 +48,24 @@ class Sentences(NamedTuple):
         before = np.insert(np.cumsum(values, axis=0, dtype=float), 0, 0, axis=0)
         return np.diff(before[self.offsets], axis=0)
 
+    def counts(self, vocabulary_size: int) -> Ints:
+        return np.sum([np.bincount(each.ids, minlength=vocabulary_size) for each in self.pieces()], axis=0)  # type: ignore[no-any-return]
+
     def take(self, which: Ints) -> "Sentences":
         lengths = self.offsets[which + 1] - self.offsets[which]
         return Sentences.from_lengths(self.ids[ranges(self.offsets[which], lengths)], lengths)
 
-    def followed_by(self, other: "Sentences") -> "Sentences":
-        offsets = np.concatenate([self.offsets, other.offsets[1:] + len(self.ids)])
-        return Sentences(np.concatenate([self.ids, other.ids]), offsets)
+    def followed_by(self, *others: "Sentences") -> "Sentences":
+        parts = [self, *others]
+        rows = ((piece.ids, piece.lengths) for part in parts for piece in part.pieces())
+        return Sentences(*spooled(rows, np.result_type(*{each.ids.dtype for each in parts})))
+
+    def pieces(self) -> Iterator["Sentences"]:
+        """Runs of whole sentences, for work whose memory must stay bounded."""
+        cuts = np.searchsorted(self.offsets, np.arange(TOKENS_AT_ONCE, len(self.ids), TOKENS_AT_ONCE))
+        for first, past in pairwise([0, *np.unique(cuts[cuts < self.size]), self.size]):
+            offsets = self.offsets[first : past + 1]
+            yield Sentences(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
 @dataclass(eq=False)
@@ -63,11 +81,8 @@ class Vocabulary:
     def learn(cls, sentences: Iterable[Sequence[str]]) -> tuple["Vocabulary", Sentences]:
         """The vocabulary and the encoded sentences, in one pass that keeps no strings."""
         index = defaultdict(count(len(RESERVED)).__next__, zip(RESERVED, count()))
-        ids, offsets = array("i"), array("q", [0])
-        for sentence in sentences:
-            ids.extend(map(index.__getitem__, sentence))
-            offsets.append(len(ids))
-        return cls(list(index)), Sentences(np.array(ids, np.int32), np.array(offsets, np.int64))
+        encoded = Sentences.of(list(map(index.__getitem__, sentence)) for sentence in sentences)
+        return cls(list(index)), encoded
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -8,6 +8,7 @@ import safetensors.torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
+from fewpair import team
 from fewpair.errors import InputError, ModelError
 from fewpair.files import write_atomically
 from fewpair.progress import log
@@ -37,6 +38,10 @@ def save(setup: Setup, name: str, checkpoint: Checkpoint) -> None:
 
 def load(setup: Setup, name: str) -> Checkpoint | None:
     """The checkpoint to go on from, if the run resumes and had come as far as writing one."""
+    return team.from_leader(lambda: _read(setup, name))
+
+
+def _read(setup: Setup, name: str) -> Checkpoint | None:
     if not setup.resume or setup.folder is None or not (path := _path(setup.folder, name)).exists():
         return None
     groups: dict[str, Tensors] = {}

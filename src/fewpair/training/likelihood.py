@@ -23,8 +23,8 @@ class Examples(NamedTuple):
     sources: Sentences
     targets: Sentences
 
-    def followed_by(self, other: "Examples") -> "Examples":
-        return Examples(self.sources.followed_by(other.sources), self.targets.followed_by(other.targets))
+    def followed_by(self, *others: "Examples") -> "Examples":
+        return Examples(*(Sentences.followed_by(*sides) for sides in zip(self, *others, strict=True)))
 
 
 class PairBatches:

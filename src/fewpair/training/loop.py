@@ -1,6 +1,7 @@
 """The training loop. It is handed a module, objectives, batches and the criterion that selects."""
 
 import math
+import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from fewpair import team
 from fewpair.errors import FewpairError, ModelError
 from fewpair.models.neural.devices import find_device
 from fewpair.progress import log, task
@@ -69,7 +71,7 @@ class Trainer(Generic[Batch]):
         schedule: Schedule,
         setup: Setup,
     ) -> None:
-        self._name, self._criterion, self.schedule, self._setup = name, criterion, schedule, setup
+        self.name, self._criterion, self.schedule, self._setup = name, criterion, schedule, setup
         self._module = module.to(find_device(setup.device))
         self._optimiser = Optimiser(module, objectives, schedule)
         self._live: Tensors = module.state_dict()
@@ -102,7 +104,7 @@ class Trainer(Generic[Batch]):
         outcome = Outcome(self.step, self._resumed_from_step, score, ending)
         if ending == "not finite":
             raise DivergenceError(
-                f"The loss of the {self._name} network is not finite at step {self.step + 1}. "
+                f"The loss of the {self.name} network is not finite at step {self.step + 1}. "
                 f"Lower 'learning_rate', which is {self.schedule.learning_rate:g}, in a --config file.",
                 outcome,
             )
@@ -113,13 +115,15 @@ class Trainer(Generic[Batch]):
     ) -> Ending:
         started, first, done = time.monotonic(), self.step, 0.0
         with task(
-            f"Training the {self._name} network", 1 if min(steps, seconds) < math.inf else None
+            f"Training the {self.name} network", 1 if min(steps, seconds) < math.inf else None
         ) as advance:
             while self.step < steps:
                 elapsed = time.monotonic() - started
-                if signals:
+                is_signalled, is_late = team.mean([len(signals), elapsed >= seconds])
+                if is_signalled:
+                    signals[:] = signals or [signal.SIGTERM]  # One process's signal ends them all.
                     return "signal"
-                if elapsed >= seconds:
+                if is_late:
                     return "time"
                 if self._record.checks_since_best >= self.schedule.patience:
                     return "converged"
@@ -133,10 +137,8 @@ class Trainer(Generic[Batch]):
         return "steps"
 
     def _take_step(self, batches: Callable[[int], Batch]) -> bool:
-        # Seeding each step from its number means that no generator's state has to be saved.
-        torch.manual_seed(np.random.SeedSequence([self._setup.seed, self.step]).generate_state(1)[0])
         self._module.train()
-        losses = self._optimiser.step(batches(self.step), self.step + 1)
+        losses = self._optimiser.step(self._own_batches(batches), self.step + 1)
         if losses is None:
             return False
         self._record.step += 1
@@ -148,6 +150,14 @@ class Trainer(Generic[Batch]):
             else:
                 self._average[key].copy_(live)
         return True
+
+    def _own_batches(self, batches: Callable[[int], Batch]) -> Iterator[Batch]:
+        """Batches are numbered through all processes, so two with one each learn as one does with two."""
+        first = (self.step * team.size() + team.rank()) * self.schedule.accumulate
+        for number in range(first, first + self.schedule.accumulate):
+            # Seeding each from its number means that no generator's state has to be saved.
+            torch.manual_seed(np.random.SeedSequence([self._setup.seed, number]).generate_state(1)[0])
+            yield batches(number)
 
     def _check(self) -> None:
         _assign(self._latest, self._live)
@@ -174,14 +184,14 @@ class Trainer(Generic[Batch]):
         _assign(self._live, self._average)
         self._module.eval()
         with torch.no_grad():
-            score = self._criterion() if self._criterion else None
+            score = team.from_leader(self._criterion) if self._criterion else None
         if score is not None and not math.isfinite(score):
             score = None
         losses = {
             name: np.mean([each[name] for each in self._losses]) for name in next(iter(self._losses), ())
         }
         self._losses.clear()
-        line = {"network": self._name, "step": self.step, "losses": losses, "score": score}
+        line = {"network": self.name, "step": self.step, "losses": losses, "score": score}
         line |= {
             "learning_rate": self.schedule.rate(self.step),
             "cpu_seconds": round(time.process_time(), 1),
@@ -197,7 +207,7 @@ class Trainer(Generic[Batch]):
         _assign(self._latest, self._live)
         groups = {"latest": self._latest, "average": self._average, "best": self._best}
         groups["optimiser"] = self._optimiser.state()
-        checkpoint.save(self._setup, self._name, Checkpoint(groups, asdict(self._record)))
+        checkpoint.save(self._setup, self.name, Checkpoint(groups, asdict(self._record)))
 
     def _restore(self, saved: Checkpoint) -> None:
         try:
@@ -211,10 +221,10 @@ class Trainer(Generic[Batch]):
             self._record = _Record(**saved.note)
         except (LookupError, TypeError, RuntimeError) as error:
             raise ModelError(
-                f"The checkpoint in {self._setup.folder} does not fit the {self._name} network. "
+                f"The checkpoint in {self._setup.folder} does not fit the {self.name} network. "
                 "Train again without --resume."
             ) from error
-        log.info("The %s network goes on from step %d.", self._name, self.step)
+        log.info("The %s network goes on from step %d.", self.name, self.step)
 
 
 def _copy(weights: Tensors) -> Tensors:

@@ -1,9 +1,10 @@
 """How a network is trained, and where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
+from fewpair.errors import InputError
 from fewpair.models.neural.configs import require_share
 from fewpair.settings import require_positive
 
@@ -20,6 +21,8 @@ class Schedule:
     weight_decay: float = 0.05
     clip: float = 1.0
     """The largest norm of a gradient."""
+    accumulate: int = 1
+    """The batches of a step, in each process."""
     average: float = 0.1
     """The weights that are judged and kept are a running average over about this share of the steps."""
     check_every: int = 200
@@ -28,7 +31,7 @@ class Schedule:
     """Stop after this many checks without a better score."""
 
     def __post_init__(self) -> None:
-        require_positive(self, "learning_rate", "warmup", "clip", "check_every", "patience")
+        require_positive(self, "learning_rate", "warmup", "clip", "accumulate", "check_every", "patience")
         require_share(self, "average", "weight_decay")
 
     def rate(self, step: int) -> float:
@@ -46,3 +49,31 @@ class Setup:
     resume: bool = False
     fingerprint: str = ""
     """Stands for the data and the settings. A checkpoint with another fingerprint is not resumed."""
+
+
+Addition = Literal["sharing", "optimiser", "plain-attention", "denoising", "counts"]
+Outputs = Literal["soft", "gumbel", "greedy"]
+
+
+@dataclass(frozen=True)
+class MatchingOptions:
+    """The `[matching]` table, of feature matching and its rivals. docs/fmae.md says what each option does."""
+
+    additions: list[Addition] = field(default_factory=lambda: list(get_args(Addition)))
+    """What is added to the method as published."""
+    penalty: float = 1.0
+    supervised: float = 1.0
+    layers: list[int] = field(default_factory=lambda: [0])
+    critic_layers: int = 1
+    critic_clip: float = 1.5
+    outputs: Outputs = "gumbel"
+    temperature: float = 1.0
+    warm_share: float = 0.7
+
+    def __post_init__(self) -> None:
+        require_positive(self, "critic_layers", "critic_clip", "temperature")
+        require_share(self, "warm_share")
+        if not self.layers or min(self.penalty, self.supervised, *self.layers) < 0:
+            raise InputError(
+                "Under [matching], no weight or layer can be negative, and 'layers' cannot be empty."
+            )

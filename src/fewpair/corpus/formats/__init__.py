@@ -48,6 +48,11 @@ def format_of(source: Source) -> Format | None:
     return by_suffix
 
 
+def is_foreign(head: bytes) -> bool:
+    """Whether a file starts as a binary format does."""
+    return bool(_BINARY.match(head))
+
+
 def is_plain(source: Source) -> bool:
     return format_of(source) is None
 

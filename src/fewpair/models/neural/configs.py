@@ -1,11 +1,14 @@
 """The shape of each kind of network. Nothing here needs PyTorch."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from fewpair.errors import InputError
 from fewpair.settings import require_positive
 
 MOST_LAYERS = 100
+
+Precision = Literal["float32", "int8"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class SsntConfig(NetworkConfig):
 
 
 @dataclass(frozen=True)
+class GruConfig(NetworkConfig):
+    pass
+
+
+@dataclass(frozen=True)
 class TransformerConfig(NetworkConfig):
     layers: int = 2
     """In the encoder, and again in the decoder."""
@@ -51,10 +59,14 @@ class TransformerConfig(NetworkConfig):
     """The feed-forward layers are this many times as wide as the rest."""
     positions: int = 256
     copy: bool = False
+    two_tables: bool = False
+    """The source has an embedding layer of its own."""
+    attention_temperature: float | None = None
+    """If set, attention is divided by it, and in training first gets Gumbel noise."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_positive(self, "heads", "expansion", "positions")
+        require_positive(self, "heads", "expansion", "positions", "attention_temperature")
         if self.width % self.heads:
             raise InputError(f"Option 'width', {self.width}, must be a multiple of 'heads', {self.heads}.")
 

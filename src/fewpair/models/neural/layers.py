@@ -28,6 +28,11 @@ def log(probabilities: Tensor) -> Tensor:
     return (at_least_single(probabilities) + 1e-30).log()
 
 
+def gumbel_like(values: Tensor, generator: torch.Generator | None = None) -> Tensor:
+    uniform = torch.rand(values.shape, device=values.device, generator=generator).clamp_(min=1e-9)
+    return uniform.log_().neg_().log_().neg_().to(values.dtype)
+
+
 class Dropout(nn.Module):
     """On a CPU, drawing a mask costs more than the layer before it, so masks are cut from one long one."""
 
@@ -38,10 +43,19 @@ class Dropout(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if not (self.training and self.rate and values.is_cpu):
             return F.dropout(values, self.rate, self.training)
+        return values * self._mask(values)
+
+    def added(self, states: Tensor, change: Tensor) -> Tensor:
+        """`states + self(change)`, in one pass over memory."""
+        if not (self.training and self.rate and change.is_cpu):
+            return states + self.forward(change)
+        return states.addcmul(change, self._mask(change))
+
+    def _mask(self, values: Tensor) -> Tensor:
         size = values.numel()
         mask = _long_mask(max(1 << 20, 2 << size.bit_length()), self.rate, values.dtype)
         start = int(torch.randint(len(mask) - size, ()))
-        return values * mask[start : start + size].view(values.shape)
+        return mask[start : start + size].view(values.shape)
 
 
 @lru_cache(8)

@@ -1,16 +1,18 @@
 """A trained network as it is stored: a config, named arrays and its subwords."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, get_args
 
 import numpy as np
 import torch
 
 from fewpair.compute import Floats, Ints
 from fewpair.models.neural import configs
+from fewpair.models.neural.engine import Engine, can_run
 from fewpair.models.neural.network import Network
 from fewpair.models.neural.padding import by_length, pad
-from fewpair.models.neural.recurrent import LanguageModel, LstmEncoderDecoder
+from fewpair.models.neural.recurrent import GruEncoderDecoder, LanguageModel, LstmEncoderDecoder
 from fewpair.models.neural.ssnt import Ssnt
 from fewpair.models.neural.transformer import Transformer
 from fewpair.text.subwords import Subwords
@@ -22,6 +24,7 @@ _NETWORKS: dict[type, Any] = {
     configs.TransformerConfig: Transformer,
     configs.LstmConfig: LstmEncoderDecoder,
     configs.LanguageModelConfig: LanguageModel,
+    configs.GruConfig: GruEncoderDecoder,
     configs.SsntConfig: Ssnt,
 }
 
@@ -46,14 +49,30 @@ class NeuralModel:
     config: configs.NetworkConfig
     weights: dict[str, Floats]
     subwords: Subwords
+    precision: configs.Precision = "float32"
+    """Of the engine's matrix products."""
 
     def __post_init__(self) -> None:
+        if self.precision not in get_args(configs.Precision):
+            raise ValueError(f"there is no precision {self.precision!r}")
         with torch.device("meta"):  # No memory is taken on the word of a config that the arrays may belie.
             self.network = build(self.config, len(self.subwords)).eval()
         if not all(np.isfinite(array).all() for array in self.weights.values()):
             raise ValueError("a network's weights are not finite")
         tensors = {name: torch.tensor(array, dtype=torch.float32) for name, array in self.weights.items()}
         self.network.load_state_dict(tensors, assign=True)
+
+    @cached_property
+    def engine(self) -> Engine | None:
+        """None leaves the work to PyTorch."""
+        return (
+            Engine(self.config, self.weights, self.subwords, self.precision) if can_run(self.config) else None
+        )
+
+    def log_likelihoods(self, sources: Sentences, targets: Sentences, rows: Ints) -> Floats:
+        if self.engine:
+            return self.engine.log_likelihoods(sources.take(rows), targets.take(rows))
+        return log_likelihoods(self.network, sources, targets, rows)
 
     @classmethod
     def of(cls, network: Network[Any], subwords: Subwords) -> "NeuralModel":

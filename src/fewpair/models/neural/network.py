@@ -85,8 +85,12 @@ class EncoderDecoder(Network[Prefixes]):
         """Read `inputs`, [N, T]. Each source of `memory` has an equal run of the N rows."""
 
     def forward(self, source: Tensor, target: Tensor, smoothing: float = 0.0) -> Tensor:
-        memory, inputs, is_token = self.encode(source), shifted(target), target != PAD
-        hidden = self.decode(inputs, memory).hidden
+        memory = self.encode(source)
+        return self.score(self.decode(shifted(target), memory).hidden, memory, target, smoothing)
+
+    def score(self, hidden: Tensor, memory: Tensors, target: Tensor, smoothing: float = 0.0) -> Tensor:
+        """The rest of `forward`, from the decoder's states."""
+        source, inputs, is_token = memory[0], shifted(target), target != PAD
         places = is_token.flatten().nonzero()[:, 0]  # No logits are computed for padding.
         states = hidden.flatten(0, 1).index_select(0, places)
         found = log_softmax_at(

@@ -1,9 +1,10 @@
-"""The LSTM language model, and the LSTM encoder-decoder with or without attention (Luong et al. 2015)."""
+"""Recurrent networks: a language model, an encoder-decoder with or without attention (Luong et al. 2015),
+and one that passes on only a code (Shen et al. 2017)."""
 
 import torch
 from torch import Tensor, nn
 
-from fewpair.models.neural.configs import LanguageModelConfig, LstmConfig
+from fewpair.models.neural.configs import GruConfig, LanguageModelConfig, LstmConfig
 from fewpair.models.neural.layers import BidirectionalLstm, Lstm, Tensors, padding_bias
 from fewpair.models.neural.network import Decoded, EncoderDecoder
 from fewpair.text.subwords import PAD
@@ -55,3 +56,36 @@ class LstmEncoderDecoder(EncoderDecoder):
             context, attention = summary.expand_as(by_source), None
         hidden = self.output(torch.cat([by_source, context], dim=-1))
         return Decoded(self.dropout(hidden).view(states.shape), past, attention)
+
+
+class GruEncoderDecoder(EncoderDecoder):
+    """A state's first quarter starts as a vector for the style, and the rest is the code of the content."""
+
+    def __init__(self, config: GruConfig, vocabulary_size: int) -> None:
+        super().__init__(config, vocabulary_size)
+        width, self.state_width = config.width, 2 * config.width
+        self.source_style, self.target_style = (nn.Parameter(torch.rand(width // 2) - 0.5) for _ in "st")
+        self.encoder, self.decoder = (nn.GRU(width, self.state_width, batch_first=True) for _ in "ed")
+        self.output = nn.Sequential(nn.Linear(self.state_width, width), nn.LayerNorm(width))
+
+    def encode(self, source: Tensor) -> Tensors:
+        return self.remember(source, self.read(source, self.embedding(source)))
+
+    def read(self, source: Tensor, vectors: Tensor) -> Tensor:
+        """The code, [B, 1, D]."""
+        style = nn.functional.pad(self.source_style, (0, self.state_width - len(self.source_style)))
+        states: Tensor = self.encoder(self.dropout(vectors), style.repeat(1, len(source), 1))[0]
+        return states[torch.arange(len(source)), (source != PAD).sum(1) - 1, None, len(self.source_style) :]
+
+    def remember(self, source: Tensor, code: Tensor) -> Tensors:
+        return source, torch.cat([self.target_style.expand(len(code), 1, -1), code], dim=-1)
+
+    def decode(self, inputs: Tensor, memory: Tensors, past: Tensors = ()) -> Decoded:
+        return self.write(self.embedding(inputs), memory, past)
+
+    def write(self, vectors: Tensor, memory: Tensors, past: Tensors = ()) -> Decoded:
+        (state,) = past or memory[1:]
+        states, state = self.decoder(
+            self.dropout(vectors), state.transpose(0, 1).to(vectors.dtype).contiguous()
+        )
+        return Decoded(self.dropout(self.output(states)), (state.transpose(0, 1),))

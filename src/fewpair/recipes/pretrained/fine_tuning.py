@@ -7,7 +7,7 @@ and whether the source was made up. Its outputs and those of the counts are then
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
@@ -116,8 +116,8 @@ def _examples(job: Job, network: PretrainedEncoderDecoder, by_counts: Outcome, s
     parts = []
     for way, side, prompt in zip(ways, synthetic, _prompts(job), strict=True):
         parts += [_encoded(network, prompt, way.pairs)] * REPEATS
-        parts += [_encoded(network, MADE_UP + prompt, side.pairs())] if side.pairs() else []
-    return reduce(Examples.followed_by, parts)
+        parts += [side.examples(partial(_encoded, network, MADE_UP + prompt))]
+    return Examples.followed_by(*parts)
 
 
 def _train(job: Job, network: PretrainedEncoderDecoder, examples: Examples, setup: Setup) -> loop.Outcome:

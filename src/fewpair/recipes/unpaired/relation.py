@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fewpair.errors import InputError
+from fewpair.mapped import gathered
 from fewpair.progress import log, task
 from fewpair.recipes.job import Job, Outcome
 from fewpair.recipes.language import Language
@@ -49,7 +50,7 @@ def learn_without_pairs(job: Job) -> Outcome:
         unit if unit != "auto" else "word" if each.spaced else "subword" for each in profiles
     ]
     if relation == "style":
-        shared = _tokeniser(job, data.source_text + data.target_text, units[1], job.policy.copy)
+        shared = _tokeniser(job, gathered(data.source_text, data.target_text), units[1], job.policy.copy)
         return change_style(job, *(Language.of(job, side, shared) for side in data.samples()))
     source, target = (Language.of(job, side, each) for side, each in zip(data.samples(), units, strict=True))
     forward = Way(job, source, target)

@@ -1,0 +1,84 @@
+"""What the noisy channel gains over plain beam search, and costs, on one thread and multi30k-de-en."""
+
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from sacrebleu import corpus_bleu
+
+from benchmarks.common import parser, print_table, training_files
+from fewpair.compute import using_threads
+from fewpair.corpus import Reading, read_pairs
+from fewpair.models.neural.devices import torch_threads
+from fewpair.recipes import noisy_channel
+from fewpair.recipes.data import Data
+from fewpair.recipes.direct import tuned_beam
+from fewpair.recipes.finish import finish
+from fewpair.recipes.inputs import Inputs
+from fewpair.recipes.job import Job, Outcome, Trained
+from fewpair.recipes.joining import channel_of
+from fewpair.recipes.network_options import NetworkOptions
+from fewpair.recipes.options import Options
+from fewpair.recipes.workshop import Workshop
+from fewpair.text.policy import Policy
+
+TURNS = 2
+
+
+def main(data: Path, steps: int, keep: Path | None) -> None:
+    inputs = Inputs.read(Reading(), **training_files(data, "multi30k-de-en", 5000))
+    prepared = Data.prepare(inputs.pairs, inputs.dev, [], inputs.target_text, seed=0)
+    network = NetworkOptions(optimiser="muon", learning_rate=0.008, warmup=50, dropout=0.2)
+    job = Job(prepared, Options("transformer", steps=steps, network=network), Policy.learn(inputs.pairs))
+    shop = Workshop(job)
+    direct, language = noisy_channel.train_direct(shop), noisy_channel.learn_language(job)
+    small = noisy_channel.train_channel(shop)
+    shop.options = replace(network, quick_channel=False)
+    large = noisy_channel.train_channel(shop)
+
+    systems = {"Plain beam search, 5": tuned_beam(shop, direct.model)}
+    for title, model, is_quick, beam in (
+        ("Full channel", large, False, 5),
+        ("Reduced softmax, shared prefixes", large, True, 5),
+        ("The same, with one layer (the default)", small, True, 5),
+        ("The same", small, True, 10),
+        ("Full channel", large, False, 10),
+    ):
+        parts = replace(direct, width=beam), channel_of(job, model, is_quick), language
+        systems[f"{title}, {beam}"] = noisy_channel.reranking(shop, *parts)
+    models = {title: finish(job, Outcome(Trained(system)), {"data": {}}) for title, system in systems.items()}
+    plain = next(iter(models))
+    if keep:
+        models[plain].save(keep)
+
+    sources, references = zip(*read_pairs(data / "multi30k-de-en" / "test.tsv").items, strict=True)
+    seconds, scores = Counter(), {}
+    for title, model in list(models.items()) * TURNS:
+        started = time.perf_counter()
+        outputs = [each.text for each in model.translate(sources)]
+        seconds[title] += time.perf_counter() - started
+        scores[title] = corpus_bleu(outputs, [references]).score
+    print_table(
+        ["Decoder, beam", "BLEU", "Gain", "Lines a second", "Times as slow"],
+        (
+            [
+                title,
+                f"{score:.1f}",
+                f"{score - scores[plain]:+.2f}",
+                f"{TURNS * len(sources) / seconds[title]:.0f}",
+                f"{seconds[title] / seconds[plain]:.2f}",
+            ]
+            for title, score in scores.items()
+        ),
+    )
+    print(f"The direct model multiplies in {direct.model.precision}.")
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--steps", type=int, default=800, help="for each of the three networks")
+    arguments.add_argument("--keep", type=Path, help="a folder for the model that searches plainly")
+    given = arguments.parse_args()
+    with using_threads(1), torch_threads(1):
+        main(given.data, given.steps, given.keep)

@@ -1,0 +1,60 @@
+"""Answers a large file on several cores. Threads would wait for each other between the compiled loops."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+
+from fewpair.compute import thread_count, using_threads
+from fewpair.errors import FewpairError
+
+Work = Callable[[list[str]], list[str]]
+
+_inherited: list[Work] = []
+
+
+def in_processes(work: Work, batches: Iterator[list[str]]) -> Iterator[list[str]]:
+    """`map(work, batches)`. Forked workers share the model with this process, and read a little ahead."""
+    count = thread_count()
+    # Forking is safe only on Linux, and not once the threads of PyTorch or CTranslate2 have run.
+    if count == 1 or sys.platform != "linux" or "torch" in sys.modules:
+        yield from map(work, batches)
+        return
+    yield work(next(batches, []))  # Whatever is built on first use is then built once.
+    gc.freeze()  # Or each worker's collector would touch, and so copy, every page.
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _inherit, (work,))
+    waiting: deque[Future[list[str]]] = deque()
+    try:
+        for batch in batches:
+            waiting.append(pool.submit(_answer, batch))
+            if len(waiting) > 2 * count:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
+    except BrokenProcessPool:
+        raise FewpairError("A worker was killed, perhaps for lack of memory. Try --threads 1.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+        gc.unfreeze()
+
+
+def _inherit(work: Work) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    _inherited.append(work)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _answer(batch: list[str]) -> list[str]:
+    with using_threads(1):
+        return _inherited[0](batch)

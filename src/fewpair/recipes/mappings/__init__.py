@@ -1,0 +1,1 @@
+"""What the methods that learn neural mappings between domains have in common."""

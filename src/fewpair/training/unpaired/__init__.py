@@ -1,0 +1,1 @@
+"""Objectives that learn mappings between domains from their texts, with few pairs or none."""

@@ -1,0 +1,112 @@
+"""CTranslate2 and the quick channel against PyTorch."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from fewpair.models.neural.configs import TransformerConfig
+from fewpair.models.neural.layers import shifted
+from fewpair.models.neural.model import NeuralModel, build, log_likelihoods
+from fewpair.models.neural.padding import pad
+from fewpair.protocols import Pair
+from fewpair.search.neural import NeuralRescorer, search_all, search_model
+from fewpair.search.quick_channel import QuickChannel
+from fewpair.search.sampling import Noisy
+from fewpair.search.scorer import Lengths
+from fewpair.text.subwords import TAGS, Subwords
+from fewpair.text.vocabulary import END
+from fewpair.training.loop import seeded
+
+TEXTS = ["mira pelu tolo", "sefa", "nuka kimo rado mira vasi mira", "tolo rado sefa", ""]
+CONFIGS = {
+    "usual": TransformerConfig(32, heads=2),
+    "two tables, sharp attention, few positions": TransformerConfig(
+        32, layers=1, heads=4, positions=4, two_tables=True, attention_temperature=0.1
+    ),
+}
+
+
+@pytest.fixture(scope="module", params=CONFIGS)
+def model(request):
+    subwords = Subwords.learn(TEXTS[:-1], 20)
+    with seeded(0), torch.no_grad():
+        network = build(CONFIGS[request.param], len(subwords))
+        for parameter in network.parameters():  # So that no gain is 1 and no bias 0.
+            parameter += 0.05 * torch.randn_like(parameter)
+        # As after training, the tokens that are never written are very unlikely.
+        network.decoder_norm.bias[0], network.embedding.weight[subwords.unwritable, 0] = 5, -4
+    return NeuralModel.of(network, subwords)
+
+
+def both_scores(model, sources, targets):
+    sides = model.subwords.encode(sources), model.subwords.encode(targets)
+    rows = np.arange(len(sources))
+    return model.log_likelihoods(*sides, rows), log_likelihoods(model.network, *sides, rows)
+
+
+def test_scores_are_those_of_pytorch_even_for_empty_and_very_long_texts(model):
+    assert model.engine
+    long = "mira pelu " * 210
+    ours, theirs = both_scores(model, [*TEXTS, long], [*reversed(TEXTS), long])
+    np.testing.assert_allclose(ours, theirs, rtol=1e-4)
+    assert (ours < -1).all()
+
+
+def test_int8_is_near_but_not_the_same(model):
+    ours, theirs = both_scores(replace(model, precision="int8"), TEXTS, TEXTS[::-1])
+    np.testing.assert_allclose(ours, theirs, rtol=0.05)
+    assert np.abs(ours - theirs).max() > 1e-3
+
+
+@pytest.mark.parametrize("lengths", [Lengths(0.0, 1.0), Lengths(1.5, 2.0)])
+def test_greedy_search_finds_what_pytorch_finds(model, lengths):
+    sources = model.subwords.encode(TEXTS)
+    theirs = search_all(model.network, model.subwords, lengths, sources, 1)
+    for (found,), (expected,) in zip(search_model(model, lengths, sources, 1), theirs, strict=True):
+        assert found.tokens == expected.tokens
+        assert found.score == pytest.approx(expected.score, abs=0.05)
+
+
+def test_a_beams_scores_are_the_scorers_and_do_not_depend_on_the_batch(model):
+    lengths, sources = Lengths(0.5, 1.0), model.subwords.encode(TEXTS)
+    for index, found in enumerate(search_model(model, lengths, sources, 3)):
+        (alone,) = search_model(model, lengths, sources.take(np.array([index])), 3)
+        assert [each.tokens for each in alone] == [each.tokens for each in found]
+        for tokens, score in found:
+            expected = model.network(pad(sources, np.array([index])), torch.tensor([[*tokens, END]])).item()
+            assert score == pytest.approx(expected, abs=0.05)
+
+
+def test_draws_follow_the_networks_distribution(model):
+    source = pad(model.subwords.encode(["sefa"]), np.arange(1))
+    chances = model.network.next_scores(model.network.start(source))[0, 0].detach().exp()
+    chances[END] = 0
+    scorer = Noisy(model.network, torch.Generator().manual_seed(0))
+    found = search_all(scorer, model.subwords, Lengths(0, 0), model.subwords.encode(["sefa"] * 4000), 1)
+    shares = np.bincount([each[0].tokens[0] for each in found], minlength=len(chances)) / 4000
+    np.testing.assert_allclose(shares, chances / chances.sum(), atol=0.005)
+    assert chances.max() > 3 * chances.median()
+
+
+PAIRS = [Pair(source, candidate) for source in TEXTS[:4] for candidate in TEXTS[1:]]
+
+
+def test_with_every_token_common_the_quick_channel_is_the_full_one(model):
+    quick = QuickChannel(model, np.arange(len(model.subwords)), TAGS[1])
+    full = NeuralRescorer(model, "channel", TAGS[1])
+    pairs = [*PAIRS, Pair("sefa " * 1100, "sefa")]
+    np.testing.assert_allclose(quick.rescore(pairs), full.rescore(pairs), rtol=1e-4)
+
+
+def test_the_quick_channel_normalises_over_common_tokens_and_the_sources_own(model):
+    common = model.subwords.encode(["mira tolo"]).ids
+    scores = QuickChannel(model, np.unique(common)).rescore(PAIRS)
+    for score, pair in zip(scores, PAIRS, strict=True):
+        source, candidate = (pad(model.subwords.encode([text]), np.arange(1)) for text in pair)
+        kept = sorted({*common.tolist(), *source[0].tolist()})
+        hidden = model.network.decode(shifted(source), model.network.encode(candidate)).hidden[0]
+        table = (hidden @ model.network.embedding.weight[kept].T).log_softmax(-1)
+        expected = sum(row[kept.index(token)].item() for row, token in zip(table, source[0], strict=True))
+        assert score == pytest.approx(expected, abs=1e-3)

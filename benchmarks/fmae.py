@@ -3,8 +3,8 @@
 import argparse
 import random
 from collections import Counter
-from operator import eq
 from collections.abc import Iterator
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,9 @@ def shrunk(cipher: Cipher, size: int, rate: int) -> Cipher:
         rows = ([word for word in text.split() if word in words][-4:] for text in texts)
         return [" ".join(row) for row in rows if len(row) >= 3]
 
-    return Cipher(key, substituted(cut(cipher.plain[:12_000]), key), cut(cipher.plain[-12_000:]), cut(cipher.test))
+    return Cipher(
+        key, substituted(cut(cipher.plain[:12_000]), key), cut(cipher.plain[-12_000:]), cut(cipher.test)
+    )
 
 
 def cipher_rows(given: argparse.Namespace) -> Iterator[list[object]]:
@@ -85,7 +87,9 @@ def cipher_rows(given: argparse.Namespace) -> Iterator[list[object]]:
             score = bleu(outputs, [cipher.test])
             if given.words:  # Lines of four words are too short for BLEU.
                 couples = zip(map(str.split, outputs), map(str.split, cipher.test), strict=True)
-                score = 100 * sum(sum(map(eq, *each)) for each in couples) / len(" ".join(cipher.test).split())
+                score = (
+                    100 * sum(sum(map(eq, *each)) for each in couples) / len(" ".join(cipher.test).split())
+                )
             yield [row, f"{rate}%", f"{score:.1f}", *effort(model)]
 
 

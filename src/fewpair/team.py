@@ -61,11 +61,11 @@ def joined(device: str) -> Iterator[None]:
     has_gpu = device != "cpu" and torch.cuda.is_available()
     if has_gpu:
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
-    store, own_rank, world = next(dist.rendezvous("env://", timeout=LONGEST_WAIT))
+    store, own_rank, world = next(dist.rendezvous("env://", timeout=LONGEST_WAIT))  # type: ignore[attr-defined]
     dist.init_process_group(
         "cpu:gloo,cuda:nccl" if has_gpu else "gloo",
         # The store outlives a restart, with the addresses of the dead.
-        store=dist.PrefixStore(f"attempt {restarts()}", store),
+        store=dist.PrefixStore(f"attempt {restarts()}", store),  # type: ignore[attr-defined]
         rank=own_rank,
         world_size=world,
         timeout=LONGEST_WAIT,

@@ -1,7 +1,7 @@
 """A trained translator: strings in, translations out."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import permutations
 from typing import Any
@@ -112,7 +112,7 @@ class Translator:
         """Internal: the numbers of the source and the target."""
         if source is None and target is None:
             return (1, 0) if reverse else (0, 1)
-        names = self.domains or [self.source_lang, self.target_lang]
+        names: Sequence[str | None] = self.domains or [self.source_lang, self.target_lang]
         if reverse:
             raise InputError("Give --reverse, or --from and --to, not both.")
         for name in source, target:

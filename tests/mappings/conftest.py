@@ -31,14 +31,22 @@ class ToyCipher:
     def train(self, method, steps, network=(), **options):
         texts = {"source_text": self.applied(self.lines(1000, 1)), "target_text": self.lines(1000, 2)}
         options = options if "domains" in options else texts | options
-        return fewpair.train(method=method, steps=steps, unit="word", network=SMALL | dict(network), threads=1, **options)
+        return fewpair.train(
+            method=method, steps=steps, unit="word", network=SMALL | dict(network), threads=1, **options
+        )
 
     def share_solved(self, model, **way):
         """Of the words that the key replaces, so copying scores nothing."""
         plain = self.lines(100, 3)
         outputs = [each.text.split() + [""] * 4 for each in model.translate(self.applied(plain), **way)]
-        couples = [each for line, output in zip(plain, outputs, strict=True) for each in zip(line.split(), output, strict=False)]
-        return sum(word == found for word, found in couples if word in self.key) / sum(w in self.key for w, _ in couples)
+        couples = [
+            each
+            for line, output in zip(plain, outputs, strict=True)
+            for each in zip(line.split(), output, strict=False)
+        ]
+        return sum(word == found for word, found in couples if word in self.key) / sum(
+            w in self.key for w, _ in couples
+        )
 
 
 @pytest.fixture

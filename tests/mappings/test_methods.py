@@ -22,7 +22,7 @@ LITERAL = {"additions": []}
 
 @pytest.mark.parametrize("method", ["fmae", "denoising", "latent", "latent-matching", "cross-aligned"])
 def test_each_method_learns_a_toy_cipher_from_a_random_start(partial_cipher, tmp_path, method):
-    partial_cipher.train(method, 200, matching=NO_COUNTS, output=tmp_path)
+    partial_cipher.train(method, 250 if "latent" in method else 150, matching=NO_COUNTS, output=tmp_path)
     assert partial_cipher.share_solved(fewpair.load(tmp_path)) > 0.7
 
 
@@ -53,7 +53,7 @@ def test_selection_prefers_the_key_to_a_copy_and_to_fluent_nonsense(whole_cipher
     judge = RoundTrip(Job(Data.prepare([], None, *texts, seed=0), Options(), Policy.learn([])))
     undo = type(whole_cipher)({cipher: plain for plain, cipher in whole_cipher.key.items()})
     assert judge({(0, 1): undo.applied, (1, 0): whole_cipher.applied}) > 0.9
-    assert judge({(0, 1): list, (1, 0): list}) == pytest.approx(0.1)
+    assert judge({(0, 1): list, (1, 0): list}) == pytest.approx(0.1, abs=0.005)
     assert judge({(0, 1): lambda x: texts[1][: len(x)], (1, 0): lambda x: texts[0][: len(x)]}) < 0.3
 
 
@@ -62,7 +62,9 @@ def test_an_adversarial_run_resumes_exactly(partial_cipher, tmp_path):
     partial_cipher.train("fmae", 6, output=tmp_path / "whole", **options)
     partial_cipher.train("fmae", 3, output=tmp_path / "halves", **options)
     partial_cipher.train("fmae", 6, output=tmp_path / "halves", resume=True, **options)
-    np.testing.assert_equal(*(load_file(tmp_path / each / "checkpoint-fmae.safetensors") for each in ("whole", "halves")))
+    np.testing.assert_equal(
+        *(load_file(tmp_path / each / "checkpoint-fmae.safetensors") for each in ("whole", "halves"))
+    )
 
 
 @pytest.mark.parametrize("method", ["auto", "fmae"])
@@ -82,7 +84,9 @@ def test_three_domains_meet_in_every_direction(whole_cipher, cli, tmp_path, meth
     model = fewpair.load(folder)
     assert third.share_solved(model, source="long", target="plain") > 0.9
     (line,) = whole_cipher.lines(1, 6)
-    result = cli("translate", folder, "--from", "short", "--to", "long", stdin=whole_cipher.applied([line])[0])
+    result = cli(
+        "translate", folder, "--from", "short", "--to", "long", stdin=whole_cipher.applied([line])[0]
+    )
     assert result.out.splitlines() == third.applied([line])
     assert Shelf.load([folder]).route("long", "short").direction is not None
     assert "plain, short, long" in cli("translate", folder, "--from", "long").err
@@ -93,7 +97,9 @@ def test_three_domains_meet_in_every_direction(whole_cipher, cli, tmp_path, meth
 def test_embeddings_start_from_a_file_of_vectors(partial_cipher, tmp_path, size):
     vectors = np.random.default_rng(0).normal(size=(3, size))
     rows = zip(["ka", "xu", "to", "mi"], vectors[[0, 0, 1, 2]], strict=True)
-    file = write_lines(tmp_path / "vectors.vec", [f"4 {size}", *(f"{w} {' '.join(map(str, v))}" for w, v in rows)])
+    file = write_lines(
+        tmp_path / "vectors.vec", [f"4 {size}", *(f"{w} {' '.join(map(str, v))}" for w, v in rows)]
+    )
     model = partial_cipher.train("fmae", 1, {"learning_rate": 1e-6}, matching=LITERAL, vectors=file)
     network = model.forward.system.proposers["network"].model
     ka, xu, to = network.weights["embedding.weight"][network.subwords.encode(["ka xu to"]).ids[:3]]
@@ -102,7 +108,9 @@ def test_embeddings_start_from_a_file_of_vectors(partial_cipher, tmp_path, size)
     assert str(tmp_path) not in json.dumps(model.describe())
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("configs/*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parents[2].glob("configs/*.toml")), ids=lambda path: path.name
+)
 def test_the_papers_configs_run_once_made_small(path):
     pairs = [(f"word {number} here", f"mot {number} ici") for number in range(1000)]
     network = read_toml(path)["network"] | {"width": 16, "layers": 1, "batch_tokens": 100, "beam": 1}

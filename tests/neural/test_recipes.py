@@ -146,11 +146,14 @@ def test_a_bad_option_is_named(made_up, network, message):
 def test_samples_vary_are_repeatable_and_are_scored_by_the_network(made_up, cli, tmp_path):
     model = train(made_up, "transformer", 30, output=tmp_path)
     text = "".join([f"{made_up[0][0][0]}\n"] * 20)  # A pair that was trained on, and is otherwise looked up.
-    first, again, other = (cli("translate", tmp_path, "--sample", "--seed", n, stdin=text).out for n in (1, 1, 2))
+    first, again, other = (
+        cli("translate", tmp_path, "--sample", "--seed", n, stdin=text).out for n in (1, 1, 2)
+    )
     assert first == again != other
     assert len(set(first.splitlines())) > 5
     best, *draws = (
-        model.translate([made_up[2][0][0]], sample=seed > 0, seed=seed)[0].scores["neural_direct"] for seed in range(9)
+        model.translate([made_up[2][0][0]], sample=seed > 0, seed=seed)[0].scores["neural_direct"]
+        for seed in range(9)
     )
     assert np.mean(draws) < best < 0
 
@@ -182,7 +185,11 @@ def test_a_transformer_is_exported_to_ctranslate2_and_others_are_refused(model, 
     assert cli(*export).status == 0
     sources = [source for source, _ in made_up[2]]
     subwords = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "out" / "sentencepiece.model"))
-    found = ctranslate2.Translator(str(tmp_path / "out")).translate_batch(subwords.encode(sources, out_type=str))
+    found = ctranslate2.Translator(str(tmp_path / "out")).translate_batch(
+        subwords.encode(sources, out_type=str)
+    )
     outputs = [subwords.decode(each.hypotheses[0]) for each in found]
-    assert sum(ours.text == theirs for ours, theirs in zip(model.translate(sources), outputs, strict=True)) >= 19
+    assert (
+        sum(ours.text == theirs for ours, theirs in zip(model.translate(sources), outputs, strict=True)) >= 19
+    )
     assert "is in the way" in cli(*export).err

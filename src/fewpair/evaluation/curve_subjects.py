@@ -50,7 +50,7 @@ def classifier_curve(
 
 def translator_curve(
     pairs: list[Pair],
-    texts: tuple[list[str], list[str]],
+    texts: tuple[Sequence[str], Sequence[str]],
     test: list[Referenced],
     train: Callable[..., Translator],
     plan: Plan,
@@ -77,7 +77,7 @@ def translator_curve(
     return Curve("pairs", "accuracy" if is_words else "chrF", plan.draws, len(test), points)
 
 
-def _without(texts: list[str], test: set[str]) -> list[str]:
+def _without(texts: Sequence[str], test: set[str]) -> list[str]:
     kept = [text for text in texts if text not in test]
     if len(kept) < len(texts):
         log.info("Left out %s unpaired texts that are in the test.", f"{len(texts) - len(kept):,}")

@@ -33,7 +33,7 @@ SAVED_ROUNDS = (4, 16, 64, 256)  # Choosing a system costs a third of a round, s
 SCORINGS_A_BEAM = 6  # What a pooled search costs: two proposers' offers, scored both ways, and the beam.
 COUNTS_DISCOUNT = 0.95  # The counts were tuned on the dev pairs, which flatters them.
 MUCH_TEXT = 30_000  # Lines.
-FOR_MUCH_TEXT = {"width": 192, "dropout": 0.1, "word_dropout": 0.05}
+FOR_MUCH_TEXT: dict[str, Any] = {"width": 192, "dropout": 0.1, "word_dropout": 0.05}
 
 
 def improve(job: Job, counts: Outcome) -> Iterator[Outcome]:

@@ -208,7 +208,7 @@ def _fingerprint(job: Job) -> str:
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in table.items():
         flat |= _flat(value, f"{name}.") if isinstance(value, dict) else {prefix + name: repr(value)}
     return flat

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any, Literal
 
 import numpy as np
@@ -171,13 +171,25 @@ def _candidates(
 ) -> list[Candidate]:
     """Distinct texts, as one text can be spelled by different tokens. With none, the source stands in."""
     distinct: dict[str, Candidate] = {}
-    may_repeat = bool(outputs and _LOOP.search(source))
     # A network that cannot copy can make nothing of unseen letters, so they are put in as terms are.
     unseen = [] if getattr(model.config, "copy", False) else model.subwords.unseen_words(source)
     carried = Query(source, tuple(Term(start, end, source[start:end]) for start, end in unseen))
     for tokens, scores in outputs:
         text = _BREAKS.sub(" ", model.subwords.decode(tokens).replace("\ufffd", "")).strip()
-        text = text if may_repeat else _LOOP.sub(lambda loop: loop[1] or loop[2], text)
+        if _may_loop(tokens) and not _LOOP.search(source):
+            text = _LOOP.sub(lambda loop: loop[1] or loop[2], text)
         if text := repaired(carried, text, ()) if unseen else text:
             distinct.setdefault(text, Candidate(text, scores, Alignment(model, Pair(source, text), closer)))
     return list(distinct.values()) or [Candidate(source, dict.fromkeys(features, 0.0))]
+
+
+def _may_loop(tokens: list[int]) -> bool:
+    """Whether a token recurs twice at one interval. That is far quicker to find than a loop in the text."""
+    if len(tokens) - len(set(tokens)) < 2:
+        return False
+    places: dict[int, list[int]] = {}
+    for place, token in enumerate(tokens):
+        places.setdefault(token, []).append(place)
+    return any(
+        2 * second - first in each for each in places.values() for first, second in combinations(each, 2)
+    )

@@ -39,7 +39,7 @@ class Attention(nn.Module):
         return heads if self._is_fused(heads) else heads.contiguous()
 
     def _is_fused(self, heads: Tensor) -> bool:
-        """The fused kernel takes no noise and gives no weights. A CPU's is slow in bfloat16 or on one token."""
+        """Fusing allows no noise and gives no weights. On a CPU it is slow in bfloat16 or for one token."""
         is_slow = heads.is_cpu and (heads.dtype == torch.bfloat16 or heads.shape[2] == 1)
         return self.training and not self.temperature and not is_slow
 

@@ -56,7 +56,7 @@ class Studio:
         self.has_text = any(text for text, _ in data.domains)
         lines = [data.all_source_lines(), data.all_target_lines(), *(text for text, _ in data.more)]
         self.texts = [shop.unconditioned(each) for each in lines]
-        self.ways: list[Way] = list(permutations(range(len(lines)), 2))  # type: ignore[arg-type]
+        self.ways: list[Way] = list(permutations(range(len(lines)), 2))
         self.lengths = {way: self._lengths(*way) for way in self.ways}
         if shop.options.copy:
             raise InputError(
@@ -151,7 +151,7 @@ class Studio:
         return BeamProposer(model, self.lengths[way], self.shop.options.beam)
 
     def outcome(self, chosen: str, **more: Any) -> Outcome:
-        record = self.shop.record() | {"chosen": chosen} | more
+        record: dict[str, Any] = self.shop.record() | {"chosen": chosen} | more
         if not self.shop.dev:
             score = max(each.score or 0.0 for each in self.shop.outcomes.values())
             record["checks"] = {"round trip and fluency": score}

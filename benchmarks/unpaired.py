@@ -45,11 +45,20 @@ class Cipher(NamedTuple):
         return substituted(texts, self.key)
 
 
+def key_by_frequency(cipher: list[str], plain: list[str]) -> dict[str, str]:
+    """A word stays if its two counts are within three standard deviations. The others are matched by rank."""
+    ours, theirs = (Counter(" ".join(side).split()) for side in (cipher, plain))
+    moved = {
+        word for word in ours | theirs if (ours[word] - theirs[word]) ** 2 > 9 * (ours[word] + theirs[word])
+    }
+    ranked = ([word for word, _ in side.most_common() if word in moved] for side in (ours, theirs))
+    return dict(zip(*ranked, strict=False))
+
+
 def cipher_row(folder: Path, rate: int) -> list[object]:
     key, cipher, plain, test = Cipher.read(folder, rate)
     secret = substituted(test, key)
-    ranked = ([word for word, _ in Counter(" ".join(side).split()).most_common()] for side in (cipher, plain))
-    by_frequency = substituted(secret, dict(zip(*ranked, strict=False)))
+    by_frequency = substituted(secret, key_by_frequency(cipher, plain))
     started = time.process_time()
     model = fewpair.train(source_text=cipher, target_text=plain)
     seconds = time.process_time() - started

@@ -169,9 +169,9 @@ def test_the_critics_climb_the_penalty_and_both_mappings_descend_it(layers):
     run = free_run(relaxation=SOFT)
     matching = FeatureMatching(run, MatchingOptions(layers=layers))
     module = nn.ModuleList([run.mappings, matching.critics])
-    optimiser = Optimiser(
-        module, matching.objectives()[1:], Schedule(learning_rate=1e-3, warmup=1, weight_decay=0)
-    )
+    # A longer step can move where an output ends, and the penalty then jumps.
+    schedule = Schedule(learning_rate=1e-5, warmup=1, weight_decay=0)
+    optimiser = Optimiser(module, matching.objectives()[1:], schedule)
     old = {each: each.detach().clone() for each in module.parameters()}
     before = optimiser.step([batch()], 1)["penalty"]
     new = {each: each.detach().clone() for each in module.parameters()}

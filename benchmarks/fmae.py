@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from operator import eq
@@ -44,6 +45,7 @@ OF_WORDS = {"unit": "word", "copy": [], "split_sentences": False}
 FOR_CIPHERS = {"layers": 1, "vocabulary": 10_000, "dropout": 0.0, "word_dropout": 0.0}
 SMALL = FOR_CIPHERS | {"width": 32, "heads": 2, "expansion": 2, "batch_tokens": 800, "beam": 1}
 HEADER = ["Steps", "Kept"]
+EXAMPLES = 6
 
 
 def trained(row: str, given: argparse.Namespace, **data: Any) -> fewpair.Translator:
@@ -105,7 +107,7 @@ def pair_rows(given: argparse.Namespace) -> Iterator[list[object]]:
 
 
 def sentiment_rows(given: argparse.Namespace) -> Iterator[list[object]]:
-    """There are no references, so BLEU is against the input."""
+    """There are no references, so BLEU is against the input. A few outputs go to the standard error."""
     folder: Path = given.data / "sst-style"
     texts = {name: lines(folder / f"train-{name}.txt") for name in style.STYLES}
     tests = [lines(folder / f"test-{name}.txt")[: given.lines] for name in style.STYLES]
@@ -115,6 +117,8 @@ def sentiment_rows(given: argparse.Namespace) -> Iterator[list[object]]:
         model = trained(row, given, domains=texts, vectors=given.data / "glove" / "glove.6B.50d.10k.txt")
         for sample in False, True:
             outputs = judge.outputs(model, sample=sample, seed=0)
+            for index in range(0, len(outputs), len(outputs) // EXAMPLES + 1):
+                print(judge.sources[index], "=>", outputs[index], file=sys.stderr)
             yield [row + ", drawn" * sample, *judge.figures(outputs), *effort(model)]
 
 

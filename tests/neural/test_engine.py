@@ -1,5 +1,6 @@
 """CTranslate2 and the quick channel against PyTorch."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -81,13 +82,15 @@ def test_a_beams_scores_are_the_scorers_and_do_not_depend_on_the_batch(model):
 
 def test_draws_follow_the_networks_distribution(model):
     source = pad(model.subwords.encode(["sefa"]), np.arange(1))
-    chances = model.network.next_scores(model.network.start(source))[0, 0].detach().exp()
+    network = deepcopy(model.network)
+    network.decoder_norm.weight.data[1:] *= 8  # An untrained network finds all tokens about as likely.
+    chances = network.next_scores(network.start(source))[0, 0].detach().exp()
     chances[END] = 0
-    scorer = Noisy(model.network, torch.Generator().manual_seed(0))
+    scorer = Noisy(network, torch.Generator().manual_seed(0))
     found = search_all(scorer, model.subwords, Lengths(0, 0), model.subwords.encode(["sefa"] * 4000), 1)
     shares = np.bincount([each[0].tokens[0] for each in found], minlength=len(chances)) / 4000
-    np.testing.assert_allclose(shares, chances / chances.sum(), atol=0.005)
-    assert chances.max() > 3 * chances.median()
+    np.testing.assert_allclose(shares, chances / chances.sum(), atol=0.004, rtol=0.15)
+    assert chances.max() > 10 * chances.median()
 
 
 PAIRS = [Pair(source, candidate) for source in TEXTS[:4] for candidate in TEXTS[1:]]

@@ -173,7 +173,8 @@ def test_the_critics_climb_the_penalty_and_both_mappings_descend_it(layers):
     schedule = Schedule(learning_rate=1e-5, warmup=1, weight_decay=0)
     optimiser = Optimiser(module, matching.objectives()[1:], schedule)
     old = {each: each.detach().clone() for each in module.parameters()}
-    before = optimiser.step([batch()], 1)["penalty"]
+    before = matching.penalty(batch()).item()  # The step's own figure may be in bfloat16.
+    optimiser.step([batch()], 1)
     new = {each: each.detach().clone() for each in module.parameters()}
 
     def after_moving(*parts):

@@ -86,6 +86,7 @@ def train(
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
         job = Job(data, chosen, policy, folder, team.from_leader(lambda: started))
         record = {"data": inputs.accounts} | ({"domains": list(domains)} if domains else {})
+        record |= {"parted": inputs.parted} if inputs.parted else {}
         for outcome in with_pretrained(recipe, job):
             model = finish(job, outcome, record)
             if folder is not None:

@@ -140,3 +140,10 @@ def test_the_demo_shows_a_gain_from_unpaired_text(cli):
     alone, helped = (float(cell.rstrip("%")) for cell in row.split()[-2:])
     assert status == 0
     assert helped > alone + 10
+
+
+def test_the_summary_tells_how_many_pairs_were_parted(cli, toy, pairs, tmp_path):
+    config = write_lines(tmp_path / "c.toml", ["paired_share = 0.25"])
+    status, _, err = cli("train", "--pairs", pairs, "--config", config, "-o", tmp_path / "model")
+    assert status == 0
+    assert f"{len(toy.pairs) * 3 // 4} of the pairs became unpaired text" in err

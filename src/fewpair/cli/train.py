@@ -142,6 +142,8 @@ def _domains(flags: list[str]) -> dict[str, list[Path]]:
 
 def tell_summary(record: dict[str, Any], folder: Path) -> None:
     rows = [(ROLE_TITLES[role], _account(files)) for role, files in record["data"].items()]
+    if parted := record.get("parted"):
+        rows.append(("Parted", f"{parted:,} of the pairs became unpaired text (paired_share)"))
     rows.append(("Method", record.get("chosen", record["method"])))
     if record["dev"]:
         rows.append(("Dev score", dev_text(record["dev"]) + " held out" * record["dev_held_out"]))

@@ -27,6 +27,8 @@ class Inputs:
     languages: tuple[str | None, str | None] = (None, None)
     accounts: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """For each role, one entry a file."""
+    parted: int = 0
+    """How many of the pairs that were read became unpaired text."""
 
     @classmethod
     def read(
@@ -77,6 +79,7 @@ class Inputs:
         self.source_text = gathered(self.source_text, (source for source, _ in parted))
         generator.shuffle(parted)
         self.target_text = gathered(self.target_text, (target for _, target in parted))
+        self.parted = len(parted)
         log.info(f"{kept:,} pairs stay pairs, and {len(parted):,} become unpaired text.")
 
     def _add(self, role: str, rows: Rows[Any]) -> None:

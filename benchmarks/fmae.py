@@ -24,6 +24,7 @@ def fmae(*additions: str, **more: Any) -> dict[str, Any]:
 
 SAME_OPTIMISER = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "batch_tokens": 750}
 ROWS = {
+    "auto": {"method": "auto"},
     "latent": {"method": "latent"},
     "latent-matching": {"method": "latent-matching"},
     "cross-aligned": {"method": "cross-aligned"},
@@ -56,7 +57,8 @@ def trained(row: str, given: argparse.Namespace, **data: Any) -> fewpair.Transla
 
 def effort(model: fewpair.Translator) -> list[str]:
     record = model.describe()
-    steps = " + ".join(f"{each['steps']:,}" for each in record["training"]["networks"].values())
+    networks = record.get("training", {}).get("networks", {})
+    steps = " + ".join(f"{each['steps']:,}" for each in networks.values())
     return [steps, f"{record.get('chosen', '')} {record.get('tried', '')} {record.get('checks', '')}"]
 
 

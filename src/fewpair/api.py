@@ -85,7 +85,8 @@ def train(
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
         job = Job(data, chosen, policy, folder, team.from_leader(lambda: started))
-        record = {"data": inputs.accounts} | ({"domains": list(domains)} if domains else {})
+        record: dict[str, Any] = {"data": inputs.accounts}
+        record |= {"domains": list(domains)} if domains else {}
         record |= {"parted": inputs.parted} if inputs.parted else {}
         for outcome in with_pretrained(recipe, job):
             model = finish(job, outcome, record)

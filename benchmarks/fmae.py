@@ -57,7 +57,7 @@ def trained(row: str, given: argparse.Namespace, **data: Any) -> fewpair.Transla
 
 def effort(model: fewpair.Translator) -> list[str]:
     record = model.describe()
-    networks = record.get("training", {}).get("networks", {})
+    networks = record["training"].get("networks", {})
     steps = " + ".join(f"{each['steps']:,}" for each in networks.values())
     return [steps, f"{record.get('chosen', '')} {record.get('tried', '')} {record.get('checks', '')}"]
 

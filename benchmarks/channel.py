@@ -8,36 +8,35 @@ from pathlib import Path
 from sacrebleu import corpus_bleu
 
 from benchmarks.common import parser, print_table, training_files
-from fewpair.compute import using_threads
-from fewpair.corpus import Reading, read_pairs
-from fewpair.models.neural.devices import torch_threads
-from fewpair.recipes import noisy_channel
-from fewpair.recipes.data import Data
-from fewpair.recipes.direct import tuned_beam
-from fewpair.recipes.finish import finish
-from fewpair.recipes.inputs import Inputs
-from fewpair.recipes.job import Job, Outcome, Trained
-from fewpair.recipes.joining import channel_of
-from fewpair.recipes.network_options import NetworkOptions
-from fewpair.recipes.options import Options
-from fewpair.recipes.workshop import Workshop
+from fewpair.common.compute import using_threads
+from fewpair.corpus import ReadOptions, read_pairs
+from fewpair.neural.models.devices import torch_threads
 from fewpair.text.policy import Policy
+from fewpair.translation.combination import channel_of
+from fewpair.translation.data import Data
+from fewpair.translation.finish import finish
+from fewpair.translation.inputs import Inputs
+from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.translation.methods import noisy_channel
+from fewpair.translation.methods.supervised import tuned_beam
+from fewpair.translation.options import NetworkOptions, Options
+from fewpair.translation.seq2seq import Seq2SeqTrainer
 
 TURNS = 2
 
 
 def main(data: Path, steps: int, keep: Path | None) -> None:
-    inputs = Inputs.read(Reading(), **training_files(data, "multi30k-de-en", 5000))
+    inputs = Inputs.read(ReadOptions(), **training_files(data, "multi30k-de-en", 5000))
     prepared = Data.prepare(inputs.pairs, inputs.dev, [], inputs.target_text, seed=0)
     network = NetworkOptions(optimiser="muon", learning_rate=0.008, warmup=50, dropout=0.2)
     job = Job(prepared, Options("transformer", steps=steps, network=network), Policy.learn(inputs.pairs))
-    shop = Workshop(job)
-    direct, language = noisy_channel.train_direct(shop), noisy_channel.learn_language(job)
-    small = noisy_channel.train_channel(shop)
-    shop.options = replace(network, quick_channel=False)
-    large = noisy_channel.train_channel(shop)
+    seq2seq = Seq2SeqTrainer(job)
+    direct, language = noisy_channel.train_direct(seq2seq), noisy_channel.learn_language(job)
+    small = noisy_channel.train_channel(seq2seq)
+    seq2seq.options = replace(network, quick_channel=False)
+    large = noisy_channel.train_channel(seq2seq)
 
-    systems = {"Plain beam search, 5": tuned_beam(shop, direct.model)}
+    systems = {"Plain beam search, 5": tuned_beam(seq2seq, direct.model)}
     for title, model, is_quick, beam in (
         ("Full channel", large, False, 5),
         ("Reduced softmax, shared prefixes", large, True, 5),
@@ -46,7 +45,7 @@ def main(data: Path, steps: int, keep: Path | None) -> None:
         ("Full channel", large, False, 10),
     ):
         parts = replace(direct, width=beam), channel_of(job, model, is_quick), language
-        systems[f"{title}, {beam}"] = noisy_channel.reranking(shop, *parts)
+        systems[f"{title}, {beam}"] = noisy_channel.reranking(seq2seq, *parts)
     models = {title: finish(job, Outcome(Trained(system)), {"data": {}}) for title, system in systems.items()}
     plain = next(iter(models))
     if keep:

@@ -12,13 +12,13 @@ from statistics import mean
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import parser, print_table
-from fewpair.classifier import ClassifierModel
-from fewpair.compute import using_threads
+from fewpair.classification.extend import add_classes
+from fewpair.classification.model import ClassifierModel
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.train import train_classifier
+from fewpair.common.compute import using_threads
 from fewpair.corpus import Labelled, read_labelled, read_text
 from fewpair.evaluation.classification import Report, evaluate
-from fewpair.recipes.classification.extend import add_classes
-from fewpair.recipes.classification.options import ClassifierOptions
-from fewpair.recipes.classification.train import train_classifier
 
 FEW = {"agnews": 5, "dbpedia": 5, "clinc150": 5, "yelp-polarity": 20}
 DRAWS = (1, 2, 3)
@@ -122,15 +122,19 @@ def uneven(data: Path) -> Table:
 
 
 def familiarity(data: Path) -> Table:
-    folder, chance = data / "clinc150", random.Random(0)
+    folder, probability = data / "clinc150", random.Random(0)
     model, texts = train(labelled(folder, "labelled-all")), [row.text for row in labelled(folder, "test")]
 
     def corrupted(letter: str) -> str:
-        return chance.choice(string.ascii_lowercase) if letter != " " and chance.random() < 0.15 else letter
+        return (
+            probability.choice(string.ascii_lowercase)
+            if letter != " " and probability.random() < 0.15
+            else letter
+        )
 
     strangers = {
         "out of scope": read_text(folder / "out-of-scope.txt").items,
-        "words shuffled": [" ".join(chance.sample(text.split(), len(text.split()))) for text in texts],
+        "words shuffled": [" ".join(probability.sample(text.split(), len(text.split()))) for text in texts],
         "15% of letters replaced": ["".join(map(corrupted, text)) for text in texts],
     }
     usual = model.classify(texts)

@@ -10,11 +10,11 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.classify import Table, average, draws, labelled, train
 from benchmarks.common import parser, print_table
-from fewpair.compute import using_threads
+from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.scorers.encoder import SentenceEncoder
+from fewpair.common.compute import using_threads
 from fewpair.corpus import read_text
 from fewpair.evaluation.classification import evaluate
-from fewpair.models.classifiers.documents import Documents
-from fewpair.models.classifiers.encoder import SentenceEncoder
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 EMBEDDINGS = {}

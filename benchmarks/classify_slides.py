@@ -5,15 +5,15 @@ from pathlib import Path
 
 from benchmarks.classify import Table, labelled
 from benchmarks.common import parser, print_table
-from fewpair.compute import using_threads
+from fewpair.classification.finish import finish
+from fewpair.classification.methods import is_neural, recipe_for
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.stacking import weigh
+from fewpair.classification.train import prepare, train_classifier
+from fewpair.common.compute import using_threads
 from fewpair.corpus import Labelled, read_text
 from fewpair.evaluation.classification import evaluate
 from fewpair.evaluation.curve import stratified
-from fewpair.recipes.classification.finish import finish
-from fewpair.recipes.classification.methods import is_neural, recipe_for
-from fewpair.recipes.classification.options import ClassifierOptions
-from fewpair.recipes.classification.stacking import weigh
-from fewpair.recipes.classification.train import prepare, train_classifier
 
 METHODS = ("naive-bayes", "kneser-ney", "discriminative-lstm", "independent-lstm", "generative-lstm")
 SIZES = {"5": "5-draw1", "20": "20-draw1", "100": "100-draw1", "all": "all"}

@@ -90,9 +90,9 @@ def cipher_rows(given: argparse.Namespace) -> Iterator[list[object]]:
             outputs = [each.text for each in model.translate(cipher.applied(cipher.test))]
             score = bleu(outputs, [cipher.test])
             if given.words:  # Lines of four words are too short for BLEU.
-                couples = zip(map(str.split, outputs), map(str.split, cipher.test), strict=True)
+                word_pairs = zip(map(str.split, outputs), map(str.split, cipher.test), strict=True)
                 score = (
-                    100 * sum(sum(map(eq, *each)) for each in couples) / len(" ".join(cipher.test).split())
+                    100 * sum(sum(map(eq, *each)) for each in word_pairs) / len(" ".join(cipher.test).split())
                 )
             yield [row, f"{rate}%", f"{score:.1f}", *effort(model)]
 

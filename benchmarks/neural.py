@@ -8,7 +8,7 @@ from typing import NamedTuple
 import fewpair
 from benchmarks import common
 from fewpair.corpus import read_pairs
-from fewpair.metrics import reported
+from fewpair.scoring import metrics
 
 
 class Row(NamedTuple):
@@ -49,9 +49,7 @@ def measure(name: str, arguments: argparse.Namespace) -> list[object]:
     outputs, wanted = [each.text for each in model.translate(sources)], [[each] for each in references]
     speed = len(sources) / (time.process_time() - trained)
     score = (
-        reported.bleu(outputs, wanted)
-        if row.metric == "bleu"
-        else reported.rouge(outputs, wanted)[row.metric]
+        metrics.bleu(outputs, wanted) if row.metric == "bleu" else metrics.rouge(outputs, wanted)[row.metric]
     )
     record = model.describe()
     return [

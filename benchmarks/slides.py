@@ -13,21 +13,21 @@ from pathlib import Path
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from fewpair.compute import using_threads
+from fewpair.common.compute import using_threads
+from fewpair.common.types import Pair, Query
 from fewpair.corpus import read_pairs, read_text
-from fewpair.metrics import reported
-from fewpair.protocols import Candidate, Pair, Proposer, Query
-from fewpair.recipes import lstm, ssnt
-from fewpair.recipes.data import Data
-from fewpair.recipes.direct import tuned_beam
-from fewpair.recipes.job import Job
-from fewpair.recipes.network_options import NetworkOptions
-from fewpair.recipes.options import Options
-from fewpair.recipes.workshop import Workshop
-from fewpair.search.neural import CHANNEL, DIRECT, LANGUAGE, LENGTH
-from fewpair.search.system import System
-from fewpair.search.tune import tune
+from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LANGUAGE, LENGTH
+from fewpair.scoring import metrics
+from fewpair.scoring.protocols import Candidate, Proposer
+from fewpair.scoring.system import System
+from fewpair.scoring.tune import tune
 from fewpair.text.policy import Policy
+from fewpair.translation.data import Data
+from fewpair.translation.job import Job
+from fewpair.translation.methods import ssnt, supervised
+from fewpair.translation.methods.supervised import tuned_beam
+from fewpair.translation.options import NetworkOptions, Options
+from fewpair.translation.seq2seq import Seq2SeqTrainer
 
 MIXES = {
     "direct + LM + bias": {DIRECT: 1.0, LANGUAGE: 0.1, LENGTH: 1.0},
@@ -55,22 +55,24 @@ class Only:
 
 def systems(job: Job, text_sizes: Sequence[int], with_baselines: bool) -> Iterator[tuple[str, int, System]]:
     """Each row's name, its lines of language-model text and its system. The first is the direct model."""
-    shop, lines = Workshop(job, job.data.target_text), job.data.all_target_lines()
-    grid = ssnt.train_parts(shop)
-    yield "direct", 0, tuned_beam(shop, grid.direct)
+    seq2seq, lines = Seq2SeqTrainer(job, job.data.target_text), job.data.all_target_lines()
+    grid = ssnt.train_parts(seq2seq)
+    yield "direct", 0, tuned_beam(seq2seq, grid.direct)
     for name, attention in {"no attention": False, "attention": True}.items() if with_baselines else ():
         network = replace(job.options.network, attention=attention, copy=None if attention else False)
         alone = replace(job.data, target_text=[])
-        [outcome] = lstm.run(replace(job, data=alone, options=replace(job.options, network=network)))
+        [outcome] = supervised.run(replace(job, data=alone, options=replace(job.options, network=network)))
         yield name, 0, outcome.forward.system
     for size in text_sizes:
-        language = grid.language if size == len(lines) else ssnt.train_language_model(shop, lines[:size], 1)
+        language = (
+            grid.language if size == len(lines) else ssnt.train_language_model(seq2seq, lines[:size], 1)
+        )
         for name, weights in MIXES.items():
             if size == len(lines) or CHANNEL in weights:
                 system = System(
                     {"ssnt": Only(replace(grid, language=language), list(weights))}, weights=weights
                 )
-                yield name, size, tune(system, shop.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
+                yield name, size, tune(system, seq2seq.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
 
 
 def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], references: Sequence[str]) -> str:
@@ -79,7 +81,7 @@ def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], reference
 
     def counts(output: str, reference: str) -> list[float]:
         if metric != "bleu":
-            return [reported.rouge([output], [[reference]], 1)[metric].value, 1]
+            return [metrics.rouge([output], [[reference]], 1)[metric].value, 1]
         score = bleu.sentence_score(output, [reference])
         return [*score.counts, *score.totals, score.sys_len, score.ref_len]
 
@@ -112,7 +114,7 @@ def print_rows(folder: Path, pairs: list[Pair], arguments: argparse.Namespace, i
         outputs = system.best(sources)
         direct = direct or outputs
         scores = (
-            [reported.bleu(outputs, wanted)] if is_translation else reported.rouge(outputs, wanted).values()
+            [metrics.bleu(outputs, wanted)] if is_translation else metrics.rouge(outputs, wanted).values()
         )
         shown = " / ".join(f"{each.value:.1f} ({each.low:.1f} to {each.high:.1f})" for each in scores)
         over = gain("bleu" if is_translation else "rouge2", outputs, direct, references)

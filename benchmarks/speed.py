@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks.common import FEWPAIR, as_flags, measure, parser, peer_python, print_table, training_files
 from fewpair.corpus import read_references
-from fewpair.metrics.reported import bleu
+from fewpair.scoring.metrics import bleu
 
 LINES = 20_000  # Enough that starting up does not count for much.
 

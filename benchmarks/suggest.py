@@ -8,10 +8,11 @@ from statistics import mean
 
 import fewpair
 from benchmarks.common import parser, print_table, training_files
+from fewpair.classification.suggest import to_label
+from fewpair.common.types import Pair
 from fewpair.corpus import read_labelled, read_pairs, read_references
 from fewpair.evaluation.translation import evaluate
-from fewpair.protocols import Pair
-from fewpair.recipes.suggestion import to_label, to_translate
+from fewpair.translation.suggest import to_translate
 
 NAME, START, PICKED = "multi30k-de-en", 200, 300
 CLASSIFIED = {"clinc150": 300, "agnews": 80, "dbpedia": 70}

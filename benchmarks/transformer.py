@@ -22,15 +22,15 @@ from sacrebleu import corpus_bleu
 
 import fewpair
 from benchmarks.common import FEWPAIR, parser, peer_python, print_table
-from fewpair import team
-from fewpair.compute import using_threads
+from fewpair.common import distributed
+from fewpair.common.compute import using_threads
 from fewpair.corpus import read_pairs
-from fewpair.models.neural.configs import TransformerConfig
-from fewpair.models.neural.model import NeuralModel, build
+from fewpair.neural.models.configs import TransformerConfig
+from fewpair.neural.models.model import NeuralModel, build
+from fewpair.neural.training.likelihood import Examples, PairBatches, likelihood
+from fewpair.neural.training.loop import Trainer
+from fewpair.neural.training.options import Schedule, Setup
 from fewpair.text.subwords import PAD
-from fewpair.training.likelihood import Examples, PairBatches, likelihood
-from fewpair.training.loop import Trainer
-from fewpair.training.options import Schedule, Setup
 
 PEER = ["joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0", "setuptools"]
 TURNS, STEPS_A_TURN, LINES_A_TURN = 4, 8, 50
@@ -166,13 +166,13 @@ def work_as_one_of_a_team(data: Path, folder: Path) -> None:
         int(os.environ["ACCUMULATE"]),
     )
     first, past = 4 // accumulate + 1, 64 // accumulate
-    with team.joined("cpu"):
-        assert team.size() == int(os.environ["WORLD_SIZE"])
+    with distributed.joined("cpu"):
+        assert distributed.size() == int(os.environ["WORLD_SIZE"])
         batches, trainer = batches_of(data, model), trainer_of(model.config, model, accumulate)
         trainer.train(batches, first)
         seconds = timed(lambda: trainer.train(batches, past))[0]
-        numbers = range(first * team.size() * accumulate, past * team.size() * accumulate)
-        if team.rank() == 0:
+        numbers = range(first * distributed.size() * accumulate, past * distributed.size() * accumulate)
+        if distributed.rank() == 0:
             print(sum(int((batches(number).target != PAD).sum()) for number in numbers) / seconds)
 
 

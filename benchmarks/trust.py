@@ -13,7 +13,7 @@ from benchmarks.common import parser, print_table, training_files
 from fewpair.corpus import read_pairs
 
 SHORTEST_TERM = 4
-LEAST_DICE = 0.4
+MIN_DICE = 0.4
 
 
 def main():
@@ -75,7 +75,7 @@ def term_list(pairs):
             if count > 1
         }
         terms[noun] = sorted(
-            (word for word in dice if dice[word] >= LEAST_DICE), key=lambda word: (-dice[word], word)
+            (word for word in dice if dice[word] >= MIN_DICE), key=lambda word: (-dice[word], word)
         )
     return terms
 

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from itertools import product
 
-from fewpair.protocols import Pair
+from fewpair.common.types import Pair
 
 TOPICS, NOUNS, VERBS, ADJECTIVES = 40, 6, 2, 2
 

@@ -6,14 +6,15 @@ These names are the public interface. Each is imported on first use, so that the
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from fewpair.errors import FewpairError, InputError, ModelError
+from fewpair.common.errors import FewpairError, InputError, ModelError
 
 if TYPE_CHECKING:
-    from fewpair.api import load, train
-    from fewpair.classifier import Classification
-    from fewpair.estimator import Classifier
-    from fewpair.translation import Translation
-    from fewpair.translator import Translator
+    from fewpair.api.load import load
+    from fewpair.api.train import train
+    from fewpair.classification.estimator import Classifier
+    from fewpair.classification.model import Classification
+    from fewpair.translation.result import Translation
+    from fewpair.translation.translator import Translator
 
 __all__ = [
     "Classification",
@@ -28,12 +29,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Classification": "classifier",
-    "Classifier": "estimator",
-    "Translation": "translation",
-    "Translator": "translator",
-    "load": "api",
-    "train": "api",
+    "Classification": "classification.model",
+    "Classifier": "classification.estimator",
+    "Translation": "translation.result",
+    "Translator": "translation.translator",
+    "load": "api.load",
+    "train": "api.train",
 }
 
 

@@ -5,8 +5,8 @@ from toy import LEXICON
 def test_the_dictionary_lists_each_words_translation_first(cli, toy_folder):
     best = {}
     for line in cli("export", toy_folder, "--dictionary", "-").out.splitlines():
-        source, target, chance = line.split("\t")
-        assert 0 < float(chance) <= 1
+        source, target, probability = line.split("\t")
+        assert 0 < float(probability) <= 1
         best.setdefault(source, target)
     assert sum(best.get(source) == target for source, target in LEXICON[:50]) >= 40
 

@@ -4,7 +4,7 @@ import pytest
 from toy import share_right, write_lines
 
 import fewpair
-from fewpair.models.arpa import arpa_lines
+from fewpair.ngram.arpa import arpa_lines
 
 
 @pytest.fixture

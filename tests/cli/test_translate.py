@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from fewpair.translator import Translator
+from fewpair.translation.translator import Translator
 
 
 @pytest.fixture

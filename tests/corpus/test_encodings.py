@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from fewpair.corpus import Reading, read_pairs, read_text
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
+from fewpair.corpus import ReadOptions, read_pairs, read_text
 
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -58,7 +58,7 @@ def test_an_unclear_encoding_is_refused_and_the_flag_settles_it(write):
     path = write("text.txt", b"fine\nx\xa4y\xacz\n")
     with pytest.raises(InputError, match=r"text.txt, line 2.*--encoding"):
         read_text(path)
-    assert read_text(path, Reading(encoding="latin-1")).items == ["fine", "x¤y¬z"]
+    assert read_text(path, ReadOptions(encoding="latin-1")).items == ["fine", "x¤y¬z"]
 
 
 def test_one_bad_byte_does_not_turn_utf8_into_another_encoding(write):
@@ -67,18 +67,20 @@ def test_one_bad_byte_does_not_turn_utf8_into_another_encoding(write):
 
 
 def test_the_flag_warns_of_a_file_that_it_garbles(write, messages):
-    assert read_text(write("text.txt", "früh"), Reading(encoding="cp1252")).items == ["frÃ¼h"]
+    assert read_text(write("text.txt", "früh"), ReadOptions(encoding="cp1252")).items == ["frÃ¼h"]
     assert "looks like UTF-8" in messages.text
 
 
 def test_a_byte_order_mark_outranks_the_flag(write):
-    assert read_text(write("text.txt", "früh".encode("utf-16")), Reading(encoding="cp1252")).items == ["früh"]
+    assert read_text(write("text.txt", "früh".encode("utf-16")), ReadOptions(encoding="cp1252")).items == [
+        "früh"
+    ]
 
 
 @pytest.mark.parametrize("name", ["klingon", "rot13", "hex", ""])
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(InputError, match="no encoding named"):
-        Reading(encoding=name)
+        ReadOptions(encoding=name)
 
 
 @pytest.mark.parametrize("inside", ["\r", "\u2028", "\u2029", "\x85", "\f", "\v", "\x1c"])

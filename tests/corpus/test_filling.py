@@ -8,12 +8,12 @@ from lxml import etree
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 
-from fewpair.corpus import Reading, open_document
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
+from fewpair.corpus import ReadOptions, open_document
 
 
-def shouted(path, reading=None):
-    table = open_document(path, reading)
+def shouted(path, read_options=None):
+    table = open_document(path, read_options)
     return table.with_columns({"new": [text.upper() for text in table.texts]})
 
 
@@ -46,7 +46,7 @@ def test_a_table_gains_a_column_and_keeps_every_other_byte(name, before, after, 
 def test_a_text_file_is_a_table_only_if_a_column_is_named(write):
     path = write("a.txt", "a\tb\n")
     assert open_document(path).texts == ["a\tb"]
-    assert shouted(path, Reading(columns="2")) == b"a\tb\tB\n"
+    assert shouted(path, ReadOptions(columns="2")) == b"a\tb\tB\n"
 
 
 def test_a_row_whose_cells_may_have_shifted_is_refused(write):

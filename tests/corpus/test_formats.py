@@ -5,8 +5,8 @@ import openpyxl
 import polib
 import pytest
 
-from fewpair.corpus import Reading, read_labelled, read_pairs
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
+from fewpair.corpus import ReadOptions, read_labelled, read_pairs
 
 RECORDS = {
     "hub": lambda a, b: {"id": 7, "translation": {"en": b, "de": a}},
@@ -111,7 +111,7 @@ def test_tmx_with_several_targets_needs_one_named(write):
     path = write("memory.tmx", tmx({"pt-PT": "p", "de": "d", "pt-BR": "b"}))
     with pytest.raises(InputError, match="Cannot tell"):
         read_pairs(path)
-    assert read_pairs(path, Reading(target_lang="pt_BR")).items == [("d", "b")]
+    assert read_pairs(path, ReadOptions(target_lang="pt_BR")).items == [("d", "b")]
 
 
 def test_xliff_gives_only_finished_units(write):
@@ -127,7 +127,7 @@ def test_xliff_gives_only_finished_units(write):
     <ignorable><source> </source></ignorable><segment><source>c</source></segment></unit></file></xliff>"""
     for text in old, new:
         assert read_pairs(write("job.xlf", text)).items == [("a {n}", "b")]
-        assert read_pairs(write("job.xlf", text), Reading(source_lang="en")).items == [("b", "a {n}")]
+        assert read_pairs(write("job.xlf", text), ReadOptions(source_lang="en")).items == [("b", "a {n}")]
 
 
 CATALOGUE = r"""# A comment
@@ -168,9 +168,9 @@ def test_po_and_mo_give_the_same_finished_entries(write, tmp_path):
     assert read_pairs(path).items == read_pairs(tmp_path / "de.mo").items == FINISHED
     assert read_pairs(path).dropped.total() == 2
     assert read_pairs(tmp_path).items == FINISHED
-    assert read_pairs(path, Reading(source_lang="de")).items == [pair[::-1] for pair in FINISHED]
+    assert read_pairs(path, ReadOptions(source_lang="de")).items == [pair[::-1] for pair in FINISHED]
     with pytest.raises(InputError, match="holds de, not en with fr"):
-        read_pairs(path, Reading(source_lang="en", target_lang="fr"))
+        read_pairs(path, ReadOptions(source_lang="en", target_lang="fr"))
 
 
 def test_po_keeps_odd_line_breaks_and_reads_byte_escapes(write):

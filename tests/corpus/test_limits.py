@@ -5,8 +5,8 @@ import zipfile
 import openpyxl
 import pytest
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import limits, open_document, read_pairs, read_text
-from fewpair.errors import InputError
 
 MEMORY = """<tmx version="1.4"><body><tu>
 <tuv lang="de"><seg>{}</seg></tuv><tuv lang="en"><seg>b</seg></tuv></tu></body></tmx>"""

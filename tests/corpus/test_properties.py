@@ -14,9 +14,10 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import (
     Catalogue,
-    Reading,
+    ReadOptions,
     Table,
     open_document,
     read_any,
@@ -25,7 +26,6 @@ from fewpair.corpus import (
     read_references,
     read_text,
 )
-from fewpair.errors import InputError
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -129,17 +129,17 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(name, pairs, write)
         st.sampled_from([*'ab1 ,;|\t\n\n\r"#:', "de", "en", "id", "text", "label", "source", "|||"])
     ).map("".join),
     name=st.sampled_from(["a.csv", "a.tsv", "a.txt"]),
-    reading=st.sampled_from(
-        [Reading(), Reading(columns="2"), Reading(columns="de,1"), Reading(target_lang="en")]
+    read_options=st.sampled_from(
+        [ReadOptions(), ReadOptions(columns="2"), ReadOptions(columns="de,1"), ReadOptions(target_lang="en")]
     ),
 )
-def test_any_text_is_read_or_refused(write, text, name, reading):
+def test_any_text_is_read_or_refused(write, text, name, read_options):
     path = write(name, text)
     for read in read_pairs, read_labelled, read_references, read_text, read_any:
         with suppress(InputError):
-            assert all(read(path, reading).items)
+            assert all(read(path, read_options).items)
     with suppress(InputError):
-        document = open_document(path, reading)
+        document = open_document(path, read_options)
         assert not isinstance(document, Catalogue)
         if isinstance(document, Table):
             assert document.with_columns({"new": ["§"] * len(document.texts)}).count("§".encode()) == len(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import read_aligned, read_labelled, read_pairs, read_references, read_text
-from fewpair.errors import InputError
 
 
 def test_aligned_files_of_unequal_length_are_refused_with_both_counts(write):

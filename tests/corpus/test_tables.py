@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from fewpair.corpus import Reading, read_labelled, read_pairs, read_references, read_text
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
+from fewpair.corpus import ReadOptions, read_labelled, read_pairs, read_references, read_text
 
 
 def table(rows, separator=",", **options):
@@ -152,10 +152,14 @@ def test_three_languages_need_a_choice(pairs, write):
     path = write("pairs.csv", table([("French", "German", "English"), *((a + b, a, b) for a, b in pairs)]))
     with pytest.raises(InputError, match=r"1 = 'French', 2 = 'German', 3 = 'English'.*--columns"):
         read_pairs(path)
-    for reading in Reading(columns="2,3"), Reading(columns="german, en"), Reading(None, None, "de-AT", "en"):
-        assert read_pairs(path, reading).items == pairs
+    for read_options in (
+        ReadOptions(columns="2,3"),
+        ReadOptions(columns="german, en"),
+        ReadOptions(None, None, "de-AT", "en"),
+    ):
+        assert read_pairs(path, read_options).items == pairs
     with pytest.raises(InputError, match="holds French, German, English, not es"):
-        read_pairs(path, Reading(source_lang="es"))
+        read_pairs(path, ReadOptions(source_lang="es"))
 
 
 def test_a_named_target_is_taken_however_few_rows_fill_it(pairs, write):
@@ -169,13 +173,13 @@ def test_three_unnamed_columns_of_text_are_refused(pairs, write):
 
 
 def test_one_language_is_enough_to_turn_pairs_round(pairs, write):
-    rows = read_pairs(write("pairs.csv", table([("de", "en"), *pairs])), Reading(target_lang="de"))
+    rows = read_pairs(write("pairs.csv", table([("de", "en"), *pairs])), ReadOptions(target_lang="de"))
     assert (rows.items, rows.languages) == ([pair[::-1] for pair in pairs], ("en", "de"))
 
 
 def test_named_columns_reveal_an_unknown_header(pairs, write):
     assert (
-        read_pairs(write("pairs.csv", table([("foo", "bar"), *pairs])), Reading(columns="foo,bar")).items
+        read_pairs(write("pairs.csv", table([("foo", "bar"), *pairs])), ReadOptions(columns="foo,bar")).items
         == pairs
     )
 
@@ -183,7 +187,7 @@ def test_named_columns_reveal_an_unknown_header(pairs, write):
 @pytest.mark.parametrize("columns", ["1", "1,3", "0,1", "de,fr", "1,1", "1,2,2", ",", "²,1"])
 def test_wrong_columns_are_refused_with_those_there_are(columns, pairs, write):
     with pytest.raises(InputError, match="Its columns are: 1 = 'de', 2 = 'en'"):
-        read_pairs(write("pairs.csv", table([("de", "en"), *pairs])), Reading(columns=columns))
+        read_pairs(write("pairs.csv", table([("de", "en"), *pairs])), ReadOptions(columns=columns))
 
 
 def test_prose_is_not_cut_into_pairs_at_its_commas(write):
@@ -242,4 +246,4 @@ def test_unpaired_text_from_a_table(pairs, write):
 
 def test_a_text_file_has_no_header_columns_or_quoting(write):
     lines = ["text", '"a",b', "c\td"]
-    assert read_text(write("text.txt", "\n".join(lines)), Reading(columns="de,en")).items == lines
+    assert read_text(write("text.txt", "\n".join(lines)), ReadOptions(columns="de,en")).items == lines

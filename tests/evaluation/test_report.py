@@ -9,10 +9,10 @@ from toy import write_lines
 import fewpair
 from fewpair.evaluation.comparison import compare
 from fewpair.evaluation.parts import shares_of_parts
-from fewpair.metrics.reported import accuracy, character_error_rate
-from fewpair.protocols import Candidate
-from fewpair.search.subsystem import Replay
-from fewpair.search.system import System
+from fewpair.scoring.metrics import accuracy, character_error_rate
+from fewpair.scoring.nested import Replay
+from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.system import System
 
 MARKUP = "<img src=x onerror=alert(1)></dd><script>alert(2)</script>"
 

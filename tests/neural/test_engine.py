@@ -7,18 +7,17 @@ import numpy as np
 import pytest
 import torch
 
-from fewpair.models.neural.configs import TransformerConfig
-from fewpair.models.neural.layers import shifted
-from fewpair.models.neural.model import NeuralModel, build, log_likelihoods
-from fewpair.models.neural.padding import pad
-from fewpair.protocols import Pair
-from fewpair.search.neural import NeuralRescorer, search_all, search_model
-from fewpair.search.quick_channel import QuickChannel
-from fewpair.search.sampling import Noisy
-from fewpair.search.scorer import Lengths
+from fewpair.common.types import Pair
+from fewpair.neural.decoding.proposers import NeuralRescorer, search_all, search_model
+from fewpair.neural.decoding.quick_channel import QuickChannel
+from fewpair.neural.decoding.scorer import Lengths, Noisy
+from fewpair.neural.models.configs import TransformerConfig
+from fewpair.neural.models.layers import shifted
+from fewpair.neural.models.model import NeuralModel, build, log_likelihoods
+from fewpair.neural.models.padding import pad
+from fewpair.neural.training.loop import seeded
 from fewpair.text.subwords import TAGS, Subwords
 from fewpair.text.vocabulary import END
-from fewpair.training.loop import seeded
 
 TEXTS = ["mira pelu tolo", "sefa", "nuka kimo rado mira vasi mira", "tolo rado sefa", ""]
 CONFIGS = {
@@ -84,13 +83,13 @@ def test_draws_follow_the_networks_distribution(model):
     source = pad(model.subwords.encode(["sefa"]), np.arange(1))
     network = deepcopy(model.network)
     network.decoder_norm.weight.data[1:] *= 8  # An untrained network finds all tokens about as likely.
-    chances = network.next_scores(network.start(source))[0, 0].detach().exp()
-    chances[END] = 0
+    probabilities = network.next_scores(network.start(source))[0, 0].detach().exp()
+    probabilities[END] = 0
     scorer = Noisy(network, torch.Generator().manual_seed(0))
     found = search_all(scorer, model.subwords, Lengths(0, 0), model.subwords.encode(["sefa"] * 4000), 1)
-    shares = np.bincount([each[0].tokens[0] for each in found], minlength=len(chances)) / 4000
-    np.testing.assert_allclose(shares, chances / chances.sum(), atol=0.004, rtol=0.15)
-    assert chances.max() > 10 * chances.median()
+    shares = np.bincount([each[0].tokens[0] for each in found], minlength=len(probabilities)) / 4000
+    np.testing.assert_allclose(shares, probabilities / probabilities.sum(), atol=0.004, rtol=0.15)
+    assert probabilities.max() > 10 * probabilities.median()
 
 
 PAIRS = [Pair(source, candidate) for source in TEXTS[:4] for candidate in TEXTS[1:]]

@@ -3,15 +3,15 @@ from itertools import combinations_with_replacement, product
 import pytest
 import torch
 
-from fewpair.models.neural.channel import Channel
-from fewpair.models.neural.configs import LanguageModelConfig, SsntConfig
-from fewpair.models.neural.model import build
-from fewpair.search.grid import Mix, Networks, grid_search
-from fewpair.search.scorer import Limits
+from fewpair.neural.decoding.grid import Mix, Networks, grid_search
+from fewpair.neural.decoding.scorer import Limits
+from fewpair.neural.models.channel import Channel
+from fewpair.neural.models.configs import LanguageModelConfig, SsntConfig
+from fewpair.neural.models.model import build
+from fewpair.neural.training.loop import Trainer, seeded
+from fewpair.neural.training.optimiser import Objective
+from fewpair.neural.training.options import Schedule, Setup
 from fewpair.text.vocabulary import END, START
-from fewpair.training.loop import Trainer, seeded
-from fewpair.training.optimiser import Objective
-from fewpair.training.options import Schedule, Setup
 
 
 def make(config, seed=0, vocabulary_size=10):
@@ -97,7 +97,7 @@ def test_the_channels_score_of_a_prefix_does_not_depend_on_later_tokens(copy):
 
 
 def test_the_grid_finds_the_best_outputs_and_their_true_scores(monkeypatch):
-    monkeypatch.setattr("fewpair.search.grid.MARGIN", 60.0)
+    monkeypatch.setattr("fewpair.neural.decoding.grid.MARGIN", 60.0)
     configs = SsntConfig(8, copy=True), SsntConfig(8, bidirectional=False, copy=True), LanguageModelConfig(8)
     networks = Networks(*(make(config, seed) for seed, config in enumerate(configs)))
     source, weights = row(8, 9), Mix(0.5, 1.0, 0.7, 3.0)

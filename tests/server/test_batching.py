@@ -43,6 +43,6 @@ def test_a_failure_stays_with_its_request():
 
 
 def test_a_full_queue_turns_requests_away(monkeypatch):
-    monkeypatch.setattr(batching, "MOST_WAITING_REQUESTS", 2)
+    monkeypatch.setattr(batching, "MAX_WAITING_REQUESTS", 2)
     *served, refused = together(*[(Shout(), ["a"])] * 3)
     assert (served, refused.status_code) == ([["A"], ["A"]], 429)

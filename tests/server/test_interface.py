@@ -12,7 +12,7 @@ from deep_translator import LibreTranslator
 from libretranslatepy import LibreTranslateAPI
 from topics import texts
 
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 from fewpair.server.shelf import Shelf
 
 DE_EN = {"source": "de", "target": "en"}

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fewpair import store
-from fewpair.errors import FewpairError, ModelError
-from fewpair.files import replacing, write_atomically
+from fewpair.common.errors import FewpairError, ModelError
+from fewpair.common.files import replacing, write_atomically
 from fewpair.store import folder as store_folder
 from fewpair.text.vocabulary import Vocabulary
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fewpair import store
-from fewpair.errors import ModelError
+from fewpair.common.errors import ModelError
 from fewpair.text.vocabulary import Vocabulary
 
 MODEL = Vocabulary([f"word{n}" for n in range(2000)])

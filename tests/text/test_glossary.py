@@ -1,7 +1,7 @@
 import pytest
 
-from fewpair.errors import InputError
-from fewpair.protocols import Query
+from fewpair.common.errors import InputError
+from fewpair.common.types import Query
 from fewpair.text.glossary import Glossary
 from fewpair.text.protected import KINDS, find_spans
 from fewpair.text.repair import repaired

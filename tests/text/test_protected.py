@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewpair.protocols import Query
+from fewpair.common.types import Query
 from fewpair.text.accelerators import without_accelerator
 from fewpair.text.protected import KINDS, find_spans
 from fewpair.text.repair import repaired

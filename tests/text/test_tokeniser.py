@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy import LEXICON
 
-from fewpair.protocols import Pair
+from fewpair.common.types import Pair
 from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy

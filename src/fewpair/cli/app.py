@@ -21,7 +21,7 @@ from fewpair.cli.train import TrainCommand, train
 from fewpair.cli.train_classifier import train_classifier
 from fewpair.cli.translate import translate
 from fewpair.cli.update import update
-from fewpair.errors import FewpairError
+from fewpair.common.errors import FewpairError
 
 app = typer.Typer(
     help="Learn to translate, rewrite and classify text from a few examples and plenty of unpaired text.",

@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.output import fills, json_line, write_lines, writing
-from fewpair.errors import InputError
-from fewpair.progress import log
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 
 if TYPE_CHECKING:
-    from fewpair.classifier import Classification
+    from fewpair.classification.model import Classification
 
 Fields = dict[str, Any]
 
@@ -39,14 +39,14 @@ def classify(
     ] = None,
 ) -> None:
     """Label lines of text, or a column of a table."""
-    from fewpair.classifier import ClassifierModel
-    from fewpair.corpus import Catalogue, Reading, Table, open_document
+    from fewpair.classification.model import ClassifierModel
+    from fewpair.corpus import Catalogue, ReadOptions, Table, open_document
 
     classifier = ClassifierModel.load(model)
     classifier.classify(
         [], false_alarms=false_alarms
     )  # A bad rate shows at once, not after a pipe's first line.
-    document = open_document(file, Reading(encoding, column))
+    document = open_document(file, ReadOptions(encoding, column))
     if isinstance(document, Catalogue):
         raise InputError(f"{document.name} is a file to translate. Give lines of text, or a table.")
     is_filled = fills(document, output, as_json)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fewpair.progress import Advance, log, shown_on
+from fewpair.common.progress import Advance, log, shown_on
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.output import write_lines, writing
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 if TYPE_CHECKING:
     from fewpair.evaluation.curve import Curve
@@ -61,31 +61,35 @@ def curve(
     if not all(each.strip().isdecimal() for each in sizes.split(",") if sizes):
         raise InputError(f"--sizes takes whole numbers, such as 20,100,500, not '{sizes}'.")
 
-    from fewpair import api
-    from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, read_labelled, read_references, read_text
+    import fewpair
+    from fewpair.classification.options import ClassifierOptions
+    from fewpair.common.compute import using_threads
+    from fewpair.common.settings import fill
+    from fewpair.corpus import ReadOptions, read_labelled, read_references, read_text
     from fewpair.evaluation import curve_plot
     from fewpair.evaluation.curve_subjects import Plan, classifier_curve, translator_curve
-    from fewpair.recipes.classification.options import ClassifierOptions
-    from fewpair.recipes.inputs import Inputs
-    from fewpair.settings import fill
+    from fewpair.translation.inputs import Inputs
 
     if plot:
         curve_plot.check_plot(plot)
-    reading = Reading(encoding, columns)
+    read_options = ReadOptions(encoding, columns)
     plan = Plan([int(each) for each in sizes.split(",") if sizes], draws or (3 if labelled else 1), seed)
     with using_threads(threads):
         if labelled:
             options = fill(ClassifierOptions, {"method": method or "auto", "prior": prior or "learn"})
-            pool = [text for path in unlabelled or () for text in read_text(path, Reading(encoding)).items]
-            held_out = read_labelled(test, reading).items if test else []
-            found = classifier_curve(read_labelled(labelled, reading).items, pool, held_out, options, plan)
-        else:
-            inputs = Inputs.read(reading, pairs, source_text=source_text, target_text=target_text)
-            references = (
-                read_references(test, Reading(encoding, columns, *inputs.languages)).items if test else []
+            pool = [
+                text for path in unlabelled or () for text in read_text(path, ReadOptions(encoding)).items
+            ]
+            held_out = read_labelled(test, read_options).items if test else []
+            found = classifier_curve(
+                read_labelled(labelled, read_options).items, pool, held_out, options, plan
             )
-            train = partial(api.train, method=method or "counts")
+        else:
+            inputs = Inputs.read(read_options, pairs, source_text=source_text, target_text=target_text)
+            references = (
+                read_references(test, ReadOptions(encoding, columns, *inputs.languages)).items if test else []
+            )
+            train = partial(fewpair.train, method=method or "counts")
             found = translator_curve(
                 inputs.pairs, (inputs.source_text, inputs.target_text), references, train, plan
             )

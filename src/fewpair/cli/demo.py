@@ -15,9 +15,9 @@ def demo(
     output: Annotated[Path | None, Option("--output", "-o", metavar="MODEL", help="Keep the model.")] = None,
 ) -> None:
     """Learn English spelling from 500 dictionary entries, with and without unpaired text."""
-    from fewpair import api
-    from fewpair.metrics.reported import accuracy, character_error_rate
-    from fewpair.recipes.demo import demo_data
+    import fewpair
+    from fewpair.scoring.metrics import accuracy, character_error_rate
+    from fewpair.translation.demo import demo_data
 
     data = demo_data()
     tell(
@@ -26,8 +26,8 @@ def demo(
         "unpaired text, and then without. A first run also compiles its loops."
     )
     unpaired: dict[str, Any] = {"source_text": data.pronunciations, "target_text": data.spellings}
-    helped = api.train(data.pairs, dev=data.dev, method="counts", output=output, **unpaired)
-    alone = api.train(data.pairs, dev=data.dev, method="counts")
+    helped = fewpair.train(data.pairs, dev=data.dev, method="counts", output=output, **unpaired)
+    alone = fewpair.train(data.pairs, dev=data.dev, method="counts")
 
     sounds, words = zip(*data.test, strict=True)
     spelled, pronounced = (

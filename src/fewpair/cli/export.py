@@ -10,7 +10,7 @@ from typer import Option
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 from fewpair.cli.output import write_lines, writing
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 
 def export(
@@ -28,23 +28,23 @@ def export(
     target: flags.To = None,
 ) -> None:
     """Write the parts of a translator in formats that other tools read."""
-    from fewpair import api
-    from fewpair.recipes import exports
-    from fewpair.translator import Translator
+    import fewpair
+    from fewpair.translation import export
+    from fewpair.translation.translator import Translator
 
     if not (dictionary or arpa or ctranslate2):
         raise InputError(
             "There is nothing to export. Give --dictionary FILE, --arpa FILE or --ctranslate2 FOLDER."
         )
-    translator = api.load(model)
+    translator = fewpair.load(model)
     if not isinstance(translator, Translator):
         raise InputError(f"{model} is a classifier, and only a translator can be exported.")
     system = translator.direction(reverse, source, target).system
-    wanted = [(dictionary, exports.dictionary_lines), (arpa, exports.language_model_lines)]
+    wanted = [(dictionary, export.dictionary_lines), (arpa, export.language_model_lines)]
     # A part that the model lacks is refused before any file is written.
     files = [(path, lines_of(system)) for path, lines_of in wanted if path]
     if ctranslate2:
-        _write_folder(ctranslate2, exports.ctranslate2_writer(system))
+        _write_folder(ctranslate2, export.ctranslate2_writer(system))
     for path, lines in files:
         with writing(path) as stream:
             write_lines(stream, lines)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.output import json_line, write_lines, writing
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 if TYPE_CHECKING:
     from fewpair.corpus import Rows
@@ -39,23 +39,23 @@ def inspect(
     columns: flags.Columns = None,
 ) -> None:
     """Show how a data file is understood and what is wrong with it, or what a model holds."""
-    from fewpair.corpus import Reading, read_any
+    from fewpair.corpus import ReadOptions, read_any
     from fewpair.corpus.diagnosis import cells_of
 
     if (Path(path) / "manifest.json").exists():
-        from fewpair import api
+        import fewpair
 
         if rows or dev:
             raise InputError(f"{path} is a model, and --rows and --dev are for data files.")
-        report = api.load(path).describe()
+        report = fewpair.load(path).describe()
         lines = list(_outline(report))
     else:
-        reading = Reading(encoding, columns, source_lang, target_lang)
-        data = read_any(path, reading)
+        read_options = ReadOptions(encoding, columns, source_lang, target_lang)
+        data = read_any(path, read_options)
         if rows:
             as_json, lines = False, list(map(json_line, cells_of(data)))
         else:
-            report = _report(data, read_any(dev, reading) if dev else None)
+            report = _report(data, read_any(dev, read_options) if dev else None)
             lines = list(_file_outline(report))
     with writing(None) as stream:
         write_lines(stream, [json.dumps(report)] if as_json else lines)

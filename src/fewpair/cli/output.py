@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from fewpair.errors import InputError
-from fewpair.files import replacing
+from fewpair.common.errors import InputError
+from fewpair.common.files import replacing
 
 if TYPE_CHECKING:
     from fewpair.corpus import Document

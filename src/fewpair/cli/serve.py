@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.errors import InputError, require_extra
-from fewpair.progress import log
+from fewpair.common.errors import InputError, require_extra
+from fewpair.common.progress import log
 
 
 def serve(
@@ -26,7 +26,7 @@ def serve(
     """Serve models over HTTP: the LibreTranslate interface, /classify, and a page to try them on."""
     for module in ("fastapi", "uvicorn"):
         require_extra("server", module, "fewpair serve")
-    from fewpair.compute import using_threads
+    from fewpair.common.compute import using_threads
     from fewpair.server.app import create_app, listen, server_for
     from fewpair.server.fields import Gate
     from fewpair.server.shelf import Shelf

@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.output import write_lines, writing
-from fewpair.errors import InputError
-from fewpair.progress import log
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 
 
 def suggest(
@@ -25,21 +25,22 @@ def suggest(
     ] = None,
 ) -> None:
     """Choose the lines most worth having translated or labelled next, best first."""
-    from fewpair import api
-    from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, read_text
-    from fewpair.recipes.suggestion import to_label, to_translate
-    from fewpair.translator import Translator
+    import fewpair
+    from fewpair.classification.suggest import to_label
+    from fewpair.common.compute import using_threads
+    from fewpair.corpus import ReadOptions, read_text
+    from fewpair.translation.suggest import to_translate
+    from fewpair.translation.translator import Translator
 
     if output and output.resolve() == Path(pool).resolve():
         raise InputError(f"The results would replace the pool, {output}. Name another file after -o.")
-    loaded = api.load(model)
+    loaded = fewpair.load(model)
     with using_threads(threads), writing(output) as stream:
         if isinstance(loaded, Translator):
-            reading = Reading(encoding, column, loaded.source_lang, loaded.target_lang)
-            chosen = to_translate(loaded, read_text(pool, reading).items, count)
+            read_options = ReadOptions(encoding, column, loaded.source_lang, loaded.target_lang)
+            chosen = to_translate(loaded, read_text(pool, read_options).items, count)
         else:
-            chosen = to_label(loaded.model_, read_text(pool, Reading(encoding, column)).items, count)
+            chosen = to_label(loaded.model_, read_text(pool, ReadOptions(encoding, column)).items, count)
         write_lines(stream, chosen)
     if len(chosen) < count:
         log.warning("The pool has only %d different lines that are new to the model.", len(chosen))

@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 Files = list[Path] | None
 METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy": "accuracy"}
@@ -91,7 +91,8 @@ def train(
     columns: flags.Columns = None,
 ) -> None:
     """Train a translator from pairs and unpaired text, or from two texts alone."""
-    from fewpair import api, team
+    import fewpair
+    from fewpair.common import distributed
 
     aligned = pair_files or []
     if len(aligned) % 2:
@@ -113,7 +114,7 @@ def train(
         "device": device,
         "resume": resume or None,
     }
-    model = api.train(
+    model = fewpair.train(
         pairs,
         pair_files=zip(aligned[::2], aligned[1::2], strict=True),
         source_text=source_text,
@@ -126,7 +127,7 @@ def train(
         columns=columns,
         **{name: value for name, value in options.items() if value is not None},
     )
-    if not team.is_follower():
+    if not distributed.is_follower():
         tell_summary(model.describe(), output)
 
 

@@ -14,7 +14,7 @@ METHODS = (
     "generative-lstm, independent-lstm or discriminative-lstm."
 )
 SHOWN_CLASSES = 6
-FEWEST_FOR_FAMILIARITY = 19  # With fewer, no rank is as low as the default false-alarm rate.
+MIN_FOR_FAMILIARITY = 19  # With fewer, no rank is as low as the default false-alarm rate.
 
 
 def train_classifier(
@@ -52,22 +52,22 @@ def train_classifier(
 ) -> None:
     """Train a classifier from a few labelled texts and plenty of unlabelled ones."""
     from fewpair import store
-    from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, read_labelled, read_text
-    from fewpair.recipes.classification import train
-    from fewpair.recipes.classification.options import ClassifierOptions
-    from fewpair.recipes.inputs import account
-    from fewpair.settings import fill
+    from fewpair.classification import train
+    from fewpair.classification.options import ClassifierOptions
+    from fewpair.common.compute import using_threads
+    from fewpair.common.settings import fill
+    from fewpair.corpus import ReadOptions, read_labelled, read_text
+    from fewpair.translation.inputs import account
 
     values = {"method": method, "prior": prior, "new_classes": new_class or [], "vectors": vectors}
     networks = {"pretrained": pretrained, "steps": steps, "device": device}
     options = fill(ClassifierOptions, values | networks | {"seed": seed})
-    reading = Reading(encoding, columns)
+    read_options = ReadOptions(encoding, columns)
     with store.claim(output), using_threads(threads):
         files: dict[str, list[Any]] = {
-            "labelled": [read_labelled(labelled, reading)],
-            "unlabelled": [read_text(path, Reading(encoding)) for path in unlabelled or ()],
-            "dev": [read_labelled(dev, reading)] if dev else [],
+            "labelled": [read_labelled(labelled, read_options)],
+            "unlabelled": [read_text(path, ReadOptions(encoding)) for path in unlabelled or ()],
+            "dev": [read_labelled(dev, read_options)] if dev else [],
         }
         examples, pool, held_out = ([item for rows in each for item in rows.items] for each in files.values())
         model = train.train_classifier(examples, options, pool, held_out)
@@ -91,7 +91,7 @@ def _tell_summary(record: dict[str, Any], folder: Path) -> None:
             rows.append(("Labels alone", f"about {alone:.0f}%"))
     else:
         rows.append(("Note", "No class has a label to spare, so accuracy and calibration are unchecked."))
-    if record["familiarity_reference"] < FEWEST_FOR_FAMILIARITY:
+    if record["familiarity_reference"] < MIN_FOR_FAMILIARITY:
         rows.append(("Note", "With so few texts, only one without any known word is called unfamiliar."))
     rows.append(("Next", f"fewpair classify {shlex.quote(str(folder))} FILE"))
     tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")

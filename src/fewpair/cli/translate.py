@@ -9,12 +9,12 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.output import fills, json_line, write_lines, writing
-from fewpair.errors import InputError
-from fewpair.progress import log, task
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log, task
 
 if TYPE_CHECKING:
-    from fewpair.corpus import Catalogue, Document, Reading, Table
-    from fewpair.translation import Translation
+    from fewpair.corpus import Catalogue, Document, ReadOptions, Table
+    from fewpair.translation.result import Translation
 
 Translate = Callable[[list[str]], list["Translation"]]
 Answer = TypeVar("Answer")
@@ -53,22 +53,22 @@ def translate(
     """Translate lines of text, a column of a table, or the empty entries of a PO or XLIFF file."""
     from numpy.random import default_rng
 
-    from fewpair import api
+    import fewpair
     from fewpair.cli.workers import in_processes
-    from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, open_document, read_pairs
+    from fewpair.common.compute import using_threads
+    from fewpair.corpus import ReadOptions, open_document, read_pairs
     from fewpair.corpus.streams import Stream
-    from fewpair.translator import Translator
+    from fewpair.translation.translator import Translator
 
     if seed is not None and not sample:
         raise InputError("--seed is for --sample. Without it, translation has no random choices.")
-    translator = api.load(model)
+    translator = fewpair.load(model)
     if not isinstance(translator, Translator):
         raise InputError(f"{model} is a classifier. Use it with: fewpair classify {model}")
     names = [translator.source_lang, translator.target_lang, *translator.domains[2:]]
     languages = [names[side] for side in translator.way(reverse, source, target)]
-    reading = Reading(encoding, column, *languages)
-    terms = read_pairs(glossary, Reading(None, None, *languages)).items if glossary else None
+    read_options = ReadOptions(encoding, column, *languages)
+    terms = read_pairs(glossary, ReadOptions(None, None, *languages)).items if glossary else None
     run = partial(
         translator.translate,
         reverse=reverse,
@@ -81,7 +81,7 @@ def translate(
         seed=default_rng(seed),
     )
     run([])  # A fault in the arguments shows at once, not after the first line of a pipe.
-    document = open_document(file, reading)
+    document = open_document(file, read_options)
     is_filled = fills(document, output, as_json)
 
     def lines(texts: list[str]) -> list[str]:
@@ -89,7 +89,7 @@ def translate(
 
     with using_threads(threads), writing(output) as stream:
         if is_filled:
-            stream.write(_filled(document, run, reading, nbest))
+            stream.write(_filled(document, run, read_options, nbest))
         else:
             may_wait = isinstance(document, Stream) and document.may_wait
             # Draws come from one generator, in order.
@@ -106,20 +106,20 @@ def _with_bar(document: "Document", answers: Iterator[list[Answer]]) -> Iterator
             advance(len(batch))
 
 
-def _filled(document: "Document", run: Translate, reading: "Reading", nbest: int) -> bytes:
+def _filled(document: "Document", run: Translate, read_options: "ReadOptions", nbest: int) -> bytes:
     from fewpair.corpus import Catalogue, Table
 
     if isinstance(document, Catalogue):
-        _check_catalogue(document, reading, nbest)
+        _check_catalogue(document, read_options, nbest)
     translations = [each for batch in _with_bar(document, map(run, document.batches())) for each in batch]
     if isinstance(document, Table):
-        return _with_columns(document, translations, reading.target_lang or "translation", nbest)
+        return _with_columns(document, translations, read_options.target_lang or "translation", nbest)
     assert isinstance(document, Catalogue)
     log.info("Filled %d empty texts, and marked their entries for review.", len(translations))
     return document.with_translations([each.text for each in translations])
 
 
-def _check_catalogue(catalogue: "Catalogue", reading: "Reading", nbest: int) -> None:
+def _check_catalogue(catalogue: "Catalogue", read_options: "ReadOptions", nbest: int) -> None:
     from fewpair.corpus.languages import likeness
 
     if nbest > 1:
@@ -127,10 +127,14 @@ def _check_catalogue(catalogue: "Catalogue", reading: "Reading", nbest: int) -> 
             f"An entry of {catalogue.name} holds one translation. Leave out --nbest, or add --json."
         )
     wanted = catalogue.blanks.languages[1]
-    if wanted and reading.target_lang and not likeness(wanted, reading.target_lang):
-        hint = " Did you mean --reverse?" * bool(likeness(wanted, reading.source_lang))
+    if wanted and read_options.target_lang and not likeness(wanted, read_options.target_lang):
+        hint = " Did you mean --reverse?" * bool(likeness(wanted, read_options.source_lang))
         log.warning(
-            "%s asks for %s, and the model writes %s.%s", catalogue.name, wanted, reading.target_lang, hint
+            "%s asks for %s, and the model writes %s.%s",
+            catalogue.name,
+            wanted,
+            read_options.target_lang,
+            hint,
         )
 
 

@@ -1,15 +1,15 @@
 """`fewpair update`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.cli.for_classifiers import update_classifier
 from fewpair.cli.train import dev_text
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 Files = list[Path] | None
 
@@ -32,12 +32,13 @@ def update(
     columns: flags.Columns = None,
 ) -> None:
     """Give a finished model new pairs, a new language model or new classes, without its old data."""
-    from fewpair import api, store
-    from fewpair.compute import using_threads
-    from fewpair.corpus import Reading, sources
-    from fewpair.recipes import update as changes
-    from fewpair.recipes.inputs import Inputs
-    from fewpair.translator import Translator
+    import fewpair
+    from fewpair import store
+    from fewpair.common.compute import using_threads
+    from fewpair.corpus import ReadOptions, sources
+    from fewpair.translation import update as changes
+    from fewpair.translation.inputs import Inputs
+    from fewpair.translation.translator import Translator
 
     if not (pairs or target_text or language_model or labelled):
         raise InputError(
@@ -45,18 +46,18 @@ def update(
         )
     if target_text and language_model:
         raise InputError("Give --target-text or --language-model, not both.")
-    loaded: Any = api.load(model)
+    loaded: Any = fewpair.load(model)
     if not isinstance(loaded, Translator):
         if not labelled or pairs or target_text or language_model:
             raise InputError(f"{model} is a classifier, which takes only --labelled FILE.")
         with store.claim(output), using_threads(threads):
-            update_classifier(loaded.model_, labelled, Reading(encoding, columns), output)
+            update_classifier(loaded.model_, labelled, ReadOptions(encoding, columns), output)
         return
     if labelled:
         raise InputError(f"{model} is a translator, and --labelled is for a classifier.")
     with store.claim(output), using_threads(threads):
-        reading = Reading(encoding, columns, loaded.source_lang, loaded.target_lang)
-        inputs = Inputs.read(reading, pairs, target_text=target_text)
+        read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
+        inputs = Inputs.read(read_options, pairs, target_text=target_text)
         before = loaded.record["dev"]
         if inputs.target_text:
             loaded = changes.use_text(loaded, inputs.target_text)
@@ -81,3 +82,21 @@ def update(
 def _is_arpa(path: Path) -> bool:
     """A mistyped file's name must not be looked up on Hugging Face."""
     return not path.is_dir() and (path.exists() or bool({".arpa", ".lm", ".gz", ".txt"} & set(path.suffixes)))
+
+
+if TYPE_CHECKING:
+    from fewpair.classification.model import ClassifierModel
+    from fewpair.corpus import ReadOptions
+
+
+def update_classifier(
+    model: "ClassifierModel", labelled: Sequence[Path], read_options: "ReadOptions", output: Path
+) -> None:
+    from fewpair.classification.extend import add_classes
+    from fewpair.corpus import read_labelled
+
+    rows = read_labelled([row for path in labelled for row in read_labelled(path, read_options).items]).items
+    updated = add_classes(model, rows)
+    updated.save(output)
+    added = ", ".join(updated.labels[len(model.labels) :])
+    tell(f"Saved {output}.\n  Added {added}, from {len(rows):,} texts.")

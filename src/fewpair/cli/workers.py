@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-from fewpair.compute import thread_count, using_threads
-from fewpair.errors import FewpairError
+from fewpair.common.compute import thread_count, using_threads
+from fewpair.common.errors import FewpairError
 
 Work = Callable[[list[str]], list[str]]
 

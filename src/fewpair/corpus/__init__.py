@@ -10,14 +10,14 @@ from fewpair.corpus.reader import (
     read_references,
     read_text,
 )
-from fewpair.corpus.rows import Labelled, Reading, Referenced, Rows
+from fewpair.corpus.rows import Labelled, ReadOptions, Referenced, Rows
 from fewpair.corpus.streams import open_document
 
 __all__ = [
     "Catalogue",
     "Document",
     "Labelled",
-    "Reading",
+    "ReadOptions",
     "Referenced",
     "Rows",
     "Table",

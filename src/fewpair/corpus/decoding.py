@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.corpus import limits
 from fewpair.corpus.alphabets import likely_encodings
-from fewpair.errors import InputError
-from fewpair.progress import log
 
 BOM = "\ufeff"
 _MARKED = ["utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"]  # UTF-32's mark begins with UTF-16's.

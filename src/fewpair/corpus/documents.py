@@ -6,16 +6,16 @@ from importlib import import_module
 from itertools import count
 from typing import Protocol
 
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.corpus import formats, limits
 from fewpair.corpus.decoding import BOM
 from fewpair.corpus.formats import delimited, records
-from fewpair.corpus.rows import Languages, Reading, clean
+from fewpair.corpus.rows import Languages, ReadOptions, clean
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.columns import column_to_answer
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import layouts_of, misshapen_error, overflows
-from fewpair.errors import InputError
-from fewpair.progress import log
 
 BATCH_SIZE = 512
 Value = str | float
@@ -101,8 +101,8 @@ class Table(Document):
             return (BOM + text).encode()  # Without the mark, Excel would misread it.
 
 
-def document_of(source: Source, reading: Reading) -> Document:
-    form = formats.table_format_of(source) if reading.columns else formats.format_of(source)
+def document_of(source: Source, read_options: ReadOptions) -> Document:
+    form = formats.table_format_of(source) if read_options.columns else formats.format_of(source)
     if form in (None, "fasttext"):
         return Document(source.name, list(map(clean, source.lines)))
     if form in ("po", "xliff"):
@@ -110,8 +110,8 @@ def document_of(source: Source, reading: Reading) -> Document:
         return Catalogue(source.name, list(map(clean, blanks.texts)), form, blanks)
     if form not in ("delimited", "records", "workbook"):
         raise InputError(f"{source.name} has nothing to fill in. Pass text, a table, or a PO or XLIFF file.")
-    layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), reading)
-    texts = [text for layout in layouts if layout.body for text in _texts(layout, reading)]
+    layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), read_options)
+    texts = [text for layout in layouts if layout.body for text in _texts(layout, read_options)]
     return Table(source.name, texts, form, source, layouts)
 
 
@@ -119,15 +119,15 @@ def batched(texts: list[str]) -> Iterator[list[str]]:
     return (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
 
 
-def _texts(layout: Layout, reading: Reading) -> Iterator[str]:
-    column = column_to_answer(layout, reading)
-    if layout.width > 1 and not reading.columns:
+def _texts(layout: Layout, read_options: ReadOptions) -> Iterator[str]:
+    column = column_to_answer(layout, read_options)
+    if layout.width > 1 and not read_options.columns:
         log.info(
             "%s: reading column %s. Choose another with --columns.", layout.grid.name, layout.title_of(column)
         )
     for index in layout.body:
         row = layout.grid.rows[index]
-        if overflows(layout, row) and not (reading.columns and layout.header is None):
+        if overflows(layout, row) and not (read_options.columns and layout.header is None):
             raise misshapen_error(layout, index)
         text = clean(row[column]) if column < len(row) else ""
         if len(text) > limits.LONGEST_TEXT:

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from fewpair.progress import log
+from fewpair.common.progress import log
 
 
 def merge_labels(labels: Sequence[str]) -> list[str]:

@@ -1,13 +1,13 @@
 """Limits far above real use, so that a damaged or hostile file is refused quickly. See docs/files.md."""
 
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 LONGEST_TEXT = 1_000_000
 DEEPEST_NESTING = 256  # libxml2 has the same limit.
 LARGEST_EXPANSION = 100
 ALWAYS_UNPACKED = 64 << 20
-MOST_COLUMNS = 1000
-MOST_CELLS = 50_000_000
+MAX_COLUMNS = 1000
+MAX_CELLS = 50_000_000
 
 
 def unpacked_limit(packed_size: int) -> int:
@@ -30,7 +30,7 @@ def too_large(name: str) -> InputError:
 
 def too_wide(name: str) -> InputError:
     return InputError(
-        f"{name} has more than the limit of {MOST_COLUMNS:,} columns. Put one example in each row."
+        f"{name} has more than the limit of {MAX_COLUMNS:,} columns. Put one example in each row."
     )
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from numbers import Number
 from typing import Any
 
+from fewpair.common.errors import InputError
 from fewpair.corpus.formats.records import grid_of_records
 from fewpair.corpus.grid import Grid
-from fewpair.errors import InputError
 
 
 def grid_in_memory(data: Any, name: str) -> Grid:

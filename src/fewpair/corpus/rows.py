@@ -6,14 +6,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
 Item = TypeVar("Item")
 Languages = tuple[str | None, str | None]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """Hints for files that the reader cannot work out alone."""
 
     encoding: str | None = None

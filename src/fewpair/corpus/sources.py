@@ -15,10 +15,10 @@ from lzma import LZMAError
 from pathlib import Path
 from typing import BinaryIO
 
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike
 from fewpair.corpus import limits
 from fewpair.corpus.decoding import Decoded, decode, split_lines
-from fewpair.errors import InputError
-from fewpair.files import PathLike
 
 STANDARD_INPUT = "-"
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}

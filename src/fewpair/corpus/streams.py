@@ -10,11 +10,11 @@ from io import BufferedReader
 from itertools import chain
 from typing import cast
 
+from fewpair.common.files import PathLike
 from fewpair.corpus import formats, limits, sources
 from fewpair.corpus.decoding import decode, split_lines
 from fewpair.corpus.documents import Document, batched, document_of
-from fewpair.corpus.rows import Reading, clean
-from fewpair.files import PathLike
+from fewpair.corpus.rows import ReadOptions, clean
 
 CHUNK_BYTES = 1 << 20
 # Compressed or binary content, UTF-16, a catalogue, or a file whose lines end in a carriage return alone.
@@ -49,18 +49,20 @@ class Stream(Document):
                 yield from batched(list(map(clean, lines)))
 
 
-def open_document(path: PathLike, reading: Reading | None = None) -> Document:
-    """`path` may be "-" for standard input. A text file is a table only if `reading` names a column."""
-    reading = reading or Reading()
-    if not reading.columns and (stream := large_text(path, reading.encoding)):
+def open_document(path: PathLike, read_options: ReadOptions | None = None) -> Document:
+    """`path` may be "-" for standard input. A text file is a table only if `read_options` names a column."""
+    read_options = read_options or ReadOptions()
+    if not read_options.columns and (stream := large_text(path, read_options.encoding)):
         return stream
-    if not _is_pipe(path) or reading.columns or sources.suffix_of(path) in formats.SUFFIXES:
-        return document_of(sources.load(path, reading.encoding), reading)
+    if not _is_pipe(path) or read_options.columns or sources.suffix_of(path) in formats.SUFFIXES:
+        return document_of(sources.load(path, read_options.encoding), read_options)
     chunks = _chunks(path)
     first = next(chunks, b"")
-    if _needs_all(first, reading.encoding):
-        return document_of(sources.source_of(path, b"".join([first, *chunks]), reading.encoding), reading)
-    return Stream(sources.name_of(path), [], chain([first], chunks), reading.encoding, may_wait=True)
+    if _needs_all(first, read_options.encoding):
+        return document_of(
+            sources.source_of(path, b"".join([first, *chunks]), read_options.encoding), read_options
+        )
+    return Stream(sources.name_of(path), [], chain([first], chunks), read_options.encoding, may_wait=True)
 
 
 def large_text(path: PathLike, encoding: str | None) -> Stream | None:

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
-from fewpair.classifier import ClassifierModel, spelled_as
-from fewpair.compute import Floats
+from fewpair.classification.model import ClassifierModel, spelled_as
+from fewpair.common.compute import Floats
+from fewpair.common.progress import log
 from fewpair.corpus import Labelled
-from fewpair.progress import log
 
 BINS = 10
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from fewpair.metrics.reported import RESAMPLES, Score
+from fewpair.scoring.metrics import RESAMPLES, Score
 
 LEVEL = 0.05
 LOWER_IS_BETTER = ("cer",)

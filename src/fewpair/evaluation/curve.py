@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from fewpair.common.errors import InputError
+from fewpair.common.progress import task
 from fewpair.corpus import Labelled
-from fewpair.errors import InputError
-from fewpair.progress import task
 
 Row = TypeVar("Row")
 Order = Callable[[Sequence[Row], int], list[Row]]
@@ -18,7 +18,7 @@ Measure = Callable[[list[Row], bool, int], float]
 """Trains on the rows, with the unpaired text or not, by a seed, and returns the score."""
 
 STEP, POINTS = 3, 4
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 1000
+HELD_OUT_SHARE, MAX_HELD_OUT = 0.2, 1000
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def choose_sizes(wanted: Sequence[int], least: int, most: int) -> list[int]:
 def hold_out(rows: Sequence[Row], order: Order[Row], seed: int) -> tuple[list[Row], list[Row]]:
     """Rows for training, and rows for testing. Copies of a row stay together."""
     distinct = order(list(dict.fromkeys(rows)), seed)
-    if not (count := min(int(HELD_OUT_SHARE * len(distinct)), MOST_HELD_OUT)):
+    if not (count := min(int(HELD_OUT_SHARE * len(distinct)), MAX_HELD_OUT)):
         raise InputError(f"{len(distinct)} examples are too few to hold any out. Add --test FILE.")
     test = set(distinct[-count:])
     return [row for row in rows if row not in test], distinct[-count:]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from fewpair.errors import InputError, require_extra
+from fewpair.common.errors import InputError, require_extra
+from fewpair.common.files import replacing
 from fewpair.evaluation.curve import Curve
-from fewpair.files import replacing
 
 FORMATS = ("png", "svg", "pdf")
 

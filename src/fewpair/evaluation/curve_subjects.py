@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.train import train_classifier
+from fewpair.common.progress import log
+from fewpair.common.types import Pair
 from fewpair.corpus import Labelled, Referenced
 from fewpair.evaluation import classification
 from fewpair.evaluation.curve import Curve, choose_sizes, hold_out, shuffled, stratified, trace
-from fewpair.metrics import reported
-from fewpair.progress import log
-from fewpair.protocols import Pair
-from fewpair.recipes.classification.options import ClassifierOptions
-from fewpair.recipes.classification.train import train_classifier
+from fewpair.scoring import metrics
 from fewpair.text.profile import Profile
-from fewpair.translator import Translator
+from fewpair.translation.translator import Translator
 
-FEWEST_PAIRS = 20
+MIN_PAIRS = 20
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ def translator_curve(
         "target_text": _without(texts[1], {text for each in references for text in each}) or None,
     }
     is_words = Profile.of([each[0] for each in references]).single_words
-    metric = reported.accuracy if is_words else reported.chrf
+    metric = metrics.accuracy if is_words else metrics.chrf
 
     def measure(examples: list[Pair], with_text: bool, seed: int) -> float:
         with _quiet():
             model = train(examples, seed=seed, **(unpaired if with_text else {}))
         return metric([each.text for each in model.translate(sources)], references).value
 
-    sizes = choose_sizes(plan.sizes, min(FEWEST_PAIRS, len(pairs)), len(pairs))
+    sizes = choose_sizes(plan.sizes, min(MIN_PAIRS, len(pairs)), len(pairs))
     points = trace(pairs, shuffled, measure, sizes, plan.seeds, any(unpaired.values()))
     return Curve("pairs", "accuracy" if is_words else "chrF", plan.draws, len(test), points)
 

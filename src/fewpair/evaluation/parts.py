@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.protocols import Query
-from fewpair.search.system import System
+from fewpair.common.types import Query
+from fewpair.scoring.system import System
 
 CANDIDATES = 10
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewpair.evaluation.comparison import Difference
 from fewpair.evaluation.report import TITLES
-from fewpair.metrics.reported import Score
+from fewpair.scoring.metrics import Score
 
 if TYPE_CHECKING:
     from fewpair.evaluation.classification import Report

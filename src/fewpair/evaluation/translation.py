@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from fewpair.common.progress import task
 from fewpair.corpus import Referenced
-from fewpair.metrics import reported
-from fewpair.metrics.reported import Score
-from fewpair.progress import task
+from fewpair.scoring import metrics
+from fewpair.scoring.metrics import Score
 from fewpair.text.profile import Profile
-from fewpair.translation import Translation
-from fewpair.translator import BATCH, Translator
+from fewpair.translation.result import Translation
+from fewpair.translation.translator import BATCH, Translator
 
 
 @dataclass(eq=False)
@@ -41,17 +41,17 @@ class Trial:
     def scores(self) -> dict[str, Score]:
         sources, references = zip(*self.rows, strict=True)
         texts = [each.text for each in self.outputs]
-        scores = {"chrf": reported.chrf(texts, references)}
+        scores = {"chrf": metrics.chrf(texts, references)}
         # A perfect one-word output has BLEU 0.
         if not Profile.of([each[0] for each in references]).single_words:
-            scores = {"bleu": reported.bleu(texts, references)} | scores | reported.rouge(texts, references)
-        scores["accuracy"] = reported.accuracy(texts, references)
+            scores = {"bleu": metrics.bleu(texts, references)} | scores | metrics.rouge(texts, references)
+        scores["accuracy"] = metrics.accuracy(texts, references)
         seen = {pair[self.reverse] for pair in self.model.pairs}
         if unseen := [index for index, source in enumerate(sources) if source not in seen]:
-            scores["unseen_accuracy"] = reported.accuracy(
+            scores["unseen_accuracy"] = metrics.accuracy(
                 [texts[i] for i in unseen], [references[i] for i in unseen]
             )
-        scores["cer"] = reported.character_error_rate(texts, references)
+        scores["cer"] = metrics.character_error_rate(texts, references)
         return scores
 
 

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 from fewpair.server.fields import Fields, Gate
 from fewpair.server.service import Service
 from fewpair.server.shelf import Shelf

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 Item = TypeVar("Item")
 
 BATCH_CHARACTERS = 10_000  # Longer requests take turns with the others, a batch at a time.
-MOST_WAITING_REQUESTS = 1000
+MAX_WAITING_REQUESTS = 1000
 
 
 class Work(Hashable, Protocol[Result]):
@@ -40,7 +40,7 @@ class Batcher:
         self._thread = ThreadPoolExecutor(1)  # Models use all cores by themselves.
 
     async def run(self, work: Work[Result], texts: Sequence[str]) -> list[Result]:
-        if len(self._waiting) >= MOST_WAITING_REQUESTS:
+        if len(self._waiting) >= MAX_WAITING_REQUESTS:
             raise HTTPException(429, "The server is busy. Try again shortly.", {"Retry-After": "1"})
         results: list[Result] = []
         while len(results) < len(texts):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from fewpair.compute import Floats
-from fewpair.models.language_model import LanguageModel
+from fewpair.common.compute import Floats
+from fewpair.ngram.language_model import LanguageModel
 from fewpair.server.shelf import Route
 
 NATS_A_BYTE = math.log(26)
@@ -24,10 +24,12 @@ class Detector:
 
     def __call__(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """For each text, the languages with their chances from 0 to 100, likeliest first."""
-        chances = 100 * softmax([_log_likelihoods(model, texts) for model in self.models.values()], axis=0)
+        probabilities = 100 * softmax(
+            [_log_likelihoods(model, texts) for model in self.models.values()], axis=0
+        )
         return [
             dict(sorted(zip(self.models, column, strict=True), key=lambda each: -each[1]))
-            for column in chances.round(1).T.tolist()
+            for column in probabilities.round(1).T.tolist()
         ]
 
 

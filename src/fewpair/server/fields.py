@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl
 from fastapi import HTTPException, Request
 from starlette.types import Message
 
-from fewpair.errors import InputError
+from fewpair.common.errors import InputError
 
-MOST_TEXTS = 2000
+MAX_TEXTS = 2000
 BYTES_A_CHARACTER = 12  # At worst: four bytes of UTF-8, each percent-encoded.
 OTHER_BYTES = 1 << 16
 
@@ -27,8 +27,8 @@ class Gate:
         if self.api_key and not secrets.compare_digest(given, self.api_key.encode()):
             raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
         fields = Fields(values)
-        if len(fields.texts) > MOST_TEXTS:
-            raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MOST_TEXTS:,}.")
+        if len(fields.texts) > MAX_TEXTS:
+            raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MAX_TEXTS:,}.")
         if sum(map(len, fields.texts)) > self.most_characters:
             raise self._too_large()
         return fields

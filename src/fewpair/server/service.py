@@ -6,17 +6,17 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from fewpair.classifier import ClassifierModel
+from fewpair.classification.model import ClassifierModel
+from fewpair.common.errors import InputError
 from fewpair.corpus.languages import likeness, name_of
-from fewpair.errors import InputError
 from fewpair.server.batching import Batcher
 from fewpair.server.detection import Detector
 from fewpair.server.fields import Fields
 from fewpair.server.markup import Markup
 from fewpair.server.shelf import Route, Shelf
-from fewpair.translation import Translation
+from fewpair.translation.result import Translation
 
-MOST_ALTERNATIVES = 20
+MAX_ALTERNATIVES = 20
 SURE = 99  # Of 100. A text that is so surely in the target language already is left as it is.
 
 Json = dict[str, Any]
@@ -83,7 +83,7 @@ class Service:
 
     async def translate(self, fields: Fields) -> Json:
         source, target, texts = fields.required("source"), fields.required("target"), fields.texts
-        nbest, has_details = 1 + fields.count("alternatives", MOST_ALTERNATIVES), fields.flag("details")
+        nbest, has_details = 1 + fields.count("alternatives", MAX_ALTERNATIVES), fields.flag("details")
         if (form := fields.optional("format")) not in (None, "text", "html"):
             raise InputError("'format' must be text or html.")
         answer: Json = {}
@@ -115,11 +115,16 @@ class Service:
         candidates = self._shelf.into(target)
         plain = [" ".join(Markup(text, keeps_tags=False).texts) for text in texts] if is_html else texts
         routes, detections = [], []
-        for chances in await self._batcher.run(self._detector, plain):
-            route, likeliest = max(candidates, key=lambda each: chances[each.source]), next(iter(chances))
-            is_done = likeliest != route.source and likeness(likeliest, target) and chances[likeliest] >= SURE
+        for probabilities in await self._batcher.run(self._detector, plain):
+            route, likeliest = (
+                max(candidates, key=lambda each: probabilities[each.source]),
+                next(iter(probabilities)),
+            )
+            is_done = (
+                likeliest != route.source and likeness(likeliest, target) and probabilities[likeliest] >= SURE
+            )
             routes.append(None if is_done else route)
-            detections.append(_detection(chances, likeliest if is_done else route.source))
+            detections.append(_detection(probabilities, likeliest if is_done else route.source))
         return routes, detections
 
     async def _translate_html(self, work: _Translate, texts: Sequence[str]) -> list[Translation]:
@@ -145,8 +150,8 @@ def _filled(document: Markup, passages: list[Translation]) -> Translation:
     )
 
 
-def _detection(chances: dict[str, float], code: str) -> Json:
-    return {"language": code, "confidence": chances[code]}
+def _detection(probabilities: dict[str, float], code: str) -> Json:
+    return {"language": code, "confidence": probabilities[code]}
 
 
 def _details(translation: Translation) -> list[Json]:

@@ -6,12 +6,12 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from fewpair import api
-from fewpair.classifier import ClassifierModel
+from fewpair.api.load import load
+from fewpair.classification.model import ClassifierModel
+from fewpair.common.errors import InputError
 from fewpair.corpus.languages import language_of, likeness
-from fewpair.direction import Direction
-from fewpair.errors import InputError
-from fewpair.translator import Translator
+from fewpair.translation.direction import Direction
+from fewpair.translation.translator import Translator
 
 
 class Route(NamedTuple):
@@ -41,7 +41,7 @@ class Shelf:
     def load(cls, folders: Iterable[Path]) -> "Shelf":
         shelf = cls()
         for folder in folders:
-            name, model = folder.resolve().name, api.load(folder)
+            name, model = folder.resolve().name, load(folder)
             if isinstance(model, Translator):
                 for source, target in _ways(name, model):
                     shelf._add(Route(source, target, name, model, reverse=False))

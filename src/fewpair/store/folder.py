@@ -17,8 +17,8 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from fewpair.errors import ModelError
-from fewpair.files import PARTIAL_PREFIX, PathLike, write_atomically
+from fewpair.common.errors import ModelError
+from fewpair.common.files import PARTIAL_PREFIX, PathLike, write_atomically
 from fewpair.store.packing import Packed, pack, unpack
 
 FORMAT = "fewpair"

@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 from fewpair.store.kinds import class_of, kind_of
 
 LONGEST_INLINE_VALUE = 4000  # Longer ones, such as vocabularies, would make the manifest unreadable.
+# Fields that version 1 of the format knows by another name.
+STORED_NAMES = {"source_tag": "closer", "probabilities": "chances"}
+_FIELD_NAMES = {stored: name for name, stored in STORED_NAMES.items()}
 
 
 @dataclass
@@ -33,7 +36,9 @@ def pack(model: object) -> Packed:
             if id(value) not in names:
                 names[id(value)] = name
                 stored = [each.name for each in fields(value) if each.init]
-                content = {key: encode(getattr(value, key), f"{name}.{key}") for key in stored}
+                content = {
+                    STORED_NAMES.get(key, key): encode(getattr(value, key), f"{name}.{key}") for key in stored
+                }
                 packed.parts[name] = {"kind": kind_of(value), "fields": content}
             return {"part": names[id(value)]}
         if isinstance(value, np.ndarray):
@@ -81,5 +86,6 @@ def unpack(packed: Packed) -> object:
         raise ValueError(f"unknown entry {entry!r:.60}")
 
     for name, part in packed.parts.items():
-        built[name] = class_of(part["kind"])(**{key: decode(item) for key, item in part["fields"].items()})
+        values = {_FIELD_NAMES.get(key, key): decode(item) for key, item in part["fields"].items()}
+        built[name] = class_of(part["kind"])(**values)
     return built["model"]

@@ -6,7 +6,7 @@ import regex
 
 from fewpair.text.protected import find_spans
 
-MOST_WORDS = 8
+MAX_WORDS = 8
 # The case of the letters tells a label from R&D, snake_case and _private.
 _MARKED = regex.compile(
     r"(?<![^\s(])(?:(?P<mark>[&_])\p{Lu}\p{Ll}*|\p{Lu}\p{Ll}*(?P<mark>[&_])\p{Ll}+|(?P<mark>&)\p{Ll}+)"
@@ -33,7 +33,7 @@ class Accelerator(NamedTuple):
 
 def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
     match = _MARKED.search(text) if text.count("&") + text.count("_") == 1 else None
-    if match is None or len(text.split()) > MOST_WORDS:
+    if match is None or len(text.split()) > MAX_WORDS:
         return text, None
     at = match.start("mark")
     return text[:at] + text[at + 1 :], Accelerator(text[at], text[at + 1])

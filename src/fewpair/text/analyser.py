@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from fewpair.compute import Ints
-from fewpair.mapped import spooled
+from fewpair.common.compute import Ints
+from fewpair.common.mapped import spooled
 from fewpair.text.morphology import Morphology
 from fewpair.text.tokeniser import GLUE, SPACE, Token, Tokeniser
-from fewpair.text.vocabulary import Sentences, Vocabulary
+from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 _CACHED_WORDS = 1 << 17
 
@@ -33,18 +33,18 @@ class Analyser:
     def forms(self, text: str) -> list[str]:
         return [token.form for token in self.cut(text)]
 
-    def recut(self, vocabulary: Vocabulary, sentences: Sentences) -> tuple[Vocabulary, Sentences]:
+    def recut(self, vocabulary: Vocabulary, sentences: RaggedIds) -> tuple[Vocabulary, RaggedIds]:
         """Analyse text that the tokeniser has already encoded, one distinct word at a time."""
         if not self.morphology:
             return vocabulary, sentences
         words = (Token(form, form) for form in vocabulary.tokens)
         analysed, parts = Vocabulary.learn([part.form for part in self._parts(word)] for word in words)
 
-        def recut(piece: Sentences) -> tuple[Ints, Ints]:
+        def recut(piece: RaggedIds) -> tuple[Ints, Ints]:
             ids, offsets = parts.take(piece.ids)
             return ids, np.diff(offsets[piece.offsets])
 
-        return analysed, Sentences(*spooled(map(recut, sentences.pieces()), np.int32))
+        return analysed, RaggedIds(*spooled(map(recut, sentences.pieces()), np.int32))
 
     @cached_property
     def stem(self) -> Callable[[str], str]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import regex
 
-from fewpair.protocols import Pair
+from fewpair.common.types import Pair
 
-LEAST_SHARE_OF_A_FORM = 0.1
+MIN_SHARE_OF_A_FORM = 0.1
 _FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>\s*)*(\p{L})""")
 
 
@@ -25,7 +25,7 @@ class Truecaser:
             counts[word.lower()][word] = count
         forms = {word.lower(): [word] for word in sorted(first, key=first.__getitem__)}
         for lower, seen in counts.items():
-            least = LEAST_SHARE_OF_A_FORM * seen.total()
+            least = MIN_SHARE_OF_A_FORM * seen.total()
             ranked = [form for form, _ in seen.most_common()]
             forms[lower] = ranked[:1] + [form for form in ranked[1:] if seen[form] >= least]
         return cls(forms)

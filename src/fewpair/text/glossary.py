@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import regex
 
-from fewpair.errors import InputError
-from fewpair.protocols import Term
+from fewpair.common.errors import InputError
+from fewpair.common.types import Term
 from fewpair.text.protected import Span
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"

@@ -8,7 +8,7 @@ from itertools import permutations
 
 LONGEST_ENDING = 3
 SHORTEST_STEM = 3
-MOST_RULES = 120
+MAX_RULES = 120
 WORDS_FOR_RULES = 8000
 SHORTEST_PART = 3
 LONGEST_COMPOUND = 60
@@ -103,4 +103,4 @@ def _learn_rules(words: list[str]) -> list[list[str]]:
         if one[:1] != other[:1]
     )
     least = max(4, len(words) / 250)
-    return [list(swap) for swap, count in swaps.most_common(MOST_RULES) if count >= least]
+    return [list(swap) for swap, count in swaps.most_common(MAX_RULES) if count >= least]

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewpair.protocols import Pair
+from fewpair.common.types import Pair
 from fewpair.text.protected import KINDS, find_spans
 from fewpair.text.sentences import split_long, split_sentences
 
 SAMPLE = 5000
-LEAST_SHARE_COPIED = 0.6
+MIN_SHARE_COPIED = 0.6
 LETTERS_A_WORD = 20  # A bound, for text that has no spaces to cut at.
 _AFTER_LINE_BREAK = re.compile(r"(?<=\n)")
 
@@ -40,7 +40,7 @@ class Policy:
                 copied[span.kind] += span.text in target
         # A few imagined cases stand in where the pairs say little. Only a summary drops things by default.
         prior = 0 if shortens else 10
-        copy = [kind for kind in KINDS if copied[kind] + prior >= LEAST_SHARE_COPIED * (seen[kind] + 10)]
+        copy = [kind for kind in KINDS if copied[kind] + prior >= MIN_SHARE_COPIED * (seen[kind] + 10)]
         longest = max((len(source.split()) for source, _ in pairs), default=0)
         return cls(copy, not shortens, max(2 * longest, 200) if shortens else 60)
 

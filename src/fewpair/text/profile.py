@@ -15,7 +15,7 @@ LONGEST_USUAL_WORD = 16
 SMALL_ALPHABET = 200
 PIECES_OF_WORDS = 500
 PIECES_OF_RUNS = 3000  # In unspaced text the pieces must do the work of words.
-LEAST_SHARE_OF_A_LETTER = 0.02
+MIN_SHARE_OF_A_LETTER = 0.02
 _INNER_SYMBOL = regex.compile(r"(?<=\p{L})[\p{S}:·ʼ](?=\p{L})")
 
 
@@ -49,9 +49,7 @@ class Profile:
             caseless=cased < alphabet.total() / 2,
             large_alphabet=large_alphabet,
             novelty=sum(count == 1 for count in sample.values()) / sample.total(),
-            letters="".join(
-                s for s, count in symbols.items() if count > LEAST_SHARE_OF_A_LETTER * len(words)
-            ),
+            letters="".join(s for s, count in symbols.items() if count > MIN_SHARE_OF_A_LETTER * len(words)),
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import regex
 
-from fewpair.protocols import Query, Term
+from fewpair.common.types import Query, Term
 from fewpair.text.protected import Span, find_spans
 
 _CLOSING_MARKS = ".!?:;…。！？"

@@ -10,14 +10,14 @@ from typing import Any, Literal
 import regex
 import sentencepiece
 
-from fewpair.mapped import blocks
-from fewpair.text.vocabulary import END, START, Sentences
+from fewpair.common.mapped import blocks
+from fewpair.text.vocabulary import END, START, RaggedIds
 
 PAD, BLANK = 0, 3
 TAGS = range(4, 12)
 """Ids that no text yields. One can close a source in place of END, to say what kind of source it is."""
 
-MOST_LINES = 60_000
+MAX_LINES = 60_000
 _RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]"
@@ -42,7 +42,7 @@ class Subwords:
         """`size` is the most pieces beyond single characters. By default it grows with the text."""
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
-        sample = [_escaped(text) for text in texts[:: -(-len(texts) // MOST_LINES)]]
+        sample = [_escaped(text) for text in texts[:: -(-len(texts) // MAX_LINES)]]
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(sample),
@@ -78,10 +78,10 @@ class Subwords:
         """Ids that no output may hold: the reserved ones but END, and control characters such as newline."""
         return [PAD, START, BLANK, *TAGS, *(TAGS.stop + byte for byte in [*range(32), 127])]
 
-    def encode(self, texts: Iterable[str], closer: int = END) -> Sentences:
-        """The ids of each text, and then `closer`."""
+    def encode(self, texts: Iterable[str], source_tag: int = END) -> RaggedIds:
+        """The ids of each text, and then `source_tag`."""
         encoded = (self._processor.encode(block, num_threads=1) for block in blocks(map(_escaped, texts)))
-        return Sentences.of([*row, closer] for row in chain.from_iterable(encoded))
+        return RaggedIds.of([*row, source_tag] for row in chain.from_iterable(encoded))
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._processor.decode(list(ids))).replace(_ESCAPED_SPACE_MARK, _SPACE_MARK)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewpair.compute import Floats, Ints, ranges
-from fewpair.mapped import blocks, spooled
+from fewpair.common.compute import Floats, Ints, ranges
+from fewpair.common.mapped import blocks, spooled
 
 UNKNOWN, START, END = 0, 1, 2
 TOKENS_AT_ONCE = 2_000_000
@@ -19,18 +19,18 @@ TOKENS_AT_ONCE = 2_000_000
 RESERVED = ["<unk> ", "<s> ", "</s> "]
 
 
-class Sentences(NamedTuple):
+class RaggedIds(NamedTuple):
     """Sentence n is `ids[offsets[n] : offsets[n + 1]]`."""
 
     ids: Ints
     offsets: Ints
 
     @classmethod
-    def from_lengths(cls, ids: Ints, lengths: Ints) -> "Sentences":
+    def from_lengths(cls, ids: Ints, lengths: Ints) -> "RaggedIds":
         return cls(ids, np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[int]]) -> "Sentences":
+    def of(cls, rows: Iterable[Sequence[int]]) -> "RaggedIds":
         """Many are kept in a mapped file."""
         flat = ((list(chain.from_iterable(block)), list(map(len, block))) for block in blocks(rows))
         return cls(*spooled(flat, np.int32))
@@ -51,21 +51,21 @@ class Sentences(NamedTuple):
     def counts(self, vocabulary_size: int) -> Ints:
         return np.sum([np.bincount(each.ids, minlength=vocabulary_size) for each in self.pieces()], axis=0)  # type: ignore[no-any-return]
 
-    def take(self, which: Ints) -> "Sentences":
+    def take(self, which: Ints) -> "RaggedIds":
         lengths = self.offsets[which + 1] - self.offsets[which]
-        return Sentences.from_lengths(self.ids[ranges(self.offsets[which], lengths)], lengths)
+        return RaggedIds.from_lengths(self.ids[ranges(self.offsets[which], lengths)], lengths)
 
-    def followed_by(self, *others: "Sentences") -> "Sentences":
+    def followed_by(self, *others: "RaggedIds") -> "RaggedIds":
         parts = [self, *others]
         rows = ((piece.ids, piece.lengths) for part in parts for piece in part.pieces())
-        return Sentences(*spooled(rows, np.result_type(*{each.ids.dtype for each in parts})))
+        return RaggedIds(*spooled(rows, np.result_type(*{each.ids.dtype for each in parts})))
 
-    def pieces(self) -> Iterator["Sentences"]:
+    def pieces(self) -> Iterator["RaggedIds"]:
         """Runs of whole sentences, for work whose memory must stay bounded."""
         cuts = np.searchsorted(self.offsets, np.arange(TOKENS_AT_ONCE, len(self.ids), TOKENS_AT_ONCE))
         for first, past in pairwise([0, *np.unique(cuts[cuts < self.size]), self.size]):
             offsets = self.offsets[first : past + 1]
-            yield Sentences(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            yield RaggedIds(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
 
 @dataclass(eq=False)
@@ -78,10 +78,10 @@ class Vocabulary:
         return cls(list(dict.fromkeys(chain(RESERVED, chain.from_iterable(sentences)))))
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]]) -> tuple["Vocabulary", Sentences]:
+    def learn(cls, sentences: Iterable[Sequence[str]]) -> tuple["Vocabulary", RaggedIds]:
         """The vocabulary and the encoded sentences, in one pass that keeps no strings."""
         index = defaultdict(count(len(RESERVED)).__next__, zip(RESERVED, count()))
-        encoded = Sentences.of(list(map(index.__getitem__, sentence)) for sentence in sentences)
+        encoded = RaggedIds.of(list(map(index.__getitem__, sentence)) for sentence in sentences)
         return cls(list(index)), encoded
 
     def __len__(self) -> int:
@@ -91,7 +91,7 @@ class Vocabulary:
     def ids(self) -> dict[str, int]:
         return {token: index for index, token in enumerate(self.tokens)}
 
-    def encode(self, sentences: Sequence[Sequence[str]]) -> Sentences:
+    def encode(self, sentences: Sequence[Sequence[str]]) -> RaggedIds:
         find = self.ids.get
         ids = np.array([find(token, UNKNOWN) for sentence in sentences for token in sentence], np.int32)
-        return Sentences(ids, np.cumsum([0, *map(len, sentences)], dtype=np.int64))
+        return RaggedIds(ids, np.cumsum([0, *map(len, sentences)], dtype=np.int64))

@@ -4,9 +4,9 @@ import re
 from importlib import import_module
 from typing import Literal
 
+from fewpair.common.errors import InputError
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
 
 Format = Literal["delimited", "records", "workbook", "po", "mo", "tmx", "xliff", "fasttext"]
 

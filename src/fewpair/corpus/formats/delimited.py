@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from fewpair.corpus.decoding import line_end
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.corpus.tables.header import MOST_TITLE_ROWS
+from fewpair.corpus.tables.header import MAX_TITLE_ROWS
 from fewpair.corpus.tables.roles import meaning_of
 
 SEPARATORS = {"\t": "tabs", "|||": "|||", ";": "semicolons", ",": "commas", "|": "bars"}
@@ -107,7 +107,7 @@ def _find_separator(lines: list[str], suffix: str) -> str | None:
 def _fitness(lines: list[str], separator: str, suffix: str) -> float:
     """Mainly the share of rows that get the usual number of cells. It is 0 for what cannot separate them."""
     rows = [row for row in _split(lines, separator, quoted=True)[0] if "".join(row).strip()]
-    titles = next((index for index, row in enumerate(rows[:MOST_TITLE_ROWS]) if len(row) > 1), 0)
+    titles = next((index for index, row in enumerate(rows[:MAX_TITLE_ROWS]) if len(row) > 1), 0)
     body = [row for row in rows[min(titles, len(rows) * 2 // 3) :] if not row[0].startswith("```")]
     widths = Counter(len(row) for row in body if len(row) > 1)
     if not widths:

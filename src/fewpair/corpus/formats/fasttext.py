@@ -2,9 +2,9 @@
 
 import re
 
+from fewpair.common.errors import InputError
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")  # fastText's own scripts leave a comma after it.
 

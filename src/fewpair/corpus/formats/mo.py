@@ -3,11 +3,11 @@
 import re
 import struct
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.formats.plurals import Plurals, language_in_header
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
 
 
 def read(source: Source) -> list[Grid]:

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.corpus.decoding import line_end
 from fewpair.corpus.formats.plurals import Plurals, language_in_header
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
-from fewpair.progress import log
 
 _LINE = re.compile(r'(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]++|\\.)*+)"')
 _NO_RULE = "nplurals=INTEGER; plural=EXPRESSION;"

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.roles import meaning_of
-from fewpair.errors import InputError
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|//[^\n]*|```\w*)*+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -32,7 +32,7 @@ def grid_of_records(name: str, records: list[Any], lines: list[int], understood:
     ]
     # The fullest record goes first, so that a key missing from the first cannot turn the pairs round.
     paths = list(dict.fromkeys(path for record in [max(flat, key=len, default={}), *flat] for path in record))
-    if len(paths) > limits.MOST_COLUMNS:
+    if len(paths) > limits.MAX_COLUMNS:
         raise limits.too_wide(name)
     keys = Counter(path[-1:] for path in paths)
     names = [

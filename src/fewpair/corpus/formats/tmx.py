@@ -24,7 +24,7 @@ def read(source: Source) -> list[Grid]:
         {tag if _primary(tag) in regional else _primary(tag): unit[tag] for tag in unit} for unit in units
     ]
     names = list(dict.fromkeys(tag for unit in units for tag in unit))
-    if len(names) > limits.MOST_COLUMNS:
+    if len(names) > limits.MAX_COLUMNS:
         raise limits.too_wide(source.name)
     declared = next((_tag(each.get("srclang")) for each in root.iterfind("{*}header[@srclang]")), None)
     rows = [[unit.get(name, "") for name in names] for unit in units]

@@ -14,11 +14,11 @@ from lxml import etree
 from openpyxl.utils.cell import column_index_from_string, get_column_letter
 from openpyxl.utils.escape import unescape
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.formats import xml
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
 
 LONGEST_CELL = 32_767  # Excel's own limit
 Added = Mapping[int, Sequence[str | float]]
@@ -34,8 +34,8 @@ def read(source: Source) -> list[Grid]:
             sheet.reset_dimensions()  # Some programs write a wrong size.
             rows = []
             for row in sheet.iter_rows():
-                if (cells := cells + len(row) + 20) > limits.MOST_CELLS:
-                    raise InputError(f"{source.name} has more than the limit of {limits.MOST_CELLS:,} cells.")
+                if (cells := cells + len(row) + 20) > limits.MAX_CELLS:
+                    raise InputError(f"{source.name} has more than the limit of {limits.MAX_CELLS:,} cells.")
                 texts = [_text(cell) for cell in row]
                 while texts and not texts[-1]:
                     texts.pop()

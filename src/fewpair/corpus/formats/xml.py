@@ -4,9 +4,9 @@ from typing import Any
 
 from lxml import etree
 
+from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.sources import Source
-from fewpair.errors import InputError
 
 XML = "{http://www.w3.org/XML/1998/namespace}"
 CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "sm", "em", "cp"}

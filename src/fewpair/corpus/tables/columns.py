@@ -2,28 +2,28 @@
 
 from collections.abc import Callable, Container
 
-from fewpair.corpus.rows import Reading
+from fewpair.common.errors import InputError
+from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import Role, language_in, role_of
 from fewpair.corpus.tables.sides import source_first
-from fewpair.errors import InputError
 
-Chooser = Callable[[Layout, Reading], list[int]]
+Chooser = Callable[[Layout, ReadOptions], list[int]]
 
 
-def pair_columns(layout: Layout, reading: Reading) -> list[int]:
+def pair_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the source and the target"
-    columns = _named(layout, reading.named_columns, purpose, {2}) or source_first(layout, reading)
+    columns = _named(layout, read_options.named_columns, purpose, {2}) or source_first(layout, read_options)
     if len(columns) != 2:
         raise _unsure(layout, purpose)
     return columns
 
 
-def reference_columns(layout: Layout, reading: Reading) -> list[int]:
+def reference_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the source and its references"
-    if reading.columns:
-        return _named(layout, reading.named_columns, purpose, range(2, layout.width + 1))
-    columns = source_first(layout, reading)
+    if read_options.columns:
+        return _named(layout, read_options.named_columns, purpose, range(2, layout.width + 1))
+    columns = source_first(layout, read_options)
     if columns and not any(layout.names):  # A column that few rows fill is a further reference, not a note.
         columns += [each for each in layout.used if each > max(columns) and layout.profiles[each].is_sparse]
     if len(columns) < 2 or len({language_in(layout.names[column]) for column in columns[1:]} - {None}) > 1:
@@ -31,10 +31,10 @@ def reference_columns(layout: Layout, reading: Reading) -> list[int]:
     return columns
 
 
-def labelled_columns(layout: Layout, reading: Reading) -> list[int]:
+def labelled_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the text and the label"
-    if reading.columns:
-        return _named(layout, reading.named_columns, purpose, {2})
+    if read_options.columns:
+        return _named(layout, read_options.named_columns, purpose, {2})
     profiles, labels = layout.profiles, _named_labels(layout)
     texts = layout.with_role(Role.TEXT) or layout.with_role(Role.SOURCE)
     texts = texts or [column for column in layout.texts(at_least=1) if column not in labels]
@@ -50,11 +50,11 @@ def labelled_columns(layout: Layout, reading: Reading) -> list[int]:
     return texts + labels
 
 
-def text_column(layout: Layout, reading: Reading, side: int) -> list[int]:
+def text_column(layout: Layout, read_options: ReadOptions, side: int) -> list[int]:
     """Of unpaired text. `side` is 0 for the source and 1 for the target."""
     if layout.width == 1:  # Any --columns are meant for the command's other files.
         return [0]
-    columns = _text_columns(layout, reading, side)
+    columns = _text_columns(layout, read_options, side)
     if len(columns) > 1:
         columns = [column for column in columns if layout.profiles[column].is_prose]
     if len(columns) != 1:
@@ -62,8 +62,8 @@ def text_column(layout: Layout, reading: Reading, side: int) -> list[int]:
     return columns
 
 
-def column_to_answer(layout: Layout, reading: Reading) -> int:
-    columns = _text_columns(layout, reading, side=0) or layout.used
+def column_to_answer(layout: Layout, read_options: ReadOptions) -> int:
+    columns = _text_columns(layout, read_options, side=0) or layout.used
     if not columns:
         raise InputError(f"{layout.grid.name} holds no text.")
     return columns[0]
@@ -80,13 +80,13 @@ def looks_labelled(layout: Layout) -> bool:
     return has_prose and not sides and any(layout.profiles[column].repeats for column in layout.used)
 
 
-def _text_columns(layout: Layout, reading: Reading, side: int) -> list[int]:
-    if names := reading.named_columns:
+def _text_columns(layout: Layout, read_options: ReadOptions, side: int) -> list[int]:
+    if names := read_options.named_columns:
         return _named(layout, [names[side]] if len(names) == 2 else names, "the text", {1})
     if layout.grid.is_catalogue:
-        return [source_first(layout, reading)[side]]
+        return [source_first(layout, read_options)[side]]
     return (
-        layout.in_language((reading.source_lang, reading.target_lang)[side])
+        layout.in_language((read_options.source_lang, read_options.target_lang)[side])
         or layout.side((Role.SOURCE, Role.TARGET)[side])
         or layout.with_role(Role.TEXT)
         or layout.texts(at_least=1)

@@ -4,27 +4,27 @@ import re
 
 from fewpair.corpus import limits
 from fewpair.corpus.grid import Grid
-from fewpair.corpus.rows import Reading, clean
+from fewpair.corpus.rows import ReadOptions, clean
 from fewpair.corpus.tables.layout import Layout
-from fewpair.corpus.tables.profile import Profile, is_datum, profiles_of
+from fewpair.corpus.tables.profile import ColumnProfile, is_datum, profiles_of
 from fewpair.corpus.tables.roles import Role, language_in, meaning_of, role_of
 
-MOST_TITLE_ROWS = 12
+MAX_TITLE_ROWS = 12
 LONGEST_NAME = 40
 PLAIN_NAMES = {"source", "src", "target", "tgt", "original", "translation", "text", "label", "id"}
 _NUMBERED = re.compile(r"(col(umna?|onne)?|spalte|field|text|sentence)[ _]?\d+", re.IGNORECASE)
 
 
-def find_layout(grid: Grid, reading: Reading) -> Layout:
-    if any(len(row) > limits.MOST_COLUMNS < len(_filled(row)) for row in grid.rows):
+def find_layout(grid: Grid, read_options: ReadOptions) -> Layout:
+    if any(len(row) > limits.MAX_COLUMNS < len(_filled(row)) for row in grid.rows):
         raise limits.too_wide(grid.name)
     if grid.names is not None:
         return Layout(grid, [], None, list(range(len(grid.rows))))
     used = [index for index, row in enumerate(grid.rows) if not _is_empty(row)]
-    below = Layout(grid, [], None, used[min(MOST_TITLE_ROWS, len(used) // 2) :])
+    below = Layout(grid, [], None, used[min(MAX_TITLE_ROWS, len(used) // 2) :])
     has_columns = sum(bool(each.values) and not each.is_sparse for each in below.profiles) > 1
     titles = _count_titles(grid, used) if has_columns else 0
-    header = _find_header(grid, used, titles, reading)
+    header = _find_header(grid, used, titles, read_options)
     if header is None:
         return Layout(grid, used[:titles], None, used[titles:])
     names = grid.rows[used[header]]
@@ -48,7 +48,7 @@ def _filled(row: list[str]) -> list[str]:
 def _count_titles(grid: Grid, used: list[int]) -> int:
     """Leading remarks: lines without a separator, and titles or `Key: value` rows that stand apart."""
     count = 0
-    for position, index in enumerate(used[: min(MOST_TITLE_ROWS, len(used) - 1)]):
+    for position, index in enumerate(used[: min(MAX_TITLE_ROWS, len(used) - 1)]):
         row, cells = grid.rows[index], _filled(grid.rows[index])
         if len(cells) > 1 and not cells[0].endswith(":") and not cells[0].startswith("# "):
             break
@@ -58,12 +58,12 @@ def _count_titles(grid: Grid, used: list[int]) -> int:
     return count
 
 
-def _find_header(grid: Grid, used: list[int], titles: int, reading: Reading) -> int | None:
+def _find_header(grid: Grid, used: list[int], titles: int, read_options: ReadOptions) -> int | None:
     """Its position in `used`."""
     found = None
-    for position, index in enumerate(used[: MOST_TITLE_ROWS + 1]):
+    for position, index in enumerate(used[: MAX_TITLE_ROWS + 1]):
         cells = [clean(cell) for cell in grid.rows[index]]
-        if _is_asked_for(cells, reading):
+        if _is_asked_for(cells, read_options):
             return position
         above = [grid.rows[each] for each in used[titles:position]]
         is_first = found is None and all(len(_filled(row)) < len(_filled(cells)) for row in above)
@@ -85,14 +85,14 @@ def _find_header(grid: Grid, used: list[int], titles: int, reading: Reading) -> 
     return found
 
 
-def _is_asked_for(cells: list[str], reading: Reading) -> bool:
+def _is_asked_for(cells: list[str], read_options: ReadOptions) -> bool:
     present = {cell.casefold() for cell in cells}
-    columns = {name.casefold() for name in reading.named_columns if not name.isdigit()}
-    languages = {name.casefold() for name in (reading.source_lang, reading.target_lang) if name}
+    columns = {name.casefold() for name in read_options.named_columns if not name.isdigit()}
+    languages = {name.casefold() for name in (read_options.source_lang, read_options.target_lang) if name}
     return (bool(columns) and columns <= present) or (len(languages) == 2 and languages <= present)
 
 
-def _is_default(cells: list[str], body: list[Profile]) -> bool:
+def _is_default(cells: list[str], body: list[ColumnProfile]) -> bool:
     """The names that programs make up: Excel's `Column1`, and pandas' `0`."""
     named = [(cell, column) for cell, column in zip(cells, body, strict=True) if cell]
     return len(named) > 1 and all(
@@ -101,7 +101,7 @@ def _is_default(cells: list[str], body: list[Profile]) -> bool:
     )
 
 
-def _could_be_header(cells: list[str], body: list[Profile]) -> bool:
+def _could_be_header(cells: list[str], body: list[ColumnProfile]) -> bool:
     """A name is short, is not a number, and recurs in its column only where the whole header does."""
     counts = {cell: column.values[cell] for cell, column in zip(cells, body, strict=True) if cell}
     echoes = min(counts.values()) if len(counts) > 1 else 0
@@ -116,7 +116,7 @@ def _names_two_things(cells: list[str]) -> bool:
     return len(set(map(meaning_of, cells)) - {None, Role.ASIDE}) > 1
 
 
-def _differs(cells: list[str], body: list[Profile]) -> bool:
+def _differs(cells: list[str], body: list[ColumnProfile]) -> bool:
     """Whether a first row of partly unknown names is unlike the rows below it."""
     names = list(filter(None, cells))
     meanings = set(map(meaning_of, names))

@@ -7,7 +7,7 @@ from functools import cached_property
 from fewpair.corpus.grid import Grid
 from fewpair.corpus.languages import likeness
 from fewpair.corpus.rows import clean
-from fewpair.corpus.tables.profile import Profile, profiles_of
+from fewpair.corpus.tables.profile import ColumnProfile, profiles_of
 from fewpair.corpus.tables.roles import Role, language_in, role_of
 
 SHOWN_COLUMNS = 12
@@ -40,7 +40,7 @@ class Layout:
         return max(len(header), min(widths, key=lambda width: (-widths[width], width), default=1))
 
     @cached_property
-    def profiles(self) -> list[Profile]:
+    def profiles(self) -> list[ColumnProfile]:
         return profiles_of([self.grid.rows[index] for index in self.body], self.width)
 
     @cached_property

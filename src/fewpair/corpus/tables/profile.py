@@ -15,7 +15,7 @@ _NOT_WORDS = re.compile(
 
 
 @dataclass
-class Profile:
+class ColumnProfile:
     values: Counter[str]
     rows: int
 
@@ -59,11 +59,11 @@ def is_datum(cell: str) -> bool:
     return len(cell) < 2000 and bool(_NOT_WORDS.fullmatch(cell))
 
 
-def profiles_of(rows: Sequence[Sequence[str]], width: int) -> list[Profile]:
+def profiles_of(rows: Sequence[Sequence[str]], width: int) -> list[ColumnProfile]:
     sample = rows[:: len(rows) // SAMPLE_ROWS + 1]  # From all over the file, which may be sorted.
     values: list[Counter[str]] = [Counter() for _ in range(width)]
     for row in sample:
         for column, cell in zip(values, row, strict=False):
             if text := clean(cell):
                 column[text] += 1
-    return [Profile(each, len(sample)) for each in values]
+    return [ColumnProfile(each, len(sample)) for each in values]

@@ -1,24 +1,24 @@
 """Takes the chosen columns out of a table's body, and counts the rows that cannot be used."""
 
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.corpus import limits
 from fewpair.corpus.grid import Grid
-from fewpair.corpus.rows import Reading, Rows, clean
+from fewpair.corpus.rows import ReadOptions, Rows, clean
 from fewpair.corpus.tables.columns import Chooser
 from fewpair.corpus.tables.header import find_layout
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import meaning_of
 from fewpair.corpus.tables.sides import languages_of
-from fewpair.errors import InputError
-from fewpair.progress import log
 
 Cells = tuple[str, ...]
 BLANK_SIDE = "one side is blank"
-MOST_MISSHAPEN = 0.1  # Beyond this share, the separator or the quoting has been misunderstood.
+MAX_MISSHAPEN = 0.1  # Beyond this share, the separator or the quoting has been misunderstood.
 
 
-def layouts_of(grids: list[Grid], reading: Reading) -> list[Layout]:
+def layouts_of(grids: list[Grid], read_options: ReadOptions) -> list[Layout]:
     """Of a workbook's sheets: the fullest, and those laid out like it."""
-    layouts = [find_layout(grid, reading) for grid in grids]
+    layouts = [find_layout(grid, read_options) for grid in grids]
     if len(layouts) < 2:
         return layouts
 
@@ -34,7 +34,7 @@ def layouts_of(grids: list[Grid], reading: Reading) -> list[Layout]:
     return [layout for layout in layouts if shape(layout) == shape(main)]
 
 
-def select(layout: Layout, reading: Reading, choose: Chooser) -> Rows[Cells]:
+def select(layout: Layout, read_options: ReadOptions, choose: Chooser) -> Rows[Cells]:
     """A row needs its first chosen cell, and at least one of the others."""
     grid = layout.grid
     rows: Rows[Cells] = Rows(grid.name, understood=dict(grid.understood))
@@ -42,18 +42,18 @@ def select(layout: Layout, reading: Reading, choose: Chooser) -> Rows[Cells]:
         rows.drop(reason, line)
     if not layout.body:
         return rows
-    columns = choose(layout, reading)
+    columns = choose(layout, read_options)
     rows.languages = languages_of(layout, columns)
     rows.understood |= describe(layout, columns)
     if layout.titles:
         log.info("%s: took %s for a title.", grid.name, _span(grid, layout.titles))
     if (
         layout.header is not None
-        and not reading.columns
+        and not read_options.columns
         and not all(map(meaning_of, filter(None, layout.names)))
     ):
         log.info("%s: took %s for a header.", grid.name, _span(grid, [layout.header]))
-    misshapen = _misshapen(layout, columns, reading)
+    misshapen = _misshapen(layout, columns, read_options)
     for index in layout.body:
         row, line = grid.rows[index], grid.lines[index]
         cells = tuple([clean(row[column]) if column < len(row) else "" for column in columns])
@@ -113,11 +113,11 @@ def misshapen_error(layout: Layout, index: int) -> InputError:
     )
 
 
-def _misshapen(layout: Layout, columns: list[int], reading: Reading) -> dict[int, str]:
+def _misshapen(layout: Layout, columns: list[int], read_options: ReadOptions) -> dict[int, str]:
     """Rows whose cells may have shifted. A few are dropped, and many are an error."""
     if layout.grid.separator is None:
         return {}
-    may_overflow = bool(reading.columns) and layout.header is None
+    may_overflow = bool(read_options.columns) and layout.header is None
     found, comments = {}, {}
     for index in layout.body:
         row = layout.grid.rows[index]
@@ -127,7 +127,7 @@ def _misshapen(layout: Layout, columns: list[int], reading: Reading) -> dict[int
             found[index] = "the separator is missing"
         elif overflows(layout, row) and not may_overflow:
             found[index] = "there are too many cells"
-    if len(found) > MOST_MISSHAPEN * len(layout.body):
+    if len(found) > MAX_MISSHAPEN * len(layout.body):
         raise misshapen_error(layout, min(found))
     return found | comments
 

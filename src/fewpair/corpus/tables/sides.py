@@ -1,15 +1,15 @@
 """Which column is the source and which the target."""
 
+from fewpair.common.errors import InputError
 from fewpair.corpus.languages import language_of, likeness
-from fewpair.corpus.rows import Languages, Reading
+from fewpair.corpus.rows import Languages, ReadOptions
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import Role, language_in
-from fewpair.errors import InputError
 
 
-def source_first(layout: Layout, reading: Reading) -> list[int]:
+def source_first(layout: Layout, read_options: ReadOptions) -> list[int]:
     """The source, then every column that could be its target. Empty if the source is unclear."""
-    wanted = reading.source_lang, reading.target_lang
+    wanted = read_options.source_lang, read_options.target_lang
     if layout.grid.is_catalogue:
         return _catalogue_order(layout, wanted)
     texts = layout.texts(at_least=2)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.classifier import Classification, ClassifierModel, label_key, spelled_as
+from fewpair.classification.model import Classification, ClassifierModel, label_key, spelled_as
 from fewpair.corpus import Labelled
 from fewpair.evaluation.classification import Report, evaluate
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import Page, highest
-from fewpair.metrics.reported import accuracy
+from fewpair.scoring.metrics import accuracy
 
-MOST_CLASSES_IN_A_MATRIX = 20
+MAX_CLASSES_IN_A_MATRIX = 20
 
 
 class Line(NamedTuple):
@@ -63,7 +63,7 @@ class ClassifierPage(Page):
     @property
     def matrix(self) -> Counter[tuple[str, str]] | None:
         """Texts by their label and their prediction, if the classes are few enough to draw."""
-        if len(self.report.classes) > MOST_CLASSES_IN_A_MATRIX:
+        if len(self.report.classes) > MAX_CLASSES_IN_A_MATRIX:
             return None
         return Counter((row.label, each.label) for row, each in zip(self.rows, self._answers[0], strict=True))
 

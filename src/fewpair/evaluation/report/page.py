@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fewpair.compute import Floats
+from fewpair.common.compute import Floats
 from fewpair.evaluation.comparison import Difference
 
 SHOWN = 20

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from fewpair.compute import Floats
+from fewpair.classification.scorers.documents import Documents
+from fewpair.common.compute import Floats
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.parts import Share, shares_of_parts
 from fewpair.evaluation.report.page import SHOWN, Page, highest
 from fewpair.evaluation.translation import Trial
-from fewpair.models.classifiers.documents import Documents
 
 SAMPLED_LINES = 200
 

@@ -1,0 +1,90 @@
+"""`fewpair.train`."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fewpair import store
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike
+from fewpair.translation.translator import Translator
+
+PairData = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
+TextData = PathLike | Iterable[os.PathLike[str]] | Iterable[str]
+
+
+def train(
+    pairs: PairData | None = None,
+    *,
+    pair_files: Iterable[tuple[PathLike, PathLike]] = (),
+    source_text: TextData | None = None,
+    target_text: TextData | None = None,
+    domains: Mapping[str, TextData] | None = None,
+    dev: PairData | None = None,
+    output: PathLike | None = None,
+    config: PathLike | None = None,
+    encoding: str | None = None,
+    columns: str | None = None,
+    **options: Any,
+) -> Translator:
+    """Train a translator in both directions.
+
+    Data is a path, a list of `Path`s, or a list in memory: of (source, target) for pairs, of lines for text.
+    `domains` names two or more texts, in place of `source_text` and `target_text`.
+    With `output`, the model is saved there as soon as it is usable, and again whenever it improves.
+    `options` are those of docs/translate.md, and override the TOML file `config`.
+    """
+    started = time.monotonic()
+    # Imported here, so that loading a model does not pay for the code that trains one.
+    from fewpair.common import distributed
+    from fewpair.common.compute import thread_count, using_threads
+    from fewpair.common.settings import fill, read_toml
+    from fewpair.corpus import ReadOptions
+    from fewpair.text.policy import Policy
+    from fewpair.translation.data import Data
+    from fewpair.translation.finish import finish
+    from fewpair.translation.inputs import Inputs
+    from fewpair.translation.job import Job
+    from fewpair.translation.methods import check_data, recipe_for
+    from fewpair.translation.methods.pretrained import with_pretrained
+    from fewpair.translation.options import Options
+
+    options = {
+        name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in options.items()
+    }
+    chosen = fill(Options, (read_toml(config) if config else {}) | options)
+    recipe = recipe_for(chosen.method)
+    if chosen.vectors and not Path(chosen.vectors).is_file():
+        raise InputError(f"There is no file named {chosen.vectors}. Check the name and the folder.")
+    read_options = ReadOptions(encoding, columns, chosen.source_lang, chosen.target_lang)
+    if distributed.is_launched():
+        threads = chosen.threads or max(1, thread_count() // distributed.on_this_machine())
+        chosen = replace(chosen, threads=threads, resume=chosen.resume or distributed.restarts() > 0)
+    with (
+        distributed.joined(chosen.device),
+        nullcontext() if output is None or distributed.rank() else store.claim(output) as folder,
+        using_threads(chosen.threads),
+    ):
+        inputs = Inputs.read(read_options, pairs, pair_files, dev, source_text, target_text, domains)
+        if chosen.paired_share is not None:
+            inputs.unpair(chosen.paired_share, chosen.seed)
+        check_data(chosen, bool(inputs.pairs), len(domains or ()))
+        chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
+        data = Data.prepare(
+            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed
+        ).with_more(inputs.more_texts, chosen.seed)
+        overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
+        policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
+        job = Job(data, chosen, policy, folder, distributed.from_leader(lambda: started))
+        record: dict[str, Any] = {"data": inputs.accounts}
+        record |= {"domains": list(domains)} if domains else {}
+        record |= {"parted": inputs.parted} if inputs.parted else {}
+        for outcome in with_pretrained(recipe, job):
+            model = finish(job, outcome, record)
+            if folder is not None:
+                model.save(folder)
+    return model

@@ -1,0 +1,79 @@
+"""The methods that weigh counts of features: naive-bayes, linear, and auto, which may add Gaussians."""
+
+import numpy as np
+
+from fewpair.classification.members import Member, Members, Validated, cross_validate, spread
+from fewpair.classification.methods import bayes, discriminative
+from fewpair.classification.methods.bayes import Round
+from fewpair.classification.methods.gaussian import gaussian, gaussians
+from fewpair.classification.methods.stopping import StoppedEm
+from fewpair.classification.scorers.linear import LinearScorer
+from fewpair.classification.shares import share_out
+from fewpair.classification.task import Task
+from fewpair.common.compute import Ints
+
+LABELS_ONLY, STUDENT = 0.1, 2.0
+"""The preferences for a member that ignores the unlabelled text, and for one taught by EM, where EM has 1."""
+
+
+def naive_bayes(task: Task) -> Validated:
+    em = StoppedEm(task)
+
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        members = {"naive Bayes": _naive_bayes(task, rows)}
+        if len(pool):
+            members["EM"] = _member(task, em.run(rows, pool))
+        return members
+
+    return cross_validate(task, learn)
+
+
+def linear(task: Task) -> Validated:
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        members = {"SVM": _machine(task, rows)}
+        if len(pool):
+            guesses = members["SVM"].scores(task, pool)
+            shares, _ = share_out(2 * guesses / spread(guesses), task.prior)
+            members["self-trained ridge"] = _member(task, discriminative.self_train(task, rows, pool, shares))
+        return members
+
+    return cross_validate(task, learn)
+
+
+def auto(task: Task) -> Validated:
+    """A generative and a discriminative model, each with and without the unlabelled text."""
+    if task.encoder and task.options.new_classes and not len(task.unlabelled):
+        return gaussian(task)  # Counts would know such a class by the letters of its name alone.
+    em = StoppedEm(task)
+
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        members = {"naive Bayes": _naive_bayes(task, rows), "SVM": _machine(task, rows)}
+        by_words = None
+        if len(pool):
+            teacher = em.run(rows, pool)
+            student = discriminative.self_train(task, rows, pool, teacher.shares)
+            if em.classes_are_clusters:
+                by_words = teacher.logits + teacher.bias
+            else:
+                focused = em.run_focused(rows, pool, student.weights)
+                student = discriminative.self_train(task, rows, pool, focused.shares)
+            members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student, STUDENT)}
+        return members | gaussians(task, rows, pool, by_words) if task.encoder else members
+
+    return cross_validate(task, learn)
+
+
+def _member(task: Task, state: Round, preference: float = 1.0) -> Member:
+    return Member.self_trained(
+        LinearScorer(task.features, state.weights), state.logits, state.bias, task.prior, preference
+    )
+
+
+def _naive_bayes(task: Task, rows: Ints) -> Member:
+    scorer = LinearScorer(task.features, bayes.naive_bayes(task, rows))
+    return Member(scorer, np.zeros(task.class_count), preference=LABELS_ONLY)
+
+
+def _machine(task: Task, rows: Ints) -> Member:
+    weights, bias = discriminative.support_vector_machine(task, rows)
+    return Member(LinearScorer(task.features, weights), bias, preference=LABELS_ONLY)

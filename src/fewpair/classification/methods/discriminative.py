@@ -1,0 +1,64 @@
+"""Linear models that learn p(y | x) directly, from labels alone or from a teacher's guesses too."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from fewpair.classification.methods.bayes import Round
+from fewpair.classification.scorers.features import Matrix
+from fewpair.classification.shares import share_out
+from fewpair.classification.task import Task
+from fewpair.common.compute import Floats, Ints
+
+GRADIENT_STEPS = 5
+RIDGE = 1.0
+SHARPNESS = 10.0
+"""From fitted shares, which lie between 0 and 1, to logits."""
+
+
+def support_vector_machine(task: Task, rows: Ints) -> tuple[Floats, Floats]:
+    """Weights and bias. Classes count alike, since the prior is added later."""
+    rows = np.concatenate([rows, task.hints])
+    machine = LinearSVC(dual=True, tol=0.1, class_weight="balanced", random_state=task.options.seed % 2**32)
+    with warnings.catch_warnings():
+        # Validation judges an unfinished fit like any other, and few examples a class is our normal case.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        machine.fit(task.matrix[rows], task.classes[rows])
+    signs = np.array([-1, 1]) if task.class_count == 2 else 1
+    return machine.coef_.T * signs, machine.intercept_ * signs
+
+
+def self_train(task: Task, rows: Ints, pool: Ints, shares: Floats) -> Round:
+    """Ridge regression on a teacher's shares of the pool.
+
+    Naive Bayes counts related words as separate evidence, and so drifts towards the largest topics, whether
+    or not they are the classes. Least squares does not.
+    """
+    rows = np.concatenate([rows, task.hints])
+    texts = task.matrix[np.concatenate([rows, pool])]
+    weights = SHARPNESS * ridge(
+        texts, np.concatenate([task.one_hot(rows), shares]) - task.prior.astype(np.float32)
+    )
+    logits = (texts @ weights)[len(rows) :]
+    return Round(weights, logits, *share_out(logits, task.prior))
+
+
+def ridge(texts: Matrix, targets: Floats) -> Floats:
+    """A few steps of conjugate gradients, for all classes at once: scikit-learn takes one class at a time."""
+    residual = texts.T @ targets
+    weights, direction, error = np.zeros_like(residual), residual.copy(), _dots(residual, residual)
+    for _ in range(GRADIENT_STEPS):
+        image = texts.T @ (texts @ direction) + RIDGE * direction
+        step = error / _dots(direction, image)
+        weights += step * direction
+        residual -= step * image
+        previous, error = error, _dots(residual, residual)
+        direction = residual + error / previous * direction
+    return np.asarray(weights)
+
+
+def _dots(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.einsum("fc,fc->c", left, right) + 1e-12)

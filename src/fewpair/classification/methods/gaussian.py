@@ -1,0 +1,81 @@
+"""A Gaussian for each class over a pretrained encoder's embeddings, and EM over them."""
+
+import numpy as np
+
+from fewpair.classification.members import Member, Members, Validated, cross_validate, spread
+from fewpair.classification.methods.bayes import LABEL_WEIGHT
+from fewpair.classification.scorers.gaussian import GaussianScorer
+from fewpair.classification.shares import share_out, softmax
+from fewpair.classification.task import Task
+from fewpair.common.compute import Floats, Ints
+
+ROUNDS = 3
+"""Later rounds drift from the classes towards the embeddings' own clusters."""
+CONFIDENCE = 0.9
+"""How far EM's shares go from even to certain. Gaussians in hundreds of dimensions would go all the way."""
+ROUND_COVARIANCE = 16
+"""The covariance is shrunk towards a round one, which counts as this many labels a dimension."""
+LABELS_ONLY, SELF_TRAINED = 0.5, 3.0
+"""Preferences, where EM over naive Bayes has 1."""
+
+
+def gaussian(task: Task) -> Validated:
+    return cross_validate(task, gaussians)
+
+
+def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None) -> Members:
+    """`by_words` holds a good word model's logits for the pool. They steady EM, whose guesses then count.
+
+    Left to itself, EM would shape the covariance to confirm its own mistakes.
+    """
+    rows = np.concatenate([rows, task.hints])
+    texts, shares = task.embed(rows), LABEL_WEIGHT * task.one_hot(rows)
+    scatter = LABEL_WEIGHT * texts.T @ texts
+    scorer, means = _fit(task, texts, shares, scatter, len(task.labelled))
+    # The folds must score on the scale of the final model, though their classes look tighter.
+    scale = 1 / spread(means @ scorer.weights + scorer.bias)
+    members = {"Gaussians": Member(scorer, np.zeros(task.class_count), scale, preference=LABELS_ONLY)}
+    if len(pool):
+        unlabelled = task.embed(pool[: len(task.sample)])
+        advice = 0.0 if by_words is None else by_words[: len(unlabelled)] / spread(by_words)
+        texts, scatter = np.concatenate([texts, unlabelled]), scatter + unlabelled.T @ unlabelled
+        trusted = len(task.labelled if by_words is None else texts)
+        for _ in range(ROUNDS):
+            scores = unlabelled @ scorer.weights + scorer.bias
+            guesses = _expect(scores / spread(scores) + advice, task.prior)[0]
+            scorer, _ = _fit(task, texts, np.concatenate([shares, guesses]), scatter, trusted)
+        scores = unlabelled @ scorer.weights + scorer.bias
+        _, bias, sharpness = _expect(scores, task.prior)
+        member = Member.self_trained(scorer, sharpness * scores, bias, task.prior, SELF_TRAINED)
+        members["Gaussian EM"] = member._replace(scale=sharpness * member.scale)
+    return members
+
+
+def _fit(
+    task: Task, texts: Floats, shares: Floats, scatter: Floats, labels: int
+) -> tuple[GaussianScorer, Floats]:
+    """The scorer and its means. `scatter` is the sum of the texts' outer products, which EM never changes."""
+    assert task.encoder
+    sizes, dimensions = shares.sum(axis=0), len(scatter)
+    means = shares.T @ texts / sizes[:, None]
+    covariance = (scatter - (means.T * sizes) @ means) / sizes.sum()
+    trust = labels / (labels + ROUND_COVARIANCE * dimensions)
+    variance = max(np.trace(covariance), 1e-3) / dimensions
+    # A mean of few texts is longer than a mean of many, and would lose every text that is not very near.
+    lengths = np.linalg.norm(means, axis=1, keepdims=True) + 1e-12
+    means *= lengths.mean() / lengths
+    weights = np.linalg.solve(trust * covariance + (1 - trust) * variance * np.eye(dimensions), means.T)
+    weights = weights.astype(np.float32)
+    return GaussianScorer(task.encoder, weights, -(means.T * weights).sum(axis=0) / 2), means
+
+
+def _expect(scores: Floats, prior: Floats) -> tuple[Floats, Floats, float]:
+    """Shares that meet the prior and CONFIDENCE, with the bias and the factor on `scores` that give them."""
+    some = scores[:1000] - scores.mean(axis=0)
+    wanted = 1 - (1 - CONFIDENCE) * (1 - 1 / len(prior))
+    low, high = np.array([0.1, 30]) / spread(some)
+    for _ in range(8):
+        sharpness = float(np.sqrt(low * high))
+        is_too_sure = softmax(sharpness * some).max(axis=1).mean() > wanted
+        low, high = (low, sharpness) if is_too_sure else (sharpness, high)
+    return *share_out(sharpness * scores, prior), sharpness

@@ -1,0 +1,90 @@
+"""Gives a class without examples something to start from: its name, and the texts that are nearest to it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from fewpair.classification.methods.discriminative import ridge
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.task import Task
+from fewpair.classification.vectors import learn_vectors, related_words
+from fewpair.common.compute import Floats
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
+from fewpair.corpus import Labelled
+from fewpair.text.vectors import read_vectors
+from fewpair.text.vocabulary import RESERVED
+
+SEEDS = 30
+SEEDS_OF_A_CLASS = 0.2
+"""In a small pool, take at most this part of the texts that an average class has."""
+
+
+def name_hints(labels: Sequence[str], new_classes: Sequence[str]) -> list[Labelled]:
+    """A name is one more example of its class, unless it is a mere code such as 3 or B."""
+    return [
+        Labelled(label.replace("_", " "), label)
+        for label in labels
+        if label in new_classes or (any(map(str.isalpha, label)) and len(label.encode(errors="replace")) > 1)
+    ]
+
+
+def related_hints(options: ClassifierOptions) -> list[Labelled]:
+    """For each new class, a text of the words that the file of vectors puts near to its name."""
+    hints = []
+    for name in options.new_classes if options.vectors else ():
+        words = Documents.of([name.replace("_", " ")]).common_words().tokens[len(RESERVED) :]
+        if options.vectors and (related := related_words(options.vectors, words)):
+            hints.append(Labelled(" ".join(related), name))
+        else:
+            log.warning("%s has no vector for the name '%s'. Try a commoner word.", options.vectors, name)
+    return hints
+
+
+def word_vectors(task: Task) -> Floats:
+    """One row for each word of the task's features."""
+    words = task.features.words
+    if task.options.vectors is not None:
+        return read_vectors(task.options.vectors, words)
+    return learn_vectors(task.matrix[task.seen][:, : len(words)], task.options.seed)
+
+
+def name_vectors(task: Task, vectors: Floats) -> Floats:
+    """One row for each class: the mean vector of its name's words, or zero."""
+    rows = task.names[np.unique(task.classes[task.names], return_index=True)[1]]
+    return np.asarray(normalize(task.one_hot(rows).T @ (task.matrix[rows][:, : len(vectors)] @ vectors)))
+
+
+def seed_new_classes(task: Task) -> None:
+    """Turn into hints the unlabelled texts that are near to a new name and far from the known classes."""
+    if not len(task.unlabelled):
+        if task.options.vectors is None and not task.encoder:
+            raise InputError(
+                "A class without examples is found by its name, in --unlabelled text or --vectors, "
+                "or by a --pretrained encoder."
+            )
+        log.warning("Without --unlabelled text, only the clearest cases of a new class will be found.")
+        return
+    if task.encoder:
+        pool = task.matrix[task.sample]
+        nearness = task.embed(task.sample) @ task.embed(task.names).T @ task.one_hot(task.names)
+    else:
+        vectors, pool = word_vectors(task), task.matrix[task.unlabelled]
+        nearness = normalize(pool[:, : len(vectors)] @ vectors) @ name_vectors(task, vectors).T
+    known = (pool @ ridge(task.matrix[task.labelled], task.one_hot(task.labelled))).max(axis=1)
+    count = int(np.clip(SEEDS_OF_A_CLASS * len(known) / task.class_count, 1, SEEDS))
+    is_seed = np.zeros(len(known), bool)
+    for name in task.options.new_classes:
+        label = task.labels.index(name)
+        promise = _standard(nearness[:, label]) - _standard(known)
+        seeds = np.argsort(np.where(is_seed, np.inf, -promise), kind="stable")[:count]
+        is_seed[seeds], task.classes[task.unlabelled[seeds]] = True, label
+    seeds = np.flatnonzero(is_seed)
+    task.hints = np.concatenate([task.hints, task.unlabelled[seeds]])
+    task.unlabelled = np.delete(task.unlabelled, seeds)
+
+
+def _standard(values: Floats) -> Floats:
+    return values / float(values.std() + 1e-9)

@@ -1,0 +1,164 @@
+"""All the texts of one training run, numbered once, and the part that each row plays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.scorers.features import Features, Matrix
+from fewpair.classification.scorers.linear import LinearScorer
+from fewpair.classification.scorers.scorer import ClassScorer
+from fewpair.common.compute import Floats, Ints
+from fewpair.common.progress import log
+from fewpair.corpus import Labelled
+
+if TYPE_CHECKING:
+    from fewpair.classification.scorers.encoder import SentenceEncoder
+
+NO_CLASS = -1
+FOLDS = 5
+ENOUGH_HELD_OUT = 600  # Further folds would cost as much again and change little.
+ENOUGH_REFERENCE = 500
+MIN_UNLABELLED_A_CLASS = 3
+SAMPLED = 30_000
+EMBEDDED, EMBEDDED_A_CLASS = 4000, 100  # An encoder is slow, and a mean needs no more.
+
+
+class Split(NamedTuple):
+    train: Ints
+    held_out: Ints
+
+
+@dataclass(eq=False)
+class Task:
+    options: ClassifierOptions
+    labels: list[str]
+    documents: Documents
+    classes: Ints
+    """For each row."""
+    labelled: Ints
+    names: Ints
+    """Rows that hold the name of a class, and then any that hold words related to one."""
+    hints: Ints
+    """Rows that count as examples but are never held out: the names, and the seeds of new classes."""
+    unlabelled: Ints
+    reserved: Ints
+    """Unlabelled rows that nothing learns from, which show how familiar a new text usually is."""
+    dev: Ints
+    splits: list[Split]
+    prior: Floats
+    encoder: "SentenceEncoder | None" = None
+
+    @classmethod
+    def prepare(
+        cls,
+        options: ClassifierOptions,
+        labels: list[str],
+        examples: Sequence[Labelled],
+        hints: Sequence[Labelled],
+        unlabelled: Sequence[str],
+        dev: Sequence[Labelled],
+        all_folds: bool = False,
+    ) -> "Task":
+        random = np.random.default_rng(options.seed)
+        known = [*examples, *hints, *dev]
+        unlabelled = _new_texts(unlabelled, {row.text for row in known}, len(labels))
+        number = {label: index for index, label in enumerate(labels)}
+        classes = np.array([number[row.label] for row in known] + [NO_CLASS] * len(unlabelled))
+        example_rows, hint_rows, dev_rows, pool = np.split(
+            np.arange(len(classes)), np.cumsum([len(examples), len(hints), len(dev)])
+        )
+        splits = [Split(example_rows, dev_rows)] if dev else _folds(examples, classes[example_rows], random)
+        while not all_folds and sum(len(split.held_out) for split in splits[:-1]) >= ENOUGH_HELD_OUT:
+            splits.pop()
+        wanted = max(ENOUGH_REFERENCE - sum(len(split.held_out) for split in splits), 0)
+        reserved, pool = np.split(random.permutation(pool), [min(wanted, len(pool) // 20)])
+        documents = Documents.of([*(row.text for row in known), *unlabelled])
+        prior = np.full(len(labels), 1 / len(labels))
+        return cls(
+            options,
+            labels,
+            documents,
+            classes,
+            example_rows,
+            hint_rows,
+            hint_rows,
+            pool,
+            reserved,
+            dev_rows,
+            splits,
+            prior,
+        )
+
+    def without_unlabelled(self) -> "Task":
+        """The same folds and prior. The unlabelled rows come last, so the others keep their numbers."""
+        rows, none = np.flatnonzero(self.classes != NO_CLASS), self.unlabelled[:0]
+        return replace(self, documents=self.documents[rows], unlabelled=none, reserved=none)
+
+    @property
+    def class_count(self) -> int:
+        return len(self.labels)
+
+    @property
+    def seen(self) -> Ints:
+        """Every row that may be learned from."""
+        return np.union1d(np.concatenate([self.labelled, self.hints]), self.unlabelled)
+
+    @property
+    def sample(self) -> Ints:
+        """As many unlabelled rows as every member can afford to score."""
+        embedded = max(EMBEDDED, EMBEDDED_A_CLASS * self.class_count)
+        return self.unlabelled[: embedded if self.encoder else SAMPLED]
+
+    @cached_property
+    def features(self) -> Features:
+        """Names count twice, so that their words are never dropped as rare."""
+        return Features.learn(self.documents[np.concatenate([self.seen, self.names])])
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return self.features.matrix(self.documents)
+
+    def scores(self, scorer: ClassScorer, rows: Ints) -> Floats:
+        if isinstance(scorer, LinearScorer):  # Its features are ours, and are worked out already.
+            return np.asarray(self.matrix[rows] @ scorer.weights)
+        return scorer.scores(self.documents[rows])
+
+    def embed(self, rows: Ints) -> Floats:
+        assert self.encoder
+        return self.encoder.embed(self.documents[rows])
+
+    def one_hot(self, rows: Ints) -> Floats:
+        return np.equal.outer(self.classes[rows], np.arange(self.class_count)).astype(np.float32)
+
+
+def _new_texts(unlabelled: Sequence[str], labelled: set[str], class_count: int) -> list[str]:
+    """A copy of a labelled text would leak into its own validation."""
+    texts = [text for text in unlabelled if text not in labelled]
+    if copies := len(unlabelled) - len(texts):
+        log.info(
+            "%s unlabelled texts also stand among the labelled ones, and count only there.", f"{copies:,}"
+        )
+    if 0 < len(texts) < MIN_UNLABELLED_A_CLASS * class_count:
+        log.warning("%d unlabelled texts are too few to learn from, and were left out.", len(texts))
+        return []
+    return texts
+
+
+def _folds(examples: Sequence[Labelled], classes: Ints, random: np.random.Generator) -> list[Split]:
+    """Stratified folds. Copies of a text share a fold, and no class loses its last example."""
+    rows = np.arange(len(examples))
+    folds = np.empty_like(rows)
+    folds[np.lexsort([random.random(len(rows)), classes])] = rows % FOLDS
+    first: dict[str, int] = {}
+    folds = folds[[first.setdefault(row.text, index) for index, row in enumerate(examples)]]
+    splits: list[Split] = []
+    for fold in range(FOLDS):
+        is_held = (folds == fold) & np.isin(classes, classes[folds != fold])
+        if is_held.any():
+            splits.append(Split(rows[~is_held], rows[is_held]))
+    return splits or [Split(rows, rows[:0])]

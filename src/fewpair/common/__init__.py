@@ -1,0 +1,1 @@
+"""What every layer needs: errors, settings, atomic files, progress, compiling and several processes."""

@@ -1,0 +1,116 @@
+"""Compiled loops, and the threads that run them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from fewpair.common.progress import log
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+
+GOLDEN = -7046029254386353131
+"""2^64 over the golden ratio, as a signed integer. Multiplying by it mixes the bits of a hash."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from fewpair\.([\w.]+) import", re.MULTILINE)
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba. The code is cached on disk and releases the GIL, so threads run it in parallel."""
+    return _jit(function)
+
+
+def compiled_step(function: Function) -> Function:
+    """For a function of an inner loop that makes no array. Counting references to its arguments would
+    cost more than its work."""
+    return _jit(function, forceinline=True, _nrt=False)
+
+
+def _jit(function: Function, **options: bool) -> Function:
+    """Numba notices an edit only in a function's own file, so the cache is keyed by its imports too."""
+    root, usual = _cache_root(), numba.config.CACHE_DIR
+    if root is not None:
+        numba.config.CACHE_DIR = str(root / _source_digest(Path(function.__code__.co_filename)))
+    try:
+        jit = numba.njit(cache=root is not None, nogil=True, error_model="numpy", **options)
+        return cast(Function, jit(function))
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+@cache
+def _cache_root() -> Path | None:
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
+    for folder in filter(None, [numba.config.CACHE_DIR, PACKAGE / "__pycache__", Path(users, "fewpair")]):
+        with suppress(OSError):
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            with TemporaryFile(dir=folder):
+                return Path(folder)
+    log.warning(
+        "No folder is writable, so loops are compiled at each start. Set NUMBA_CACHE_DIR to keep them."
+    )
+    return None
+
+
+@cache
+def _source_digest(file: Path) -> str:
+    """Of a module and, in turn, of the modules of this package that it imports."""
+    source = file.read_bytes()
+    imported = (PACKAGE / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source))
+    digests = "".join(_source_digest(each) for each in imported if each.is_file())
+    return hashlib.sha256(source + digests.encode()).hexdigest()[:16]
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _threads.get() or cores or 1
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Limit our threads, and those of BLAS and OpenMP. None leaves things as they are."""
+    token = _threads.set(count or _threads.get())
+    try:
+        with threadpool_limits(count):
+            yield
+    finally:
+        _threads.reset(token)
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """For many small matrix products, where BLAS threads would spend their time waiting for each other."""
+    return threadpool_limits(1, "blas")  # type: ignore[no-any-return]
+
+
+def map_blocks(work: Callable[[int, int], Result], total: int, block: int) -> list[Result]:
+    """Run `work(start, end)` over blocks of `range(total)` on all threads. Results keep their order."""
+    starts: Sequence[int] = range(0, total, block)
+    ends = [min(start + block, total) for start in starts]
+    if len(starts) < 2 or thread_count() == 1:
+        return list(map(work, starts, ends))
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, starts, ends))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The concatenation of `range(start, start + length)` for each start and length."""
+    firsts = np.cumsum(lengths) - lengths
+    return np.repeat(starts - firsts, lengths) + np.arange(lengths.sum())  # type: ignore[no-any-return]

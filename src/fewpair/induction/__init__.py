@@ -1,1 +1,0 @@
-"""Learning count-based parts from pairs and unpaired text."""

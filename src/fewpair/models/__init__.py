@@ -1,1 +1,0 @@
-"""The parts: each is a config plus named arrays."""

@@ -1,6 +1,0 @@
-"""Models that others trained, from Hugging Face or a folder. They need the `pretrained` extra."""
-
-from fewpair.errors import require_extra
-
-for _module in ("transformers", "torch"):
-    require_extra("pretrained", _module, "A pretrained model")

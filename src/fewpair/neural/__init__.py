@@ -1,0 +1,1 @@
+"""Neural networks: their architectures, training and decoding. Most modules need PyTorch."""

@@ -1,0 +1,199 @@
+"""Networks as proposers and rescorers, which is how they meet other parts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, combinations
+from typing import Any, Literal
+
+import numpy as np
+import regex
+import torch
+
+from fewpair.common.mapped import blocks
+from fewpair.common.types import Pair, Query, Term
+from fewpair.neural.decoding.beam import Hypothesis, beam_search
+from fewpair.neural.decoding.grid import Mix, Networks, grid_search
+from fewpair.neural.decoding.scorer import Lengths, Noisy, Scorer
+from fewpair.neural.models.alignment import Alignment
+from fewpair.neural.models.model import NeuralModel
+from fewpair.neural.models.padding import by_length, pad
+from fewpair.neural.models.ssnt import Ssnt
+from fewpair.scoring.protocols import Candidate
+from fewpair.text.repair import repaired
+from fewpair.text.subwords import PAD, Subwords
+from fewpair.text.vocabulary import END, RaggedIds
+
+Role = Literal["direct", "channel", "language", "length"]
+
+FEATURES = DIRECT, CHANNEL, LANGUAGE, LENGTH = tuple(f"neural_{role}" for role in Mix._fields)
+SEARCHED_TOKENS = 6000  # In one batch, over all hypotheses.
+ENGINE_HYPOTHESES = 320
+LONGEST = 1024
+"""Tokens. What is still longer after splitting into sentences is no language, and is passed through."""
+
+_BREAKS = regex.compile(r"[ \x85\u2028\u2029]+")
+_LOOP = regex.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1(?!\S)){2,}|(\P{N}{1,12}?)\2{4,}")
+
+
+def search_all(
+    scorer: Scorer[Any],
+    subwords: Subwords,
+    lengths: Lengths,
+    sources: RaggedIds,
+    width: int,
+    device: torch.device | None = None,
+) -> list[list[Hypothesis]]:
+    """Beam search in batches of like length. A source that is too long gets no output."""
+    found: dict[int, list[Hypothesis]] = {}
+    usable = np.flatnonzero(sources.lengths <= LONGEST)
+    for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width):
+        source = pad(sources, usable[batch]).to(device)
+        limits = lengths.limits((source != PAD).sum(1), subwords.unwritable)
+        found.update(zip(usable[batch].tolist(), beam_search(scorer, source, width, limits), strict=True))
+    return [found.get(index, []) for index in range(sources.size)]
+
+
+def search_model(
+    model: NeuralModel, lengths: Lengths, sources: RaggedIds, width: int
+) -> list[list[Hypothesis]]:
+    """As `search_all`, by the model's engine if it has one."""
+    if not model.engine:
+        return search_all(model.network, model.subwords, lengths, sources, width)
+    # An engine's batch has one pair of limits. With sources of one length, no output depends on its batch.
+    rows, batches, sizes = [], [], sources.lengths
+    for length in np.unique(sizes[sizes <= LONGEST]).tolist():
+        shortest, longest, _ = lengths.limits(torch.tensor(length), [])
+        for batch in blocks(np.flatnonzero(sizes == length).tolist(), max(1, ENGINE_HYPOTHESES // width)):
+            rows += batch
+            batches.append((sources.take(np.array(batch)), int(shortest), int(longest)))
+    found = dict(zip(rows, model.engine.search(batches, width), strict=True))
+    return [[Hypothesis(*each) for each in found.get(index, ())] for index in range(sources.size)]
+
+
+@dataclass(eq=False)
+class BeamProposer:
+    model: NeuralModel
+    lengths: Lengths
+    width: int
+    source_tag: int = END
+    """The tag that tells a network with several jobs which one to do."""
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        sources = self.model.subwords.encode([query.text for query in queries], self.source_tag)
+        return self._named(
+            queries, search_model(self.model, self.lengths, sources, max(self.width, count)), count
+        )
+
+    def draw(self, queries: Sequence[Query], count: int, seed: int) -> list[list[Candidate]]:
+        model, scorer = self.model, Noisy(self.model.network, torch.Generator().manual_seed(seed))
+        sources = model.subwords.encode(
+            [query.text for query in queries for _ in range(count)], self.source_tag
+        )
+        drawn = search_all(scorer, model.subwords, self.lengths, sources, 1)
+        targets = RaggedIds.of([*(each[0].tokens if each else ()), END] for each in drawn)
+        rows = np.flatnonzero(list(map(len, drawn)))
+        for row, score in zip(rows, model.log_likelihoods(sources, targets, rows).tolist(), strict=True):
+            drawn[row] = [drawn[row][0]._replace(score=score)]  # The search's own has the noise in it.
+        return self._named(queries, [list(chain(*each)) for each in blocks(drawn, count)], count)
+
+    def _named(
+        self, queries: Sequence[Query], found: Sequence[list[Hypothesis]], count: int
+    ) -> list[list[Candidate]]:
+        outputs = ([(ids, {DIRECT: score, LENGTH: len(ids) + 1.0}) for ids, score in each] for each in found)
+        return [
+            _candidates(self.model, query.text, each, (DIRECT, LENGTH), self.source_tag)[:count]
+            for query, each in zip(queries, outputs, strict=True)
+        ]
+
+
+@dataclass(eq=False)
+class GridProposer:
+    """The three models share their subwords."""
+
+    direct: NeuralModel
+    channel: NeuralModel
+    language: NeuralModel
+    lengths: Lengths
+    k1: int
+    k2: int
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        mix = Mix(*(weights.get(name, 0.0) for name in FEATURES))
+        return [
+            _candidates(self.direct, text, list(self._search(text, mix)), FEATURES)[:count]
+            for text, _ in queries
+        ]
+
+    def _search(self, text: str, mix: Mix) -> Iterator[tuple[list[int], dict[str, float]]]:
+        direct, channel, subwords = self.direct.network, self.channel.network, self.direct.subwords
+        assert isinstance(direct, Ssnt)
+        assert isinstance(channel, Ssnt)
+        source = pad(subwords.encode([text]), np.arange(1))
+        if source.shape[1] <= LONGEST:
+            limits = self.lengths.limits((source != PAD).sum(1), subwords.unwritable)
+            networks = Networks(direct, channel, self.language.network)
+            for tokens, scores in grid_search(networks, source, mix, self.k1, self.k2, limits):
+                yield tokens, dict(zip(FEATURES, scores, strict=True))
+
+
+@dataclass(eq=False)
+class NeuralRescorer:
+    """log p(y|x), log p(x|y), log p(y) or the number of tokens of y, by its role."""
+
+    model: NeuralModel
+    role: Role
+    source_tag: int = END
+
+    def rescore(self, pairs: Sequence[Pair]) -> list[float]:
+        given, written = (
+            [pair[side] for pair in pairs] for side in ((1, 0) if self.role == "channel" else (0, 1))
+        )
+        targets = self.model.subwords.encode(written)
+        if self.role == "length":
+            return [float(length) for length in targets.lengths]
+        sources = self.model.subwords.encode(
+            [""] * len(given) if self.role == "language" else given, self.source_tag
+        )
+        scores = -np.log(len(self.model.subwords)) * targets.lengths  # A blind guess, for what is too long.
+        usable = np.flatnonzero(np.maximum(sources.lengths, targets.lengths) <= LONGEST)
+        scores[usable] = self.model.log_likelihoods(sources, targets, usable)
+        return list(scores)
+
+
+def _candidates(
+    model: NeuralModel,
+    source: str,
+    outputs: Sequence[tuple[list[int], dict[str, float]]],
+    features: Sequence[str],
+    source_tag: int = END,
+) -> list[Candidate]:
+    """Distinct texts, as one text can be spelled by different tokens. With none, the source stands in."""
+    distinct: dict[str, Candidate] = {}
+    # A network that cannot copy can make nothing of unseen letters, so they are put in as terms are.
+    unseen = [] if getattr(model.config, "copy", False) else model.subwords.unseen_words(source)
+    carried = Query(source, tuple(Term(start, end, source[start:end]) for start, end in unseen))
+    for tokens, scores in outputs:
+        text = _BREAKS.sub(" ", model.subwords.decode(tokens).replace("\ufffd", "")).strip()
+        if _may_loop(tokens) and not _LOOP.search(source):
+            text = _LOOP.sub(lambda loop: loop[1] or loop[2], text)
+        if text := repaired(carried, text, ()) if unseen else text:
+            distinct.setdefault(
+                text, Candidate(text, scores, Alignment(model, Pair(source, text), source_tag))
+            )
+    return list(distinct.values()) or [Candidate(source, dict.fromkeys(features, 0.0))]
+
+
+def _may_loop(tokens: list[int]) -> bool:
+    """Whether a token recurs twice at one interval. That is far quicker to find than a loop in the text."""
+    if len(tokens) - len(set(tokens)) < 2:
+        return False
+    places: dict[int, list[int]] = {}
+    for place, token in enumerate(tokens):
+        places.setdefault(token, []).append(place)
+    return any(
+        2 * second - first in each for each in places.values() for first, second in combinations(each, 2)
+    )

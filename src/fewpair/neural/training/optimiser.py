@@ -1,0 +1,145 @@
+"""Weighted objectives, and the optimiser that descends their sum, in one process or in several."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from fewpair.common import distributed
+from fewpair.neural.models.devices import fast_precision
+from fewpair.neural.training.checkpoint import Tensors
+from fewpair.neural.training.muon import Muon
+from fewpair.neural.training.options import Schedule
+
+Batch = TypeVar("Batch")
+
+BETAS = 0.9, 0.98
+USUAL_WEIGHT = 0.1
+
+
+class Adversary(NamedTuple):
+    """A part of the module that climbs the objective which the rest descends."""
+
+    module: nn.Module
+    clip: float = math.inf
+    """The bound on each of its weights. Its learning rate shrinks with it, or a step would cross it."""
+
+
+@dataclass(frozen=True)
+class Objective(Generic[Batch]):
+    name: str
+    loss: Callable[[Batch], Tensor]
+    weight: float = 1.0
+    adversary: Adversary | None = None
+
+
+class _Losses(nn.Module):
+    """All that a step computes, as the one forward pass that DDP expects."""
+
+    def __init__(self, module: nn.Module, objectives: Sequence[Objective[Any]]) -> None:
+        super().__init__()
+        self.module, self.objectives = module, objectives
+
+    def forward(self, batch: object) -> Tensor:
+        return torch.stack([each.loss(batch).float() for each in self.objectives])
+
+
+class Optimiser(Generic[Batch]):
+    """Updates the parameters of one module, with a schedule and clipping."""
+
+    def __init__(self, module: nn.Module, objectives: Sequence[Objective[Batch]], schedule: Schedule) -> None:
+        self._objectives, self._schedule = objectives, schedule
+        self._device = next(module.parameters()).device
+        self._weights = torch.tensor([float(each.weight) for each in objectives], device=self._device)
+        self._losses: nn.Module = _Losses(module, objectives)
+        if (
+            distributed.size() > 1
+        ):  # Several objectives may leave parts idle, and these may change from step to step.
+            self._losses = DistributedDataParallel(
+                self._losses, find_unused_parameters=len(objectives) > 1, gradient_as_bucket_view=True
+            )
+        parameters = {name: each for name, each in module.named_parameters() if each.requires_grad}
+        self._adversaries = [each.adversary for each in objectives if each.adversary]
+        climbing = [each for adversary in self._adversaries for each in adversary.module.parameters()]
+        is_climbing = set(climbing).__contains__
+        descending = [each for each in parameters.values() if not is_climbing(each)]
+        self._sides = [side for side in (descending, climbing) if side]
+        self._rules = _descent(module, descending, schedule)
+        if climbing:
+            groups = [
+                {"params": list(each.module.parameters()), "pace": min(1, each.clip / USUAL_WEIGHT)}
+                for each in self._adversaries
+            ]
+            self._rules.append(torch.optim.Adam(groups, betas=BETAS, maximize=True, fused=True))
+        rule_of = {
+            each: rule for rule in self._rules for group in rule.param_groups for each in group["params"]
+        }
+        self._states = {name: rule_of[each].state[each] for name, each in parameters.items()}
+        self._clip_adversaries()
+
+    def step(self, batches: Iterable[Batch], step: int) -> dict[str, float] | None:
+        """Each objective's loss; or None, with no weight changed, if a loss or gradient is not finite."""
+        losses = self.gather_gradients(batches)
+        norms = [
+            nn.utils.clip_grad_norm_(side, self._schedule.clip, foreach=True).item() for side in self._sides
+        ]
+        if not math.isfinite(sum(losses.values()) + sum(norms)):
+            return None
+        for rule in self._rules:
+            for group in rule.param_groups:
+                group["lr"] = self._schedule.rate(step) * group.get("pace", 1)
+            rule.step()
+        self._clip_adversaries()
+        return losses
+
+    def gather_gradients(self, batches: Iterable[Batch]) -> dict[str, float]:
+        """Gradients and losses are means over the batches of all processes."""
+        for rule in self._rules:
+            rule.zero_grad()
+        count, total = self._schedule.accumulate, torch.zeros_like(self._weights)
+        for number, batch in enumerate(batches, 1):
+            is_private = number < count and isinstance(self._losses, DistributedDataParallel)
+            with self._losses.no_sync() if is_private else nullcontext():  # type: ignore[operator]
+                with fast_precision(self._device):
+                    losses = self._losses(batch) / count
+                torch.autograd.backward((losses * self._weights).sum())
+            total += losses.detach()
+        return dict(
+            zip((each.name for each in self._objectives), distributed.mean(total.tolist()), strict=True)
+        )
+
+    def state(self) -> Tensors:
+        return {
+            f"{name}/{key}": value for name, state in self._states.items() for key, value in state.items()
+        }
+
+    def restore(self, state: Tensors) -> None:
+        for full_key, value in state.items():
+            name, _, key = full_key.partition("/")
+            self._states[name][key] = value.to(self._device)
+
+    def _clip_adversaries(self) -> None:
+        for module, clip in self._adversaries:
+            for parameter in module.parameters():
+                parameter.data.clamp_(-clip, clip)
+
+
+def _descent(
+    module: nn.Module, parameters: Sequence[Tensor], schedule: Schedule
+) -> list[torch.optim.Optimizer]:
+    linear = {each.weight for each in module.modules() if isinstance(each, nn.Linear)}
+    orthogonal = linear if schedule.optimiser == "muon" else set()
+    others = [each for each in parameters if each not in orthogonal]
+    groups: list[dict[str, Any]] = [
+        {"params": [each for each in others if each.dim() > 1], "weight_decay": schedule.weight_decay},
+        {"params": [each for each in others if each.dim() <= 1], "weight_decay": 0.0},
+    ]
+    rules: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, betas=BETAS, fused=True)]
+    if matrices := [each for each in parameters if each in orthogonal]:
+        rules.append(Muon(matrices, schedule.weight_decay))
+    return rules

@@ -1,0 +1,79 @@
+"""How a network is trained, and where."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, get_args
+
+from fewpair.common.errors import InputError
+from fewpair.common.settings import require_positive
+from fewpair.neural.models.configs import require_share
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Nothing here depends on the length of the run, so a finished run can be resumed and made longer."""
+
+    optimiser: Literal["adam", "muon"] = "adam"
+    """Muon takes the linear layers, and leaves the rest to AdamW."""
+    learning_rate: float = 0.004
+    """The peak, reached after `warmup` steps. It then falls as the inverse square root of the step."""
+    warmup: int = 300
+    weight_decay: float = 0.05
+    clip: float = 1.0
+    """The largest norm of a gradient."""
+    accumulate: int = 1
+    """The batches of a step, in each process."""
+    average: float = 0.1
+    """The weights that are judged and kept are a running average over about this share of the steps."""
+    check_every: int = 200
+    """Steps between two checks, each with a line in the log and a checkpoint."""
+    patience: int = 6
+    """Stop after this many checks without a better score."""
+
+    def __post_init__(self) -> None:
+        require_positive(self, "learning_rate", "warmup", "clip", "accumulate", "check_every", "patience")
+        require_share(self, "average", "weight_decay")
+
+    def rate(self, step: int) -> float:
+        return self.learning_rate * min(step / self.warmup, float((self.warmup / step) ** 0.5))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all the networks of one run have in common."""
+
+    seed: int = 0
+    device: str = "cpu"
+    folder: Path | None = None
+    """Where checkpoints and the log go. Without it nothing is written."""
+    resume: bool = False
+    fingerprint: str = ""
+    """Stands for the data and the settings. A checkpoint with another fingerprint is not resumed."""
+
+
+Addition = Literal["sharing", "optimiser", "plain-attention", "denoising", "counts"]
+Outputs = Literal["soft", "gumbel", "greedy"]
+
+
+@dataclass(frozen=True)
+class MatchingOptions:
+    """The `[matching]` table, of feature matching and its rivals. docs/fmae.md says what each option does."""
+
+    additions: list[Addition] = field(default_factory=lambda: list(get_args(Addition)))
+    """What is added to the method as published."""
+    penalty: float = 1.0
+    supervised: float = 1.0
+    layers: list[int] = field(default_factory=lambda: [0])
+    critic_layers: int = 1
+    critic_clip: float = 1.5
+    outputs: Outputs = "gumbel"
+    temperature: float = 1.0
+    warm_share: float = 0.7
+
+    def __post_init__(self) -> None:
+        require_positive(self, "critic_layers", "critic_clip", "temperature")
+        require_share(self, "warm_share")
+        if not self.layers or min(self.penalty, self.supervised, *self.layers) < 0:
+            raise InputError(
+                "Under [matching], no weight or layer can be negative, and 'layers' cannot be empty."
+            )

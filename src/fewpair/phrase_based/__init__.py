@@ -1,0 +1,1 @@
+"""Phrase-based statistical translation, which the commands call "counts": its parts, training and search."""

@@ -1,0 +1,1 @@
+"""The stack decoder, from source tokens to candidates."""

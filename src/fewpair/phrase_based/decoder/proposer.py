@@ -1,0 +1,120 @@
+"""The count-based translator: a phrase table and a language model, searched by the stack decoder."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+
+import numpy as np
+
+from fewpair.common.compute import Ints, map_blocks
+from fewpair.common.types import Pair, Query
+from fewpair.ngram.language_model import LanguageModel
+from fewpair.phrase_based.decoder.lattice import OPTION_FEATURES, PATH_FEATURES, ScoredOptions
+from fewpair.phrase_based.decoder.spans import Sources
+from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW, Beam, decode
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.table import PhraseTable
+from fewpair.scoring.protocols import Candidate
+from fewpair.text.analyser import Analyser
+from fewpair.text.casing import Capitals, capitalised
+from fewpair.text.tokeniser import GLUE, MASK
+from fewpair.text.vocabulary import RaggedIds
+
+BLOCK = 150
+WIDTH = 7.0  # Of the beam, in nats of the language model. An n-best list gets half as much again.
+WIDEST_BEAM = 10_000
+
+
+@dataclass(eq=False)
+class PhraseProposer:
+    analyser: Analyser
+    table: PhraseTable
+    language_model: LanguageModel
+    capitals: Capitals
+    dictionary: Dictionary
+    """Already in the table. It is kept so that the table can be built again with more pairs."""
+    window: int
+    beam: int
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.window <= WIDEST_WINDOW and 0 < self.beam <= WIDEST_BEAM):
+            raise ValueError("the search's window or beam is out of range")
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        self.language_model.ngrams.automaton  # noqa: B018 - Built once, before the threads need it.
+        fluency = float(weights.get("language_model", 0))
+        width = WIDTH * max(fluency, 0.1) * (1 if count == 1 else 1.5)
+        beam = Beam(self.beam, width, count, fluency, float(weights.get("distortion", 0)))
+        blocks = map_blocks(partial(self._propose_block, queries, beam, weights), len(queries), BLOCK)
+        return [pool for block in blocks for pool in block]
+
+    def _propose_block(
+        self, queries: Sequence[Query], beam: Beam, weights: Mapping[str, float], first: int, past: int
+    ) -> list[list[Candidate]]:
+        queries, model = queries[first:past], self.language_model
+        sources = Sources.of(queries, self.analyser, self.table)
+        options = ScoredOptions.of(sources, self.table, model, self._model_ids, self.window, weights)
+        found, lengths, chosen = decode(options.lattice, model.ngrams.automaton, beam)
+        paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(queries)), found)
+        features = options.path_features(paths, owners, model).round(4).tolist()
+        names = [*self.table.feature_names, *OPTION_FEATURES, *PATH_FEATURES]
+        marked, alignment = self._written(sources, options, chosen)
+
+        wants_capital = [self.capitals.wanted(query.text) for query in queries]
+        pools: list[dict[str, Candidate]] = [{} for _ in queries]
+        for owner, (start, end), row in zip(
+            owners.tolist(), pairwise(paths.offsets.tolist()), features, strict=True
+        ):
+            text = model.tokeniser.join(filter(None, marked[start:end]))
+            # A term comes out as the glossary writes it.
+            if wants_capital[owner] and not text.startswith(
+                tuple(term.target for term in queries[owner].terms)
+            ):
+                text = capitalised(text)
+            if text not in pools[owner]:
+                pools[owner][text] = Candidate(text, dict(zip(names, row, strict=True)), alignment[start:end])
+        return [list(pool.values()) for pool in pools]
+
+    def _written(
+        self, sources: Sources, options: ScoredOptions, chosen: Ints
+    ) -> tuple[list[str], list[Pair]]:
+        """For each chosen option: its output with glue marks, and its piece of the alignment."""
+        used, which = np.unique(chosen, return_inverse=True)
+        spans = options.lattice.options[used]
+        written = [token.written for token in sources.tokens]
+        outputs, pieces = [], []
+        spell, listed, row_text = self.analyser.tokeniser.marked, len(self.table.features), self._row_text
+        for row, start, end in zip(
+            *(a.tolist() for a in (options.rows[used], spans["start"], spans["end"])), strict=True
+        ):
+            literal = row - listed
+            marked, finished = row_text(row) if literal < 0 else (options.literals[literal].text, "")
+            if literal >= 0 or MASK in marked:
+                for form, original in sources.tokens[start:end]:
+                    marked = marked.replace(form.strip(GLUE), original, 1) if MASK in form else marked
+                finished = self.language_model.tokeniser.join([marked])
+            outputs.append(marked)
+            pieces.append(Pair(spell(written[start:end]), finished))
+        order = which.tolist()
+        return [outputs[index] for index in order], [pieces[index] for index in order]
+
+    @cached_property
+    def _row_text(self) -> Callable[[int], tuple[str, str]]:
+        """With glue marks, and without."""
+        (ids, offsets), tokeniser = self.table.translations, self.language_model.tokeniser
+
+        @lru_cache(1 << 16)
+        def row_text(row: int) -> tuple[str, str]:
+            forms = [
+                self.table.targets.tokens[word] for word in ids[offsets[row] : offsets[row + 1]].tolist()
+            ]
+            return tokeniser.marked(forms), tokeniser.join(forms)
+
+        return row_text
+
+    @cached_property
+    def _model_ids(self) -> Ints:
+        return self.language_model.ids([self.table.targets.tokens]).ids

@@ -1,0 +1,1 @@
+"""Bilingual dictionaries, and their induction from two unpaired texts."""

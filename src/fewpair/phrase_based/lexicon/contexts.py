@@ -1,0 +1,103 @@
+"""Describes the words of one language by the company that they keep, and by their spelling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from fewpair.common.compute import Floats, Ints
+from fewpair.phrase_based.lexicon.similarity import Sparse
+from fewpair.text.vocabulary import START, RaggedIds, Vocabulary
+
+MAX_WORDS = 20_000
+WINDOW = 8
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """Rows and columns are `words`: the commonest first, with the sentence's edge among them."""
+
+    words: list[str]
+    counts: Floats
+    following: Sparse
+    """How often the column's word comes right after the row's."""
+    nearby: Sparse
+    """How often it comes in the same sentence within a window."""
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, sentences: RaggedIds) -> "Contexts":
+        counts = sentences.counts(len(vocabulary))
+        counts[START] += sentences.size + 1
+        common = np.argsort(-counts, kind="stable")[: min(MAX_WORDS, np.count_nonzero(counts))]
+        rank = np.full(len(vocabulary), -1, np.int32)
+        rank[common] = np.arange(len(common))
+        following = after = sparse.csr_array((len(common), len(common)), dtype=np.float32)
+        for piece in sentences.pieces():
+            next_to, within_window = _cooccurrences(piece, rank, len(common))
+            following, after = following + next_to, after + within_window
+        words = [vocabulary.tokens[word] for word in common]
+        return cls(words, counts[common].astype(float), following, (after + after.T).astype("f4").tocsr())
+
+    def neighbourhoods(self, words: int, contexts: int = 100) -> Floats:
+        """For the commonest words, which of the very commonest stand right before and after them."""
+        sides = [
+            matrix.tocsr()[:words][:, :contexts].toarray() for matrix in (self.following, self.following.T)
+        ]
+        return np.hstack([normalize(np.sqrt(side)) for side in sides])
+
+    def roles(self, size: int) -> Floats:
+        """Dense vectors that are alike for words which stand in like places."""
+        matrix = sparse.hstack(
+            [association(self.following), association(self.following.T), association(self.nearby)]
+        )
+        return condensed(matrix, size, passes=2)
+
+
+def _cooccurrences(sentences: RaggedIds, rank: Ints, size: int) -> tuple[Sparse, Sparse]:
+    """How often each word comes right after another, and after it within the window."""
+    text = np.insert(sentences.ids, sentences.offsets, START)
+    sentence, text = np.cumsum(text == START, dtype=np.int32), rank[text]
+
+    def together(distance: int, within_sentence: bool) -> Sparse:
+        left, right = text[:-distance], text[distance:]
+        kept = (left >= 0) & (right >= 0)
+        if within_sentence:
+            kept &= (sentence[:-distance] == sentence[distance:]) & (left != rank[START])
+        ones = np.ones(kept.sum(), np.float32)
+        return sparse.csr_array((ones, (left[kept], right[kept])), shape=(size, size))
+
+    return together(1, False), sum(together(each, True) * each**-0.5 for each in range(1, WINDOW + 1))
+
+
+def condensed(matrix: Sparse, size: int, passes: int) -> Floats:
+    """Each row as a dense vector of unit length, by a truncated SVD."""
+    vectors, strengths, _ = randomized_svd(
+        matrix.tocsr(),
+        min(size, *matrix.shape),
+        n_iter=passes,
+        random_state=0,
+        power_iteration_normalizer="LU",
+    )
+    return normalize(vectors * strengths**0.5)  # type: ignore[no-any-return]
+
+
+def dot_products(left: Floats, right: Floats, left_rows: Ints, right_rows: Ints) -> Floats:
+    """Of many couples of dense vectors, a block at a time."""
+    blocks = zip(np.array_split(left_rows, 50), np.array_split(right_rows, 50), strict=True)
+    return np.concatenate([np.einsum("cd,cd->c", left[ours], right[theirs]) for ours, theirs in blocks])
+
+
+def association(counts: Sparse) -> Sparse:
+    """Positive pointwise mutual information, in rows of unit length. Rare contexts are played down."""
+    counts = sparse.csr_array(counts)
+    columns = np.asarray(counts.sum(axis=0)) ** 0.9
+    rows = np.repeat(np.asarray(counts.sum(axis=1)), np.diff(counts.indptr))
+    information = np.log(counts.data * columns.sum() / (rows * columns[counts.indices]))
+    values = np.maximum(information, 0) * (counts.data / (counts.data + 0.5))
+    result = sparse.csr_array(
+        (values.astype("f4"), counts.indices.copy(), counts.indptr.copy()), shape=counts.shape
+    )
+    result.eliminate_zeros()
+    return normalize(result)

@@ -1,0 +1,1 @@
+"""Style transfer by replacing the phrases that mark a style."""

@@ -1,1 +1,0 @@
-"""Which parts each method trains, and in which order."""

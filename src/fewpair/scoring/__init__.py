@@ -1,0 +1,1 @@
+"""Where parts meet: their protocols, the system that joins their scores, its tuner, and metrics."""

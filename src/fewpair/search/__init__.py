@@ -1,1 +1,0 @@
-"""Finding the best output, and the weights that define it."""

@@ -1,0 +1,38 @@
+"""The data of `fewpair demo`: spellings and pronunciations from the CMU Pronouncing Dictionary."""
+
+import random
+from dataclasses import dataclass
+from importlib.metadata import distribution
+from pathlib import Path
+
+from fewpair.common.errors import require_extra
+from fewpair.common.types import Pair
+
+DICTIONARY = "pocketsphinx/model/en-us/cmudict-en-us.dict"
+PAIRS, DEV, TEST = 500, 200, 1000
+
+
+@dataclass(frozen=True)
+class DemoData:
+    """From pronunciation to spelling. No word is in two of these."""
+
+    pairs: list[Pair]
+    dev: list[Pair]
+    test: list[Pair]
+    pronunciations: list[str]
+    spellings: list[str]
+
+
+def demo_data() -> DemoData:
+    require_extra("demo", "pocketsphinx", "The demo")
+    text = Path(str(distribution("pocketsphinx").locate_file(DICTIONARY))).read_text(encoding="utf-8")
+    lines = (line.partition(" ") for line in text.splitlines())
+    entries = [Pair(sounds, word) for word, _, sounds in lines if word.isalpha()]
+    random.Random(0).shuffle(entries)
+    pairs, dev, test = (
+        entries[:PAIRS],
+        entries[PAIRS : PAIRS + DEV],
+        entries[PAIRS + DEV : PAIRS + DEV + TEST],
+    )
+    rest = entries[PAIRS + DEV + TEST :]
+    return DemoData(pairs, dev, test, [sounds for sounds, _ in rest[::2]], [word for _, word in rest[1::2]])

@@ -1,0 +1,100 @@
+"""Turns what a recipe trained into a translator: memory, confidence and dev scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import PurePath
+from typing import Any
+
+from fewpair.common import distributed
+from fewpair.common.types import Pair, Query
+from fewpair.ngram.kneser_ney import learn_language_model
+from fewpair.scoring.metrics import headline
+from fewpair.text.profile import Profile, learn_tokeniser
+from fewpair.translation.confidence import Confidence
+from fewpair.translation.direction import Direction
+from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.translation.translator import Translator, way_name
+
+MAX_FAMILIAR = 500_000  # Lines for a model that only tells usual input from unusual.
+NO_STEPS = {"steps": 0, "resumed_from_step": None, "processes": 1}
+
+
+def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
+    job = replace(job, policy=outcome.policy or job.policy)
+    forward, dev = finish_direction(job, outcome.forward, outcome.backward)
+    backward, reverse_dev = (
+        finish_direction(job.swapped(), outcome.backward, outcome.forward)
+        if outcome.backward
+        else (None, None)
+    )
+    vectors = job.options.vectors and PurePath(job.options.vectors).name
+    record = {
+        "method": job.options.method,
+        "source_lang": job.options.source_lang,
+        "target_lang": job.options.target_lang,
+        "training": NO_STEPS,
+        **record,
+        **outcome.record,
+        "dev_held_out": bool(job.data.held_out),
+        "dev": dev,
+        "reverse_dev": reverse_dev,
+        "seconds": round(distributed.now() - job.started, 1),
+        # A model is shared, and an option may be a private path.
+        "options": asdict(replace(job.options, pretrained=outcome.record.get("pretrained"), vectors=vectors)),
+    }
+    pairs, tuned_on = ([list(pair) for pair in each] for each in (job.data.whole().pairs, job.data.dev))
+    others = {
+        way_name(source, target): finish_direction(
+            job.between(source, target), trained, outcome.others[target, source]
+        )[0]
+        for (source, target), trained in outcome.others.items()
+    }
+    return Translator(forward, backward, pairs, tuned_on, record, others)
+
+
+def commonest_targets(pairs: Sequence[Pair]) -> dict[str, str]:
+    memory: dict[str, str] = {}
+    for (source, target), _ in Counter(pairs).most_common():
+        memory.setdefault(source, target)
+    return memory
+
+
+def dev_outputs(job: Job, outputs: Sequence[str]) -> list[str]:
+    """What users would get: a source that was trained on is looked up."""
+    memory = commonest_targets(job.data.pairs)
+    return [memory.get(source, output) for (source, _), output in zip(job.data.dev, outputs, strict=True)]
+
+
+def finish_direction(
+    job: Job, trained: Trained, opposite: Trained | None = None
+) -> tuple[Direction, dict[str, Any] | None]:
+    """Without dev pairs, an output is judged by how well `opposite` gets its source back from it."""
+    source, target = map(Profile.of, job.data.samples())
+    source_model = trained.source_model
+    if source_model is None:
+        lines = job.data.all_source_lines()
+        lines = lines[:: 1 + len(lines) // MAX_FAMILIAR]
+        tokeniser = learn_tokeniser(lines, "word" if source.spaced else "char", job.policy.copy)
+        source_model = learn_language_model(tokeniser, lines, order=3)
+    sources = [text for text, _ in job.data.dev] or job.data.source_checks
+    references = [text for _, text in job.data.dev]
+    best = [pool[0] for pool in trained.system.search([Query(text) for text in sources])]
+    texts = [each.text for each in best]
+    if references:
+        quality = job.metric.of_each(texts, references)
+    else:
+        assert opposite
+        quality = job.metric.of_each(opposite.system.best(texts), sources)
+    direction = Direction(
+        trained.refitted or trained.system,
+        trained.policy or job.policy,
+        Confidence.fit(source_model, sources, best, quality),
+        commonest_targets(job.data.whole().pairs),
+        source.spaced or source.single_words,
+        target.spaced or target.single_words,
+    )
+    if not references:
+        return direction, None
+    score = headline(job.metric_name, dev_outputs(job, texts), references)
+    return direction, {"metric": job.metric_name, "score": round(score, 2), "pairs": len(references)}

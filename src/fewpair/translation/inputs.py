@@ -1,0 +1,127 @@
+"""Reads all the files of a run, and keeps an account of what was used and dropped."""
+
+import os
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any, Literal
+
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike
+from fewpair.common.mapped import digest, gathered
+from fewpair.common.progress import log
+from fewpair.common.types import Pair
+from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
+from fewpair.corpus.streams import large_text
+
+
+@dataclass
+class Inputs:
+    pairs: list[Pair] = field(default_factory=list)
+    dev: list[Pair] = field(default_factory=list)
+    source_text: Sequence[str] = ()
+    target_text: Sequence[str] = ()
+    more_texts: list[Sequence[str]] = field(default_factory=list)
+    """Of the domains after the first two."""
+    languages: tuple[str | None, str | None] = (None, None)
+    accounts: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """For each role, one entry a file."""
+    parted: int = 0
+    """How many of the pairs that were read became unpaired text."""
+
+    @classmethod
+    def read(
+        cls,
+        read_options: ReadOptions,
+        pairs: Any = None,
+        pair_files: Iterable[tuple[PathLike, PathLike]] = (),
+        dev: Any = None,
+        source_text: Any = None,
+        target_text: Any = None,
+        domains: Mapping[str, Any] | None = None,
+    ) -> "Inputs":
+        """The first two `domains` take the place of the source and the target text."""
+        inputs = cls()
+        for role, data in (("pairs", pairs), ("dev", dev)):
+            for each in _separately(data, str | os.PathLike):
+                rows = read_pairs(each, read_options)
+                inputs._add(role, rows)
+                # The first file that names its languages sets the direction for the rest.
+                read_options = replace(
+                    read_options,
+                    source_lang=read_options.source_lang or rows.languages[0],
+                    target_lang=read_options.target_lang or rows.languages[1],
+                )
+        for source, target in pair_files:
+            inputs._add("pairs", read_aligned(source, target, read_options))
+        if domains:
+            if len(domains) < 2 or source_text is not None or target_text is not None:
+                raise InputError(
+                    "--domain needs two names or more, in place of --source-text and --target-text."
+                )
+            source_text, target_text = list(domains.values())[:2]
+        inputs.source_text = inputs._text("source_text", source_text, read_options, "source")
+        inputs.target_text = inputs._text("target_text", target_text, read_options, "target")
+        for name, data in list((domains or {}).items())[2:]:
+            inputs.more_texts.append(
+                inputs._text("more_texts", data, replace(read_options, target_lang=name), "target")
+            )
+        inputs.languages = read_options.source_lang, read_options.target_lang
+        return inputs
+
+    def unpair(self, paired_share: float, seed: int) -> None:
+        """Part all but a share of the pairs. Each side is shuffled on its own."""
+        generator = random.Random(seed)
+        pairs = generator.sample(self.pairs, len(self.pairs))
+        kept = round(paired_share * len(pairs))
+        self.pairs, parted = pairs[:kept], pairs[kept:]
+        self.source_text = gathered(self.source_text, (source for source, _ in parted))
+        generator.shuffle(parted)
+        self.target_text = gathered(self.target_text, (target for _, target in parted))
+        self.parted = len(parted)
+        log.info(f"{kept:,} pairs stay pairs, and {len(parted):,} become unpaired text.")
+
+    def _add(self, role: str, rows: Rows[Any]) -> None:
+        getattr(self, role).extend(rows.items)
+        self.accounts.setdefault(role, []).append(account(rows))
+
+    def _text(
+        self, role: str, data: Any, read_options: ReadOptions, side: Literal["source", "target"]
+    ) -> Sequence[str]:
+        parts: list[Sequence[str]] = []
+        for each in _separately(data, os.PathLike):
+            if isinstance(each, str | os.PathLike) and (stream := large_text(each, read_options.encoding)):
+                parts.append(gathered(line for batch in stream.batches() for line in batch if line))
+                if not parts[-1]:
+                    raise InputError(f"Found no text in {stream.name}. All its lines are blank.")
+                entry = _account(stream.name, parts[-1], {})
+            else:
+                rows = read_text(each, read_options, side)
+                parts.append(rows.items)
+                entry = account(rows)
+            self.accounts.setdefault(role, []).append(entry)
+        return gathered(*parts)
+
+
+def account(rows: Rows[Any]) -> dict[str, Any]:
+    return _account(rows.name, rows.items, rows.dropped)
+
+
+def _account(name: str, items: Sequence[Any], dropped: Mapping[str, int]) -> dict[str, Any]:
+    return {
+        "name": PurePath(name).name,  # A model is shared, and its maker's folders are private.
+        "used": len(items),
+        "dropped": dict(dropped),
+        "fingerprint": digest(items)[:16],
+    }
+
+
+def _separately(data: Any, path_type: Any) -> list[Any]:
+    """Each file, or the one list in memory."""
+    if data is None:
+        return []
+    if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
+        return [data]
+    items = list(data.items() if isinstance(data, dict) else data)
+    return items if all(isinstance(item, path_type) for item in items) else [items]

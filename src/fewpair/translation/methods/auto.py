@@ -1,0 +1,65 @@
+"""`--method auto`: counts first, and then a network for as long as `--minutes` or `--steps` allow."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.util import find_spec
+
+from fewpair.common.errors import InputError, require_extra
+from fewpair.translation.job import Job, Outcome
+from fewpair.translation.methods import counts
+
+MIN_SECONDS, MIN_SECONDS_WITHOUT_PAIRS = 30, 180
+ENOUGH_FOR_A_NETWORK = 5_000  # Pairs and lines of target text together.
+
+
+def run(job: Job) -> Iterator[Outcome]:
+    options = job.options
+    resumes = job.resumes()
+    if options.steps or resumes:
+        require_extra("neural", "torch", "--resume" if resumes else "--steps")
+    if resumes and not (options.minutes or options.steps):
+        raise InputError("To resume the network of --method auto, give --minutes or --steps.")
+
+    by_counts = counts.learn(job)
+    # A network that is taught by a cipher's key, or by edits of style, only blurs them.
+    can_gain = by_counts.record.get("relation") in (None, "languages")
+    if not (resumes and can_gain):
+        yield _with_advice(job, by_counts) if can_gain else _with_no_network(job, by_counts)
+    if not can_gain:
+        return
+    improved = None
+    if (options.minutes or options.steps) and find_spec("torch"):
+        for improved in _with_a_network(job, by_counts):
+            yield improved
+    if resumes and improved is None:
+        raise InputError(
+            f"--minutes {options.minutes:g} leaves no time to go on with the network. Allow more."
+        )
+
+
+def _with_a_network(job: Job, by_counts: Outcome) -> Iterator[Outcome]:
+    if job.data.pairs and job.seconds_left() >= MIN_SECONDS:
+        from fewpair.translation.methods.two_way import improve
+
+        yield from improve(job, by_counts)
+    elif not job.data.pairs and job.seconds_left() >= MIN_SECONDS_WITHOUT_PAIRS:
+        from fewpair.translation.methods.unpaired import network
+
+        yield network.improve(job, by_counts)
+
+
+def _with_no_network(job: Job, outcome: Outcome) -> Outcome:
+    has_budget = job.options.steps or job.options.resume or job.options.minutes
+    notes = ["A network would add nothing here, so none was trained. To try one, use --method fmae."]
+    return replace(outcome, record=outcome.record | {"notes": notes}) if has_budget else outcome
+
+
+def _with_advice(job: Job, outcome: Outcome) -> Outcome:
+    advice = []
+    if len(job.data.pairs) + len(job.data.target_text) >= ENOUGH_FOR_A_NETWORK:
+        advice.append(
+            "With this much text a network may do better. It needs more time, such as --minutes 30."
+        )
+    if (advice or job.options.minutes) and not find_spec("torch"):
+        advice.append("Networks need PyTorch. Install it with: pip install 'fewpair[neural]'")
+    return replace(outcome, record=outcome.record | {"notes": [*outcome.record.get("notes", ()), *advice]})

@@ -1,0 +1,51 @@
+"""Starts the mappings off on what the counts make of each text (Artetxe et al. 2019)."""
+
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
+from fewpair.neural.models.mappings import DomainPair
+from fewpair.neural.training.likelihood import PairBatches
+from fewpair.neural.training.unpaired.batch import DomainBatch, supervision, ways_in_turn
+from fewpair.translation.back_translation import SyntheticPairs, restore_round, save_round, with_real_pairs
+from fewpair.translation.job import Outcome
+from fewpair.translation.methods import counts
+from fewpair.translation.methods.mappings.trainer import UnsupervisedTrainer
+
+NAME = "warm start"
+MAX_LINES = 100_000
+TOKENS_A_LINE = 10  # With --steps, a line is back-translated for so many tokens that will be trained on.
+BACK_TRANSLATING_SHARE = 0.1
+
+
+def start_from_counts(studio: UnsupervisedTrainer, by_counts: Outcome | None = None) -> bool:
+    """Returns whether the counts had anything to teach."""
+    job, seq2seq = studio.job, studio.seq2seq
+    sides = {way: SyntheticPairs(job.data.domains[way[1]].text) for way in studio.ways}
+    if not restore_round(seq2seq.setup, list(sides.values())):
+        try:
+            teachers = (by_counts or counts.learn(job)).directions
+        except InputError as error:
+            log.warning(f"The counts give no warm start, so the mappings begin at random. {error}")
+            return False
+        seconds = BACK_TRANSLATING_SHARE * job.seconds_left() / len(sides)
+        tokens = (job.options.steps or MAX_LINES) * seq2seq.batches_a_step * seq2seq.options.batch_tokens
+        lines = min(MAX_LINES * seq2seq.batches_a_step, tokens // len(sides) // TOKENS_A_LINE + 1)
+        for (source, target), side in sides.items():
+            side.renew(teachers[target, source].system.best, lines, seconds)
+        save_round(seq2seq.setup, 1, list(sides.values()))
+    batches: dict[DomainPair, PairBatches] = {}
+    for way, side in sides.items():
+        examples = with_real_pairs(
+            side.examples(seq2seq.examples), seq2seq.examples(job.data.between(*way).pairs)
+        )
+        if not examples.sources.size:
+            log.warning("--minutes left no time for a warm start, so the mappings begin at random.")
+            return False
+        batches[way] = studio.batches(examples, len(batches))
+
+    def batch(number: int) -> DomainBatch:
+        ways, own_number = ways_in_turn(len(studio.texts), number), number // (len(studio.texts) - 1)
+        return DomainBatch(number, pairs={way: batches[way](own_number) for way in ways})
+
+    objective = supervision(studio.mappings, 1, seq2seq.options.label_smoothing)
+    studio.train(NAME, [objective], batch, job.options.matching.warm_share)
+    return True

@@ -1,0 +1,96 @@
+"""A pretrained language model joins a finished system as one more p(y), over its best candidates."""
+
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fewpair.common.progress import task
+from fewpair.common.types import Query
+from fewpair.neural.pretrained.language import PretrainedLanguageModel
+from fewpair.neural.pretrained.model import Pretrained
+from fewpair.scoring.metrics import headline
+from fewpair.scoring.nested import NBestProposer, Replay
+from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.system import System
+from fewpair.scoring.tune import tune
+from fewpair.translation.finish import dev_outputs
+from fewpair.translation.job import Job, Outcome, Recipe, Trained
+
+FEATURE, SHORTLIST = "pretrained_language_model", "shortlist"
+CANDIDATES = 10
+START_WEIGHT = 0.5
+PRIMER_CHARACTERS = 250
+UNSHARED = 0.7  # Of the candidates' tokens, at most about this share is computed.
+SENTENCES_AT_ONCE = 20
+
+
+def run(job: Job, model: Pretrained, recipe: Recipe) -> Iterator[Outcome]:
+    judge = primed(job, model)
+    seconds = _seconds_to_tune(job, judge) if job.options.minutes and job.data.dev else 0
+    tunes = bool(job.data.dev) and 2 * seconds < job.seconds_left()
+    for outcome in recipe(replace(job, started=job.started - seconds * tunes)):
+        yield outcome
+    if tunes:
+        forward = reranked(job, outcome.forward, judge)
+        note = gain_note(job, model, outcome.forward.system, forward.system)
+    else:
+        kept = outcome.forward.refitted or outcome.forward.system
+        forward = replace(outcome.forward, refitted=joined(kept, judge))
+        lack = "--minutes left no time" if job.data.dev else "There are no dev pairs"
+        note = f"{lack} to tune the weight of {model.name}, and the scores above are without it."
+    record = {"pretrained": model.name, "notes": [*outcome.record.get("notes", ()), note]}
+    yield replace(outcome, forward=forward, record=outcome.record | record)
+
+
+def primed(job: Job, model: Pretrained) -> PretrainedLanguageModel:
+    """With a few targets, which leave most of the model's context to the text."""
+    room, primer = min(PRIMER_CHARACTERS, model.longest // 4), ""
+    targets = [target for _, target in job.data.pairs] or job.data.target_text
+    for target in random.Random(job.options.seed).sample(targets, min(len(targets), 100)):
+        if len(primer) + len(target) < room:
+            primer += target + "\n"
+    return PretrainedLanguageModel(model, primer)
+
+
+def joined(system: System, judge: PretrainedLanguageModel) -> System:
+    """It takes the place of an earlier pretrained language model."""
+    if isinstance(earlier := system.proposers.get(SHORTLIST), NBestProposer):
+        system = earlier.system
+    weights = system.weights | {FEATURE: START_WEIGHT}
+    return System({SHORTLIST: NBestProposer(system)}, {FEATURE: judge}, weights, CANDIDATES)
+
+
+def reranked(job: Job, trained: Trained, judge: PretrainedLanguageModel) -> Trained:
+    kept = joined(trained.refitted or trained.system, judge)
+    return tuned_once(job, trained, joined(trained.system, judge), kept)
+
+
+def tuned_once(job: Job, trained: Trained, blind: System, kept: System) -> Trained:
+    """A slow system searches the dev pairs only once. Its candidates serve to tune it and to score it."""
+    sources = list(dict.fromkeys(source for source, _ in job.data.dev))
+    found: list[list[Candidate]] = []
+    with task("Judging the dev pairs' candidates", len(sources)) as advance:
+        for start in range(0, len(sources), SENTENCES_AT_ONCE):
+            found += blind.search([Query(text) for text in sources[start : start + SENTENCES_AT_ONCE]])
+            advance(SENTENCES_AT_ONCE)
+    replay = System({"replay": Replay(dict(zip(sources, found, strict=True)))}, weights=blind.weights)
+    replay = tune(replay, job.data.dev, job.metric, rounds=1)
+    return replace(trained, system=replay, refitted=replace(kept, weights=replay.weights))
+
+
+def gain_note(job: Job, model: Pretrained, before: System, after: System) -> str:
+    sources, references = zip(*job.data.dev, strict=True)
+    old, new = (
+        headline(job.metric_name, dev_outputs(job, each.best(sources)), references)
+        for each in (before, after)
+    )
+    return f"{model.name} added {new - old:+.1f} on the dev pairs, from {old:.1f}."
+
+
+def _seconds_to_tune(job: Job, judge: PretrainedLanguageModel) -> float:
+    sample = job.data.dev[:SENTENCES_AT_ONCE]
+    judge.rescore(sample[:1])  # The first call is slow.
+    started = time.monotonic()
+    judge.rescore(sample)
+    return (time.monotonic() - started) / len(sample) * len(job.data.dev) * CANDIDATES * UNSHARED

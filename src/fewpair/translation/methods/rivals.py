@@ -1,0 +1,52 @@
+"""The methods that the paper on feature matching compares itself with, and the one that it must face."""
+
+from collections.abc import Iterator
+
+from fewpair.neural.models.configs import GruConfig, TransformerConfig
+from fewpair.neural.training.loop import seeded
+from fewpair.neural.training.unpaired.cross_aligned import RELAXATION, CrossAlignment
+from fewpair.neural.training.unpaired.denoising import back_translation, denoising
+from fewpair.neural.training.unpaired.free_run import Relaxation
+from fewpair.neural.training.unpaired.latent import LatentMatching, LatentVariables
+from fewpair.translation.job import Job, Outcome
+from fewpair.translation.methods.mappings.trainer import studio_for
+
+GREEDY = Relaxation(temperature=1, is_noisy=False, is_hard=True)
+
+
+def run_denoising(job: Job) -> Iterator[Outcome]:
+    """`--method denoising`: denoising with online back-translation (Lample et al. 2018)."""
+    with studio_for(job, TransformerConfig) as studio:
+        studio.start()
+        studio.learn([denoising(studio.mappings), back_translation(studio.free_run(GREEDY))])
+        yield studio.outcome("denoising with online back-translation")
+
+
+def run_latent(job: Job) -> Iterator[Outcome]:
+    """`--method latent`: a variational auto-encoder for each domain, with one prior over their codes."""
+    with studio_for(job, TransformerConfig) as studio:
+        studio.start()
+        with seeded(job.options.seed):
+            model = LatentVariables(studio.mappings, job.options.matching)
+        studio.learn(model.objectives(), [model.log_variance])
+        yield studio.outcome("a latent variable model")
+
+
+def run_latent_matching(job: Job) -> Iterator[Outcome]:
+    """`--method latent-matching`: an auto-encoder for each domain, with a critic on their codes."""
+    with studio_for(job, TransformerConfig) as studio:
+        studio.start()
+        with seeded(job.options.seed):
+            model = LatentMatching(studio.mappings, job.options.matching)
+        studio.learn(model.objectives(), [model.critics])
+        yield studio.outcome("latent variable matching")
+
+
+def run_cross_aligned(job: Job) -> Iterator[Outcome]:
+    """`--method cross-aligned`: the cross-aligned auto-encoder of Shen et al. 2017."""
+    with studio_for(job, GruConfig) as studio:
+        studio.start()
+        with seeded(job.options.seed):
+            model = CrossAlignment(studio.free_run(RELAXATION), job.options.matching.penalty)
+        studio.learn(model.objectives(), [model.discriminators], optimiser="adam", learning_rate=0.008)
+        yield studio.outcome("a cross-aligned auto-encoder")

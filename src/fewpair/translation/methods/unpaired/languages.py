@@ -1,0 +1,114 @@
+"""Two languages and no pairs (Lample et al. 2018): word by word at first, and then by back-translation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from fewpair.common.progress import task
+from fewpair.common.types import Pair
+from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.lexicon.contexts import Contexts
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.lexicon.induction import grow_dictionary
+from fewpair.phrase_based.lexicon.seed_words import SeedWords, find_seed_words
+from fewpair.phrase_based.listed import word_table
+from fewpair.scoring.system import System
+from fewpair.text.casing import Capitals
+from fewpair.text.tokeniser import MASK
+from fewpair.text.vocabulary import RESERVED
+from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.translation.monolingual import MonolingualCorpus
+from fewpair.translation.phrase_system import PHRASES, STARTING_WEIGHTS, build_system, learn_analyser
+
+SEED_USES = 3.0  # A seed counts as a link that was seen so often.
+TURNS, LINES_A_TURN = 6, 5000
+SECONDS_A_TURN = 30
+WORD_BY_WORD = STARTING_WEIGHTS | {
+    "direct": 1.0,
+    "rarity": 0.5,
+    "length": 0.0,
+    "copied": -3.0,
+    "distortion": 0.8,
+}
+
+
+@dataclass
+class UnpairedDirection:
+    """One of the two directions."""
+
+    job: Job
+    source: MonolingualCorpus
+    target: MonolingualCorpus
+
+    def __post_init__(self) -> None:
+        self.analyser = learn_analyser(self.source, [])
+        self.ours = Contexts.of(*self.analyser.recut(self.source.vocabulary, self.source.sentences))
+        self.theirs = Contexts.of(self.target.vocabulary, self.target.sentences)
+        self.seeds: SeedWords = find_seed_words(self.ours, self.theirs)
+
+    def dictionary(self) -> Dictionary:
+        rows, columns, _ = self.seeds
+        shape = len(self.ours.words), len(self.theirs.words)
+        linked = sparse.csr_array((np.full(len(rows), SEED_USES, "f4"), (rows, columns)), shape)
+        rounds = max(1, self.job.options.counts.induction_rounds)
+        grown = grow_dictionary(
+            self.ours, self.theirs, linked, linked.sum(axis=1), self.analyser.stem, rounds
+        )
+        entries = dict(
+            zip(zip(grown.sources, grown.targets, strict=True), grown.probabilities.tolist(), strict=True)
+        )
+        for row, column in zip(rows, columns, strict=True):
+            word_pair = self.ours.words[row], self.theirs.words[column]
+            if not any(word in RESERVED or MASK in word for word in word_pair):
+                entries[word_pair] = max(entries.get(word_pair, 0), 0.5)
+        sources, targets = [source for source, _ in entries], [target for _, target in entries]
+        return Dictionary(sources, targets, np.array(list(entries.values()), np.float32))
+
+    def word_by_word(self, dictionary: Dictionary) -> System:
+        table = word_table(dictionary, self.theirs)
+        capitals = Capitals.learn_unpaired(self.source.lines, self.target.lines)
+        proposer = PhraseProposer(
+            self.analyser, table, self.target.model, capitals, dictionary, 5, self.job.options.counts.beam
+        )
+        return System({PHRASES: proposer}, weights=WORD_BY_WORD)
+
+    def taught_by(self, opposite: System, lines: Sequence[str], dictionary: Dictionary) -> System:
+        """The targets are real and the sources made up, so mistakes are learned only as input."""
+        pairs = [Pair(*pair) for pair in zip(opposite.best(lines), lines, strict=True) if all(pair)]
+        return build_system(
+            replace(self.job, data=replace(self.job.data, pairs=pairs)),
+            self.analyser,
+            self.target,
+            dictionary,
+        )
+
+
+def translate_without_pairs(forward: UnpairedDirection) -> Outcome:
+    job = forward.job
+    ways = [forward, UnpairedDirection(job.swapped(), forward.target, forward.source)]
+    dictionaries = [way.dictionary() for way in ways]
+    systems = [way.word_by_word(each) for way, each in zip(ways, dictionaries, strict=True)]
+    random = np.random.default_rng(job.options.seed)
+    with task("Back-translating", TURNS) as advance:
+        for turn in range(TURNS):
+            if job.seconds_left() < SECONDS_A_TURN:
+                break
+            learner = 1 - turn % 2
+            lines = ways[learner].target.lines
+            chosen = [lines[index] for index in random.permutation(len(lines))[:LINES_A_TURN]]
+            systems[learner] = ways[learner].taught_by(systems[1 - learner], chosen, dictionaries[learner])
+            advance(1)
+    sources = job.data.source_checks
+    round_trip = job.metric(systems[1].best(systems[0].best(sources)), sources)
+    checks = {"contexts agreeing": forward.seeds.agreement, "round trip": round_trip}
+    trained = [
+        Trained(system, source_model=way.source.model) for system, way in zip(systems, ways, strict=True)
+    ]
+    record = {
+        "chosen": "counts, between two languages without pairs",
+        "relation": "languages",
+        "checks": checks,
+    }
+    return Outcome(trained[0], trained[1], record)

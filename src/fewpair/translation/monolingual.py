@@ -1,0 +1,53 @@
+"""All the text of one side in one unit, and what counts learn from it alone. Both directions share it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fewpair.ngram.kneser_ney import estimate_ngrams
+from fewpair.ngram.language_model import LanguageModel
+from fewpair.text.morphology import Morphology
+from fewpair.text.profile import learn_tokeniser
+from fewpair.text.tokeniser import GLUE, Tokeniser, Unit
+from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
+from fewpair.translation.job import Job
+
+LARGEST_ALPHABET = 300  # More kinds of token than this carry meaning by themselves, as words do.
+
+
+@dataclass(frozen=True)
+class MonolingualCorpus:
+    lines: Sequence[str]
+    tokeniser: Tokeniser
+    vocabulary: Vocabulary
+    sentences: RaggedIds
+    order: int
+
+    @classmethod
+    def of(cls, job: Job, lines: Sequence[str], unit: Unit | Tokeniser) -> "MonolingualCorpus":
+        tokeniser = unit if isinstance(unit, Tokeniser) else learn_tokeniser(lines, unit, job.policy.copy)
+        vocabulary, sentences = Vocabulary.learn(map(tokeniser.forms, lines))
+        order = job.options.counts.order or (4 if len(vocabulary) > LARGEST_ALPHABET else 7)
+        return cls(lines, tokeniser, vocabulary, sentences, order)
+
+    @property
+    def has_words(self) -> bool:
+        return len(self.vocabulary) > LARGEST_ALPHABET
+
+    @cached_property
+    def model(self) -> LanguageModel:
+        ngrams = estimate_ngrams(self.sentences, len(self.vocabulary), self.order)
+        return LanguageModel(self.tokeniser, self.vocabulary, ngrams)
+
+    @cached_property
+    def morphology(self) -> Morphology | None:
+        if self.tokeniser.unit != "word" or not self.has_words:
+            return None
+        counts: Counter[str] = Counter()
+        for token, count in zip(
+            self.vocabulary.tokens, self.sentences.counts(len(self.vocabulary)).tolist(), strict=True
+        ):
+            if token not in RESERVED:
+                counts[token.strip(GLUE).lower()] += count
+        return Morphology.learn(counts)

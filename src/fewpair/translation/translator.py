@@ -1,0 +1,153 @@
+"""A trained translator: strings in, translations out."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from fewpair import store
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike
+from fewpair.phrase_based.style.model import STYLE_FEATURES
+from fewpair.scoring.system import MAX_CANDIDATES
+from fewpair.text.glossary import Glossary
+from fewpair.translation.direction import Direction
+from fewpair.translation.result import Translation
+
+BATCH = 2000
+STRONGEST = 100
+
+
+@dataclass(eq=False)
+class Translator:
+    """Made by `fewpair.train` or `fewpair.load`. Its fields are internal."""
+
+    forward: Direction
+    backward: Direction | None
+    pairs: list[list[str]]
+    """The pairs that it was trained on, which an update needs."""
+    dev: list[list[str]]
+    record: dict[str, Any]
+    """How it was trained, on what, and how well it did."""
+    others: dict[str, Direction] = field(default_factory=dict)
+    """With over two domains, the further directions."""
+
+    @property
+    def domains(self) -> list[str]:
+        """The names that training gave to the texts, if it did."""
+        return list(self.record.get("domains", ()))
+
+    @property
+    def source_lang(self) -> str | None:
+        return self.record.get("source_lang")
+
+    @property
+    def target_lang(self) -> str | None:
+        return self.record.get("target_lang")
+
+    def translate(
+        self,
+        texts: Iterable[str],
+        *,
+        reverse: bool = False,
+        source: str | None = None,
+        target: str | None = None,
+        nbest: int = 1,
+        glossary: PathLike | Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
+        strength: float = 1.0,
+        sample: bool = False,
+        seed: int | np.random.Generator | None = None,
+    ) -> list[Translation]:
+        """One translation for each text. `glossary` maps terms of the input to what they must become.
+
+        For a change of style, a `strength` above 1 changes more and keeps less. `source` and `target` name
+        the domains or languages. With `sample`, outputs are drawn from the model.
+        """
+        if isinstance(texts, str):
+            raise InputError("translate takes a list of texts. For one text, write translate([text]).")
+        if not 0 < nbest <= MAX_CANDIDATES:
+            raise InputError(f"nbest must be from 1 to {MAX_CANDIDATES}, not {nbest}.")
+        texts = list(texts)
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str):
+                raise InputError(f"Text {number} is {text!r}, not a string.")
+        direction = _with_strength(self.direction(reverse, source, target), strength)
+        random = np.random.default_rng(seed) if sample else None
+        terms = None if glossary is None else _glossary(glossary, direction.source_spaced)
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        return [each for batch in batches for each in direction.translate(batch, nbest, terms, random)]
+
+    def save(self, folder: PathLike) -> None:
+        """Write the model to a folder that is new, empty or holds an older model."""
+        store.save(self, folder)
+
+    def describe(self) -> dict[str, Any]:
+        """What the model holds, as JSON values."""
+        directions = {"forward": self.forward, "backward": self.backward}
+        return {
+            "kind": "translator",
+            **self.record,
+            "policy": asdict(self.forward.policy),
+            "weights": {name: each.system.weights for name, each in directions.items() if each},
+        }
+
+    def direction(self, reverse: bool, source: str | None = None, target: str | None = None) -> Direction:
+        """Internal, like the fields."""
+        way = self.way(reverse, source, target)
+        if way == (0, 1):
+            return self.forward
+        if way != (1, 0):
+            return self.others[way_name(*way)]
+        if self.backward is None:
+            raise InputError(
+                f"This model (method {self.record['method']}) translates one way only. "
+                "Train with --method auto or counts to get both."
+            )
+        return self.backward
+
+    def way(self, reverse: bool, source: str | None, target: str | None) -> tuple[int, int]:
+        """Internal: the numbers of the source and the target."""
+        if source is None and target is None:
+            return (1, 0) if reverse else (0, 1)
+        names: Sequence[str | None] = self.domains or [self.source_lang, self.target_lang]
+        if reverse:
+            raise InputError("Give --reverse, or --from and --to, not both.")
+        for name in source, target:
+            if name is not None and name not in names:
+                known = ", ".join(filter(None, names)) or "no names: use --reverse for the other direction"
+                raise InputError(f"This model has no domain or language '{name}'. It has {known}.")
+        ways = [
+            (ours, theirs)
+            for ours, theirs in permutations(range(len(names)), 2)
+            if source in (None, names[ours]) and target in (None, names[theirs])
+        ]
+        if len(ways) != 1:
+            raise InputError(
+                f"Give --from and --to, as two different names of {', '.join(filter(None, names))}."
+            )
+        return ways[0]
+
+
+def way_name(source: int, target: int) -> str:
+    return f"{source}-{target}"
+
+
+def _with_strength(direction: Direction, strength: float) -> Direction:
+    if strength == 1:
+        return direction
+    if not 0 <= strength <= STRONGEST:
+        raise InputError(f"strength must be from 0 to {STRONGEST}, not {strength}.")
+    if not direction.system.weights.keys() >= set(STYLE_FEATURES):
+        raise InputError("--strength is for a model that changes style, and this one does not.")
+    return replace(direction, system=direction.system.scaled(STYLE_FEATURES, strength))
+
+
+def _glossary(entries: PathLike | Mapping[str, str] | Iterable[tuple[str, str]], spaced: bool) -> Glossary:
+    if isinstance(entries, str | os.PathLike):
+        from fewpair.corpus import read_pairs
+
+        entries = read_pairs(entries).items
+    return Glossary(entries.items() if isinstance(entries, Mapping) else entries, spaced)

@@ -1,0 +1,72 @@
+"""Chooses words, subwords or characters for each side: by the look of the text, or else by a trial."""
+
+from dataclasses import replace
+from itertools import product
+from statistics import mean
+
+from rapidfuzz.distance import Indel
+
+from fewpair.common.progress import task
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.scoring.tune import tune
+from fewpair.text.policy import summarises
+from fewpair.text.profile import Profile
+from fewpair.text.tokeniser import Unit
+from fewpair.translation.data import Data
+from fewpair.translation.job import RICH_MORPHOLOGY, Job
+from fewpair.translation.monolingual import MonolingualCorpus
+from fewpair.translation.phrase_system import build_system, learn_analyser
+
+TRIAL_PAIRS, TRIAL_DEV, TRIAL_LINES = 2000, 150, 10_000
+TRIAL_SECONDS = 30
+ALIKE_IN_SPELLING = 0.7
+MARGIN = 0.005  # A later, less usual choice must win by more than this.
+
+
+def choose_units(job: Job) -> tuple[Unit, Unit]:
+    if job.options.unit != "auto":
+        return job.options.unit, job.options.unit
+    choices = _plausible(job.data)
+    if len(choices) == 1 or job.seconds_left() < len(choices) * TRIAL_SECONDS:
+        return choices[0]
+    data = job.data
+    sample = Data(
+        data.pairs[:: 1 + len(data.pairs) // TRIAL_PAIRS],
+        data.dev[:TRIAL_DEV],
+        data.source_text[:TRIAL_LINES],
+        data.target_text[:TRIAL_LINES],
+    )
+    scores = {}
+    with task("Trying words, subwords and characters", len(choices)) as advance:
+        for index, units in enumerate(choices):
+            scores[units] = _trial(replace(job, data=sample), *units) - (MARGIN if index else 0)
+            advance(1)
+    return max(choices, key=scores.__getitem__)
+
+
+def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
+    """The likeliest first."""
+    source, target = (Profile.of(side) for side in zip(*data.pairs, strict=True))
+    if summarises(data.pairs):
+        return [("word", "word")]
+    choices = list(product(_for_side(source), _for_side(target)))
+    if source.spaced and target.spaced:
+        likeness = mean(Indel.normalized_similarity(*pair) for pair in data.pairs[:TRIAL_PAIRS])
+        if likeness > ALIKE_IN_SPELLING:
+            choices.insert(1, ("char", "char"))
+    return choices
+
+
+def _for_side(profile: Profile) -> list[Unit]:
+    if profile.single_words:
+        return ["char"]
+    if not profile.spaced:
+        return ["char", "subword"] if profile.large_alphabet else ["subword"]
+    return ["word", "subword"] if profile.novelty > RICH_MORPHOLOGY else ["word"]
+
+
+def _trial(job: Job, source_unit: Unit, target_unit: Unit) -> float:
+    source = MonolingualCorpus.of(job, job.data.all_source_lines(), source_unit)
+    target = MonolingualCorpus.of(job, job.data.all_target_lines(), target_unit)
+    system = build_system(job, learn_analyser(source, job.data.pairs), target, Dictionary())
+    return job.dev_score(tune(system, job.data.dev, job.metric, rounds=2, count=20))

@@ -1,0 +1,141 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+from topics import FILLERS, TOPICS, WORDS, columns, examples, texts, write
+
+import fewpair
+from fewpair import Classifier, InputError
+from fewpair.classification import task
+from fewpair.classification.methods import gaussian
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.train import prepare
+
+transformers = pytest.importorskip("transformers")
+
+import torch  # noqa: E402
+from tokenizers import Tokenizer, models, pre_tokenizers, processors  # noqa: E402
+
+from fewpair.classification.scorers.encoder import SentenceEncoder  # noqa: E402
+from fewpair.neural.pretrained.model import Pretrained  # noqa: E402
+from fewpair.neural.training.loop import seeded  # noqa: E402
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    """A tiny encoder that has the words of each topic near one another, as if it had read widely."""
+    words = ["[UNK]", "[CLS]", *FILLERS, *(word for topic in TOPICS for word in WORDS[topic])]
+    tokeniser = Tokenizer(models.WordLevel({word: index for index, word in enumerate(words)}, "[UNK]"))
+    tokeniser.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokeniser.post_processor = processors.TemplateProcessing("[CLS] $A", special_tokens=[("[CLS]", 1)])
+    shape = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    with seeded(0), torch.no_grad():
+        network = transformers.BertModel(
+            transformers.BertConfig(vocab_size=len(words), max_position_embeddings=32, **shape)
+        )
+        vectors = network.embeddings.word_embeddings.weight.normal_()
+        for axis, topic in enumerate(TOPICS):
+            vectors[[words.index(word) for word in WORDS[topic]], axis] += 5
+    folder = tmp_path_factory.mktemp("pretrained") / "tiny-bert"
+    network.save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokeniser).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def encoder(bert):
+    return SentenceEncoder(Pretrained.fetch(str(bert), "encoder"))
+
+
+def test_an_embedding_is_the_mean_state_in_any_company(encoder):
+    some = [texts(1)[0], "sailing", ""]
+    for text, vector in zip(some, encoder.embed(Documents.of(some)), strict=True):
+        ids = torch.tensor([encoder.pretrained.tokeniser.encode(text).ids])
+        mean = encoder.pretrained.network(ids).last_hidden_state[0].mean(0).detach()
+        np.testing.assert_allclose(vector, mean / mean.norm(), atol=1e-5)
+
+
+def test_a_text_longer_than_the_encoder_is_read_to_its_end(bert):
+    model = Classifier("gaussian", pretrained=bert).fit(*columns(examples(10)))
+    text = " ".join([*WORDS["music"][:30], *WORDS["sailing"], *WORDS["sailing"]])
+    assert list(model.predict([text, "\ud800 " + text])) == ["sailing"] * 2
+
+
+def test_the_scores_are_those_of_gaussians_with_one_covariance(bert, monkeypatch):
+    monkeypatch.setattr(gaussian, "ROUND_COVARIANCE", 1)
+    run = prepare(examples(16), ClassifierOptions("gaussian", pretrained=bert), (), ())
+    vectors, shares = run.embed(run.labelled), run.one_hot(run.labelled)
+    scorer, means = gaussian._fit(run, vectors, shares, vectors.T @ vectors, labels=48)
+    within = np.mean([np.cov(vectors[each > 0].T, bias=True) for each in shares.T], axis=0)
+    covariance = 0.75 * within + 0.25 * np.trace(within) / 16 * np.eye(16)
+    expected = np.stack([multivariate_normal(mean, covariance).logpdf(vectors) for mean in means], axis=1)
+    np.testing.assert_allclose(
+        np.diff(scorer.scores(run.documents[run.labelled])), np.diff(expected), atol=0.01
+    )
+
+
+@pytest.mark.parametrize("method", ["auto", "gaussian"])
+def test_the_encoder_helps_and_so_does_unlabelled_text(method, bert, held_out):
+    few = columns(examples(2))
+    model = Classifier(method, pretrained=bert, prior="balanced")
+    alone = model.fit(*few).score(*held_out)
+    assert alone > Classifier().fit(*few).score(*held_out) + 0.15
+    assert model.fit(*few, unlabelled=texts(150)).score(*held_out) > max(alone, 0.9)
+
+
+def test_the_words_scores_add_up_and_explain(bert):
+    model = Classifier("gaussian", pretrained=bert).fit(*columns(examples(10)))
+    [scorer], documents = model.model_.scorers, Documents.of([*texts(1), "", "The sailing, unheard-of " * 20])
+    sums = np.add.reduceat(scorer.word_scores(documents), with_ends(documents.words).offsets[:-1])
+    np.testing.assert_allclose(sums, scorer.scores(documents), atol=1e-3)
+    [result] = model.classify([" ".join([WORDS["music"][1], *WORDS["sailing"][:3]])], explain=True)
+    assert set(result.explanation.words) == set(WORDS["sailing"][:3])
+
+
+def test_another_subject_is_unfamiliar_at_the_stated_rate(bert, held_out):
+    model = Classifier(pretrained=bert).fit(*columns(examples(40)))
+    usual, strange = (
+        np.mean([each.unfamiliar for each in model.classify(some, false_alarms=0.1)])
+        for some in (held_out[0], texts(200, topics=["gardening"]))
+    )
+    assert 0.03 < usual < 0.18
+    assert strange > 0.7
+
+
+@pytest.mark.parametrize(("pool", "least"), [(0, 0.3), (100, 0.8)])
+def test_a_class_is_known_by_its_name(pool, least, bert, held_out):
+    model = Classifier(new_classes=["gardening"], pretrained=bert)
+    model.fit(*columns(examples(10)), unlabelled=texts(pool, topics=TOPICS))
+    assert model.score(*columns(examples(100, 7, ["gardening"]))) > least
+    assert model.score(*held_out) > 0.8
+
+
+def test_a_saved_model_needs_no_encoder_and_takes_new_classes(bert, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(task, "EMBEDDED_A_CLASS", 10)
+    monkeypatch.setattr(task, "EMBEDDED", 100)
+    folder, model = shutil.copytree(bert, tmp_path / "encoder"), tmp_path / "model"
+    few, pool = write(tmp_path / "few.tsv", examples(5)), write(tmp_path / "pool.txt", texts(60))
+    trained = cli("train-classifier", few, "--unlabelled", pool, "--pretrained", folder, "-o", model)
+    assert "a sample of 100 unlabelled" in trained.err
+    shutil.rmtree(folder)
+    assert json.loads(cli("inspect", model, "--json").out)["options"]["pretrained"] == "encoder"
+    updated = fewpair.load(model).update(*columns(examples(40, topics=["gardening"])))
+    assert list(updated.predict([" ".join(WORDS[topic][:8]) for topic in TOPICS])) == list(TOPICS)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "gaussian", "pretrained": None}, "Add --pretrained"),
+        ({"method": "linear"}, "auto and gaussian"),
+        ({"pretrained": " "}, "needs a Hugging Face name"),
+        ({"new_classes": ["z"], "vectors": "glove.txt"}, "Leave --vectors out"),
+        ({}, "Cannot load the pretrained model"),
+    ],
+)
+def test_mistakes_are_explained(options, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        Classifier(**{"pretrained": tmp_path} | options).fit(["a", "b"], ["x", "y"])

@@ -1,0 +1,50 @@
+"""Compiled code is cached, but never outlives an edit, and a read-only install still runs."""
+
+import logging
+
+import pytest
+
+from fewpair.common import compute
+
+
+@pytest.fixture(autouse=True)
+def package(tmp_path, monkeypatch):
+    monkeypatch.setattr(compute, "PACKAGE", tmp_path / "fewpair")
+    compute.PACKAGE.mkdir()
+    for cached in (compute._cache_root, compute._source_digest):
+        cached.cache_clear()
+    yield compute.PACKAGE
+    for cached in (compute._cache_root, compute._source_digest):
+        cached.cache_clear()
+
+
+def test_an_edit_to_an_imported_module_changes_the_cache_of_its_caller(package):
+    (package / "decoder.py").write_text("from fewpair.model import advance\n")
+    (package / "model.py").write_text("from fewpair.words import END\n")
+    digests = []
+    for words, unrelated in [("END = 2", "a = 1"), ("END = 2", "a = 2"), ("END = 3", "a = 2")]:
+        (package / "words.py").write_text(words)
+        (package / "unrelated.py").write_text(unrelated)
+        compute._source_digest.cache_clear()
+        digests.append(compute._source_digest(package / "decoder.py"))
+    assert digests[0] == digests[1] != digests[2]
+
+
+def double(number):
+    return 2 * number
+
+
+def test_the_cache_is_kept_under_the_digest(package, monkeypatch):
+    monkeypatch.setattr(compute.numba.config, "CACHE_DIR", "")
+    assert compute.compiled(double)(2) == 4
+    (index,) = package.glob("__pycache__/**/*.nbi")
+    assert compute._source_digest(compute.Path(__file__)) in index.parts
+
+
+def test_with_no_writable_folder_it_compiles_and_warns_once(package, monkeypatch, caplog):
+    (package / "__pycache__").write_text("A file, so no folder can be made here.")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(package / "__pycache__"))
+    monkeypatch.setattr(compute.numba.config, "CACHE_DIR", "")
+    with caplog.at_level(logging.WARNING, "fewpair"):
+        assert [compute.compiled(double)(number) for number in (1, 2)] == [2, 4]
+    assert ["NUMBA_CACHE_DIR" in each.message for each in caplog.records] == [True]

@@ -1,0 +1,96 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from fewpair.common.errors import InputError
+from fewpair.common.types import Pair, Query
+from fewpair.neural.decoding.beam import beam_search
+from fewpair.neural.decoding.scorer import Lengths
+from fewpair.neural.models.padding import pad
+from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
+from fewpair.neural.pretrained.language import PretrainedLanguageModel
+from fewpair.neural.pretrained.model import Pretrained
+from fewpair.neural.pretrained.proposers import PretrainedProposer
+from fewpair.text.vocabulary import END, RaggedIds
+
+CAUSAL = {
+    "gpt2": {"n_embd": 16, "n_layer": 1, "n_head": 2},
+    "llama": {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2},
+    "bloom": {"hidden_size": 16, "n_layer": 1, "n_head": 2},
+}
+
+
+@pytest.mark.parametrize("kind", CAUSAL)
+def test_a_tree_of_candidates_scores_as_each_alone(kind, toy, save_pretrained):
+    folder = save_pretrained(kind, transformers.AutoModelForCausalLM, initializer_range=0.3, **CAUSAL[kind])
+    network, tokeniser = (
+        auto.from_pretrained(folder)
+        for auto in (transformers.AutoModelForCausalLM, transformers.AutoTokenizer)
+    )
+
+    def log_probability(text):
+        ids = torch.tensor([[1, *tokeniser.encode(text, add_special_tokens=False)]])
+        return -network(ids, labels=ids).loss.item() * (ids.shape[1] - 1)
+
+    primer = toy.pairs[0].target + "\n"
+    texts = [target[:cut] for _, target in toy.test[:20] for cut in (0, 12, 99, 99)]
+    judge = PretrainedLanguageModel(Pretrained.fetch(folder, "language model"), primer)
+    expected = [log_probability(f"{primer}{text}\n") - log_probability(primer) for text in texts]
+    assert judge.rescore([Pair("", text) for text in texts]) == pytest.approx(expected, abs=1e-3)
+    assert judge._reads_trees == (kind != "bloom")
+
+
+def test_text_beyond_the_context_still_counts(gpt):
+    judge = PretrainedLanguageModel(Pretrained.fetch(gpt, "language model"), "")
+    long, longer = judge.rescore([Pair("", "The bode " * count) for count in (300, 301)])
+    assert -np.inf < longer < long
+
+
+@pytest.mark.parametrize("kind", ["t5", "bart"])
+def test_the_beam_scores_as_teacher_forcing_does(kind, toy, t5, save_pretrained):
+    layers = {
+        f"{side}_{name}": 2 for side in ("encoder", "decoder") for name in ("layers", "attention_heads")
+    }
+    shape = {"d_model": 16, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "init_std": 0.3, **layers}
+    folder = t5 if kind == "t5" else save_pretrained(kind, transformers.AutoModelForSeq2SeqLM, **shape)
+    network = PretrainedEncoderDecoder(Pretrained.fetch(folder, "encoder-decoder"))
+    sources = network.encode(["Na", toy.test[0].source, toy.test[1].source[:15]])
+    limits = Lengths(0.5, 1).limits(torch.tensor(sources.lengths), network.unwritable)
+    for row, found in enumerate(beam_search(network, pad(sources, np.arange(3)), 3, limits)):
+        ids = [[*each.tokens, END] for each in found]
+        targets = RaggedIds.from_lengths(np.concatenate(ids), list(map(len, ids)))
+        forced = network.log_likelihoods(sources.take(np.full(3, row)), targets)
+        assert [each.score for each in found] == pytest.approx(forced, abs=1e-3)
+
+
+def test_what_the_tokeniser_cannot_spell_is_carried_through(t5):
+    proposer = PretrainedProposer(Pretrained.fetch(t5, "encoder-decoder"), "", Lengths(1, 1), 2)
+    spelled, too_long = proposer.propose([Query("Na Жук wa."), Query("wa " * 2000)], 2, {})
+    assert all("Жук" in each.text for each in spelled)
+    assert [each.text for each in too_long] == ["wa " * 2000]
+
+
+def test_code_that_comes_with_a_model_is_never_run(gpt, tmp_path):
+    folder = Path(shutil.copytree(gpt, tmp_path / "model"))
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = {"auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}
+    config = json.loads((folder / "config.json").read_text()) | own
+    (folder / "config.json").write_text(json.dumps(config))
+    assert "auto_map" not in Pretrained.fetch(str(folder), "language model").config
+    (folder / "config.json").write_text(json.dumps(config | {"model_type": "own"}))
+    with pytest.raises(InputError, match="never run"):
+        Pretrained.fetch(str(folder), "language model")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_pickled_weights_are_refused(gpt, tmp_path):
+    folder = Path(shutil.copytree(gpt, tmp_path / "model"))
+    torch.save(Pretrained.fetch(gpt, "language model").network.state_dict(), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(InputError, match="safetensors"):
+        Pretrained.fetch(str(folder), "language model")

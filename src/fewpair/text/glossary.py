@@ -8,11 +8,11 @@ import regex
 from fewpair.common.errors import InputError
 from fewpair.common.types import Term
 from fewpair.text.protected import Span
+from fewpair.text.scripts import UNSPACED
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}\p{Tibetan}]"
 _SPACE = regex.compile(r"[^\S ]")
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER})|(?<={_UNSPACED})|(?={_UNSPACED}))"
+_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER})|(?<=[{UNSPACED}])|(?=[{UNSPACED}]))"
 
 
 class Glossary:

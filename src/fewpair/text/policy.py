@@ -12,7 +12,11 @@ from fewpair.text.sentences import split_long, split_sentences
 
 SAMPLE = 5000
 MIN_SHARE_COPIED = 0.6
+PRIOR_COUNT = 10  # Imagined spans of each kind, which decide where the pairs say little.
+MAX_SENTENCE_WORDS, MIN_PARAGRAPH_WORDS = 60, 200
 LETTERS_A_WORD = 20  # A bound, for text that has no spaces to cut at.
+# These part the summary benchmark (sentence compression) from the translation and spelling benchmarks.
+MAX_SUMMARY_LENGTH, MIN_SUMMARY_OVERLAP = 0.7, 0.25
 _AFTER_LINE_BREAK = re.compile(r"(?<=\n)")
 
 
@@ -38,11 +42,13 @@ class Policy:
             for span in find_spans(source):
                 seen[span.kind] += 1
                 copied[span.kind] += span.text in target
-        # A few imagined cases stand in where the pairs say little. Only a summary drops things by default.
-        prior = 0 if shortens else 10
-        copy = [kind for kind in KINDS if copied[kind] + prior >= MIN_SHARE_COPIED * (seen[kind] + 10)]
+        prior = 0 if shortens else PRIOR_COUNT  # Only a summary drops things by default.
+        shares = {kind: (copied[kind] + prior) / (seen[kind] + PRIOR_COUNT) for kind in KINDS}
+        copy = [kind for kind in KINDS if shares[kind] >= MIN_SHARE_COPIED]
         longest = max((len(source.split()) for source, _ in pairs), default=0)
-        return cls(copy, not shortens, max(2 * longest, 200) if shortens else 60)
+        return cls(
+            copy, not shortens, max(2 * longest, MIN_PARAGRAPH_WORDS) if shortens else MAX_SENTENCE_WORDS
+        )
 
     def split(self, text: str) -> list[str]:
         """Pieces that concatenate to `text`. No cut falls inside a protected span."""
@@ -76,4 +82,4 @@ def summarises(pairs: Sequence[Pair]) -> bool:
     targets = [target.lower().split() for _, target in pairs]
     shared = sum(len(set(source) & set(target)) for source, target in zip(sources, targets, strict=True))
     length = sum(map(len, targets))
-    return length < 0.7 * sum(map(len, sources)) and shared > 0.25 * length
+    return length < MAX_SUMMARY_LENGTH * sum(map(len, sources)) and shared > MIN_SUMMARY_OVERLAP * length

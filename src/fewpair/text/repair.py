@@ -7,9 +7,10 @@ import regex
 
 from fewpair.common.types import Query, Term
 from fewpair.text.protected import Span, find_spans
+from fewpair.text.scripts import CASED, CJK
 
 _CLOSING_MARKS = ".!?:;…。！？"
-_GAP = regex.compile(r" |(?<=[\p{Han}\p{Hiragana}\p{Katakana}])(?=[\p{Han}\p{Hiragana}\p{Katakana}])")
+_GAP = regex.compile(rf" |(?<=[{CJK}])(?=[{CJK}])")
 _FORMAT_MARKS = "%{}"
 _ATTEMPTS = 3
 
@@ -41,8 +42,8 @@ def repaired(query: Query, output: str, kinds: Collection[str]) -> str:
 
 def _whole(term: str, flags: int = 0) -> "regex.Pattern[str]":
     """An edge that is a cased letter must not touch another."""
-    before = r"(?<![\p{Lu}\p{Ll}])" * (term[0].lower() != term[0].upper())
-    after = r"(?![\p{Lu}\p{Ll}])" * (term[-1].lower() != term[-1].upper())
+    before = f"(?<![{CASED}])" if term[0].lower() != term[0].upper() else ""
+    after = f"(?![{CASED}])" if term[-1].lower() != term[-1].upper() else ""
     return regex.compile(before + regex.escape(term) + after, flags)
 
 
@@ -128,7 +129,11 @@ def _insert(output: str, text: str, share: float, spans: Sequence[Span], terms: 
     at = min([0, *gaps, end], key=lambda place: abs(place - share * len(output)))
     if at == 0:
         return f"{text} {output}" if end else text + output
-    return f"{output[:at]} {text}{' ' * output[at : at + 1].isalnum()}{output[at:]}"
+    return f"{output[:at]} {text}{_gap(output[at : at + 1])}{output[at:]}"
+
+
+def _gap(neighbour: str) -> str:
+    return " " if neighbour.isalnum() else ""
 
 
 def _in_source_order(output: str, found: Sequence[Span], wanted: Sequence[Span]) -> str:
@@ -163,8 +168,8 @@ def _spaced_like(source: str, output: str, found: Sequence[Span], wanted: Sequen
         before, after = output[: tag.start], output[tag.end : end] + after
         if tag.text.startswith("</"):
             if before.endswith(" ") and not source[: model.start].endswith(" "):
-                before, after = before.rstrip(" "), " " * after[:1].isalnum() + after
+                before, after = before.rstrip(" "), _gap(after[:1]) + after
         elif after.startswith(" ") and not source[model.end :].startswith(" "):
-            before, after = before + " " * before[-1:].isalnum(), after.lstrip(" ")
+            before, after = before + _gap(before[-1:]), after.lstrip(" ")
         output, after, end = before, tag.text + after, len(before)
     return output[:end] + after

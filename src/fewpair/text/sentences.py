@@ -4,10 +4,13 @@ Pieces always join back to the text, and white space stays on the piece before i
 translation little and a false one a lot, so a doubtful full stop is not a boundary.
 """
 
+from math import ceil
+
 import regex
 
+from fewpair.text.scripts import UNSPACED
+
 _CLOSERS = r"""[\p{Pe}\p{Pf}"'“‘«]*"""  # German closes a quotation with the marks that open an English one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _SPACE = r"[^\S\u00a0\u2007\u202f]"  # A no-break space says that its neighbours belong together.
 
 _ENDING = regex.compile(
@@ -28,18 +31,15 @@ _ABBREVIATION = regex.compile(
     regex.VERBOSE,
 )
 _WORD = regex.compile(
-    rf"(?:(?=[{_UNSPACED}])\X[^\s\p{{L}}\p{{N}}\p{{Ps}}\p{{Pi}}<{{%$]*|[^\s{_UNSPACED}]{{1,30}}\p{{M}}*)\s*"
+    rf"(?:(?=[{UNSPACED}])\X[^\s\p{{L}}\p{{N}}\p{{Ps}}\p{{Pi}}<{{%$]*|[^\s{UNSPACED}]{{1,30}}\p{{M}}*)\s*"
 )
 _PLAIN = regex.compile(r"[ -~\xa1-\u052f]*")  # Latin, Greek and Cyrillic, with no white space but the space.
 _PAUSE = regex.compile(rf"(?r)(?:(\p{{Sentence_Terminal}})|([;:；：—–])|([,،、，])){_CLOSERS}\s*")
 
 
 def split_sentences(text: str) -> list[str]:
-    cuts = []
-    for ending in _ENDING.finditer(text):
-        if ending.end() < len(text) and _ends_sentence(text, ending):
-            cuts.append(ending.end())
-    return _cut(text, cuts)
+    endings = (ending for ending in _ENDING.finditer(text) if ending.end() < len(text))
+    return _cut(text, [ending.end() for ending in endings if _ends_sentence(text, ending)])
 
 
 def split_long(text: str, max_words: int) -> list[str]:
@@ -52,7 +52,7 @@ def split_long(text: str, max_words: int) -> list[str]:
     ends = [word.end() for word in _WORD.finditer(text)]
     cuts, start = [], 0
     while (left := len(ends) - start) > max_words:
-        even_share = -(-left // -(-left // max_words))  # So that the last piece is not a stray word.
+        even_share = ceil(left / ceil(left / max_words))  # So that the last piece is not a stray word.
         start = max(
             range(start + max(1, max_words // 3), start + max_words + 1),
             key=lambda stop: (_pause(text, ends[stop - 1]), -abs(stop - start - even_share)),

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from math import ceil
 from typing import Any, Literal
 
 import regex
 import sentencepiece
 
 from fewpair.common.mapped import blocks
+from fewpair.text.scripts import UNSEGMENTED
 from fewpair.text.vocabulary import END, START, RaggedIds
 
 PAD, BLANK = 0, 3
@@ -20,8 +22,7 @@ TAGS = range(4, 12)
 MAX_LINES = 60_000
 _RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]"
-_WORD = regex.compile(rf"{_UNSPACED}\p{{M}}*|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}\u200c\u200d])+")
+_WORD = regex.compile(rf"[{UNSEGMENTED}]\p{{M}}*|(?:(?![{UNSEGMENTED}])[\p{{L}}\p{{M}}\u200c\u200d])+")
 
 
 @dataclass(eq=False)
@@ -42,7 +43,7 @@ class Subwords:
         """`size` is the most pieces beyond single characters. By default it grows with the text."""
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
-        sample = [_escaped(text) for text in texts[:: -(-len(texts) // MAX_LINES)]]
+        sample = [_escaped(text) for text in texts[:: ceil(len(texts) / MAX_LINES)]]
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(sample),

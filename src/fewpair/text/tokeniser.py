@@ -14,6 +14,7 @@ import regex
 
 from fewpair.text.casing import Truecaser
 from fewpair.text.protected import PATTERNS, TEMPLATE, find_spans
+from fewpair.text.scripts import CASED
 from fewpair.text.word_pieces import WordPieces
 
 Unit = Literal["word", "subword", "char"]
@@ -33,7 +34,7 @@ _CACHED_CHUNKS = 1 << 17
 _NEEDS_CARE = re.compile(r"[<{\xa0\u202f]")
 _CHUNK = regex.compile(rf"(?:{PATTERNS['tag']}|{TEMPLATE}|[^\s\x1c-\x1f]|[\xa0\u202f])+")
 _CHARACTER = regex.compile(r".[\p{M}\u200c\u200d]*", regex.DOTALL)
-_CASED_RUN = regex.compile(r"([\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}\d'’-]*)")
+_CASED_RUN = regex.compile(rf"([{CASED}][{CASED}\p{{M}}\d'’-]*)")
 _APOSTROPHE = regex.compile(r"['’]")
 
 
@@ -146,9 +147,10 @@ class Tokeniser:
             return [word]
         split = self.pieces.segment if self.pieces else _CHARACTER.findall
         runs = _CASED_RUN.split(word) if self.caseless else [word]
-        return [
-            piece for index, run in enumerate(runs) if run for piece in ([run] if index % 2 else split(run))
-        ]
+        return [piece for run in runs if run for piece in ([run] if self._is_foreign(run) else split(run))]
+
+    def _is_foreign(self, run: str) -> bool:
+        return self.caseless and bool(_CASED_RUN.match(run))
 
 
 def chunks(text: str) -> list[str]:

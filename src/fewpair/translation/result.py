@@ -1,8 +1,8 @@
 """The result of translating a text, and how that of a paragraph is put together from its sentences'."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 from fewpair.common.types import Pair
 
@@ -33,6 +33,17 @@ class Translation:
     """Pieces of the source and what each became, in the order of the output."""
     alternatives: tuple["Translation", ...] = ()
     """The next best translations, when `nbest` is above 1."""
+
+    def as_json(self, with_alternatives: bool = False) -> dict[str, Any]:
+        """The fields as JSON values, as `fewpair translate --json` prints them.
+
+        Args:
+            with_alternatives: Whether to add the key `alternatives`, even if there are none.
+        """
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "alternatives"}
+        if with_alternatives:
+            values["alternatives"] = [each.as_json() for each in self.alternatives]
+        return values
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"alignment": self.alignment}

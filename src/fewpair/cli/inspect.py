@@ -1,21 +1,16 @@
 """`fewpair inspect`."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from fewpair.cli import flags
-from fewpair.cli.output import json_line, write_lines, writing
 from fewpair.common.errors import InputError
+from fewpair.common.files import json_line, write_lines, writing
 
-if TYPE_CHECKING:
-    from fewpair.corpus import Rows
-
-SHOWN_ROWS = 3
 SHOWN_LINES = 5
 SHOWN_WIDTH = 100
 
@@ -39,45 +34,22 @@ def inspect(
     columns: flags.Columns = None,
 ) -> None:
     """Show how a data file is understood and what is wrong with it, or what a model holds."""
-    from fewpair.corpus import ReadOptions, read_any
-    from fewpair.corpus.diagnosis import cells_of
+    from fewpair.api.inspect import inspect
 
-    if (Path(path) / "manifest.json").exists():
-        import fewpair
-
-        if rows or dev:
-            raise InputError(f"{path} is a model, and --rows and --dev are for data files.")
-        report = fewpair.load(path).describe()
-        lines = list(_outline(report))
+    found = inspect(
+        path, dev=dev, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
+    )
+    if rows and found.kind == "model":
+        raise InputError(f"{path} is a model, and --rows is for data files.")
+    lines: Iterable[str]
+    if rows:
+        lines = map(json_line, found.rows)
+    elif as_json:
+        lines = [json.dumps(found.as_json())]
     else:
-        read_options = ReadOptions(encoding, columns, source_lang, target_lang)
-        data = read_any(path, read_options)
-        if rows:
-            as_json, lines = False, list(map(json_line, cells_of(data)))
-        else:
-            report = _report(data, read_any(dev, read_options) if dev else None)
-            lines = list(_file_outline(report))
-    with writing(None) as stream:
-        write_lines(stream, [json.dumps(report)] if as_json else lines)
-
-
-def _report(data: "Rows[Any]", dev: "Rows[Any] | None") -> dict[str, Any]:
-    from fewpair.corpus import Labelled
-    from fewpair.corpus.diagnosis import cells_of, diagnose
-
-    cells = cells_of(data)
-    is_labelled = isinstance(data.items[0], Labelled)
-    return {
-        "name": data.name,
-        "kind": "labelled texts" if is_labelled else "pairs" if len(cells[0]) == 2 else "texts",
-        "rows": len(cells),
-        "understood": data.understood,
-        "languages": data.languages,
-        **({"labels": dict(Counter(label for _, label in cells).most_common())} if is_labelled else {}),
-        "first_rows": cells[:SHOWN_ROWS],
-        "dropped": dict(data.dropped),
-        "findings": [finding._asdict() for finding in diagnose(data, dev)],
-    }
+        lines = (_outline if found.kind == "model" else _file_outline)(found.as_json())
+    with writing("-") as stream:
+        write_lines(stream, lines)
 
 
 def _file_outline(report: dict[str, Any]) -> Iterator[str]:
@@ -97,9 +69,9 @@ def _file_outline(report: dict[str, Any]) -> Iterator[str]:
         yield f"  dropped: {count:,} where {reason}"
     for finding in report["findings"]:
         lines = finding["lines"]
-        shown = ", ".join(map(str, lines[:SHOWN_LINES])) + ", ..." * (len(lines) > SHOWN_LINES)
-        title = finding["problem"].replace("_", " ")
-        yield f"  {title}: {len(lines):,} {finding['description']} (line{'s' * (len(lines) > 1)} {shown})"
+        shown = ", ".join(map(str, lines if len(lines) <= SHOWN_LINES else [*lines[:SHOWN_LINES], "..."]))
+        title, unit = finding["problem"].replace("_", " "), "lines" if len(lines) > 1 else "line"
+        yield f"  {title}: {len(lines):,} {finding['description']} ({unit} {shown})"
 
 
 def _outline(values: dict[str, Any], indent: str = "") -> Iterator[str]:

@@ -1,17 +1,25 @@
-"""Atomic writes: a reader sees the old file or the new one, never a part of either."""
+"""Writes files atomically: a reader sees the old file or the new one, never a part of either."""
 
+import json
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 from fewpair.common.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Output = PathLike | BinaryIO
+"""A file's name, "-" for standard output, or an open binary file."""
 PARTIAL_PREFIX = ".partial-"
+COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")  # Some tool ends a line at each.
 
 
 @contextmanager
@@ -46,6 +54,35 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 def write_atomically(path: PathLike, content: bytes) -> None:
     with replacing(path) as stream:
         stream.write(content)
+
+
+@contextmanager
+def writing(output: Output | None) -> Iterator[BinaryIO]:
+    """A named file appears only when it is complete, and `.gz` and the like compress it. None is "-"."""
+    if output is None or str(output) == "-":
+        try:
+            yield sys.stdout.buffer
+        except BrokenPipeError:  # The reader has all that it wants. Typer would call that a failure.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    elif not isinstance(output, str | os.PathLike):
+        yield output
+    elif compressor := COMPRESSORS.get(Path(output).suffix.lower()):
+        with replacing(output) as file, import_module(compressor).open(file, "wb") as compressed:
+            yield compressed
+    else:
+        with replacing(output) as file:
+            yield file
+
+
+def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:
+    """Write each on exactly one line, and flush for a program that waits at the other end of a pipe."""
+    for line in lines:
+        stream.write(_LINE_BREAK.sub(" ", line).encode(errors="replace") + b"\n")
+    stream.flush()
+
+
+def json_line(value: object) -> str:
+    return _LINE_BREAK.sub(lambda match: json.dumps(match[0])[1:-1], json.dumps(value, ensure_ascii=False))
 
 
 def _sync_folder(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """A file to answer: its texts, and how to write the answers into it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import count
 from typing import Protocol
@@ -11,14 +11,13 @@ from fewpair.common.progress import log
 from fewpair.corpus import formats, limits
 from fewpair.corpus.decoding import BOM
 from fewpair.corpus.formats import delimited, records
-from fewpair.corpus.rows import Languages, ReadOptions, clean
+from fewpair.corpus.rows import Languages, ReadOptions, Value, clean
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.columns import column_to_answer
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import layouts_of, misshapen_error, overflows
 
 BATCH_SIZE = 512
-Value = str | float
 
 
 @dataclass
@@ -27,6 +26,8 @@ class Document:
 
     name: str
     texts: list[str]
+    may_wait: bool = field(default=False, kw_only=True)
+    """It is a pipe, whose writer may want each answer before it sends more."""
 
     def batches(self) -> Iterator[list[str]]:
         return batched(self.texts)

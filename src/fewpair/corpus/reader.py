@@ -78,9 +78,9 @@ def read_aligned(source: PathLike, target: PathLike, read_options: ReadOptions |
     return _finish(rows, "pairs", Pair._make)
 
 
-def read_any(path: PathLike, read_options: ReadOptions) -> Rows[Pair] | Rows[Labelled] | Rows[str]:
-    """Pairs, labelled texts or unpaired text, whichever the file seems to hold."""
-    if os.fspath(path) != sources.STANDARD_INPUT and (in_folders := class_folders(Path(path), read_options)):
+def read_any(data: Data, read_options: ReadOptions) -> Rows[Pair] | Rows[Labelled] | Rows[str]:
+    """Pairs, labelled texts or unpaired text, whichever the data seems to hold."""
+    if isinstance(data, str | os.PathLike) and (in_folders := class_folders(Path(data), read_options)):
         return _labelled(in_folders)
     kinds: list[type] = []
 
@@ -90,7 +90,7 @@ def read_any(path: PathLike, read_options: ReadOptions) -> Rows[Pair] | Rows[Lab
             return columns.text_column(layout, read_options, side=0)
         return (columns.pair_columns if kinds[0] is Pair else columns.labelled_columns)(layout, read_options)
 
-    rows = _read(path, read_options, "rows", choose)
+    rows = _read(data, read_options, "rows", choose)
     if Labelled in kinds:
         return _labelled(rows)
     return (
@@ -136,7 +136,7 @@ def _read_memory(
 ) -> Rows[Cells]:
     grid = grid_in_memory(data, f"the {kind}")
     layout = Layout(grid, [], None, list(range(len(grid.rows))))
-    if grid.names is not None:
+    if grid.names is not None or kind == "rows":
         return select(layout, read_options, choose)
     count = 1 if kind == "text" else 2
     for line, row in enumerate(grid.rows, 1):

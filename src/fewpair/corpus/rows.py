@@ -10,6 +10,7 @@ from fewpair.common.errors import InputError
 
 Item = TypeVar("Item")
 Languages = tuple[str | None, str | None]
+Value = str | float
 
 
 @dataclass(frozen=True)

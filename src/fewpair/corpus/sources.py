@@ -16,12 +16,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fewpair.common.errors import InputError
-from fewpair.common.files import PathLike
+from fewpair.common.files import COMPRESSORS, PathLike
 from fewpair.corpus import limits
 from fewpair.corpus.decoding import Decoded, decode, split_lines
 
 STANDARD_INPUT = "-"
-COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
 _NOT_DATA = re.compile(r"[.~].*|__MACOSX|Thumbs\.db|desktop\.ini|(README|LICEN[CS]E|COPYING)(\..*)?", re.I)
 

@@ -3,19 +3,22 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BufferedReader
+from io import BufferedIOBase, BufferedReader, RawIOBase
 from itertools import chain
-from typing import cast
+from typing import BinaryIO, cast
 
+from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.corpus import formats, limits, sources
 from fewpair.corpus.decoding import decode, split_lines
 from fewpair.corpus.documents import Document, batched, document_of
 from fewpair.corpus.rows import ReadOptions, clean
 
+Input = PathLike | bytes | BinaryIO | Iterable[str]
+"""A file's name, "-" for standard input, a file's bytes, an open binary file, or lines of text."""
 CHUNK_BYTES = 1 << 20
 # Compressed or binary content, UTF-16, a catalogue, or a file whose lines end in a carriage return alone.
 _NEEDS_ALL = re.compile(
@@ -30,8 +33,6 @@ class Stream(Document):
 
     chunks: Iterator[bytes]
     encoding: str | None
-    may_wait: bool = False
-    """It is a pipe, whose writer may want each answer before it sends more."""
 
     def batches(self) -> Iterator[list[str]]:
         pending, line = b"", 1
@@ -49,9 +50,19 @@ class Stream(Document):
                 yield from batched(list(map(clean, lines)))
 
 
-def open_document(path: PathLike, read_options: ReadOptions | None = None) -> Document:
-    """`path` may be "-" for standard input. A text file is a table only if `read_options` names a column."""
+def open_document(path: Input, read_options: ReadOptions | None = None) -> Document:
+    """A text file is a table only if `read_options` names a column."""
     read_options = read_options or ReadOptions()
+    if isinstance(path, bytes):
+        return document_of(sources.source_of("the input", path, read_options.encoding), read_options)
+    if isinstance(path, RawIOBase | BufferedIOBase):
+        name = str(getattr(path, "name", "the input"))
+        return document_of(sources.source_of(name, path.read(), read_options.encoding), read_options)
+    if not isinstance(path, str | os.PathLike):
+        texts = list(path)
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError("Expected a file's name, its bytes, an open file or a list of strings.")
+        return Document("the input", [clean(str(text)) for text in texts])
     if not read_options.columns and (stream := large_text(path, read_options.encoding)):
         return stream
     if not _is_pipe(path) or read_options.columns or sources.suffix_of(path) in formats.SUFFIXES:

@@ -10,16 +10,18 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
 
 from fewpair.common.compute import thread_count, using_threads
 from fewpair.common.errors import FewpairError
 
-Work = Callable[[list[str]], list[str]]
+Result = TypeVar("Result")
+Work = Callable[[list[str]], Result]
 
-_inherited: list[Work] = []
+_inherited: list[Work[Any]] = []
 
 
-def in_processes(work: Work, batches: Iterator[list[str]]) -> Iterator[list[str]]:
+def in_processes(work: Work[Result], batches: Iterator[list[str]]) -> Iterator[Result]:
     """`map(work, batches)`. Forked workers share the model with this process, and read a little ahead."""
     count = thread_count()
     # Forking is safe only on Linux, and not once the threads of PyTorch or CTranslate2 have run.
@@ -29,7 +31,7 @@ def in_processes(work: Work, batches: Iterator[list[str]]) -> Iterator[list[str]
     yield work(next(batches, []))  # Whatever is built on first use is then built once.
     gc.freeze()  # Or each worker's collector would touch, and so copy, every page.
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _inherit, (work,))
-    waiting: deque[Future[list[str]]] = deque()
+    waiting: deque[Future[Result]] = deque()
     try:
         for batch in batches:
             waiting.append(pool.submit(_answer, batch))
@@ -43,7 +45,7 @@ def in_processes(work: Work, batches: Iterator[list[str]]) -> Iterator[list[str]
         gc.unfreeze()
 
 
-def _inherit(work: Work) -> None:
+def _inherit(work: Work[Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     _inherited.append(work)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -55,6 +57,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _answer(batch: list[str]) -> list[str]:
+def _answer(batch: list[str]) -> Any:
     with using_threads(1):
         return _inherited[0](batch)

@@ -4,13 +4,11 @@ from contextlib import contextmanager
 from threading import Thread
 
 from fewpair.server.app import create_app, listen, server_for
-from fewpair.server.fields import Gate
-from fewpair.server.shelf import Shelf
 
 
 @contextmanager
-def running(folders, api_key=None, most_characters=100_000):
-    server = server_for(create_app(Shelf.load(folders), Gate(api_key, most_characters)))
+def running(folders, **options):
+    server = server_for(create_app(folders, **options))
     with listen("127.0.0.1", 0) as bound:
         thread = Thread(target=server.run, args=([bound],))
         thread.start()

@@ -7,8 +7,9 @@ from topics import columns, examples, write
 from toy import write_lines
 
 import fewpair
+from fewpair.api.evaluate import evaluate
 from fewpair.evaluation.comparison import compare
-from fewpair.evaluation.parts import shares_of_parts
+from fewpair.evaluation.report.translator import shares_of_parts
 from fewpair.scoring.metrics import accuracy, character_error_rate
 from fewpair.scoring.nested import Replay
 from fewpair.scoring.protocols import Candidate
@@ -89,3 +90,13 @@ def test_a_report_cannot_replace_the_test_or_go_nowhere(cli, toy, toy_folder, tm
     assert "would replace the test" in cli("evaluate", toy_folder, test, "--report", test).err
     status, out, err = cli("evaluate", toy_folder, test, "--report", tmp_path / "no" / "report.html")
     assert (status, out, "Cannot write" in err) == (2, "", True)
+
+
+def test_python_gives_what_the_command_prints(cli, toy, toy_model, toy_folder, tmp_path):
+    test = write_lines(tmp_path / "test.tsv", toy.test[:10])
+    result = evaluate(toy_model, toy.test[:10], report=tmp_path / "report.html")
+    printed = json.loads(cli("evaluate", toy_folder, test, "--json").out)
+    assert json.loads(json.dumps(result.to_dict())) == printed
+    assert result["chrf"] == printed["chrf"] > 50
+    assert f"{result['chrf']:.1f}" in str(result)
+    assert read_report(tmp_path / "report.html")[0].findtext(".//title") == "model on the test"

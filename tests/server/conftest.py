@@ -24,5 +24,5 @@ def url(folders):
 
 @pytest.fixture(scope="session")
 def guarded_url(folders):
-    with running(folders, api_key="sésame", most_characters=100) as address:
+    with running(folders, api_key="sésame", char_limit=100) as address:
         yield address

@@ -1,5 +1,4 @@
 import json
-import shutil
 import signal
 import socket
 import subprocess
@@ -10,10 +9,12 @@ import pytest
 import requests
 from deep_translator import LibreTranslator
 from libretranslatepy import LibreTranslateAPI
+from serving import running
 from topics import texts
 
-from fewpair.common.errors import InputError
-from fewpair.server.shelf import Shelf
+import fewpair
+from fewpair.server.app import create_app
+from fewpair.server.registry import ModelRegistry
 
 DE_EN = {"source": "de", "target": "en"}
 
@@ -127,13 +128,18 @@ def test_the_key_guards_every_route_that_takes_text(guarded_url):
     assert requests.get(guarded_url + "health").json() == {"status": "ok"}
 
 
-def test_models_are_told_apart(folders, tmp_path):
-    mine, other = (shutil.copytree(folders[0], tmp_path / name) for name in ("my-model", "en-de"))
-    shelf = Shelf.load([folders[0], mine, other])
-    assert shelf.route("en", "de").name == "en-de"
-    assert shelf.route("my.model.target", "my.model.source").reverse
-    with pytest.raises(InputError, match="both translate from de to en"):
-        Shelf.load([folders[0], folders[0]])
+def test_models_are_told_apart(folders, toy_model):
+    registry = ModelRegistry((name, toy_model) for name in ("de-en", "my-model", "en-de"))
+    assert registry.route("en", "de").name == "en-de"
+    assert registry.route("my.model.target", "my.model.source").reverse
+    with pytest.raises(fewpair.InputError, match="both translate from de to en"):
+        create_app([folders[0], folders[0]])
+
+
+def test_a_model_in_memory_is_served_under_its_name(toy, toy_model):
+    with running({"fr-en": toy_model}) as url:
+        answer = post(url, "translate", q=toy.pairs[0].source, source="fr", target="en")
+    assert answer == {"translatedText": toy.pairs[0].target}
 
 
 def test_a_port_in_use_is_named(cli, folders):

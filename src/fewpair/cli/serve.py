@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.common.errors import InputError, require_extra
+from fewpair.common.errors import require_extra
 from fewpair.common.progress import log
 
 
@@ -28,21 +28,12 @@ def serve(
         require_extra("server", module, "fewpair serve")
     from fewpair.common.compute import using_threads
     from fewpair.server.app import create_app, listen, server_for
-    from fewpair.server.fields import Gate
-    from fewpair.server.shelf import Shelf
 
-    if api_key == "":
-        raise InputError("--api-key is empty. Give a key, or leave the flag out.")
-    shelf = Shelf.load(models)
     with using_threads(threads):
-        app = create_app(shelf, Gate(api_key, char_limit))
+        app = create_app(models, api_key=api_key, char_limit=char_limit)
         with listen(host, port) as bound, suppress(KeyboardInterrupt):
             address, port = bound.getsockname()[:2]
             if not api_key and not ip_address(address).is_loopback:
                 log.warning("Anyone who can reach %s can use these models. Consider --api-key.", host)
-            for route in shelf.routes:
-                tell(f"{route.name} translates from {route.source} to {route.target}.")
-            for name in shelf.classifiers:
-                tell(f"{name} classifies.")
             tell(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port} until Ctrl-C.")
             server_for(app).run([bound])

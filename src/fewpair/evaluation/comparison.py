@@ -8,7 +8,7 @@ import numpy as np
 
 from fewpair.scoring.metrics import RESAMPLES, Score
 
-LEVEL = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 LOWER_IS_BETTER = ("cer",)
 UNPAIRED = ("unseen_accuracy",)  # Each model has its own unseen lines.
 
@@ -48,7 +48,7 @@ def _difference(ours: Score, theirs: Score, lower_is_better: bool) -> Difference
         )
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
     p_value = (as_large + 1) / (RESAMPLES + 1)
-    verdict: Literal["better", "worse"] = "better" if (value < 0) == lower_is_better else "worse"
-    return Difference(
-        value, low, high, theirs.value, p_value, verdict if p_value < LEVEL else "not significant"
-    )
+    if p_value >= SIGNIFICANCE_LEVEL:
+        return Difference(value, low, high, theirs.value, p_value, "not significant")
+    is_better = value < 0 if lower_is_better else value > 0
+    return Difference(value, low, high, theirs.value, p_value, "better" if is_better else "worse")

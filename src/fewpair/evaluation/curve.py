@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from fewpair.common.errors import InputError
+from fewpair.common.files import replacing
 from fewpair.common.progress import task
 from fewpair.corpus import Labelled
 
@@ -17,7 +19,8 @@ Order = Callable[[Sequence[Row], int], list[Row]]
 Measure = Callable[[list[Row], bool, int], float]
 """Trains on the rows, with the unpaired text or not, by a seed, and returns the score."""
 
-STEP, POINTS = 3, 4
+SIZE_RATIO, POINTS = 3, 4
+MIN_USEFUL_GAIN = 0.5  # In points of the metric, for each doubling of the examples.
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.2, 1000
 
 
@@ -25,7 +28,7 @@ HELD_OUT_SHARE, MAX_HELD_OUT = 0.2, 1000
 class Point:
     size: int
     alone: float
-    """The mean over the draws."""
+    """The score without the unpaired text, as the mean over the draws."""
     alone_deviation: float
     with_text: float | None = None
     with_text_deviation: float | None = None
@@ -33,6 +36,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Curve:
+    """The result of `fewpair.curve`. `print` shows it as a table."""
+
     unit: str
     metric: str
     draws: int
@@ -50,8 +55,23 @@ class Curve:
             before, last = self.points[-2:]
             gain = (last.with_text or last.alone) - (before.with_text or before.alone)
             rate = gain / np.log2(last.size / before.size)
-            advice = "more should help" if rate >= 0.5 else "more would add little"
+            advice = "more should help" if rate >= MIN_USEFUL_GAIN else "more would add little"
             yield f"At the end of the curve, doubling the {self.unit} added {rate:+.1f}, so {advice}."
+
+    def __str__(self) -> str:
+        def cell(mean: float | None, deviation: float | None) -> str:
+            if mean is None:
+                return ""
+            return f"{mean:.1f} ± {deviation:.1f}" if self.draws > 1 else f"{mean:.1f}"
+
+        draws = f", mean of {self.draws} draws" if self.draws > 1 else ""
+        rows = [(self.unit, "alone", "" if self.points[0].with_text is None else "with unpaired text")]
+        rows += [
+            (f"{p.size:,}", cell(p.alone, p.alone_deviation), cell(p.with_text, p.with_text_deviation))
+            for p in self.points
+        ]
+        table = ["{:>8} {:>13} {:>20}".format(*row).rstrip() for row in rows]
+        return "\n".join([f"{self.metric} on {self.test_size:,} texts{draws}", *table, "", *self.findings()])
 
     def _worth(self, score: float) -> str:
         alone = np.maximum.accumulate([point.alone for point in self.points])
@@ -69,15 +89,17 @@ def trace(
     seeds: range,
     has_text: bool,
 ) -> list[Point]:
-    scores = np.zeros((len(sizes), 1 + has_text, len(seeds)))
-    with task("Training at each size", scores.size) as advance:
-        for draw, seed in enumerate(seeds):
-            ordered = order(rows, seed)
-            for place, with_text in np.ndindex(scores.shape[:2]):
-                scores[place, with_text, draw] = measure(ordered[: sizes[place]], bool(with_text), seed)
+    conditions = [False, True] if has_text else [False]
+    points = []
+    with task("Training at each size", len(sizes) * len(conditions)) as advance:
+        for size in sizes:
+            summary: list[float] = []
+            for with_text in conditions:
+                scores = [measure(order(rows, seed)[:size], with_text, seed) for seed in seeds]
+                summary += [float(np.mean(scores)), float(np.std(scores))]
                 advance(1)
-    summaries = np.stack([scores.mean(axis=2), scores.std(axis=2)], axis=2).reshape(len(sizes), -1)
-    return [Point(size, *summary) for size, summary in zip(sizes, summaries.tolist(), strict=True)]
+            points.append(Point(size, *summary))
+    return points
 
 
 def choose_sizes(wanted: Sequence[int], least: int, most: int) -> list[int]:
@@ -87,7 +109,7 @@ def choose_sizes(wanted: Sequence[int], least: int, most: int) -> list[int]:
                 f"Cannot train on {size:,} examples: it takes at least {least:,}, "
                 f"and {most:,} are left after any that are held out."
             )
-    return sorted(set(wanted or (max(most // STEP**power, least) for power in range(POINTS))))
+    return sorted(set(wanted or (max(most // SIZE_RATIO**power, least) for power in range(POINTS))))
 
 
 def hold_out(rows: Sequence[Row], order: Order[Row], seed: int) -> tuple[list[Row], list[Row]]:
@@ -112,3 +134,24 @@ def stratified(rows: Sequence[Labelled], seed: int) -> list[Labelled]:
         return (taken[row.label] - 1) / totals[row.label]
 
     return sorted(shuffled(rows, seed), key=place)
+
+
+def draw(curve: Curve, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes = figure.subplots()
+    sizes = [point.size for point in curve.points]
+    for field, title in (("with_text", "with unpaired text"), ("alone", f"{curve.unit} alone")):
+        means, deviations = (
+            [getattr(each, name) for each in curve.points] for name in (field, f"{field}_deviation")
+        )
+        if means[0] is not None:
+            axes.errorbar(sizes, means, deviations, marker="o", capsize=3, label=title)
+    axes.set(xscale="log", xlabel=curve.unit, ylabel=curve.metric)
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
+    axes.grid(alpha=0.3)
+    axes.legend()
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)

@@ -1,8 +1,9 @@
 """The routes, the errors and the socket."""
 
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -11,10 +12,15 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from fewpair.api.load import as_model, load
+from fewpair.classification.estimator import Classifier
 from fewpair.common.errors import InputError
-from fewpair.server.fields import Fields, Gate
+from fewpair.common.files import PathLike
+from fewpair.common.progress import log
+from fewpair.server.fields import Fields, RequestLimits
+from fewpair.server.registry import ModelRegistry
 from fewpair.server.service import Service
-from fewpair.server.shelf import Shelf
+from fewpair.translation.translator import Translator
 
 PAGE = {
     "/": ("index.html", "text/html"),
@@ -27,15 +33,37 @@ PAGE_HEADERS = {
 }
 
 
-def create_app(shelf: Shelf, gate: Gate) -> FastAPI:
-    service = Service(shelf)
-    service.warm_up()
+def create_app(
+    models: PathLike | Iterable[PathLike] | Mapping[str, PathLike | Translator | Classifier],
+    *,
+    api_key: str | None = None,
+    char_limit: int = 100_000,
+) -> FastAPI:
+    """Make the application of `fewpair serve`, to run under any ASGI server or to mount in another.
+
+    Args:
+        models: Model folders, or a mapping from names such as `de-en` to folders or models.
+        api_key: If given, the routes that take text refuse requests without it.
+        char_limit: The most characters in one request.
+    """
+    if api_key == "":
+        raise InputError("--api-key is empty. Give a key, or leave the flag out.")
+    if isinstance(models, Mapping):
+        registry = ModelRegistry((name, as_model(model)) for name, model in models.items())
+    else:
+        folders = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+        registry = ModelRegistry((Path(folder).resolve().name, load(folder)) for folder in folders)
+    for route in registry.routes:
+        log.info("%s translates from %s to %s.", route.name, route.source, route.target)
+    for name in registry.classifiers:
+        log.info("%s classifies.", name)
+    service, limits = Service(registry), RequestLimits(api_key, char_limit)
     # Its pages of documentation would load scripts from elsewhere, and its traces could hold users' text.
     app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
 
     def answer(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
         async def endpoint(request: Request) -> Response:
-            return JSONResponse(await work(await gate.admit(request)))
+            return JSONResponse(await work(await limits.admit(request)))
 
         app.add_route(path, endpoint, ["GET", "POST"])
 
@@ -50,8 +78,8 @@ def create_app(shelf: Shelf, gate: Gate) -> FastAPI:
     answer("/classify", service.classify)
     constant("/languages", JSONResponse(service.languages()))
     constant("/health", JSONResponse({"status": "ok"}))
-    settings = {"classifiers": list(shelf.classifiers), "keyRequired": bool(gate.api_key)}
-    constant("/settings", JSONResponse(settings | {"charLimit": gate.most_characters}))
+    settings = {"classifiers": list(registry.classifiers), "keyRequired": bool(api_key)}
+    constant("/settings", JSONResponse(settings | {"charLimit": char_limit}))
     for path, (name, kind) in PAGE.items():
         content = files("fewpair.server").joinpath("page", name).read_bytes()
         constant(path, Response(content, media_type=kind, headers=PAGE_HEADERS))

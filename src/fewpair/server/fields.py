@@ -12,14 +12,14 @@ from starlette.types import Message
 from fewpair.common.errors import InputError
 
 MAX_TEXTS = 2000
-BYTES_A_CHARACTER = 12  # At worst: four bytes of UTF-8, each percent-encoded.
+BYTES_PER_CHARACTER = 12  # At worst: four bytes of UTF-8, each percent-encoded.
 OTHER_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Gate:
+class RequestLimits:
     api_key: str | None
-    most_characters: int
+    max_characters: int
 
     async def admit(self, request: Request) -> "Fields":
         values = _form(request.scope["query_string"]) | await self._body(request)
@@ -29,18 +29,19 @@ class Gate:
         fields = Fields(values)
         if len(fields.texts) > MAX_TEXTS:
             raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MAX_TEXTS:,}.")
-        if sum(map(len, fields.texts)) > self.most_characters:
+        if sum(map(len, fields.texts)) > self.max_characters:
             raise self._too_large()
         return fields
 
     async def _body(self, request: Request) -> dict[str, Any]:
-        most = BYTES_A_CHARACTER * self.most_characters + OTHER_BYTES
+        max_bytes = BYTES_PER_CHARACTER * self.max_characters + OTHER_BYTES
         body, size = b"", 0
         # The excess is read and thrown away, since a client that is cut off never sees the reply.
         async for chunk in request.stream():
             size += len(chunk)
-            body += chunk * (size <= most)
-        if size > most:
+            if size <= max_bytes:
+                body += chunk
+        if size > max_bytes:
             raise self._too_large()
         kind = request.headers.get("content-type", "")
         if kind.startswith("multipart/"):
@@ -50,7 +51,7 @@ class Gate:
 
     def _too_large(self) -> HTTPException:
         return HTTPException(
-            413, f"The request is over the limit of {self.most_characters:,} characters. Send it in parts."
+            413, f"The request is over the limit of {self.max_characters:,} characters. Send it in parts."
         )
 
 
@@ -75,10 +76,10 @@ class Fields:
     def optional(self, name: str) -> str | None:
         return _text(name, self._values.get(name, "")) or None
 
-    def count(self, name: str, most: int) -> int:
+    def count(self, name: str, maximum: int) -> int:
         value = str(self._values.get(name) or 0)
-        if value not in map(str, range(most + 1)):
-            raise InputError(f"'{name}' must be a whole number from 0 to {most}.")
+        if value not in map(str, range(maximum + 1)):
+            raise InputError(f"'{name}' must be a whole number from 0 to {maximum}.")
         return int(value)
 
     def flag(self, name: str) -> bool:
@@ -90,7 +91,8 @@ class Fields:
 
 def _text(name: str, value: object) -> str:
     if not isinstance(value, str):
-        raise InputError(f"'{name}' must be a string{', or a list of strings' * (name == 'q')}.")
+        wanted = "a string, or a list of strings" if name == "q" else "a string"
+        raise InputError(f"'{name}' must be {wanted}.")
     try:
         value.encode()
     except UnicodeEncodeError:

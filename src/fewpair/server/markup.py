@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 INLINE = {"a", "abbr", "b", "bdi", "cite", "del", "em", "font", "i", "ins", "mark", "q", "s", "small"}
 INLINE |= {"span", "strong", "sub", "sup", "time", "u"}
 VERBATIM = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea"}
-EMPTY = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _SPACES = re.compile(r"[ \t\r\n]+")
 
 
@@ -49,7 +49,7 @@ class Markup(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         opens = tag in VERBATIM or ("translate", "no") in attrs
-        if tag not in EMPTY and (tag == self._verbatim[0] if self._verbatim else opens):
+        if tag not in VOID and (tag == self._verbatim[0] if self._verbatim else opens):
             self._verbatim.append(tag)
         self._add_tag(tag, self.get_starttag_text() or "")
 
@@ -88,10 +88,10 @@ class Markup(HTMLParser):
             self._keep(written)
             return
         passage = self._open_passage()
-        stand_in = f"<{'/' * written.startswith('</')}{len(passage.tags)}>"
-        passage.tags[stand_in] = written
-        passage.text += stand_in
-        if len(passage.tags) == 1000:  # A stand-in has at most three digits.
+        placeholder = f"</{len(passage.tags)}>" if written.startswith("</") else f"<{len(passage.tags)}>"
+        passage.tags[placeholder] = written
+        passage.text += placeholder
+        if len(passage.tags) == 1000:  # A placeholder has at most three digits.
             self._passages.append(_Passage())
 
     def _keep(self, markup: str) -> None:

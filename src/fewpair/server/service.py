@@ -6,18 +6,17 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from fewpair.classification.model import ClassifierModel
+from fewpair.classification.estimator import Classifier
 from fewpair.common.errors import InputError
 from fewpair.corpus.languages import likeness, name_of
 from fewpair.server.batching import Batcher
-from fewpair.server.detection import Detector
 from fewpair.server.fields import Fields
 from fewpair.server.markup import Markup
-from fewpair.server.shelf import Route, Shelf
+from fewpair.server.registry import ModelRegistry, Route
 from fewpair.translation.result import Translation
 
 MAX_ALTERNATIVES = 20
-SURE = 99  # Of 100. A text that is so surely in the target language already is left as it is.
+MIN_POSTERIOR_TO_KEEP = 99  # Of 100. A text that is so surely in the target language is left as it is.
 
 Json = dict[str, Any]
 
@@ -36,7 +35,7 @@ class _Translate:
 
 @dataclass(frozen=True)
 class _Classify:
-    model: ClassifierModel
+    model: Classifier
     explain: bool
 
     def __call__(self, texts: Sequence[str]) -> list[Json]:
@@ -52,19 +51,16 @@ class _Classify:
 
 
 class Service:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf, self._batcher, self._detector = shelf, Batcher(), Detector.of(shelf.routes)
-        self._route = lru_cache(shelf.route)
-
-    def warm_up(self) -> None:
-        """The first call of a model compiles code and builds tables, which no client should wait for."""
-        for route in self._shelf.routes:
+    def __init__(self, registry: ModelRegistry) -> None:
+        self._registry, self._batcher, self._route = registry, Batcher(), lru_cache(registry.route)
+        # The first call of a model compiles code and builds tables, which no client should wait for.
+        for route in self._registry.routes:
             _Translate(route, 2)(["a b"])
-        for model in self._shelf.classifiers.values():
-            _Classify(model, explain=True)(model.labels[:1])
+        for model in self._registry.classifiers.values():
+            _Classify(model, explain=True)(["a b"])
 
     def languages(self) -> list[Json]:
-        routes = self._shelf.routes
+        routes = self._registry.routes
         codes = dict.fromkeys(code for route in routes for code in (route.source, route.target))
         return [
             {"code": code, "name": name_of(code), "targets": [r.target for r in routes if r.source == code]}
@@ -72,13 +68,13 @@ class Service:
         ]
 
     async def detect(self, fields: Fields) -> Any:
-        if not self._shelf.routes:
+        if not self._registry.routes:
             raise InputError("This server has no translator.")
-        found = await self._batcher.run(self._detector, fields.texts)
+        found = await self._batcher.run(self._registry.detect, fields.texts)
         return fields.shaped([[_detection(each, code) for code in each] for each in found])
 
     async def classify(self, fields: Fields) -> Any:
-        work = _Classify(self._shelf.classifier(fields.optional("model")), fields.flag("explain"))
+        work = _Classify(self._registry.classifier(fields.optional("model")), fields.flag("explain"))
         return fields.shaped(await self._batcher.run(work, fields.texts))
 
     async def translate(self, fields: Fields) -> Json:
@@ -112,17 +108,14 @@ class Service:
         self, texts: list[str], target: str, is_html: bool
     ) -> tuple[list[Route | None], list[Json]]:
         """Each text's route, or None if it needs none, and its language."""
-        candidates = self._shelf.into(target)
+        candidates = self._registry.into(target)
         plain = [" ".join(Markup(text, keeps_tags=False).texts) for text in texts] if is_html else texts
         routes, detections = [], []
-        for probabilities in await self._batcher.run(self._detector, plain):
-            route, likeliest = (
-                max(candidates, key=lambda each: probabilities[each.source]),
-                next(iter(probabilities)),
-            )
-            is_done = (
-                likeliest != route.source and likeness(likeliest, target) and probabilities[likeliest] >= SURE
-            )
+        for probabilities in await self._batcher.run(self._registry.detect, plain):
+            route = max(candidates, key=lambda each: probabilities[each.source])
+            likeliest = next(iter(probabilities))
+            is_target = likeliest != route.source and likeness(likeliest, target)
+            is_done = is_target and probabilities[likeliest] >= MIN_POSTERIOR_TO_KEEP
             routes.append(None if is_done else route)
             detections.append(_detection(probabilities, likeliest if is_done else route.source))
         return routes, detections

@@ -9,7 +9,7 @@ from toy import write_lines
 import fewpair
 from fewpair.common.errors import InputError
 from fewpair.common.settings import read_toml
-from fewpair.server.shelf import Shelf
+from fewpair.server.registry import ModelRegistry
 from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
 from fewpair.translation.job import Job
@@ -88,7 +88,7 @@ def test_three_domains_meet_in_every_direction(whole_cipher, cli, tmp_path, meth
         "translate", folder, "--from", "short", "--to", "long", stdin=whole_cipher.applied([line])[0]
     )
     assert result.out.splitlines() == third.applied([line])
-    assert Shelf.load([folder]).route("long", "short").direction is not None
+    assert ModelRegistry([("m", fewpair.load(folder))]).route("long", "short").direction is not None
     assert "plain, short, long" in cli("translate", folder, "--from", "long").err
     assert "no domain or language 'tall'" in cli("translate", folder, "--from", "long", "--to", "tall").err
 

@@ -1,20 +1,34 @@
 """What the report shows of a translator."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from fewpair.classification.scorers.documents import Documents
 from fewpair.common.compute import Floats
+from fewpair.common.types import Query
 from fewpair.evaluation.comparison import Difference, compare
-from fewpair.evaluation.parts import Share, shares_of_parts
 from fewpair.evaluation.report.page import SHOWN, Page, highest
 from fewpair.evaluation.translation import Trial
+from fewpair.scoring.system import System
 
 SAMPLED_LINES = 200
+CANDIDATES = 10
+
+
+class Share(NamedTuple):
+    name: str
+    weight: float
+    share: float
+    """Of the spread of weighted scores among a sentence's candidates. The shares add up to 100."""
+    decides: float
+    """Of 100 sentences, how many would get another of their candidates without this part."""
 
 
 @dataclass
@@ -55,7 +69,7 @@ class TranslatorPage(Page):
     @property
     def shares(self) -> list[Share]:
         direction, rows = self.trial.model.direction(self.trial.reverse), self.trial.rows
-        sample = rows[:: -(-len(rows) // SAMPLED_LINES)]
+        sample = rows[:: math.ceil(len(rows) / SAMPLED_LINES)]
         sentences = [piece.strip() for row in sample for piece in direction.policy.split(row.source)]
         return shares_of_parts(direction.system, list(filter(None, sentences)))
 
@@ -72,3 +86,21 @@ class TranslatorPage(Page):
             for edit in Levenshtein.opcodes(wanted, written)
             if edit.tag == "replace" and edit.src_end - edit.src_start == 1
         ).most_common(SHOWN)
+
+
+def shares_of_parts(system: System, sentences: Sequence[str]) -> list[Share]:
+    """Each part's say in the choice among the best outputs, largest first; none if no candidates differ."""
+    pools = system.search([Query(text) for text in sentences], CANDIDATES)
+    names = list(pools[0][0].scores)
+    weights = np.array([system.weights.get(name, 0.0) for name in names])
+    spread, decided = np.zeros(len(names)), np.zeros(len(names))
+    for pool in pools:
+        weighted = weights * [[each.scores[name] for name in names] for each in pool[:CANDIDATES]]
+        spread += np.abs(weighted - weighted.mean(axis=0)).mean(axis=0)
+        without = weighted.sum(axis=1, keepdims=True) - weighted
+        decided += without.max(axis=0) > without[0] + 1e-6
+    if not spread.sum() > 0:
+        return []
+    columns = (weights, 100 * spread / spread.sum(), 100 * decided / len(pools))
+    shares = map(Share, names, *(column.tolist() for column in columns))
+    return sorted(shares, key=lambda each: -each.share)

@@ -1,17 +1,24 @@
-"""The models that a server holds: translators by their languages, classifiers by their folders' names."""
+"""The models that a server holds, and which of them a request or a text calls for."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Sequence
 from itertools import permutations
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from fewpair.api.load import load
-from fewpair.classification.model import ClassifierModel
+import numpy as np
+from scipy.special import softmax
+
+from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.corpus.languages import language_of, likeness
+from fewpair.ngram.language_model import LanguageModel
 from fewpair.translation.direction import Direction
 from fewpair.translation.translator import Translator
+
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
+
+NATS_PER_BYTE = math.log(26)  # The cost of spelling an unknown word with random letters.
 
 
 class Route(NamedTuple):
@@ -32,26 +39,22 @@ class Route(NamedTuple):
         return (self.source, self.target) if self.model.domains else (None, None)
 
 
-@dataclass
-class Shelf:
-    routes: list[Route] = field(default_factory=list)
-    classifiers: dict[str, ClassifierModel] = field(default_factory=dict)
+class ModelRegistry:
+    """Finds translators by their languages, and classifiers by their names."""
 
-    @classmethod
-    def load(cls, folders: Iterable[Path]) -> "Shelf":
-        shelf = cls()
-        for folder in folders:
-            name, model = folder.resolve().name, load(folder)
+    def __init__(self, models: "Iterable[tuple[str, Translator | Classifier]]") -> None:
+        self.routes: list[Route] = []
+        self.classifiers: dict[str, Classifier] = {}
+        for name, model in models:
             if isinstance(model, Translator):
-                for source, target in _ways(name, model):
-                    shelf._add(Route(source, target, name, model, reverse=False))
-            elif shelf.classifiers.setdefault(name, model.model_) is not model.model_:
+                for source, target in _directions(name, model):
+                    self._add(Route(source, target, name, model, reverse=False))
+            elif self.classifiers.setdefault(name, model) is not model:
                 raise InputError(f"Two classifiers are named {name}. Rename one folder.")
         # A model that was trained for a direction comes before the reverse of another.
-        for source, target, name, model, _ in list(shelf.routes):
-            if model.backward and not shelf._exactly(target, source):
-                shelf.routes.append(Route(target, source, name, model, reverse=True))
-        return shelf
+        for source, target, name, model, _ in list(self.routes):
+            if model.backward and not self._exactly(target, source):
+                self.routes.append(Route(target, source, name, model, reverse=True))
 
     def route(self, source: str, target: str) -> Route:
         """`de-CH` finds `de`, if nothing fits better."""
@@ -61,13 +64,13 @@ class Shelf:
         return max(routes, key=lambda each: likeness(source, each.source))
 
     def into(self, target: str) -> list[Route]:
-        """The closest fits first."""
+        """The routes into a language, the closest fit first."""
         routes = [each for each in self.routes if likeness(target, each.target)]
         if not routes:
             raise self._unserved(f"to '{target}'")
         return sorted(routes, key=lambda each: -likeness(target, each.target))
 
-    def classifier(self, name: str | None) -> ClassifierModel:
+    def classifier(self, name: str | None) -> "Classifier":
         if name is None and len(self.classifiers) == 1:
             (name,) = self.classifiers
         if not self.classifiers:
@@ -75,6 +78,15 @@ class Shelf:
         if name not in self.classifiers:
             raise InputError(f"Set 'model' to one of: {', '.join(self.classifiers)}.")
         return self.classifiers[name]
+
+    def detect(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """Each text's languages with their posteriors from 0 to 100, by the p(x) of every translator."""
+        models = {route.source: route.direction.confidence.source_model for route in self.routes}
+        posteriors = 100 * softmax([_log_likelihoods(model, texts) for model in models.values()], axis=0)
+        return [
+            dict(sorted(zip(models, column, strict=True), key=lambda each: -each[1]))
+            for column in posteriors.round(1).T.tolist()
+        ]
 
     def _add(self, route: Route) -> None:
         if rival := self._exactly(route.source, route.target):
@@ -92,15 +104,23 @@ class Shelf:
         return InputError(f"No model translates {wish}. This server has {served}.")
 
 
-def _ways(name: str, model: Translator) -> list[tuple[str, str]]:
-    named = list(permutations(model.domains, 2))
-    return (named if model.backward else named[:1]) or [_languages(name, model)]
-
-
-def _languages(name: str, model: Translator) -> tuple[str, str]:
-    """Those that it was trained with, or else those of a folder's name such as `de-en`."""
+def _directions(name: str, model: Translator) -> list[tuple[str, str]]:
+    """A model's domains, the languages that it was trained with, or those of a name such as `de-en`."""
+    if named := list(permutations(model.domains, 2)):
+        return named if model.backward else named[:1]
     halves = name.split("-")
     if len(halves) != 2 or not all(map(language_of, halves)):
         # No hyphen, or the two would count as dialects of one language.
         halves = [f"{name.replace('-', '.').replace('_', '.')}.{side}" for side in ("source", "target")]
-    return model.source_lang or halves[0], model.target_lang or halves[1]
+    return [(model.source_lang or halves[0], model.target_lang or halves[1])]
+
+
+def _log_likelihoods(model: LanguageModel, texts: Sequence[str]) -> Floats:
+    """An unknown word must also be spelled, or the model that knows least would win."""
+    means, lengths = model.familiarity(texts)
+    unknown = (
+        "".join(form for form in model.tokeniser.forms(text) if form not in model.vocabulary.ids)
+        for text in texts
+    )
+    spelling: Floats = NATS_PER_BYTE * np.array([len(each.encode()) for each in unknown])
+    return means * lengths - spelling

@@ -1,0 +1,90 @@
+"""`fewpair.evaluate`."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fewpair.api.load import as_model, name_of
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike, replacing
+from fewpair.corpus import ReadOptions, read_labelled, read_references
+from fewpair.evaluation.report.page import Page
+from fewpair.evaluation.report.translator import TranslatorPage
+from fewpair.evaluation.result import TITLES, Evaluation
+from fewpair.evaluation.translation import Trial
+from fewpair.translation.translator import Translator
+
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
+
+
+def evaluate(
+    model: "PathLike | Translator | Classifier",
+    test: PathLike | Iterable[Sequence[str]],
+    *,
+    against: "PathLike | Translator | Classifier | None" = None,
+    report: PathLike | None = None,
+    reverse: bool = False,
+    encoding: str | None = None,
+    columns: str | None = None,
+) -> Evaluation:
+    """Score a translator or a classifier, with 95% confidence intervals.
+
+    Args:
+        model: A model, or its folder.
+        test: A file or rows in memory, each a source with its references, or a text with its label.
+        against: Another model of the same kind. The differences from it are tested for significance.
+        report: Where to write an HTML page of details.
+        reverse: Translate each first reference back, and score it against the source.
+        encoding: The file's encoding, if it is not found.
+        columns: The columns to read, such as "de,en" or "2,3", if they are not found.
+    """
+    if report and isinstance(test, str | os.PathLike) and Path(report).resolve() == Path(test).resolve():
+        raise InputError(f"The report would replace the test, {test}. Name another file after --report.")
+    given = [model] if against is None else [model, against]
+    models: list[Any] = [as_model(each) for each in given]
+    if len({isinstance(each, Translator) for each in models}) > 1:
+        raise InputError(f"{name_of(model)} and its rival differ: one translates and one classifies.")
+    # The report is opened first, so that a bad path shows before the work.
+    with replacing(report) if report else nullcontext() as stream:
+        if isinstance(models[0], Translator):
+            read_options = ReadOptions(encoding, columns, models[0].source_lang, models[0].target_lang)
+            result, page = _of_translators(models, test, read_options, reverse)
+        elif reverse:
+            raise InputError(f"{name_of(model)} is a classifier, which has no reverse. Leave out --reverse.")
+        else:
+            result, page = _of_classifiers(models, test, ReadOptions(encoding, columns))
+        if stream:
+            html = page.html([_name(each, "model") for each in given], _name(test, "the test"))
+            stream.write(html.encode(errors="replace"))
+    return result
+
+
+def _of_translators(
+    models: list[Translator], test: PathLike | Iterable[Any], read_options: ReadOptions, reverse: bool
+) -> tuple[Evaluation, Page]:
+    rows = read_references(test, read_options).items
+    page = TranslatorPage(*(Trial.run(each, rows, reverse) for each in models))
+    scores = page.trial.scores.items()
+    values = {name: each.value for name, each in scores}
+    intervals = {name: (each.low, each.high) for name, each in scores}
+    signatures = {name: each.signature for name, each in scores if each.signature}
+    return Evaluation(len(rows), values, intervals, page.differences, signatures), page
+
+
+def _of_classifiers(
+    models: "list[Classifier]", test: PathLike | Iterable[Any], read_options: ReadOptions
+) -> tuple[Evaluation, Page]:
+    from fewpair.evaluation.report.classifier import ClassifierPage  # scikit-learn is slow to import.
+
+    page = ClassifierPage(read_labelled(test, read_options).items, *(each.model_ for each in models))
+    found = page.report
+    values = {name: getattr(found, name) for name in TITLES if hasattr(found, name)}
+    return Evaluation(found.lines, values, found.intervals, page.differences, details=found), page
+
+
+def _name(data: object, default: str) -> str:
+    """A report is shared, and its maker's folders are private."""
+    return Path(data).resolve().name if isinstance(data, str | os.PathLike) else default

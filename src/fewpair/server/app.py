@@ -4,7 +4,7 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -13,7 +13,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from fewpair.api.load import as_model, load
-from fewpair.classification.estimator import Classifier
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
@@ -21,6 +20,9 @@ from fewpair.server.fields import Fields, RequestLimits
 from fewpair.server.registry import ModelRegistry
 from fewpair.server.service import Service
 from fewpair.translation.translator import Translator
+
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
 
 PAGE = {
     "/": ("index.html", "text/html"),
@@ -34,7 +36,7 @@ PAGE_HEADERS = {
 
 
 def create_app(
-    models: PathLike | Iterable[PathLike] | Mapping[str, PathLike | Translator | Classifier],
+    models: PathLike | Iterable[PathLike] | Mapping[str, "PathLike | Translator | Classifier"],
     *,
     api_key: str | None = None,
     char_limit: int = 100_000,

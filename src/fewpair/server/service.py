@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fewpair.classification.estimator import Classifier
 from fewpair.common.errors import InputError
 from fewpair.corpus.languages import likeness, name_of
 from fewpair.server.batching import Batcher
@@ -14,6 +13,9 @@ from fewpair.server.fields import Fields
 from fewpair.server.markup import Markup
 from fewpair.server.registry import ModelRegistry, Route
 from fewpair.translation.result import Translation
+
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
 
 MAX_ALTERNATIVES = 20
 MIN_POSTERIOR_TO_KEEP = 99  # Of 100. A text that is so surely in the target language is left as it is.
@@ -35,7 +37,7 @@ class _Translate:
 
 @dataclass(frozen=True)
 class _Classify:
-    model: Classifier
+    model: "Classifier"
     explain: bool
 
     def __call__(self, texts: Sequence[str]) -> list[Json]:
@@ -101,7 +103,8 @@ class Service:
         if nbest > 1:
             answer["alternatives"] = fields.shaped([[a.text for a in each.alternatives] for each in results])
         if has_details:
-            answer["details"] = fields.shaped([_details(each) for each in results])
+            details = [[each.as_json() for each in (best, *best.alternatives)] for best in results]
+            answer["details"] = fields.shaped(details)
         return answer
 
     async def _detected(
@@ -145,10 +148,3 @@ def _filled(document: Markup, passages: list[Translation]) -> Translation:
 
 def _detection(probabilities: dict[str, float], code: str) -> Json:
     return {"language": code, "confidence": probabilities[code]}
-
-
-def _details(translation: Translation) -> list[Json]:
-    return [
-        {name: getattr(each, name) for name in ("text", "confidence", "unfamiliar", "alignment")}
-        for each in (translation, *translation.alternatives)
-    ]

@@ -9,15 +9,16 @@ from sacrebleu import corpus_bleu
 
 from benchmarks.common import parser, print_table, training_files
 from fewpair.common.compute import using_threads
+from fewpair.common.types import FORWARD
 from fewpair.corpus import ReadOptions, read_pairs
 from fewpair.neural.models.devices import torch_threads
 from fewpair.text.policy import Policy
-from fewpair.translation.combination import channel_of
 from fewpair.translation.data import Data
 from fewpair.translation.finish import finish
 from fewpair.translation.inputs import Inputs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods import noisy_channel
+from fewpair.translation.methods.hybrid import channel_of
 from fewpair.translation.methods.supervised import tuned_beam
 from fewpair.translation.options import NetworkOptions, Options
 from fewpair.translation.seq2seq import Seq2SeqTrainer
@@ -46,7 +47,10 @@ def main(data: Path, steps: int, keep: Path | None) -> None:
     ):
         parts = replace(direct, width=beam), channel_of(job, model, is_quick), language
         systems[f"{title}, {beam}"] = noisy_channel.reranking(seq2seq, *parts)
-    models = {title: finish(job, Outcome(Trained(system)), {"data": {}}) for title, system in systems.items()}
+    models = {
+        title: finish(job, Outcome({FORWARD: Trained(system)}), {"data": {}})
+        for title, system in systems.items()
+    }
     plain = next(iter(models))
     if keep:
         models[plain].save(keep)

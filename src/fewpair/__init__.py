@@ -11,6 +11,7 @@ from fewpair.common.errors import FewpairError, InputError, ModelError
 if TYPE_CHECKING:
     from fewpair.api.load import load
     from fewpair.api.train import train
+    from fewpair.api.update import update
     from fewpair.classification.estimator import Classifier
     from fewpair.classification.model import Classification
     from fewpair.translation.result import Translation
@@ -26,6 +27,7 @@ __all__ = [
     "Translator",
     "load",
     "train",
+    "update",
 ]
 
 _HOMES = {
@@ -35,6 +37,7 @@ _HOMES = {
     "Translator": "translation.translator",
     "load": "api.load",
     "train": "api.train",
+    "update": "api.update",
 }
 
 

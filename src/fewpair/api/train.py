@@ -11,6 +11,7 @@ from typing import Any
 from fewpair import store
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
+from fewpair.translation.record import Record
 from fewpair.translation.translator import Translator
 
 PairData = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
@@ -33,10 +34,21 @@ def train(
 ) -> Translator:
     """Train a translator in both directions.
 
-    Data is a path, a list of `Path`s, or a list in memory: of (source, target) for pairs, of lines for text.
-    `domains` names two or more texts, in place of `source_text` and `target_text`.
-    With `output`, the model is saved there as soon as it is usable, and again whenever it improves.
-    `options` are those of docs/translate.md, and override the TOML file `config`.
+    Each kind of data is a path, a list of `Path`s, or a list in memory: of (source, target) for pairs, and
+    of lines for text.
+
+    Args:
+        pairs: Sources with their translations.
+        pair_files: Pairs of files whose lines or segments match.
+        source_text: Unpaired text in the source language.
+        target_text: Unpaired text in the target language.
+        domains: Two or more named texts, in place of `source_text` and `target_text`.
+        dev: Pairs to tune on. Without them, some of `pairs` are held out.
+        output: A folder where the model is saved as soon as it is usable, and whenever it improves.
+        config: A TOML file of options.
+        encoding: The files' encoding, if it is not found.
+        columns: The columns to read from a table, by name or number, such as "de,en".
+        **options: The options of docs/translate.md. They override `config`.
     """
     started = time.monotonic()
     # Imported here, so that loading a model does not pay for the code that trains one.
@@ -48,7 +60,7 @@ def train(
     from fewpair.translation.data import Data
     from fewpair.translation.finish import finish
     from fewpair.translation.inputs import Inputs
-    from fewpair.translation.job import Job
+    from fewpair.translation.job import Budget, Job
     from fewpair.translation.methods import check_data, recipe_for
     from fewpair.translation.methods.pretrained import with_pretrained
     from fewpair.translation.options import Options
@@ -79,10 +91,14 @@ def train(
         ).with_more(inputs.more_texts, chosen.seed)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
-        job = Job(data, chosen, policy, folder, distributed.from_leader(lambda: started))
-        record: dict[str, Any] = {"data": inputs.accounts}
-        record |= {"domains": list(domains)} if domains else {}
-        record |= {"parted": inputs.parted} if inputs.parted else {}
+        job = Job(
+            data, chosen, policy, folder, Budget(chosen.minutes, distributed.from_leader(lambda: started))
+        )
+        record = Record(data=inputs.accounts)
+        if domains:
+            record["domains"] = list(domains)
+        if inputs.parted:
+            record["parted"] = inputs.parted
         for outcome in with_pretrained(recipe, job):
             model = finish(job, outcome, record)
             if folder is not None:

@@ -21,3 +21,9 @@ class Query(NamedTuple):
 
     text: str
     terms: tuple[Term, ...] = ()
+
+
+DomainPair = tuple[int, int]
+"""The numbers of a source and a target domain. The first two domains are the two sides of the pairs."""
+FORWARD: DomainPair = (0, 1)
+BACKWARD: DomainPair = (1, 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol, Self, runtime_checkable
 
 from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
@@ -49,3 +50,12 @@ class UnknownWords:
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
         sentences = self.model.encode([target for _, target in pairs])
         return list(-sentences.sums(sentences.ids == UNKNOWN))
+
+
+@runtime_checkable
+class SearchesWithLanguageModel(Protocol):
+    """A part whose search is guided by an n-gram model."""
+
+    language_model: LanguageModel
+
+    def with_language_model(self, model: LanguageModel) -> Self: ...

@@ -1,7 +1,8 @@
 """Systems, and their cached outputs, as the proposers of a larger system."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from fewpair.common.types import Query
 from fewpair.scoring.protocols import Candidate
@@ -9,10 +10,20 @@ from fewpair.scoring.system import System
 
 
 @dataclass(eq=False)
-class Subsystem:
+class _Nested:
+    system: System
+
+    def children(self) -> Iterable[object]:
+        return [self.system]
+
+    def with_children(self, change: Callable[[Any], Any]) -> Self:
+        return replace(self, system=change(self.system))
+
+
+@dataclass(eq=False)
+class Subsystem(_Nested):
     """A tuned system inside a larger one. It searches with its own weights, and its total is one feature."""
 
-    system: System
     feature: str
 
     def propose(
@@ -44,10 +55,8 @@ class Replay:
 
 
 @dataclass(eq=False)
-class NBestProposer:
-    """It searches with its own weights, and hands on every feature to be weighed afresh."""
-
-    system: System
+class NBestProposer(_Nested):
+    """A system's best candidates with all their features, for a judge too slow to guide the search."""
 
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]

@@ -1,8 +1,8 @@
 """Where parts of different kinds meet. Each part owns its tokeniser, so they meet on strings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
 from fewpair.common.types import Pair, Query
 
@@ -31,3 +31,39 @@ class Proposer(Protocol):
 class Rescorer(Protocol):
     def rescore(self, pairs: Sequence[Pair]) -> Sequence[float]:
         """One natural log-probability for each source and candidate."""
+
+
+@runtime_checkable
+class Composite(Protocol):
+    """A part that holds other parts."""
+
+    def children(self) -> Iterable[object]: ...
+
+    def with_children(self, change: Callable[[Any], Any]) -> Self:
+        """A copy with `change` applied to each child."""
+
+
+@runtime_checkable
+class LearnsFromPairs(Protocol):
+    def with_pairs(self, pairs: Sequence[Pair]) -> Self:
+        """A copy that is estimated from these pairs, in place of those that it had."""
+
+
+Kind = TypeVar("Kind")
+Part = TypeVar("Part")
+
+
+def parts_of(part: object, kind: type[Kind]) -> Iterator[Kind]:
+    """All parts of a class, or that follow a protocol, at any depth."""
+    if isinstance(part, kind):
+        yield part
+    if isinstance(part, Composite):
+        for child in part.children():
+            yield from parts_of(child, kind)
+
+
+def with_parts(part: Part, kind: type[Kind], change: Callable[[Kind], Any]) -> Part:
+    """A copy with `change` applied to each of the parts that `parts_of` finds."""
+    if isinstance(part, Composite):
+        part = part.with_children(lambda child: with_parts(child, kind, change))
+    return change(part) if isinstance(part, kind) else part

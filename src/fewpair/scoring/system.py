@@ -4,8 +4,9 @@ score(y) = w1 log p(y|x) + w2 log p(x|y) + w3 log p(y) + w4 |y| + ...
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from fewpair.common.types import Pair, Query
 from fewpair.scoring.protocols import Candidate, Proposer, Rescorer
@@ -54,6 +55,14 @@ class System:
 
     def best(self, sources: Sequence[str]) -> list[str]:
         return [pool[0].text for pool in self.search([Query(source) for source in sources])]
+
+    def children(self) -> Iterable[object]:
+        return [*self.proposers.values(), *self.rescorers.values()]
+
+    def with_children(self, change: Callable[[Any], Any]) -> "System":
+        proposers = {name: change(each) for name, each in self.proposers.items()}
+        rescorers = {name: change(each) for name, each in self.rescorers.items()}
+        return replace(self, proposers=proposers, rescorers=rescorers)
 
     def scaled(self, features: Collection[str], factor: float) -> "System":
         weights = {name: value * (factor if name in features else 1) for name, value in self.weights.items()}

@@ -1,101 +1,62 @@
-"""Joins a network and the counts by the noisy channel, and keeps whichever mix wins on held-out pairs."""
+"""Combines a finished system with further proposers and rescorers, and tunes the weights of the whole."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from fewpair.common.types import Pair
-from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LENGTH, BeamProposer, NeuralRescorer
-from fewpair.neural.decoding.quick_channel import QuickChannel
-from fewpair.neural.models.model import NeuralModel
-from fewpair.scoring.nested import Replay, Subsystem
+from fewpair.common.progress import task
+from fewpair.common.types import Pair, Query
+from fewpair.scoring.nested import NBestProposer, Replay, Subsystem
 from fewpair.scoring.overlap import Metric
 from fewpair.scoring.protocols import Candidate, Proposer, Rescorer
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
-from fewpair.text.vocabulary import END
 from fewpair.translation.job import Job, Trained
 from fewpair.translation.phrase_system import count_rescorers
 
-NETWORK, COUNTS = "network", "counts"
-MIXES = {"the network": False, "the network with counts": True}  # And whether the counts offer outputs too.
+COUNTS, N_BEST = "counts", "shortlist"  # Saved models know the two proposers by these names.
 FOLDS = 3
-MAX_TUNED, MAX_COUNTED = 1000, 10_000
-MIN_GAIN = 0.002  # Of the metric, which runs from 0 to 1. Less does not pay for a slower system.
-START_WEIGHTS = {
-    DIRECT: 1.0,
-    CHANNEL: 0.5,
-    LENGTH: 1.7,
-    "language_model": 0.5,
-    "word_channel": 0.5,
-    COUNTS: 0.5,
-}
-_OF_POOLING = (COUNTS, f"by_{COUNTS}", f"by_{NETWORK}")
+SENTENCES_AT_ONCE = 20
 
 
-class Choice(NamedTuple):
-    name: str
-    trained: Trained
-    scores: dict[str, float]
-    """Of each system that was tried."""
-
-
-def channel_of(job: Job, model: NeuralModel, is_quick: bool, source_tag: int = END) -> Rescorer:
-    """`model` writes the job's sources."""
-    if not is_quick or getattr(model.config, "copy", False):
-        return NeuralRescorer(model, "channel", source_tag)
-    lines = job.data.all_source_lines()
-    return QuickChannel.of(model, model.subwords.encode(lines[:: 1 + len(lines) // MAX_COUNTED]), source_tag)
-
-
-def joined(
-    counts: System, network: BeamProposer, channel: Rescorer, weights: dict[str, float], is_pooled: bool
+def combined(
+    counts: System,
+    proposers: Mapping[str, Proposer],
+    rescorers: dict[str, Rescorer],
+    weights: dict[str, float],
+    pool: int,
+    is_pooled: bool = True,
 ) -> System:
-    proposers: dict[str, Proposer] = {NETWORK: network}
-    rescorers = {CHANNEL: channel} | count_rescorers(counts)
-    if is_pooled:  # The beam has scored only its own outputs.
-        proposers[COUNTS] = Subsystem(counts, COUNTS)
-        rescorers[DIRECT] = NeuralRescorer(network.model, "direct", network.source_tag)
-        rescorers[LENGTH] = NeuralRescorer(network.model, "length")
-    return System(proposers, rescorers, weights, network.width)
+    """The counts judge what `proposers` offer. If `is_pooled`, they offer their own outputs too."""
+    own = {COUNTS: Subsystem(counts, COUNTS)} if is_pooled else {}
+    return System({**proposers, **own}, rescorers | count_rescorers(counts), weights, pool)
 
 
-def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -> Choice:
-    channel = channel_of(job, network.model, job.options.network.quick_channel, channel_tag)
-    dev, metric = job.data.dev[:MAX_TUNED], job.metric
-    sources, references = zip(*dev, strict=True)
-    pooled = Replay.of(joined(counts.system, network, channel, START_WEIGHTS, is_pooled=True), sources)
-    best_score = metric(counts.system.best(sources), references)
-    choice = Choice(COUNTS, counts, {COUNTS: round(100 * best_score, 2)})
-    for name, is_pooled in MIXES.items():
-        weights, score = _tuned(pooled if is_pooled else _networks_own(pooled), dev, metric)
-        choice.scores[name] = round(100 * score, 2)
-        if score > best_score + MIN_GAIN:
-            system = joined(counts.system, network, channel, weights, is_pooled)
-            refitted = counts.refitted and joined(counts.refitted, network, channel, weights, is_pooled)
-            choice, best_score = (
-                Choice(name, replace(counts, system=system, refitted=refitted), choice.scores),
-                score,
-            )
-    return choice
+def reranking(system: System, rescorers: dict[str, Rescorer], weights: dict[str, float], pool: int) -> System:
+    """`rescorers` judge the system's best candidates, in place of any that did so before."""
+    if isinstance(earlier := system.proposers.get(N_BEST), NBestProposer):
+        system = earlier.system
+    return System({N_BEST: NBestProposer(system)}, rescorers, system.weights | weights, pool)
 
 
-def _networks_own(pooled: Replay) -> Replay:
-    def alone(candidate: Candidate) -> Candidate:
-        return Candidate(candidate.text, {k: v for k, v in candidate.scores.items() if k not in _OF_POOLING})
+def tuned_once(job: Job, trained: Trained, blind: System, kept: System) -> Trained:
+    """A slow system searches the dev pairs only once. Its candidates serve to tune it and to score it."""
+    sources = list(dict.fromkeys(source for source, _ in job.data.dev))
+    found: list[list[Candidate]] = []
+    with task("Judging the dev pairs' candidates", len(sources)) as advance:
+        for start in range(0, len(sources), SENTENCES_AT_ONCE):
+            found += blind.search([Query(text) for text in sources[start : start + SENTENCES_AT_ONCE]])
+            advance(SENTENCES_AT_ONCE)
+    replay = System({"replay": Replay(dict(zip(sources, found, strict=True)))}, weights=blind.weights)
+    replay = tune(replay, job.data.dev, job.metric, rounds=1)
+    return replace(trained, system=replay, refitted=replace(kept, weights=replay.weights))
 
-    return Replay(
-        {
-            source: [alone(each) for each in pool if each.scores[f"by_{NETWORK}"]]
-            for source, pool in pooled.found.items()
-        }
-    )
 
-
-def _tuned(replay: Replay, dev: Sequence[Pair], metric: Metric) -> tuple[dict[str, float], float]:
+def cross_validated(
+    replay: Replay, start: Mapping[str, float], dev: Sequence[Pair], metric: Metric
+) -> tuple[dict[str, float], float]:
     """The best weights, and a score by cross-validation, so that more weights alone cannot win."""
     features = next(iter(replay.found.values()))[0].scores
-    system = System({"replay": replay}, weights={name: START_WEIGHTS.get(name, 0.0) for name in features})
+    system = System({"replay": replay}, weights={name: start.get(name, 0.0) for name in features})
     outputs, references = [], []
     for fold in range(min(FOLDS, len(dev))):
         others = [pair for index, pair in enumerate(dev) if index % FOLDS != fold]

@@ -4,30 +4,28 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import PurePath
-from typing import Any
 
-from fewpair.common import distributed
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import BACKWARD, FORWARD, Pair, Query
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.scoring.metrics import headline
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.translation.confidence import Confidence
 from fewpair.translation.direction import Direction
 from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.translator import Translator, way_name
+from fewpair.translation.record import DevScore, NetworkTraining, Record
+from fewpair.translation.translator import Translator
 
 MAX_FAMILIAR = 500_000  # Lines for a model that only tells usual input from unusual.
-NO_STEPS = {"steps": 0, "resumed_from_step": None, "processes": 1}
+NO_STEPS: NetworkTraining = {"steps": 0, "resumed_from_step": None, "processes": 1}
 
 
-def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
+def finish(job: Job, outcome: Outcome, record: Record) -> Translator:
     job = replace(job, policy=outcome.policy or job.policy)
-    forward, dev = finish_direction(job, outcome.forward, outcome.backward)
-    backward, reverse_dev = (
-        finish_direction(job.swapped(), outcome.backward, outcome.forward)
-        if outcome.backward
-        else (None, None)
-    )
+    directions, scores = {}, {}
+    for (source, target), trained in outcome.directions.items():
+        directions[source, target], scores[source, target] = finish_direction(
+            job.between(source, target), trained, outcome.directions.get((target, source))
+        )
     vectors = job.options.vectors and PurePath(job.options.vectors).name
     record = {
         "method": job.options.method,
@@ -37,20 +35,14 @@ def finish(job: Job, outcome: Outcome, record: dict[str, Any]) -> Translator:
         **record,
         **outcome.record,
         "dev_held_out": bool(job.data.held_out),
-        "dev": dev,
-        "reverse_dev": reverse_dev,
-        "seconds": round(distributed.now() - job.started, 1),
+        "dev": scores[FORWARD],
+        "reverse_dev": scores.get(BACKWARD),
+        "seconds": round(job.budget.spent(), 1),
         # A model is shared, and an option may be a private path.
         "options": asdict(replace(job.options, pretrained=outcome.record.get("pretrained"), vectors=vectors)),
     }
     pairs, tuned_on = ([list(pair) for pair in each] for each in (job.data.whole().pairs, job.data.dev))
-    others = {
-        way_name(source, target): finish_direction(
-            job.between(source, target), trained, outcome.others[target, source]
-        )[0]
-        for (source, target), trained in outcome.others.items()
-    }
-    return Translator(forward, backward, pairs, tuned_on, record, others)
+    return Translator.of(directions, pairs, tuned_on, record)
 
 
 def commonest_targets(pairs: Sequence[Pair]) -> dict[str, str]:
@@ -68,7 +60,7 @@ def dev_outputs(job: Job, outputs: Sequence[str]) -> list[str]:
 
 def finish_direction(
     job: Job, trained: Trained, opposite: Trained | None = None
-) -> tuple[Direction, dict[str, Any] | None]:
+) -> tuple[Direction, DevScore | None]:
     """Without dev pairs, an output is judged by how well `opposite` gets its source back from it."""
     source, target = map(Profile.of, job.data.samples())
     source_model = trained.source_model

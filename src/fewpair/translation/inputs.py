@@ -14,6 +14,9 @@ from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
 from fewpair.corpus.streams import large_text
+from fewpair.translation.record import FileAccount
+
+MAX_FILE_NAMES = 1000
 
 
 @dataclass
@@ -25,7 +28,7 @@ class Inputs:
     more_texts: list[Sequence[str]] = field(default_factory=list)
     """Of the domains after the first two."""
     languages: tuple[str | None, str | None] = (None, None)
-    accounts: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    accounts: dict[str, list[FileAccount]] = field(default_factory=dict)
     """For each role, one entry a file."""
     parted: int = 0
     """How many of the pairs that were read became unpaired text."""
@@ -44,7 +47,7 @@ class Inputs:
         """The first two `domains` take the place of the source and the target text."""
         inputs = cls()
         for role, data in (("pairs", pairs), ("dev", dev)):
-            for each in _separately(data, str | os.PathLike):
+            for each in separately(data):
                 rows = read_pairs(each, read_options)
                 inputs._add(role, rows)
                 # The first file that names its languages sets the direction for the rest.
@@ -90,7 +93,7 @@ class Inputs:
         self, role: str, data: Any, read_options: ReadOptions, side: Literal["source", "target"]
     ) -> Sequence[str]:
         parts: list[Sequence[str]] = []
-        for each in _separately(data, os.PathLike):
+        for each in separately(data, os.PathLike):
             if isinstance(each, str | os.PathLike) and (stream := large_text(each, read_options.encoding)):
                 parts.append(gathered(line for batch in stream.batches() for line in batch if line))
                 if not parts[-1]:
@@ -104,11 +107,11 @@ class Inputs:
         return gathered(*parts)
 
 
-def account(rows: Rows[Any]) -> dict[str, Any]:
+def account(rows: Rows[Any]) -> FileAccount:
     return _account(rows.name, rows.items, rows.dropped)
 
 
-def _account(name: str, items: Sequence[Any], dropped: Mapping[str, int]) -> dict[str, Any]:
+def _account(name: str, items: Sequence[Any], dropped: Mapping[str, int]) -> FileAccount:
     return {
         "name": PurePath(name).name,  # A model is shared, and its maker's folders are private.
         "used": len(items),
@@ -117,11 +120,23 @@ def _account(name: str, items: Sequence[Any], dropped: Mapping[str, int]) -> dic
     }
 
 
-def _separately(data: Any, path_type: Any) -> list[Any]:
+def separately(data: Any, path_type: Any = str | os.PathLike) -> list[Any]:
     """Each file, or the one list in memory."""
     if data is None:
         return []
     if isinstance(data, str | os.PathLike) or hasattr(data, "columns"):
         return [data]
     items = list(data.items() if isinstance(data, dict) else data)
-    return items if all(isinstance(item, path_type) for item in items) else [items]
+    return items if all(isinstance(item, path_type) for item in items) or _are_files(items) else [items]
+
+
+def _are_files(items: list[Any]) -> bool:
+    """Strings in a list are lines of text, unless they are the names of files."""
+    if len(items) > MAX_FILE_NAMES or not all(isinstance(item, str) for item in items):
+        return False
+    missing = [item for item in items if not os.path.isfile(item)]  # noqa: PTH113 (any text may come here)
+    if missing and 2 * len(missing) <= len(items):
+        raise InputError(
+            f"The list names files, but there is no file named {missing[0]!r:.80}. Check the name."
+        )
+    return not missing

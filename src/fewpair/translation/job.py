@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from fewpair.common import distributed
+from fewpair.common.types import FORWARD, DomainPair
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.overlap import METRICS, Metric, MetricName
 from fewpair.scoring.system import System
@@ -16,8 +16,25 @@ from fewpair.text.policy import Policy, summarises
 from fewpair.text.profile import Profile
 from fewpair.translation.data import Data
 from fewpair.translation.options import Options
+from fewpair.translation.record import Record
 
 RICH_MORPHOLOGY = 0.33  # The share of words seen once, above which whole words seldom match.
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The wall time of a run. All processes go by the leader's clock, so that they take the same turns."""
+
+    minutes: float | None = None
+    started: float = field(default_factory=time.monotonic)
+    reserved: float = 0.0
+    """Seconds that are kept back for later stages."""
+
+    def spent(self) -> float:
+        return distributed.now() - self.started
+
+    def left(self) -> float:
+        return math.inf if self.minutes is None else 60 * self.minutes - self.spent() - self.reserved
 
 
 @dataclass(frozen=True)
@@ -27,7 +44,7 @@ class Job:
     policy: Policy
     folder: Path | None = None
     """The claimed model folder, for checkpoints and logs. None in memory, and in all processes but one."""
-    started: float = field(default_factory=time.monotonic)
+    budget: Budget = field(default_factory=Budget)
 
     @cached_property
     def metric_name(self) -> MetricName:
@@ -49,9 +66,9 @@ class Job:
         sources, references = zip(*self.data.dev, strict=True)
         return self.metric(system.best(sources), references)
 
-    def seconds_left(self) -> float:
-        minutes = self.options.minutes
-        return math.inf if minutes is None else 60 * minutes - (distributed.now() - self.started)
+    def reserving(self, seconds: float) -> "Job":
+        """For a stage that must leave time for a later one."""
+        return replace(self, budget=replace(self.budget, reserved=self.budget.reserved + seconds))
 
     def resumes(self) -> bool:
         """The folder may then hold a better model than the counts, which must not take its place."""
@@ -81,24 +98,19 @@ class Trained:
 
 @dataclass(frozen=True)
 class Outcome:
-    forward: Trained
-    backward: Trained | None = None
-    record: dict[str, Any] = field(default_factory=dict)
-    """JSON values for `inspect`. The summary prints `chosen`, and each sentence in the list `notes`.
-    A recipe that trains networks sets `training`: its `steps`, `resumed_from_step` and `processes`."""
+    directions: dict[DomainPair, Trained]
+    """`FORWARD`, and any others that the method learns."""
+    record: Record = field(default_factory=lambda: Record())
     policy: Policy | None = None
     """In place of the job's, if the recipe has found out that the text needs other handling."""
-    others: dict[tuple[int, int], Trained] = field(default_factory=dict)
-    """With over two domains, every further direction, by the numbers of its source and target."""
-
-    @classmethod
-    def of(cls, directions: dict[tuple[int, int], Trained], record: dict[str, Any]) -> "Outcome":
-        others = dict(directions)
-        return cls(others.pop((0, 1)), others.pop((1, 0)), record, others=others)
 
     @property
-    def directions(self) -> dict[tuple[int, int], Trained]:
-        return {(0, 1): self.forward} | ({(1, 0): self.backward} if self.backward else {}) | self.others
+    def forward(self) -> Trained:
+        return self.directions[FORWARD]
+
+    def noting(self, *notes: str) -> "Outcome":
+        """With more sentences for the summary."""
+        return replace(self, record=self.record | {"notes": [*self.record.get("notes", ()), *notes]})
 
 
 Recipe = Callable[[Job], Iterator[Outcome]]

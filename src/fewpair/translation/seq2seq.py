@@ -30,6 +30,7 @@ from fewpair.text.vocabulary import END
 from fewpair.translation.back_translation import Translate
 from fewpair.translation.job import Job
 from fewpair.translation.options import Options
+from fewpair.translation.record import NetworkTraining, Record
 
 MAX_CHECKED = 500  # Dev pairs that each check of a network reads.
 MIN_SHARE_COPIED = 0.4
@@ -124,7 +125,7 @@ class Seq2SeqTrainer:
         After a loss that is not finite the last good weights are kept, and the error is in `divergence`.
         """
         name = trainer.name
-        seconds = share * self.job.seconds_left()
+        seconds = share * self.job.budget.left()
         try:
             self.outcomes[name] = trainer.train(batches, self.job.options.steps, seconds)
         except DivergenceError as error:
@@ -168,7 +169,7 @@ class Seq2SeqTrainer:
         metric = self.job.metric(self.translator(network, lengths, source_tag)(sources), references)
         return metric + LIKELIHOOD_WEIGHT * self.mean_likelihood(network, self.dev, source_tag)
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> Record:
         return training_record(self.outcomes, self.device)
 
 
@@ -176,10 +177,10 @@ def setup_for(job: Job, device: torch.device) -> Setup:
     return Setup(job.options.seed, str(device), job.folder, job.options.resume, _fingerprint(job))
 
 
-def training_record(by_network: dict[str, TrainingResult], device: torch.device) -> dict[str, Any]:
+def training_record(by_network: dict[str, TrainingResult], device: torch.device) -> Record:
     """`steps` are those of the network that trained longest."""
     outcomes = by_network.values()
-    training = {
+    training: NetworkTraining = {
         "steps": max(each.steps for each in outcomes),
         "resumed_from_step": max(each.resumed_from_step for each in outcomes) or None,
         "processes": distributed.size(),

@@ -1,7 +1,7 @@
 """A trained translator: strings in, translations out."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import permutations
 from typing import Any
@@ -11,10 +11,14 @@ import numpy as np
 from fewpair import store
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
+from fewpair.common.mapped import blocks
+from fewpair.common.types import BACKWARD, FORWARD, DomainPair
 from fewpair.phrase_based.style.model import STYLE_FEATURES
 from fewpair.scoring.system import MAX_CANDIDATES
+from fewpair.store.packing import Packed, pack, unpack
 from fewpair.text.glossary import Glossary
 from fewpair.translation.direction import Direction
+from fewpair.translation.record import Record
 from fewpair.translation.result import Translation
 
 BATCH = 2000
@@ -30,10 +34,37 @@ class Translator:
     pairs: list[list[str]]
     """The pairs that it was trained on, which an update needs."""
     dev: list[list[str]]
-    record: dict[str, Any]
+    record: Record
     """How it was trained, on what, and how well it did."""
     others: dict[str, Direction] = field(default_factory=dict)
     """With over two domains, the further directions."""
+
+    @classmethod
+    def of(
+        cls,
+        directions: Mapping[DomainPair, Direction],
+        pairs: list[list[str]],
+        dev: list[list[str]],
+        record: Record,
+    ) -> "Translator":
+        """Internal: the inverse of `directions`. The fields divide them as the model format does."""
+        others = {
+            f"{source}-{target}": each for (source, target), each in directions.items() if source + target > 1
+        }
+        return cls(directions[FORWARD], directions.get(BACKWARD), pairs, dev, record, others)
+
+    @property
+    def directions(self) -> dict[DomainPair, Direction]:
+        """Internal: each direction, by the numbers of its source and target."""
+        directions = {FORWARD: self.forward} | ({BACKWARD: self.backward} if self.backward else {})
+        for name, direction in self.others.items():
+            source, target = map(int, name.split("-"))
+            directions[source, target] = direction
+        return directions
+
+    def __reduce__(self) -> tuple[Callable[[Packed], object], tuple[Packed]]:
+        """A model is pickled as it is stored, without the caches and engines that use has built."""
+        return unpack, (pack(self),)
 
     @property
     def domains(self) -> list[str]:
@@ -61,10 +92,18 @@ class Translator:
         sample: bool = False,
         seed: int | np.random.Generator | None = None,
     ) -> list[Translation]:
-        """One translation for each text. `glossary` maps terms of the input to what they must become.
+        """Translate each text. A text may hold several sentences.
 
-        For a change of style, a `strength` above 1 changes more and keeps less. `source` and `target` name
-        the domains or languages. With `sample`, outputs are drawn from the model.
+        Args:
+            texts: The texts to translate.
+            reverse: Translate from the target language to the source language.
+            source: The domain or language of the input, in place of `reverse`.
+            target: The domain or language of the output.
+            nbest: The most translations for each text. The further ones are its `alternatives`.
+            glossary: Terms of the input, each with what it must become: a file, a mapping or pairs.
+            strength: For a change of style. Above 1, it changes more and keeps less.
+            sample: Draw the outputs from the model, in place of its best ones.
+            seed: Makes the draws repeatable.
         """
         if isinstance(texts, str):
             raise InputError("translate takes a list of texts. For one text, write translate([text]).")
@@ -77,8 +116,11 @@ class Translator:
         direction = _with_strength(self.direction(reverse, source, target), strength)
         random = np.random.default_rng(seed) if sample else None
         terms = None if glossary is None else _glossary(glossary, direction.source_spaced)
-        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
-        return [each for batch in batches for each in direction.translate(batch, nbest, terms, random)]
+        return [
+            each
+            for batch in blocks(texts, BATCH)
+            for each in direction.translate(batch, nbest, terms, random)
+        ]
 
     def save(self, folder: PathLike) -> None:
         """Write the model to a folder that is new, empty or holds an older model."""
@@ -96,22 +138,18 @@ class Translator:
 
     def direction(self, reverse: bool, source: str | None = None, target: str | None = None) -> Direction:
         """Internal, like the fields."""
-        way = self.way(reverse, source, target)
-        if way == (0, 1):
-            return self.forward
-        if way != (1, 0):
-            return self.others[way_name(*way)]
-        if self.backward is None:
+        direction = self.directions.get(self.way(reverse, source, target))
+        if direction is None:
             raise InputError(
                 f"This model (method {self.record['method']}) translates one way only. "
                 "Train with --method auto or counts to get both."
             )
-        return self.backward
+        return direction
 
-    def way(self, reverse: bool, source: str | None, target: str | None) -> tuple[int, int]:
+    def way(self, reverse: bool, source: str | None, target: str | None) -> DomainPair:
         """Internal: the numbers of the source and the target."""
         if source is None and target is None:
-            return (1, 0) if reverse else (0, 1)
+            return BACKWARD if reverse else FORWARD
         names: Sequence[str | None] = self.domains or [self.source_lang, self.target_lang]
         if reverse:
             raise InputError("Give --reverse, or --from and --to, not both.")
@@ -129,10 +167,6 @@ class Translator:
                 f"Give --from and --to, as two different names of {', '.join(filter(None, names))}."
             )
         return ways[0]
-
-
-def way_name(source: int, target: int) -> str:
-    return f"{source}-{target}"
 
 
 def _with_strength(direction: Direction, strength: float) -> Direction:

@@ -27,7 +27,7 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
     if job.options.unit != "auto":
         return job.options.unit, job.options.unit
     choices = _plausible(job.data)
-    if len(choices) == 1 or job.seconds_left() < len(choices) * TRIAL_SECONDS:
+    if len(choices) == 1 or job.budget.left() < len(choices) * TRIAL_SECONDS:
         return choices[0]
     data = job.data
     sample = Data(

@@ -1,22 +1,18 @@
 """Changes one part of a finished translator and leaves the rest: new pairs, or a new language model."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.settings import fill
 from fewpair.common.types import Pair
+from fewpair.corpus import sources
 from fewpair.ngram.arpa import read_arpa
-from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.decoder.proposer import PhraseProposer
-from fewpair.phrase_based.estimation import learn_phrases
-from fewpair.phrase_based.summary.extractor import Extractor
-from fewpair.phrase_based.summary.training import learn_salience
-from fewpair.scoring.nested import NBestProposer, Subsystem
-from fewpair.scoring.protocols import Proposer
+from fewpair.ngram.language_model import LanguageModel, SearchesWithLanguageModel
+from fewpair.scoring.protocols import LearnsFromPairs, parts_of, with_parts
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.profile import Profile, learn_tokeniser
@@ -24,28 +20,50 @@ from fewpair.text.tokeniser import Tokeniser
 from fewpair.translation.data import Data, thinned, without_dev_sentences
 from fewpair.translation.direction import Direction
 from fewpair.translation.finish import commonest_targets, finish_direction
+from fewpair.translation.inputs import Inputs
 from fewpair.translation.job import Job, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.options import Options
 from fewpair.translation.phrase_system import word_rescorers
+from fewpair.translation.record import Record
 from fewpair.translation.translator import Translator
 
 NEW_RESCORER_WEIGHT = 0.1
+
+
+def updated(
+    model: Translator, inputs: Inputs, language_model: str | None, encoding: str | None
+) -> Translator:
+    change: dict[str, Any] = dict(inputs.accounts)
+    if inputs.target_text:
+        model = use_text(model, inputs.target_text)
+    if language_model and _is_arpa(Path(language_model)):
+        model = use_arpa(model, language_model, sources.load(language_model, encoding).lines)
+        change["language_model"] = Path(language_model).name
+    elif language_model:
+        model = use_pretrained(model, language_model)
+        change["pretrained"] = model.record["pretrained"]
+    if inputs.pairs:
+        model = add_pairs(model, inputs.pairs)
+    return replace(model, record=model.record | {"updates": [*model.record.get("updates", ()), change]})
+
+
+def _is_arpa(path: Path) -> bool:
+    """A mistyped file's name must not be looked up on Hugging Face."""
+    return not path.is_dir() and (path.exists() or bool({".arpa", ".lm", ".gz", ".txt"} & set(path.suffixes)))
 
 
 def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
     """A new pair replaces older ones with the same source. Networks and weights stay as they are."""
     corrected = {source for source, _ in corrections}
     pairs = [Pair(*pair) for pair in model.pairs if pair[0] not in corrected] + list(corrections)
-    has_table = any(
-        isinstance(each, PhraseProposer | Extractor) for each in proposers_in(model.forward.system)
-    )
-    learns = has_table and "relation" not in model.record  # That of a model without pairs cannot be rebuilt.
+    # The table of a model without pairs cannot be rebuilt.
+    learns = any(parts_of(model.forward.system, LearnsFromPairs)) and "relation" not in model.record
     if not learns:
         log.warning("This model only looks the new pairs up. To learn from them, train it again.")
 
     def taught(direction: Direction, pairs: Sequence[Pair]) -> Direction:
-        system = _changed(direction.system, partial(_with_pairs, pairs)) if learns else direction.system
+        system = _with_pairs(direction.system, pairs) if learns else direction.system
         newest = dict(pairs[-len(corrections) :])
         return replace(direction, system=system, memory=commonest_targets(pairs) | newest)
 
@@ -83,8 +101,8 @@ def use_pretrained(model: Translator, name: str) -> Translator:
     job, system = _job(model), model.forward.system
     judge, record = reranking.primed(job, pretrained), model.record | {"pretrained": pretrained.name}
     # An n-gram model of more than the pairs cannot be built again without the held-out ones.
-    sources = [model.record["data"], *model.record.get("updates", ())]
-    has_own_text = any("target_text" in each or "language_model" in each for each in sources)
+    given = [model.record["data"], *model.record.get("updates", ())]
+    has_own_text = any("target_text" in each or "language_model" in each for each in given)
     if not job.data.dev or (job.data.held_out and has_own_text):
         log.warning(
             f"The model has no dev pairs that it has not learned from, so {pretrained.name} gets a usual "
@@ -96,21 +114,21 @@ def use_pretrained(model: Translator, name: str) -> Translator:
     blind = system
     if job.data.held_out:
         language = MonolingualCorpus.of(job, job.data.all_target_lines(), _target_tokeniser(model, job))
-        blind = _changed(system, lambda each: _with_model(language.model, _with_pairs(job.data.pairs, each)))
+        blind = _with_language_model(_with_pairs(system, job.data.pairs), language.model)
     trained = reranking.reranked(job, Trained(blind, system, model.forward.confidence.source_model), judge)
     return _finished(replace(model, record=record), job, trained)
 
 
 def _retuned(model: Translator, job: Job, system: System, language_model: LanguageModel) -> Translator:
-    system = _changed(system, partial(_with_model, language_model))
-    steers_search = any(isinstance(each, PhraseProposer) for each in system.proposers.values())
+    system = _with_language_model(system, language_model)
+    steers_search = any(isinstance(each, SearchesWithLanguageModel) for each in system.proposers.values())
     if not steers_search:
         rescorers = system.rescorers | {"language_model": language_model}
         system = replace(
             system, rescorers=rescorers, weights={"language_model": NEW_RESCORER_WEIGHT} | system.weights
         )
     # The saved table has learned from the held-out pairs, and could not be tuned on them.
-    blind = _changed(system, partial(_with_pairs, job.data.pairs)) if job.data.held_out else system
+    blind = _with_pairs(system, job.data.pairs) if job.data.held_out else system
     blind = tune(
         blind, job.data.dev, job.metric, rounds=3 if steers_search else 1, count=40 if steers_search else 1
     )
@@ -120,7 +138,7 @@ def _retuned(model: Translator, job: Job, system: System, language_model: Langua
 
 def _finished(model: Translator, job: Job, trained: Trained) -> Translator:
     forward, dev = finish_direction(job, trained)
-    record: dict[str, Any] = model.record | {"dev": dev, "dev_score_without_unpaired": None}
+    record: Record = model.record | {"dev": dev, "dev_score_without_unpaired": None}
     return replace(model, forward=replace(forward, memory=model.forward.memory), record=record)
 
 
@@ -146,40 +164,15 @@ def _job(model: Translator) -> Job:
 
 
 def _target_tokeniser(model: Translator, job: Job) -> Tokeniser:
-    for proposer in proposers_in(model.forward.system):
-        if isinstance(proposer, PhraseProposer):
-            return proposer.language_model.tokeniser
+    for part in parts_of(model.forward.system, SearchesWithLanguageModel):
+        return part.language_model.tokeniser
     lines = job.data.all_target_lines()
     return learn_tokeniser(lines, "word" if Profile.of(lines).spaced else "char", job.policy.copy)
 
 
-def _with_pairs(pairs: Sequence[Pair], proposer: Proposer) -> Proposer:
-    if isinstance(proposer, PhraseProposer):
-        tokeniser, longest = proposer.language_model.tokeniser, proposer.table.longest
-        return replace(
-            proposer, table=learn_phrases(pairs, proposer.analyser, tokeniser, proposer.dictionary, longest)
-        )
-    if isinstance(proposer, Extractor):
-        return replace(proposer, salience=learn_salience(pairs, proposer.tokeniser, proposer.salience.traits))
-    return proposer
+def _with_pairs(system: System, pairs: Sequence[Pair]) -> System:
+    return with_parts(system, LearnsFromPairs, lambda part: part.with_pairs(pairs))
 
 
-def _with_model(model: LanguageModel, proposer: Proposer) -> Proposer:
-    return replace(proposer, language_model=model) if isinstance(proposer, PhraseProposer) else proposer
-
-
-def proposers_in(system: System) -> Iterable[Proposer]:
-    for proposer in system.proposers.values():
-        yield from (
-            proposers_in(proposer.system) if isinstance(proposer, Subsystem | NBestProposer) else [proposer]
-        )
-
-
-def _changed(system: System, change: Callable[[Proposer], Proposer]) -> System:
-    proposers = {
-        name: replace(each, system=_changed(each.system, change))
-        if isinstance(each, Subsystem | NBestProposer)
-        else change(each)
-        for name, each in system.proposers.items()
-    }
-    return replace(system, proposers=proposers)
+def _with_language_model(system: System, model: LanguageModel) -> System:
+    return with_parts(system, SearchesWithLanguageModel, lambda part: part.with_language_model(model))

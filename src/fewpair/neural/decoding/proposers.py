@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import regex
 import torch
 
+from fewpair.common.errors import InputError, require_extra
 from fewpair.common.mapped import blocks
 from fewpair.common.types import Pair, Query, Term
 from fewpair.neural.decoding.beam import Hypothesis, beam_search
 from fewpair.neural.decoding.grid import Mix, Networks, grid_search
 from fewpair.neural.decoding.scorer import Lengths, Noisy, Scorer
+from fewpair.neural.models import engine
 from fewpair.neural.models.alignment import Alignment
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import by_length, pad
@@ -97,6 +100,16 @@ class BeamProposer:
         for row, score in zip(rows, model.log_likelihoods(sources, targets, rows).tolist(), strict=True):
             drawn[row] = [drawn[row][0]._replace(score=score)]  # The search's own has the noise in it.
         return self._named(queries, [list(chain(*each)) for each in blocks(drawn, count)], count)
+
+    def export_ctranslate2(self, folder: Path) -> None:
+        require_extra("neural", "ctranslate2", "--ctranslate2")
+        model = self.model
+        if not engine.can_run(model.config):
+            raise InputError(
+                "CTranslate2 runs only Transformers that do not copy, and this network is another kind."
+            )
+        engine.write(folder, model.config, model.weights, model.subwords, self.source_tag, model.precision)
+        (folder / "sentencepiece.model").write_bytes(model.subwords.model)
 
     def _named(
         self, queries: Sequence[Query], found: Sequence[list[Hypothesis]], count: int

@@ -5,13 +5,13 @@ from itertools import product
 import torch
 from torch import nn
 
+from fewpair.common.types import DomainPair
 from fewpair.neural.models.configs import GruConfig, TransformerConfig
 from fewpair.neural.models.layers import Embedding
 from fewpair.neural.models.recurrent import GruEncoderDecoder
 from fewpair.neural.models.transformer import Transformer
 
 Mapping = Transformer | GruEncoderDecoder
-DomainPair = tuple[int, int]
 
 EMBEDDING_RANGE = 0.1
 _TELLING_DOMAINS_APART = ("target_positions", "source_style", "target_style")

@@ -1,7 +1,7 @@
 """The count-based translator: a phrase table and a language model, searched by the stack decoder."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 
@@ -14,12 +14,12 @@ from fewpair.phrase_based.decoder.lattice import OPTION_FEATURES, PATH_FEATURES,
 from fewpair.phrase_based.decoder.spans import Sources
 from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW, Beam, decode
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.table import PhraseTable
+from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals, capitalised
-from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokeniser import GLUE, MASK, SPACE
+from fewpair.text.vocabulary import RESERVED, RaggedIds
 
 BLOCK = 150
 WIDTH = 7.0  # Of the beam, in nats of the language model. An n-best list gets half as much again.
@@ -50,6 +50,36 @@ class PhraseProposer:
         beam = Beam(self.beam, width, count, fluency, float(weights.get("distortion", 0)))
         blocks = map_blocks(partial(self._propose_block, queries, beam, weights), len(queries), BLOCK)
         return [pool for block in blocks for pool in block]
+
+    def with_pairs(self, pairs: Sequence[Pair]) -> "PhraseProposer":
+        from fewpair.phrase_based.estimation import learn_phrases  # Translating does not need it.
+
+        tokeniser = self.language_model.tokeniser
+        return replace(
+            self, table=learn_phrases(pairs, self.analyser, tokeniser, self.dictionary, self.table.longest)
+        )
+
+    def with_language_model(self, model: LanguageModel) -> "PhraseProposer":
+        return replace(self, language_model=model)
+
+    def word_translations(self, min_probability: float) -> dict[Pair, float]:
+        """p(translation | word) for each source word. A table of style edits has none."""
+        if "direct" not in self.table.feature_names:
+            return {}
+        table, forms = self.table, self.table.forms.tokens
+        stems = table.stems.encode([list(map(self.analyser.stem, forms))]).ids
+        by_form = table.find(phrase_keys(np.arange(len(forms)), 1, BY_FORM)[1, :-1])
+        firsts, counts = np.where(by_form[1] > 0, by_form, table.find(phrase_keys(stems, 1, BY_STEM)[1, :-1]))
+        probabilities = np.exp(table.features[:, table.feature_names.index("direct")])
+        ids, offsets = table.translations
+        entries: dict[Pair, float] = {}
+        for form, first, count in zip(forms, firsts, counts, strict=True):
+            for row in range(first, first + count) if form not in RESERVED and MASK not in form else ():
+                words = [table.targets.tokens[word] for word in ids[offsets[row] : offsets[row + 1]]]
+                if words and probabilities[row] >= min_probability:
+                    word_pair = Pair(_shown(form), _shown(self.language_model.tokeniser.marked(words)))
+                    entries[word_pair] = max(entries.get(word_pair, 0), probabilities[row])
+        return entries
 
     def _propose_block(
         self, queries: Sequence[Query], beam: Beam, weights: Mapping[str, float], first: int, past: int
@@ -118,3 +148,7 @@ class PhraseProposer:
     @cached_property
     def _model_ids(self) -> Ints:
         return self.language_model.ids([self.table.targets.tokens]).ids
+
+
+def _shown(marked: str) -> str:
+    return marked.replace(f" {GLUE}", "").replace(f"{GLUE} ", "").replace(GLUE, "").replace(SPACE, " ")

@@ -1,7 +1,7 @@
 """The count-based summariser: it keeps the most salient runs of words, and offers several lengths."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,6 +37,11 @@ class Extractor:
                 self._best(*each, count, weights) for each in zip(texts, cut, probabilities, strict=True)
             ]
         return pools
+
+    def with_pairs(self, pairs: Sequence[Pair]) -> "Extractor":
+        from fewpair.phrase_based.summary.training import learn_salience  # It brings in scikit-learn.
+
+        return replace(self, salience=learn_salience(pairs, self.tokeniser, self.salience.traits))
 
     def _best(
         self,

@@ -1,7 +1,6 @@
 """`--method auto`: counts first, and then a network for as long as `--minutes` or `--steps` allow."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from importlib.util import find_spec
 
 from fewpair.common.errors import InputError, require_extra
@@ -38,11 +37,11 @@ def run(job: Job) -> Iterator[Outcome]:
 
 
 def _with_a_network(job: Job, by_counts: Outcome) -> Iterator[Outcome]:
-    if job.data.pairs and job.seconds_left() >= MIN_SECONDS:
+    if job.data.pairs and job.budget.left() >= MIN_SECONDS:
         from fewpair.translation.methods.two_way import improve
 
         yield from improve(job, by_counts)
-    elif not job.data.pairs and job.seconds_left() >= MIN_SECONDS_WITHOUT_PAIRS:
+    elif not job.data.pairs and job.budget.left() >= MIN_SECONDS_WITHOUT_PAIRS:
         from fewpair.translation.methods.unpaired import network
 
         yield network.improve(job, by_counts)
@@ -50,8 +49,8 @@ def _with_a_network(job: Job, by_counts: Outcome) -> Iterator[Outcome]:
 
 def _with_no_network(job: Job, outcome: Outcome) -> Outcome:
     has_budget = job.options.steps or job.options.resume or job.options.minutes
-    notes = ["A network would add nothing here, so none was trained. To try one, use --method fmae."]
-    return replace(outcome, record=outcome.record | {"notes": notes}) if has_budget else outcome
+    note = "A network would add nothing here, so none was trained. To try one, use --method fmae."
+    return outcome.noting(note) if has_budget else outcome
 
 
 def _with_advice(job: Job, outcome: Outcome) -> Outcome:
@@ -62,4 +61,4 @@ def _with_advice(job: Job, outcome: Outcome) -> Outcome:
         )
     if (advice or job.options.minutes) and not find_spec("torch"):
         advice.append("Networks need PyTorch. Install it with: pip install 'fewpair[neural]'")
-    return replace(outcome, record=outcome.record | {"notes": [*outcome.record.get("notes", ()), *advice]})
+    return outcome.noting(*advice)

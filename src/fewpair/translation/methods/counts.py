@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 from fewpair.common.progress import task
+from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.scoring.metrics import headline
 from fewpair.scoring.system import System
@@ -18,6 +18,7 @@ from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.phrase_system import build_system, learn_analyser, learn_dictionary
+from fewpair.translation.record import Record
 from fewpair.translation.units import choose_units
 
 MAX_DEV_PAIRS = 1000
@@ -32,13 +33,13 @@ def run(job: Job) -> Iterator[Outcome]:
 def learn(job: Job) -> Outcome:
     """With over two domains, each two are learned apart."""
     first = _both_ways(job.between(0, 1))
-    others: dict[tuple[int, int], Trained] = {}
+    directions = dict(first.directions)
     for source, target in list(combinations(range(len(job.data.domains)), 2))[1:]:
         outcome = _both_ways(job.between(source, target))
-        assert outcome.backward
-        others[source, target] = replace(outcome.forward, policy=outcome.policy or job.policy)
-        others[target, source] = replace(outcome.backward, policy=outcome.policy or job.policy)
-    return replace(first, others=others)
+        policy = outcome.policy or job.policy
+        directions[source, target] = replace(outcome.forward, policy=policy)
+        directions[target, source] = replace(outcome.directions[BACKWARD], policy=policy)
+    return replace(first, directions=directions)
 
 
 def _both_ways(job: Job) -> Outcome:
@@ -63,25 +64,25 @@ def _both_ways(job: Job) -> Outcome:
             (job.swapped(), (target, source), "reverse"),
         ):
             # Time for the other direction's tuning is always kept back.
-            induces = job.seconds_left() > induction_seconds + (2 - len(trained)) * TUNING_SECONDS
+            induces = job.budget.left() > induction_seconds + (2 - len(trained)) * TUNING_SECONDS
             if not induces and job.data.source_text and job.data.target_text:
                 notes.append(f"--minutes left no time to induce a {name} dictionary.")
             trained.append(_one_direction(way, *sides, induces and not summarises(job.data.pairs)))
             advance(4)
-        record: dict[str, Any] = {
+        record: Record = {
             "chosen": f"counts, from {units[0]}s to {units[1]}s",
             "units": units,
             "notes": notes,
         }
-        if (job.data.source_text or job.data.target_text) and job.seconds_left() > TUNING_SECONDS:
+        if (job.data.source_text or job.data.target_text) and job.budget.left() > TUNING_SECONDS:
             record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units), 2)
         advance(1)
-    return Outcome(trained[0], trained[1], record)
+    return Outcome({FORWARD: trained[0], BACKWARD: trained[1]}, record)
 
 
 def _one_direction(job: Job, source: MonolingualCorpus, target: MonolingualCorpus, induces: bool) -> Trained:
     build = _builder(job, source, target, induces)
-    rounds = 3 if job.seconds_left() > TUNING_SECONDS else 1
+    rounds = 3 if job.budget.left() > TUNING_SECONDS else 1
     system = tune(build(job, target), job.data.dev[:MAX_DEV_PAIRS], job.metric, rounds)
     if not job.data.held_out:
         return Trained(system, source_model=source.model)

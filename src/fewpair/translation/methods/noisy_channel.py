@@ -6,6 +6,7 @@ The rule is that of Yee et al. 2019, applied to finished candidates.
 from collections.abc import Iterator
 from functools import partial
 
+from fewpair.common.types import FORWARD
 from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LENGTH, BeamProposer
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.devices import torch_threads
@@ -15,9 +16,9 @@ from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.profile import Profile
-from fewpair.translation.combination import START_WEIGHTS, channel_of
 from fewpair.translation.data import thinned
 from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.translation.methods.hybrid import START_WEIGHTS, channel_of
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.precision import at_best_precision
 from fewpair.translation.seq2seq import Seq2SeqTrainer
@@ -31,7 +32,7 @@ def run(job: Job) -> Iterator[Outcome]:
         seq2seq = Seq2SeqTrainer(job)
         language, direct = learn_language(job), train_direct(seq2seq)
         channel = channel_of(job, train_channel(seq2seq), job.options.network.quick_channel)
-        yield Outcome(Trained(reranking(seq2seq, direct, channel, language)), record=seq2seq.record())
+        yield Outcome({FORWARD: Trained(reranking(seq2seq, direct, channel, language))}, seq2seq.record())
     if seq2seq.divergence:
         raise seq2seq.divergence
 

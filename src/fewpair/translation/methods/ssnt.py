@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fewpair.common.types import Pair
+from fewpair.common.types import FORWARD, Pair
 from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LANGUAGE, LENGTH, GridProposer
 from fewpair.neural.models.configs import LanguageModelConfig, NetworkConfig, SsntConfig
 from fewpair.neural.models.devices import torch_threads
@@ -28,7 +28,7 @@ def run(job: Job) -> Iterator[Outcome]:
         system = System({"ssnt": train_parts(seq2seq)}, weights=START_WEIGHTS, pool=seq2seq.options.k2)
         dev = _affordable(job, system, seq2seq.dev)
         system = tune(system, dev, job.metric, TUNING_ROUNDS, 3 * seq2seq.options.k2) if dev else system
-        yield Outcome(Trained(system), record=seq2seq.record())
+        yield Outcome({FORWARD: Trained(system)}, seq2seq.record())
     if seq2seq.divergence:
         raise seq2seq.divergence
 
@@ -78,5 +78,5 @@ def _affordable(job: Job, system: System, dev: list[Pair]) -> list[Pair]:
         return dev
     started, sample = time.monotonic(), [source for source, _ in dev[:5]]
     system.best(sample)
-    searches = job.seconds_left() * len(sample) / (time.monotonic() - started)
+    searches = job.budget.left() * len(sample) / (time.monotonic() - started)
     return dev[: max(0, int((searches - len(job.data.dev)) / TUNING_ROUNDS))]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from fewpair.common.progress import log
+from fewpair.common.types import FORWARD
 from fewpair.neural.decoding.proposers import DIRECT, LENGTH, BeamProposer
 from fewpair.neural.models.configs import LstmConfig, NetworkConfig, TransformerConfig
 from fewpair.neural.models.devices import torch_threads
@@ -28,7 +29,7 @@ def train_direct(job: Job, name: str, schema: type[NetworkConfig]) -> Iterator[O
         model = seq2seq.fit(
             name, network, seq2seq.examples(job.data.pairs), criterion, TRAINING_SHARE, smoothing=True
         )
-        yield Outcome(Trained(tuned_beam(seq2seq, model)), record=seq2seq.record())
+        yield Outcome({FORWARD: Trained(tuned_beam(seq2seq, model))}, seq2seq.record())
     if seq2seq.divergence:
         raise seq2seq.divergence
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from fewpair.common import distributed
 from fewpair.common.progress import log
+from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.neural.decoding.proposers import BeamProposer, NeuralRescorer
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.devices import torch_threads
@@ -20,10 +21,13 @@ from fewpair.neural.training.likelihood import Examples
 from fewpair.neural.training.loop import DivergenceError
 from fewpair.text.subwords import TAGS
 from fewpair.text.vocabulary import END
-from fewpair.translation.back_translation import SyntheticPairs, restore_round, save_round, with_real_pairs
-from fewpair.translation.combination import COUNTS, choose
+from fewpair.translation.back_translation import SyntheticPairs
+from fewpair.translation.combination import COUNTS
 from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.translation.methods.hybrid import choose
+from fewpair.translation.methods.synthetic import examples_of, restore_round, save_round, with_real_pairs
 from fewpair.translation.precision import at_best_precision
+from fewpair.translation.record import Record
 from fewpair.translation.seq2seq import Seq2SeqTrainer
 
 NAME = "two-way"
@@ -41,14 +45,14 @@ def improve(job: Job, counts: Outcome) -> Iterator[Outcome]:
     with torch_threads(job.options.threads):
         stages = _Stages(job, counts)
         reserve = stages.seconds_to_choose()
-        goes_on = job.seconds_left() > 2 * reserve
+        goes_on = job.budget.left() > 2 * reserve
         while goes_on:
             try:
-                goes_on = stages.run_round(job.seconds_left() - reserve)
+                goes_on = stages.run_round(job.budget.left() - reserve)
             except DivergenceError as error:
                 log.warning(f"{error} Its last good weights are used.")
                 stages.seq2seq.outcomes[NAME], goes_on = error.outcome, False
-            if not goes_on or (stages.round in SAVED_ROUNDS and job.seconds_left() > 4 * reserve):
+            if not goes_on or (stages.round in SAVED_ROUNDS and job.budget.left() > 4 * reserve):
                 started = distributed.now()
                 yield stages.outcome()
                 reserve = 1.25 * (distributed.now() - started)
@@ -71,12 +75,11 @@ class _Direction:
 
 class _Stages:
     def __init__(self, job: Job, counts: Outcome) -> None:
-        assert counts.backward
         unpaired = job.data.source_text, job.data.target_text
         self.seq2seq = seq2seq = Seq2SeqTrainer(job, *unpaired)
         self.counts = counts
         forward = _Direction(seq2seq, job, counts.forward, END, TAGS[0])
-        backward = _Direction(seq2seq, job.swapped(), counts.backward, TAGS[1], TAGS[2])
+        backward = _Direction(seq2seq, job.swapped(), counts.directions[BACKWARD], TAGS[1], TAGS[2])
         self.opposite = {forward: backward, backward: forward}
         is_much = sum(map(len, unpaired)) + 2 * len(job.data.pairs) >= MUCH_TEXT
         self.network = seq2seq.network(TransformerConfig, **(FOR_MUCH_TEXT if is_much else {}))
@@ -122,13 +125,15 @@ class _Stages:
             choose(way.job, way.counts, BeamProposer(model, way.lengths, beam, tags[way]), tags[opposite])
             for way, opposite in self.opposite.items()
         )
-        record: dict[str, Any] = self.counts.record | self.seq2seq.record()
+        record: Record = self.counts.record | self.seq2seq.record()
         record["notes"] = [*self.counts.record.get("notes", ()), *record["notes"]]
         record["training"]["back_translated"] = [way.synthetic.done for way in self.opposite]
         record |= {"tried": forward.scores, "reverse_tried": backward.scores, "reverse_chosen": backward.name}
         if forward.name != COUNTS:
             record["chosen"] = forward.name
-        return Outcome(forward.trained, backward.trained, record, others=self.counts.others)
+        return Outcome(
+            self.counts.directions | {FORWARD: forward.trained, BACKWARD: backward.trained}, record
+        )
 
     def _back_translate(self, synthetic: SyntheticPairs, way: _Direction, seconds: float) -> None:
         tokens = self.round_steps * self.seq2seq.batches_a_step * self.seq2seq.options.batch_tokens
@@ -145,7 +150,7 @@ class _Stages:
 
     def _examples(self) -> Iterator[Examples]:
         for way in self.opposite:
-            made_up = way.synthetic.examples(partial(self.seq2seq.examples, source_tag=way.synthetic_tag))
+            made_up = examples_of(way.synthetic, partial(self.seq2seq.examples, source_tag=way.synthetic_tag))
             yield with_real_pairs(made_up, way.real)
 
     def _best_tag(self, way: _Direction) -> tuple[float, int]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
+from fewpair.common.types import DomainPair
 from fewpair.neural.models.layers import Tensors, shifted
-from fewpair.neural.models.mappings import DomainPair, Mapping, Mappings
+from fewpair.neural.models.mappings import Mapping, Mappings
 from fewpair.neural.training.likelihood import PairBatch
 from fewpair.neural.training.optimiser import Objective
 from fewpair.text.subwords import PAD

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from fewpair.common.types import DomainPair
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.critics import Critic
-from fewpair.neural.models.mappings import DomainPair
 from fewpair.neural.training.optimiser import Adversary, Objective
 from fewpair.neural.training.options import MatchingOptions
 from fewpair.neural.training.unpaired.batch import DomainBatch, surprise, total

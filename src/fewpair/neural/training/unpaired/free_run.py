@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.scorer import Lengths
 from fewpair.neural.models.layers import Tensors, at_least_single, gumbel_like
-from fewpair.neural.models.mappings import DomainPair, Mappings
+from fewpair.neural.models.mappings import Mappings
 from fewpair.text.subwords import PAD
 from fewpair.text.vocabulary import END, START
 

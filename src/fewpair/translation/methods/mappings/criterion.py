@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from statistics import mean
 
+from fewpair.common.types import DomainPair
 from fewpair.text.profile import Profile
 from fewpair.translation.job import Job
 from fewpair.translation.methods.unpaired.fluency import Fluency
@@ -12,7 +13,6 @@ MAX_CHECKED, MAX_MODELLED = 200, 40_000
 WORTH_OF_A_COPY = 0.1
 MIN_GAP = 0.05
 
-DomainPair = tuple[int, int]
 Translate = Callable[[Sequence[str]], list[str]]
 
 

@@ -13,11 +13,12 @@ from torch import nn
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
+from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.proposers import BeamProposer
 from fewpair.neural.decoding.scorer import Lengths
 from fewpair.neural.models.configs import GruConfig, TransformerConfig
 from fewpair.neural.models.devices import torch_threads
-from fewpair.neural.models.mappings import DomainPair, Mappings
+from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.training.likelihood import Examples, PairBatch, PairBatches
 from fewpair.neural.training.loop import Trainer, seeded
@@ -31,6 +32,7 @@ from fewpair.text.vocabulary import END
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods.mappings.criterion import RoundTrip
 from fewpair.translation.methods.supervised import START_WEIGHTS, tuned_beam
+from fewpair.translation.record import Record
 from fewpair.translation.seq2seq import Seq2SeqTrainer
 
 SECONDS_TO_FINISH = 10  # For each direction: the last check, tuning and scoring.
@@ -113,7 +115,7 @@ class UnsupervisedTrainer:
                 drawn.pairs = {(0, 1): PairBatch(source, target), (1, 0): PairBatch(target, source)}
             return drawn
 
-        reserve = SECONDS_TO_FINISH * len(self.ways) / max(1, self.job.seconds_left())
+        reserve = SECONDS_TO_FINISH * len(self.ways) / max(1, self.job.budget.left())
         self.train(
             self.job.options.method, chosen, batch, min(max(1 - reserve, 0.5), 0.97), helpers, **schedule
         )
@@ -153,15 +155,17 @@ class UnsupervisedTrainer:
             model = replace(model, precision=self.seq2seq.options.precision)
         return BeamProposer(model, self.lengths[way], self.seq2seq.options.beam)
 
-    def outcome(self, chosen: str, **more: Any) -> Outcome:
-        record: dict[str, Any] = self.seq2seq.record() | {"chosen": chosen} | more
+    def outcome(self, chosen: str, tried: dict[str, float] | None = None) -> Outcome:
+        record: Record = self.seq2seq.record() | {"chosen": chosen}
+        if tried is not None:
+            record["tried"] = tried
         if not self.seq2seq.dev:
             score = max(each.score or 0.0 for each in self.seq2seq.outcomes.values())
             record["checks"] = {"round trip and fluency": score}
             if score < MIN_ALIGNED:
                 problem = "The texts have not been aligned. Expect nonsense or copies."
                 record["notes"].append(f"{problem} Add some pairs with --pairs, or try --method auto.")
-        return Outcome.of({way: Trained(self._system(way)) for way in self.ways}, record)
+        return Outcome({way: Trained(self._system(way)) for way in self.ways}, record)
 
     def _system(self, way: DomainPair) -> System:
         proposer = self.proposer(way)

@@ -2,13 +2,14 @@
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
-from fewpair.neural.models.mappings import DomainPair
+from fewpair.common.types import DomainPair
 from fewpair.neural.training.likelihood import PairBatches
 from fewpair.neural.training.unpaired.batch import DomainBatch, supervision, ways_in_turn
-from fewpair.translation.back_translation import SyntheticPairs, restore_round, save_round, with_real_pairs
+from fewpair.translation.back_translation import SyntheticPairs
 from fewpair.translation.job import Outcome
 from fewpair.translation.methods import counts
 from fewpair.translation.methods.mappings.trainer import UnsupervisedTrainer
+from fewpair.translation.methods.synthetic import examples_of, restore_round, save_round, with_real_pairs
 
 NAME = "warm start"
 MAX_LINES = 100_000
@@ -26,7 +27,7 @@ def start_from_counts(studio: UnsupervisedTrainer, by_counts: Outcome | None = N
         except InputError as error:
             log.warning(f"The counts give no warm start, so the mappings begin at random. {error}")
             return False
-        seconds = BACK_TRANSLATING_SHARE * job.seconds_left() / len(sides)
+        seconds = BACK_TRANSLATING_SHARE * job.budget.left() / len(sides)
         tokens = (job.options.steps or MAX_LINES) * seq2seq.batches_a_step * seq2seq.options.batch_tokens
         lines = min(MAX_LINES * seq2seq.batches_a_step, tokens // len(sides) // TOKENS_A_LINE + 1)
         for (source, target), side in sides.items():
@@ -35,7 +36,7 @@ def start_from_counts(studio: UnsupervisedTrainer, by_counts: Outcome | None = N
     batches: dict[DomainPair, PairBatches] = {}
     for way, side in sides.items():
         examples = with_real_pairs(
-            side.examples(seq2seq.examples), seq2seq.examples(job.data.between(*way).pairs)
+            examples_of(side, seq2seq.examples), seq2seq.examples(job.data.between(*way).pairs)
         )
         if not examples.sources.size:
             log.warning("--minutes left no time for a warm start, so the mappings begin at random.")

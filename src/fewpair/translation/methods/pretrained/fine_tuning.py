@@ -6,14 +6,13 @@ and whether the source was made up. Its outputs and those of the counts are then
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
-from fewpair.common.types import Pair
+from fewpair.common.types import BACKWARD, FORWARD, Pair
 from fewpair.corpus.languages import name_of
 from fewpair.neural.decoding.scorer import Lengths
 from fewpair.neural.models.devices import find_device
@@ -23,14 +22,14 @@ from fewpair.neural.pretrained.proposers import PretrainedProposer, PretrainedRe
 from fewpair.neural.training import checkpoint, loop
 from fewpair.neural.training.likelihood import Examples, PairBatches, likelihood
 from fewpair.neural.training.options import Schedule, Setup
-from fewpair.scoring.nested import Subsystem
-from fewpair.scoring.protocols import Proposer, Rescorer
+from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
-from fewpair.translation.back_translation import SyntheticPairs, restore_round, save_round
+from fewpair.translation.back_translation import SyntheticPairs
+from fewpair.translation.combination import combined, tuned_once
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods import METHODS, counts
-from fewpair.translation.methods.pretrained.reranking import gain_note, tuned_once
-from fewpair.translation.phrase_system import count_rescorers
+from fewpair.translation.methods.pretrained.reranking import gain_note
+from fewpair.translation.methods.synthetic import examples_of, restore_round, save_round
 from fewpair.translation.seq2seq import setup_for, training_record
 
 NAME = "pretrained"
@@ -60,13 +59,13 @@ def run(job: Job, model: Pretrained) -> Iterator[Outcome]:
     if not resumes:
         yield by_counts
     reserve = _seconds_to_join(job, network) if job.options.minutes else 0
-    if job.seconds_left() < 1.5 * reserve:
+    if job.budget.left() < 1.5 * reserve:
         raise InputError(
             f"--minutes {job.options.minutes:g} leaves no time to fine-tune {model.name}: "
             f"tuning its weight alone takes about {reserve / 60:.1f}. Allow more."
         )
     examples = _examples(job, network, by_counts, setup)
-    outcome = _train(replace(job, started=job.started - reserve), network, examples, setup)
+    outcome = _train(job.reserving(reserve), network, examples, setup)
     forward = _joined(job, by_counts.forward, model.as_trained(), network)
     record = training_record({NAME: outcome}, find_device(setup.device))
     record["notes"] += [
@@ -74,7 +73,7 @@ def run(job: Job, model: Pretrained) -> Iterator[Outcome]:
         gain_note(job, model, by_counts.forward.system, forward.system),
     ]
     record |= {"pretrained": model.name, "chosen": f"{model.name}, fine-tuned, with counts"}
-    yield Outcome(forward, by_counts.backward, by_counts.record | record)
+    yield Outcome(by_counts.directions | {FORWARD: forward}, by_counts.record | record)
 
 
 def _check(job: Job, model: Pretrained, network: PretrainedEncoderDecoder) -> None:
@@ -106,17 +105,16 @@ def _encoded(network: PretrainedEncoderDecoder, prompt: str, pairs: Sequence[Pai
 
 
 def _examples(job: Job, network: PretrainedEncoderDecoder, by_counts: Outcome, setup: Setup) -> Examples:
-    assert by_counts.backward
-    ways, opposites = (job.data, job.data.swapped()), (by_counts.backward, by_counts.forward)
+    ways, opposites = (job.data, job.data.swapped()), (by_counts.directions[BACKWARD], by_counts.forward)
     synthetic = [SyntheticPairs(way.target_text) for way in ways]
     if not restore_round(setup, synthetic):
         for side, opposite in zip(synthetic, opposites, strict=True):
-            side.renew(opposite.system.best, REPEATS * len(job.data.pairs), job.seconds_left() / 10)
+            side.renew(opposite.system.best, REPEATS * len(job.data.pairs), job.budget.left() / 10)
         save_round(setup, 1, synthetic)
     parts = []
     for way, side, prompt in zip(ways, synthetic, _prompts(job), strict=True):
         parts += [_encoded(network, prompt, way.pairs)] * REPEATS
-        parts += [side.examples(partial(_encoded, network, MADE_UP + prompt))]
+        parts += [examples_of(side, partial(_encoded, network, MADE_UP + prompt))]
     return Examples.followed_by(*parts)
 
 
@@ -137,7 +135,7 @@ def _train(
     trainer = loop.Trainer(
         NAME, network, [likelihood(network, options.label_smoothing)], criterion, schedule, setup
     )
-    return trainer.train(batches, job.options.steps, job.seconds_left())
+    return trainer.train(batches, job.options.steps, job.budget.left())
 
 
 def _joined(job: Job, by_counts: Trained, model: Pretrained, network: PretrainedEncoderDecoder) -> Trained:
@@ -151,8 +149,7 @@ def _joined(job: Job, by_counts: Trained, model: Pretrained, network: Pretrained
     }
 
     def joined(system: System) -> System:
-        proposers: dict[str, Proposer] = {"counts": Subsystem(system, "counts"), NAME: proposer}
-        return System(proposers, rescorers | count_rescorers(system), START_WEIGHTS, beam)
+        return combined(system, {NAME: proposer}, rescorers, START_WEIGHTS, beam)
 
     return tuned_once(
         job, by_counts, joined(by_counts.system), joined(by_counts.refitted or by_counts.system)

@@ -5,31 +5,27 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fewpair.common.progress import task
-from fewpair.common.types import Query
+from fewpair.common.types import FORWARD
 from fewpair.neural.pretrained.language import PretrainedLanguageModel
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.scoring.metrics import headline
-from fewpair.scoring.nested import NBestProposer, Replay
-from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
-from fewpair.scoring.tune import tune
+from fewpair.translation.combination import SENTENCES_AT_ONCE, reranking, tuned_once
 from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Recipe, Trained
 
-FEATURE, SHORTLIST = "pretrained_language_model", "shortlist"
+FEATURE = "pretrained_language_model"
 CANDIDATES = 10
 START_WEIGHT = 0.5
 PRIMER_CHARACTERS = 250
 UNSHARED = 0.7  # Of the candidates' tokens, at most about this share is computed.
-SENTENCES_AT_ONCE = 20
 
 
 def run(job: Job, model: Pretrained, recipe: Recipe) -> Iterator[Outcome]:
     judge = primed(job, model)
     seconds = _seconds_to_tune(job, judge) if job.options.minutes and job.data.dev else 0
-    tunes = bool(job.data.dev) and 2 * seconds < job.seconds_left()
-    for outcome in recipe(replace(job, started=job.started - seconds * tunes)):
+    tunes = bool(job.data.dev) and 2 * seconds < job.budget.left()
+    for outcome in recipe(job.reserving(seconds * tunes)):
         yield outcome
     if tunes:
         forward = reranked(job, outcome.forward, judge)
@@ -39,8 +35,8 @@ def run(job: Job, model: Pretrained, recipe: Recipe) -> Iterator[Outcome]:
         forward = replace(outcome.forward, refitted=joined(kept, judge))
         lack = "--minutes left no time" if job.data.dev else "There are no dev pairs"
         note = f"{lack} to tune the weight of {model.name}, and the scores above are without it."
-    record = {"pretrained": model.name, "notes": [*outcome.record.get("notes", ()), note]}
-    yield replace(outcome, forward=forward, record=outcome.record | record)
+    record = outcome.record | {"pretrained": model.name}
+    yield replace(outcome, directions=outcome.directions | {FORWARD: forward}, record=record).noting(note)
 
 
 def primed(job: Job, model: Pretrained) -> PretrainedLanguageModel:
@@ -55,28 +51,12 @@ def primed(job: Job, model: Pretrained) -> PretrainedLanguageModel:
 
 def joined(system: System, judge: PretrainedLanguageModel) -> System:
     """It takes the place of an earlier pretrained language model."""
-    if isinstance(earlier := system.proposers.get(SHORTLIST), NBestProposer):
-        system = earlier.system
-    weights = system.weights | {FEATURE: START_WEIGHT}
-    return System({SHORTLIST: NBestProposer(system)}, {FEATURE: judge}, weights, CANDIDATES)
+    return reranking(system, {FEATURE: judge}, {FEATURE: START_WEIGHT}, CANDIDATES)
 
 
 def reranked(job: Job, trained: Trained, judge: PretrainedLanguageModel) -> Trained:
     kept = joined(trained.refitted or trained.system, judge)
     return tuned_once(job, trained, joined(trained.system, judge), kept)
-
-
-def tuned_once(job: Job, trained: Trained, blind: System, kept: System) -> Trained:
-    """A slow system searches the dev pairs only once. Its candidates serve to tune it and to score it."""
-    sources = list(dict.fromkeys(source for source, _ in job.data.dev))
-    found: list[list[Candidate]] = []
-    with task("Judging the dev pairs' candidates", len(sources)) as advance:
-        for start in range(0, len(sources), SENTENCES_AT_ONCE):
-            found += blind.search([Query(text) for text in sources[start : start + SENTENCES_AT_ONCE]])
-            advance(SENTENCES_AT_ONCE)
-    replay = System({"replay": Replay(dict(zip(sources, found, strict=True)))}, weights=blind.weights)
-    replay = tune(replay, job.data.dev, job.metric, rounds=1)
-    return replace(trained, system=replay, refitted=replace(kept, weights=replay.weights))
 
 
 def gain_note(job: Job, model: Pretrained, before: System, after: System) -> str:

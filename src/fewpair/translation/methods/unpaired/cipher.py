@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fewpair.common.compute import Ints
+from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decipher.evidence import Text
 from fewpair.phrase_based.decipher.letters import letter_key
 from fewpair.phrase_based.decipher.seed import UNMATCHED, seed_key
@@ -81,7 +82,11 @@ class Decipherment:
             copy=self.source.tokeniser.masked,
             split_sentences=bool(self.job.options.split_sentences),
         )
-        return Outcome(forward, backward, {"chosen": f"a cipher of {kind}", "relation": "cipher"}, policy)
+        return Outcome(
+            {FORWARD: forward, BACKWARD: backward},
+            {"chosen": f"a cipher of {kind}", "relation": "cipher"},
+            policy,
+        )
 
     @property
     def _is_of_an_alphabet(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fewpair.common.progress import task
-from fewpair.common.types import Pair
+from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
@@ -18,9 +18,11 @@ from fewpair.scoring.system import System
 from fewpair.text.casing import Capitals
 from fewpair.text.tokeniser import MASK
 from fewpair.text.vocabulary import RESERVED
+from fewpair.translation.back_translation import SyntheticPairs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.phrase_system import PHRASES, STARTING_WEIGHTS, build_system, learn_analyser
+from fewpair.translation.record import Record
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
 TURNS, LINES_A_TURN = 6, 5000
@@ -76,9 +78,10 @@ class UnpairedDirection:
 
     def taught_by(self, opposite: System, lines: Sequence[str], dictionary: Dictionary) -> System:
         """The targets are real and the sources made up, so mistakes are learned only as input."""
-        pairs = [Pair(*pair) for pair in zip(opposite.best(lines), lines, strict=True) if all(pair)]
+        synthetic = SyntheticPairs(lines)
+        synthetic.renew(opposite.best, len(lines))
         return build_system(
-            replace(self.job, data=replace(self.job.data, pairs=pairs)),
+            replace(self.job, data=replace(self.job.data, pairs=synthetic.pairs())),
             self.analyser,
             self.target,
             dictionary,
@@ -93,7 +96,7 @@ def translate_without_pairs(forward: UnpairedDirection) -> Outcome:
     random = np.random.default_rng(job.options.seed)
     with task("Back-translating", TURNS) as advance:
         for turn in range(TURNS):
-            if job.seconds_left() < SECONDS_A_TURN:
+            if job.budget.left() < SECONDS_A_TURN:
                 break
             learner = 1 - turn % 2
             lines = ways[learner].target.lines
@@ -106,9 +109,9 @@ def translate_without_pairs(forward: UnpairedDirection) -> Outcome:
     trained = [
         Trained(system, source_model=way.source.model) for system, way in zip(systems, ways, strict=True)
     ]
-    record = {
+    record: Record = {
         "chosen": "counts, between two languages without pairs",
         "relation": "languages",
         "checks": checks,
     }
-    return Outcome(trained[0], trained[1], record)
+    return Outcome({FORWARD: trained[0], BACKWARD: trained[1]}, record)

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from fewpair.neural.models.mappings import DomainPair
-from fewpair.translation.combination import COUNTS, MIXES, START_WEIGHTS, channel_of, joined
+from fewpair.common.types import DomainPair
+from fewpair.translation.combination import COUNTS
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods import fmae
+from fewpair.translation.methods.hybrid import MIXES, START_WEIGHTS, channel_of, joined
 from fewpair.translation.methods.mappings.trainer import UnsupervisedTrainer
 
 SECONDS_TO_CHOOSE = 60
@@ -14,7 +15,7 @@ MIN_GAIN = 0.005
 
 def improve(job: Job, by_counts: Outcome) -> Outcome:
     """A feature matching auto-encoder starts from the counts, and the round trip chooses a mix of them."""
-    with fmae.studio_of(replace(job, started=job.started - SECONDS_TO_CHOOSE)) as studio:
+    with fmae.studio_of(job.reserving(SECONDS_TO_CHOOSE)) as studio:
         _, stages = fmae.train(studio, by_counts)
         tried = {COUNTS: by_counts.directions}
         tried |= {name: _mix(studio, by_counts, is_pooled) for name, is_pooled in MIXES.items()}
@@ -30,7 +31,7 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
                 "chosen": f"{chosen}, without pairs",
                 "checks": {"round trip and fluency": scores[chosen]},
             }
-        return Outcome.of(tried[chosen], record)
+        return Outcome(tried[chosen], record)
 
 
 def _mix(studio: UnsupervisedTrainer, by_counts: Outcome, is_pooled: bool) -> dict[DomainPair, Trained]:

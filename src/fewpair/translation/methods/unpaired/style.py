@@ -7,6 +7,7 @@ import numpy as np
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task
+from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.listed import listed_table
@@ -65,7 +66,10 @@ def change_style(job: Job, source: MonolingualCorpus, target: MonolingualCorpus)
         "content kept": job.metric(outputs, sources),
         "repeating a training line": float(np.mean([each in seen for each in outputs])),
     }
-    return Outcome(forward, backward, {"chosen": "a change of style", "relation": "style", "checks": checks})
+    return Outcome(
+        {FORWARD: forward, BACKWARD: backward},
+        {"chosen": "a change of style", "relation": "style", "checks": checks},
+    )
 
 
 def _trained(

@@ -1,0 +1,73 @@
+"""`fewpair.update`."""
+
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
+from fewpair import store
+from fewpair.api.load import as_model, name_of
+from fewpair.api.train import PairData, TextData
+from fewpair.common.compute import using_threads
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike
+from fewpair.corpus import ReadOptions, read_labelled
+from fewpair.translation.inputs import Inputs, separately
+from fewpair.translation.translator import Translator
+
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
+
+
+def update(
+    model: "PathLike | Translator | Classifier",
+    *,
+    pairs: PairData | None = None,
+    target_text: TextData | None = None,
+    language_model: PathLike | None = None,
+    labelled: PairData | None = None,
+    output: PathLike | None = None,
+    threads: int | None = None,
+    encoding: str | None = None,
+    columns: str | None = None,
+) -> "Translator | Classifier":
+    """Make a new model that has learned from more data. The old one is unchanged, and its data is not needed.
+
+    Args:
+        model: A model, or its folder.
+        pairs: For a translator: corrections or new pairs. Each replaces older pairs with the same source.
+        target_text: For a translator: text for a new language model.
+        language_model: For a translator: an ARPA file, or a Hugging Face name or folder.
+        labelled: For a classifier: texts with their labels.
+        output: A folder to save the new model in.
+        threads: The number of cores to use, in place of all.
+        encoding: The files' encoding, if it is not found.
+        columns: The columns to read from a table, by name or number.
+    """
+    for_translator = any(each is not None for each in (pairs, target_text, language_model))
+    if not for_translator and labelled is None:
+        raise InputError(
+            "There is nothing to update with. Give --pairs, --target-text, --language-model or --labelled."
+        )
+    if target_text is not None and language_model is not None:
+        raise InputError("Give --target-text or --language-model, not both.")
+    loaded = as_model(model)
+    if isinstance(loaded, Translator) and labelled is not None:
+        raise InputError(f"{name_of(model)} is a translator, and --labelled is for a classifier.")
+    if for_translator and not isinstance(loaded, Translator):
+        raise InputError(f"{name_of(model)} is a classifier, which takes only --labelled FILE.")
+    with store.claim(output) if output else nullcontext(), using_threads(threads):
+        if isinstance(loaded, Translator):
+            from fewpair.translation.update import updated
+
+            read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
+            inputs = Inputs.read(read_options, pairs, target_text=target_text)
+            loaded = updated(loaded, inputs, language_model and str(language_model), encoding)
+        else:
+            loaded = _with_labels(loaded, labelled, ReadOptions(encoding, columns))
+        if output:
+            loaded.save(output)
+    return loaded
+
+
+def _with_labels(classifier: "Classifier", labelled: Any, read_options: ReadOptions) -> "Classifier":
+    rows = [row for each in separately(labelled) for row in read_labelled(each, read_options).items]
+    return classifier.update([row.text for row in rows], [row.label for row in rows])

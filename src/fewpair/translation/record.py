@@ -1,0 +1,67 @@
+"""How a translator was trained. The keys are saved with it, and `fewpair inspect --json` shows them."""
+
+from typing import Any, NotRequired, TypedDict
+
+from fewpair.scoring.overlap import MetricName
+from fewpair.text.tokeniser import Unit
+
+
+class FileAccount(TypedDict):
+    name: str
+    used: int
+    dropped: dict[str, int]
+    """The number of rows for each reason."""
+    fingerprint: str
+
+
+class DevScore(TypedDict):
+    metric: MetricName
+    score: float
+    pairs: int
+
+
+class NetworkTraining(TypedDict):
+    steps: int
+    """The updates of the network that trained longest."""
+    resumed_from_step: int | None
+    processes: int
+    device: NotRequired[str]
+    networks: NotRequired[dict[str, Any]]
+    back_translated: NotRequired[list[int]]
+
+
+class Record(TypedDict, total=False):
+    """Each stage of training fills in the keys that it knows."""
+
+    method: str
+    options: dict[str, Any]
+    source_lang: str | None
+    target_lang: str | None
+    domains: list[str]
+    data: dict[str, list[FileAccount]]
+    """The files of each role, such as "pairs" or "target_text"."""
+    parted: int
+    """The number of pairs that `paired_share` turned into unpaired text."""
+    updates: list[dict[str, Any]]
+    """What each later update was given."""
+
+    chosen: str
+    """The system that was kept, in words for the summary."""
+    reverse_chosen: str
+    units: tuple[Unit, Unit]
+    relation: str
+    """Only in a model without pairs: what its two texts are to each other."""
+    pretrained: str
+    training: NetworkTraining
+    seconds: float
+    notes: list[str]
+
+    dev: DevScore | None
+    reverse_dev: DevScore | None
+    dev_held_out: bool
+    dev_score_without_unpaired: float | None
+    tried: dict[str, float]
+    """The score of each system that was compared."""
+    reverse_tried: dict[str, float]
+    checks: dict[str, float]
+    """Measures from 0 to 1 that need no references."""

@@ -122,19 +122,19 @@ def uneven(data: Path) -> Table:
 
 
 def familiarity(data: Path) -> Table:
-    folder, probability = data / "clinc150", random.Random(0)
+    folder, generator = data / "clinc150", random.Random(0)
     model, texts = train(labelled(folder, "labelled-all")), [row.text for row in labelled(folder, "test")]
 
     def corrupted(letter: str) -> str:
         return (
-            probability.choice(string.ascii_lowercase)
-            if letter != " " and probability.random() < 0.15
+            generator.choice(string.ascii_lowercase)
+            if letter != " " and generator.random() < 0.15
             else letter
         )
 
     strangers = {
         "out of scope": read_text(folder / "out-of-scope.txt").items,
-        "words shuffled": [" ".join(probability.sample(text.split(), len(text.split()))) for text in texts],
+        "words shuffled": [" ".join(generator.sample(text.split(), len(text.split()))) for text in texts],
         "15% of letters replaced": ["".join(map(corrupted, text)) for text in texts],
     }
     usual = model.classify(texts)

@@ -14,16 +14,16 @@ WORDS = {topic: [topic, *_WORDS[index :: len(TOPICS)]] for index, topic in enume
 
 def examples(counts, seed=0, topics=TOPICS[:3]):
     """`counts` is one number for all topics, or one for each. Each word follows a filler of its own."""
-    probability = random.Random(seed)
+    generator = random.Random(seed)
     counts = [counts] * len(topics) if isinstance(counts, int) else counts
 
     def text(topic):
-        sources = [topic if probability.random() < 0.85 else probability.choice(TOPICS) for _ in range(5)]
-        words = [probability.choice(WORDS[source]) for source in sources]
+        sources = [topic if generator.random() < 0.85 else generator.choice(TOPICS) for _ in range(5)]
+        words = [generator.choice(WORDS[source]) for source in sources]
         return " ".join(f"{FILLERS[sum(word.encode()) % len(FILLERS)]} {word}" for word in words)
 
     rows = [Labelled(text(topic), topic) for topic, n in zip(topics, counts, strict=True) for _ in range(n)]
-    return probability.sample(rows, len(rows))
+    return generator.sample(rows, len(rows))
 
 
 def columns(rows):

@@ -115,7 +115,7 @@ def test_mistakes_get_a_message_and_leave_nothing(arguments, message, cli, class
 
 def test_classifying_loads_neither_pytorch_nor_scikit_learn(classifier_folder):
     code = (
-        "import sys; from fewpair.classifier import ClassifierModel;"
+        "import sys; from fewpair.classification.model import ClassifierModel;"
         "ClassifierModel.load(sys.argv[1]).classify(['text']); print({'torch', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, classifier_folder], text=True) == "set()\n"

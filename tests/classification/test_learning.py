@@ -87,8 +87,8 @@ def test_false_alarms_come_at_the_stated_rate(rate, has_pool, classifier, held_o
 
 
 def test_strange_texts_are_unfamiliar(classifier, held_out):
-    probability = random.Random(0)
-    shuffled = [" ".join(probability.sample(text.split(), 10)) for text in held_out[0]]
+    generator = random.Random(0)
+    shuffled = [" ".join(generator.sample(text.split(), 10)) for text in held_out[0]]
     misspelt = [text.replace("a", "q") for text in held_out[0]]
     for strange in (shuffled, misspelt):
         assert np.mean([each.unfamiliar for each in classifier.classify(strange)]) > 0.8

@@ -10,11 +10,11 @@ from sklearn.linear_model import Ridge
 from topics import examples, texts
 
 from fewpair.classification.methods import bayes, discriminative
+from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers.documents import Documents
 from fewpair.classification.scorers.features import Features
 from fewpair.classification.scorers.rehearsal import Rehearsal
-from fewpair.classification.shares import share_out
 from fewpair.classification.train import prepare
 
 
@@ -60,10 +60,10 @@ def test_forms_of_a_word_share_features_and_unknown_words_weaken_a_text():
 
 def test_sharing_out_meets_the_prior():
     logits, prior = np.random.default_rng(0).normal([4, 0, -2], 1, (500, 3)), np.array([0.1, 0.3, 0.6])
-    shares, bias = share_out(logits, prior)
-    np.testing.assert_allclose(shares.mean(axis=0), prior, atol=1e-3)
+    posteriors, bias = match_prior(logits, prior)
+    np.testing.assert_allclose(posteriors.mean(axis=0), prior, atol=1e-3)
     expected = np.exp(logits + bias)
-    np.testing.assert_allclose(shares, expected / expected.sum(axis=1, keepdims=True), atol=1e-5)
+    np.testing.assert_allclose(posteriors, expected / expected.sum(axis=1, keepdims=True), atol=1e-5)
 
 
 def test_em_scores_each_text_nearly_as_a_model_without_it_would():
@@ -71,9 +71,9 @@ def test_em_scores_each_text_nearly_as_a_model_without_it_would():
     rounds = bayes.expectation_maximisation(task, task.labelled, task.unlabelled, task.prior)
     first, second = next(rounds), next(rounds)
     pool, rows = task.matrix[task.unlabelled].toarray(), np.concatenate([task.labelled, task.hints])
-    counts = bayes.LABEL_WEIGHT * task.matrix[rows].T @ task.one_hot(rows) + pool.T @ first.shares
+    counts = bayes.LABEL_WEIGHT * task.matrix[rows].T @ task.one_hot(rows) + pool.T @ first.posteriors
     counts += bayes.SMOOTHING * counts.sum(axis=0) / counts.sum(axis=0).mean()
-    for text, share, logits in zip(pool, first.shares, second.logits, strict=True):
+    for text, share, logits in zip(pool, first.posteriors, second.logits, strict=True):
         without = counts - np.outer(text, share)
         expected = bayes.SHARPNESS * text @ np.log(len(counts) * without / without.sum(axis=0))
         assert np.abs(logits - expected).max() < 0.2 * np.abs(text @ second.weights - expected).max()

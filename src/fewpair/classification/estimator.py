@@ -17,7 +17,18 @@ from fewpair.corpus import Labelled, merge_labels, read_text
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns to label texts from a few examples a class, and from unlabelled text. See docs/classify.md."""
+    """Learns to label texts from a few examples a class, and from unlabelled text. See docs/classify.md.
+
+    Args:
+        method: The kind of model. "auto" weighs several by cross-validation.
+        prior: "learn" finds out how common each class is, and "balanced" takes all to be equally common.
+        new_classes: The names of classes that have no examples.
+        vectors: A file of word vectors for those names.
+        pretrained: A sentence encoder, by its Hugging Face name or its folder.
+        steps: A limit on each stage of an LSTM's training.
+        device: Where an LSTM or an encoder runs during training.
+        seed: The same seed and data give the same model.
+    """
 
     def __init__(
         self,
@@ -47,7 +58,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         unlabelled: Iterable[str] | PathLike | None = None,
         dev: tuple[Iterable[str], Iterable[Any]] | None = None,
     ) -> Self:
-        """Labels are strings or numbers. `dev`, as (texts, labels), takes the place of cross-validation."""
+        """Train on labelled texts.
+
+        Args:
+            X: The texts.
+            y: A label for each text: a string or a number.
+            unlabelled: More texts of the same classes, or the path of a file that holds them.
+            dev: Texts and their labels, which take the place of cross-validation.
+        """
         from fewpair.classification.options import ClassifierOptions
         from fewpair.classification.train import train_classifier
         from fewpair.common.settings import fill
@@ -69,6 +87,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return copy._adopt(add_classes(self._fitted, examples), values)
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
+        """The likeliest label of each text."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
@@ -81,13 +100,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> list[Classification]:
         """Labels with probabilities, familiarity and, if asked, the words behind them.
 
-        `false_alarms` is the share of texts like the training data that may be called unfamiliar.
+        Args:
+            texts: The texts to label.
+            false_alarms: The share of texts like the training data that may be called unfamiliar.
+            explain: Name the words that favour each label over the runner-up.
         """
         results = self._fitted.classify(_texts(texts), false_alarms=false_alarms, explain=explain)
         values = self._fitted.record.get("label_values")
         return [_with_values(each, values) for each in results] if values else results
 
     def save(self, folder: PathLike) -> None:
+        """Write the model to a folder, which `fewpair.load` opens."""
         self._fitted.save(folder)
 
     def describe(self) -> dict[str, Any]:

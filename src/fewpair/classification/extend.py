@@ -9,7 +9,7 @@ import numpy as np
 from fewpair.classification.finish import finish
 from fewpair.classification.methods.counts import auto
 from fewpair.classification.methods.zero_shot import name_hints
-from fewpair.classification.model import ClassifierModel, spelled_as
+from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.stacking import weigh
 from fewpair.classification.task import Task
@@ -17,7 +17,9 @@ from fewpair.common.compute import Ints
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
+from fewpair.corpus.labels import spelled_as
 
+# Tuned constants, measured by `benchmarks.classify new_classes`.
 REHEARSED_TEXTS = 3000
 MIN_A_CLASS = 20
 MAX_BLUR, HALF_BLUR_AT = 0.15, 30

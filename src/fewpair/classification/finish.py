@@ -1,18 +1,16 @@
 """From validated members to a finished model."""
 
-from typing import Any
-
 import numpy as np
 
-from fewpair.classification.members import Members, Validated
+from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.model import ClassifierModel
-from fewpair.classification.scorers.familiarity import SIGN_WEIGHTS, Familiarity, TextModel
+from fewpair.classification.record import Record
+from fewpair.classification.scorers import ClassScorer
+from fewpair.classification.scorers.familiarity import STATISTIC_WEIGHTS, Familiarity, TextModel
 from fewpair.classification.scorers.gaussian import Centres
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.rehearsal import Rehearsal
-from fewpair.classification.scorers.scorer import ClassScorer
-from fewpair.classification.shares import share_out
-from fewpair.classification.stacking import Stack
+from fewpair.classification.stacking import Members, Stack, Validated
 from fewpair.classification.task import NO_CLASS, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
@@ -33,7 +31,7 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     pool = task.sample
     on_pool = scores(pool)
     if len(pool) >= BALANCED_FROM * task.class_count:
-        bias = share_out(on_pool, task.prior, bias)[1]
+        bias = match_prior(on_pool, task.prior, bias)[1]
     classes = task.classes.copy()
     classes[pool] = (on_pool + bias).argmax(axis=1)
     rehearsed = np.concatenate([task.labelled, task.hints, pool[:REHEARSED_POOL]])
@@ -42,16 +40,11 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)
     reference = np.concatenate([validated.held_out[kept], task.reserved])
     logits = np.concatenate([stack.logits[kept], scores(task.reserved) + bias])
-    familiarity = Familiarity(_text_model(task, task.seen, classes), _signs(task, reference, logits, classes))
-    return ClassifierModel(
-        task.labels,
-        scorers,
-        weights,
-        bias,
-        familiarity,
-        rehearsal,
-        _record(task, stack) | {"familiarity_reference": len(reference)},
+    familiarity = Familiarity(
+        _text_model(task, task.seen, classes), _statistics(task, reference, logits, classes)
     )
+    record = _record(task, stack, len(reference))
+    return ClassifierModel(task.labels, scorers, weights, bias, familiarity, rehearsal, record)
 
 
 def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[float], Floats]:
@@ -77,17 +70,17 @@ def _text_model(task: Task, rows: Ints, classes: Ints) -> TextModel:
     return TextModel(documents.vocabulary, ngrams, background, centres)
 
 
-def _signs(task: Task, rows: Ints, logits: Floats, classes: Ints) -> Floats:
-    """Each row's signs under a text model that lacks it, and lacks no more than about a tenth of the rest."""
-    signs = np.zeros((len(rows), len(SIGN_WEIGHTS)))
+def _statistics(task: Task, rows: Ints, logits: Floats, classes: Ints) -> Floats:
+    """Each row's statistics under a text model that lacks it, and at most about a tenth of the rest."""
+    statistics = np.zeros((len(rows), len(STATISTIC_WEIGHTS)))
     parts = min(int(np.ceil(10 * len(rows) / len(task.seen))), 10, len(rows))
     for part in range(parts):
         model = _text_model(task, np.setdiff1d(task.seen, rows[part::parts]), classes)
-        signs[part::parts] = model.signs(task.documents[rows[part::parts]], logits[part::parts])
-    return signs
+        statistics[part::parts] = model.statistics(task.documents[rows[part::parts]], logits[part::parts])
+    return statistics
 
 
-def _record(task: Task, stack: Stack) -> dict[str, Any]:
+def _record(task: Task, stack: Stack, reference_size: int) -> Record:
     return {
         "method": task.options.method,
         "seed": task.options.seed,
@@ -98,4 +91,5 @@ def _record(task: Task, stack: Stack) -> dict[str, Any]:
         "labelled": len(task.labelled),
         "unlabelled": len(task.unlabelled) + len(task.reserved),
         "held_out": {"texts": len(stack.hits), "accuracy": stack.accuracy},
+        "familiarity_reference": reference_size,
     }

@@ -3,7 +3,6 @@
 p(y | x) = softmax_y(Σ_m weight_m × score_m(x, y) + bias_y)
 """
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,14 +12,14 @@ import numpy as np
 from scipy.special import softmax
 
 from fewpair import store
+from fewpair.classification.record import Record
+from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.documents import Documents, with_ends
 from fewpair.classification.scorers.familiarity import Familiarity
 from fewpair.classification.scorers.rehearsal import Rehearsal
-from fewpair.classification.scorers.scorer import ClassScorer
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike
-from fewpair.corpus import Labelled
 from fewpair.text.vocabulary import END
 
 FALSE_ALARMS = 0.05
@@ -37,12 +36,33 @@ class Explanation(NamedTuple):
 
 @dataclass(slots=True)
 class Classification:
+    """What a classifier says of one text."""
+
     label: str
     probabilities: dict[str, float]
     familiarity: float
     """From 0 to 1: the share of texts like the training data that are no more familiar than this one."""
     unfamiliar: bool
     explanation: Explanation | None = None
+    is_blank: bool = False
+    """Whether the text was empty, so that the label says nothing."""
+
+    def as_json(self, abstain: bool = False) -> dict[str, Any]:
+        """The form that `fewpair classify --json` and the server give. An empty text has no label.
+
+        Args:
+            abstain: Give an unfamiliar text no label either.
+        """
+        has_label = not (self.is_blank or (abstain and self.unfamiliar))
+        fields: dict[str, Any] = {
+            "label": self.label if has_label else None,
+            "probabilities": self.probabilities,
+            "familiarity": self.familiarity,
+            "unfamiliar": self.unfamiliar,
+        }
+        if self.explanation:
+            fields["explanation"] = self.explanation._asdict() if has_label else None
+        return fields
 
 
 @dataclass(eq=False)
@@ -53,7 +73,7 @@ class ClassifierModel:
     bias: Floats
     familiarity: Familiarity
     rehearsal: Rehearsal
-    record: dict[str, Any]
+    record: Record
     earlier: "ClassifierModel | None" = None
     """The model to which classes were added. It alone still tells its own classes, the first ones, apart."""
 
@@ -92,6 +112,7 @@ class ClassifierModel:
             probabilities = self._probabilities(documents, logits)
             chosen = probabilities.argmax(axis=1)
             columns = (
+                documents.texts,
                 chosen.tolist(),
                 probabilities.tolist(),
                 self._familiarity(documents, logits, chosen).tolist(),
@@ -104,8 +125,9 @@ class ClassifierModel:
                     rank,
                     rank <= false_alarms,
                     why,
+                    not text.strip(),
                 )
-                for best, row, rank, why in zip(*columns, strict=True)
+                for text, best, row, rank, why in zip(*columns, strict=True)
             ]
         return results
 
@@ -156,23 +178,8 @@ class ClassifierModel:
             margins += weight * (scores[places, best] - scores[places, second])
         if self.earlier:
             is_old = np.maximum(best, second) < self._old_count
-            margins[is_old] = self.earlier._margins(documents, best * is_old, second * is_old)[is_old]
+            margins[is_old] = self.earlier._margins(documents, *np.where(is_old, [best, second], 0))[is_old]
         return margins
-
-
-def label_key(label: str) -> str:
-    """Labels with the same key are the same class."""
-    return " ".join(unicodedata.normalize("NFKC", label).lower().split())
-
-
-def spelled_as(labels: Sequence[str], rows: Sequence[Labelled]) -> list[Labelled]:
-    """`rows`, with the labels that differ from one of `labels` only in case or spacing made equal to it."""
-    spelling = {label_key(label): label for label in labels}
-    exact = set(labels)
-    return [
-        row if row.label in exact else Labelled(row.text, spelling.get(label_key(row.label), row.label))
-        for row in rows
-    ]
 
 
 def _blocks(texts: Sequence[str]) -> Iterator[Documents]:

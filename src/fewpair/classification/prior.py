@@ -7,10 +7,11 @@ from scipy.optimize import minimize
 from scipy.stats import chi2
 
 from fewpair.classification.methods.bayes import after, expectation_maximisation
-from fewpair.classification.shares import share_out, softmax
+from fewpair.classification.methods.self_training import match_prior, row_softmax
 from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints
 
+# Tuned constants, measured by `benchmarks.classify uneven`.
 POOL = 4000
 SIGNIFICANCE = 0.1
 POOL_WORTH = 5
@@ -36,7 +37,7 @@ def learn_prior(task: Task) -> Floats:
     rounds = expectation_maximisation(
         task, task.labelled, task.unlabelled[: 3 * POOL], usual, learn_prior=True
     )
-    counts += POOL_WORTH * task.class_count * after(rounds, 5).shares.mean(axis=0)
+    counts += POOL_WORTH * task.class_count * after(rounds, 5).posteriors.mean(axis=0)
     return np.asarray(counts / counts.sum())
 
 
@@ -52,7 +53,7 @@ def _case_control(task: Task, guess: Floats, usual: Floats) -> _Estimate:
 
     def loss(point: Floats) -> tuple[float, Floats]:
         sharpness, bias = np.exp(point[0]), point[1:]
-        on_held, on_pool = softmax(sharpness * held + bias), softmax(sharpness * pool + bias)
+        on_held, on_pool = row_softmax(sharpness * held + bias), row_softmax(sharpness * pool + bias)
         prior = on_pool.mean(axis=0) + 1e-12
         pull = counts / prior / len(pool)
         by_held, by_pool = on_held - truth, on_pool * (pull - (on_pool @ pull)[:, None])
@@ -61,11 +62,11 @@ def _case_control(task: Task, guess: Floats, usual: Floats) -> _Estimate:
         return value, np.concatenate([[by_sharpness], by_held.sum(axis=0) + by_pool.sum(axis=0)])
 
     def with_usual_prior(log_sharpness: float) -> Floats:
-        return np.concatenate([[log_sharpness], share_out(np.exp(log_sharpness) * pool, usual)[1]])
+        return np.concatenate([[log_sharpness], match_prior(np.exp(log_sharpness) * pool, usual)[1]])
 
     null = min(map(with_usual_prior, np.linspace(-1, 1, 9)), key=lambda point: loss(point)[0])
     best = minimize(loss, null, jac=True, method="L-BFGS-B", options={"maxiter": 30})
-    prior = softmax(np.exp(best.x[0]) * pool + best.x[1:]).mean(axis=0) + 1 / len(pool)
+    prior = row_softmax(np.exp(best.x[0]) * pool + best.x[1:]).mean(axis=0) + 1 / len(pool)
     gain, freedom = loss(null)[0] - best.fun, task.class_count - 1
     # Among many classes, the model's small misfits add up to significance. So each class must also pay its
     # way, as in Akaike's criterion.

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.documents import Documents
 from fewpair.classification.scorers.features import Features, Matrix
 from fewpair.classification.scorers.linear import LinearScorer
-from fewpair.classification.scorers.scorer import ClassScorer
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
@@ -39,7 +39,7 @@ class Task:
     labels: list[str]
     documents: Documents
     classes: Ints
-    """For each row."""
+    """The class of each row, or NO_CLASS."""
     labelled: Ints
     names: Ints
     """Rows that hold the name of a class, and then any that hold words related to one."""
@@ -78,20 +78,19 @@ class Task:
         wanted = max(ENOUGH_REFERENCE - sum(len(split.held_out) for split in splits), 0)
         reserved, pool = np.split(random.permutation(pool), [min(wanted, len(pool) // 20)])
         documents = Documents.of([*(row.text for row in known), *unlabelled])
-        prior = np.full(len(labels), 1 / len(labels))
         return cls(
             options,
             labels,
             documents,
             classes,
-            example_rows,
-            hint_rows,
-            hint_rows,
-            pool,
-            reserved,
-            dev_rows,
-            splits,
-            prior,
+            labelled=example_rows,
+            names=hint_rows,
+            hints=hint_rows,
+            unlabelled=pool,
+            reserved=reserved,
+            dev=dev_rows,
+            splits=splits,
+            prior=np.full(len(labels), 1 / len(labels)),
         )
 
     def without_unlabelled(self) -> "Task":

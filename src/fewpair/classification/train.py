@@ -9,7 +9,7 @@ import numpy as np
 from fewpair.classification.finish import finish
 from fewpair.classification.methods import Recipe, is_neural, recipe_for
 from fewpair.classification.methods.zero_shot import name_hints, related_hints, seed_new_classes
-from fewpair.classification.model import ClassifierModel, label_key, spelled_as
+from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.prior import learn_prior
 from fewpair.classification.stacking import is_clearly_worse, weigh
@@ -19,6 +19,7 @@ from fewpair.common.errors import InputError, require_extra
 from fewpair.common.progress import log
 from fewpair.common.progress import task as announce
 from fewpair.corpus import Labelled
+from fewpair.corpus.labels import label_key, spelled_as
 
 EMBEDDED_AT_ONCE = 1000
 
@@ -52,7 +53,7 @@ def _train(task: Task, recipe: Recipe) -> ClassifierModel:
             log.warning("The unlabelled text did harm on held-out labels, so the model leaves it out.")
             task, validated, stack = bare, bare_validated, alone
     model = finish(task, validated, stack)
-    model.record["held_out"]["accuracy_without_unlabelled"] = alone and alone.accuracy
+    model.record["held_out"]["accuracy_without_unlabelled"] = alone.accuracy if alone else None
     return model
 
 

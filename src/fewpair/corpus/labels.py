@@ -5,6 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fewpair.common.progress import log
+from fewpair.corpus.rows import Labelled
+
+
+def label_key(label: str) -> str:
+    """Labels with the same key are the same class."""
+    return " ".join(unicodedata.normalize("NFKC", label).lower().split())
+
+
+def spelled_as(labels: Sequence[str], rows: Sequence[Labelled]) -> list[Labelled]:
+    """`rows`, with the labels that differ from one of `labels` only in case or spacing made equal to it."""
+    spelling = {label_key(label): label for label in labels}
+    exact = set(labels)
+    return [
+        row if row.label in exact else Labelled(row.text, spelling.get(label_key(row.label), row.label))
+        for row in rows
+    ]
 
 
 def merge_labels(labels: Sequence[str]) -> list[str]:
@@ -12,8 +28,7 @@ def merge_labels(labels: Sequence[str]) -> list[str]:
     chosen: dict[str, str] = {}
     merged = {}
     for label, _ in Counter(labels).most_common():
-        key = " ".join(unicodedata.normalize("NFKC", label).lower().split())
-        merged[label] = chosen.setdefault(key, label.strip())
+        merged[label] = chosen.setdefault(label_key(label), label.strip())
     if changes := [
         f"{label!r} into {kept!r}" for label, kept in merged.items() if _differs(label, kept, merged)
     ]:

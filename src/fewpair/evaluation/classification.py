@@ -8,10 +8,11 @@ import numpy as np
 from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
-from fewpair.classification.model import ClassifierModel, spelled_as
+from fewpair.classification.model import ClassifierModel
 from fewpair.common.compute import Floats
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
+from fewpair.corpus.labels import spelled_as
 
 BINS = 10
 

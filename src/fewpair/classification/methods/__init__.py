@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from fewpair.classification.members import Validated
+from fewpair.classification.stacking import Validated
 from fewpair.classification.task import Task
 from fewpair.common.errors import InputError, require_extra
 
@@ -13,7 +13,7 @@ MODULES = {
     "auto": "counts",
     "naive-bayes": "counts",
     "linear": "counts",
-    "kneser-ney": "kneser_ney",
+    "kneser-ney": "counts",
     "gaussian": "gaussian",
     "generative-lstm": "lstm",
     "independent-lstm": "lstm",

@@ -1,21 +1,33 @@
-"""Multinomial naive Bayes on TF-IDF weights, and EM over it (Nigam et al. 2000)."""
+"""Multinomial naive Bayes on TF-IDF weights, and EM over it (Nigam et al. 2000).
+
+EM's first rounds spread the labels to related words. After that it slides towards the pool's own clusters,
+which is good if the classes are those clusters, as topics often are, and bad if not, as with sentiment.
+"""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
-from fewpair.classification.shares import share_out, softmax
+from fewpair.classification.methods.self_training import match_prior, row_softmax
+from fewpair.classification.stacking import VALIDATION_POOL
 from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints, compiled
 
+# Tuned constants, measured by `benchmarks.classify accuracy`.
 SMOOTHING = 0.07
 NEGLIGIBLE = 0.05
 LABEL_WEIGHT = 3.0
 """A labelled text counts as this many unlabelled ones."""
 SHARPNESS = 2.0
 """Rows of unit length hold less evidence than the counts that they stand for."""
+EARLY, LATE = 2, 14
+CLUSTERED = 0.6
+"""The classes are taken for clusters if late EM makes at most this share of the errors of labels alone."""
 
 
 class Round(NamedTuple):
@@ -24,10 +36,10 @@ class Round(NamedTuple):
     weights: Floats
     """[features, C]."""
     logits: Floats
-    """Of the unlabelled texts, without the bias."""
-    shares: Floats
+    """The logits of the unlabelled texts, without the bias."""
+    posteriors: Floats
     bias: Floats
-    """Includes the prior."""
+    """The bias includes the prior."""
 
 
 def naive_bayes(task: Task, rows: Ints) -> Floats:
@@ -44,15 +56,15 @@ def expectation_maximisation(
     logits, bias = texts @ weights, None
     counted = np.zeros_like(logits)
     while True:
-        shares, bias = share_out(logits, prior, bias)
-        yield Round(weights, logits, shares, bias)
-        _recount(counts, counted, shares, *arrays)
+        posteriors, bias = match_prior(logits, prior, bias)
+        yield Round(weights, logits, posteriors, bias)
+        _recount(counts, counted, posteriors, *arrays)
         smoothed = _smoothed(counts)
         weights = _log_ratios(smoothed)
         logits = texts @ weights
         _leave_own_out(logits, counted, smoothed, _totals(smoothed), *arrays)
         if learn_prior:
-            prior = softmax(logits + np.log(prior)).mean(axis=0) + 1 / len(pool)
+            prior = row_softmax(logits + np.log(prior)).mean(axis=0) + 1 / len(pool)
             prior /= prior.sum()
 
 
@@ -83,13 +95,13 @@ def _log_ratios(counts: Floats) -> Floats:
 
 @compiled
 def _recount(
-    counts: Floats, counted: Floats, shares: Floats, bounds: Ints, columns: Ints, values: Floats
+    counts: Floats, counted: Floats, posteriors: Floats, bounds: Ints, columns: Ints, values: Floats
 ) -> None:
-    """Bring `counts` from the shares in `counted` to `shares`. After a few rounds, few texts still move."""
-    for row in range(len(shares)):
-        for label in range(shares.shape[1]):
-            change = shares[row, label] - counted[row, label]
-            if abs(change) > NEGLIGIBLE / shares.shape[1]:
+    """Bring `counts` from the posteriors in `counted` to `posteriors`. Soon, few texts still move."""
+    for row in range(len(posteriors)):
+        for label in range(posteriors.shape[1]):
+            change = posteriors[row, label] - counted[row, label]
+            if abs(change) > NEGLIGIBLE / posteriors.shape[1]:
                 counted[row, label] += change
                 for entry in range(bounds[row], bounds[row + 1]):
                     counts[columns[entry], label] += change * values[entry]
@@ -98,7 +110,7 @@ def _recount(
 @compiled
 def _leave_own_out(
     logits: Floats,
-    shares: Floats,
+    posteriors: Floats,
     counts: Floats,
     totals: Floats,
     bounds: Ints,
@@ -108,7 +120,7 @@ def _leave_own_out(
     """Score each text as if it had not been counted, or its rare words would only confirm the last guess."""
     for row in range(len(logits)):
         for label in range(logits.shape[1]):
-            share = shares[row, label]
+            share = posteriors[row, label]
             if share < NEGLIGIBLE:
                 continue
             change = length = 0.0
@@ -118,3 +130,43 @@ def _leave_own_out(
                 change -= values[entry] * own * (6 * count - own) / (count * (6 * count - 4 * own))
                 length += values[entry]
             logits[row, label] += SHARPNESS * (change - length * np.log1p(-share * length / totals[label]))
+
+
+class StoppedEm:
+    """EM, for as many rounds as held-out labels advise."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._runs: dict[tuple[bytes, int], tuple[Round, Round]] = {}  # Validation asks for them again.
+
+    def run(self, rows: Ints, pool: Ints) -> Round:
+        is_late = self.classes_are_clusters
+        if known := self._runs.pop((rows.tobytes(), len(pool)), None):
+            early, late = known
+            return late if is_late else early
+        rounds = expectation_maximisation(self._task, rows, pool, self._task.prior)
+        return after(rounds, 1 + (LATE if is_late else EARLY))
+
+    def run_focused(self, rows: Ints, pool: Ints, weights: Floats) -> Round:
+        """Start again, stressing the features that `weights` found telling, so other topics pull less."""
+        focused = copy(self._task)
+        focused.matrix = self._task.matrix.copy()
+        focused.matrix.data *= np.sqrt(weights.std(axis=1))[focused.matrix.indices]
+        normalize(focused.matrix, copy=False)
+        return after(expectation_maximisation(focused, rows, pool, focused.prior), 1 + EARLY)
+
+    @cached_property
+    def classes_are_clusters(self) -> bool:
+        """A few held-out labels cannot tell early EM from late, but they do show a gain this large."""
+        task, pool = self._task, self._task.unlabelled[:VALIDATION_POOL]
+        if task.options.new_classes:  # Such a class has to be found as a cluster, and that takes time.
+            return True
+        errors = np.zeros(2)
+        for rows, held_out in task.splits:
+            rounds = expectation_maximisation(task, rows, pool, task.prior)
+            first, early, late = next(rounds), after(rounds, EARLY), after(rounds, LATE - EARLY)
+            self._runs[rows.tobytes(), len(pool)] = early, late
+            for index, state in enumerate((first, late)):
+                guesses = (task.matrix[held_out] @ state.weights + state.bias).argmax(axis=1)
+                errors[index] += np.count_nonzero(guesses != task.classes[held_out])
+        return bool(errors[1] <= CLUSTERED * errors[0])

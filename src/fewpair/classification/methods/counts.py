@@ -1,19 +1,25 @@
-"""The methods that weigh counts of features: naive-bayes, linear, and auto, which may add Gaussians."""
+"""The methods that count: naive-bayes, linear, kneser-ney, and auto, which may add Gaussians."""
+
+from functools import partial
 
 import numpy as np
 
-from fewpair.classification.members import Member, Members, Validated, cross_validate, spread
 from fewpair.classification.methods import bayes, discriminative
-from fewpair.classification.methods.bayes import Round
+from fewpair.classification.methods.bayes import Round, StoppedEm
 from fewpair.classification.methods.gaussian import gaussian, gaussians
-from fewpair.classification.methods.stopping import StoppedEm
+from fewpair.classification.methods.self_training import match_prior, self_train
 from fewpair.classification.scorers.linear import LinearScorer
-from fewpair.classification.shares import share_out
+from fewpair.classification.scorers.ngram_bayes import NgramBayes
+from fewpair.classification.stacking import Member, Members, Validated, cross_validate, spread
 from fewpair.classification.task import Task
 from fewpair.common.compute import Ints
+from fewpair.ngram.kneser_ney import estimate_ngrams
 
+# Tuned constants, measured by `benchmarks.classify accuracy`.
 LABELS_ONLY, STUDENT = 0.1, 2.0
 """The preferences for a member that ignores the unlabelled text, and for one taught by EM, where EM has 1."""
+NGRAM_ORDER = 3
+NGRAM_ROUNDS = 4
 
 
 def naive_bayes(task: Task) -> Validated:
@@ -30,11 +36,13 @@ def naive_bayes(task: Task) -> Validated:
 
 def linear(task: Task) -> Validated:
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
-        members = {"SVM": _machine(task, rows)}
+        members = {"SVM": _svm(task, rows)}
         if len(pool):
             guesses = members["SVM"].scores(task, pool)
-            shares, _ = share_out(2 * guesses / spread(guesses), task.prior)
-            members["self-trained ridge"] = _member(task, discriminative.self_train(task, rows, pool, shares))
+            posteriors, _ = match_prior(2 * guesses / spread(guesses), task.prior)
+            members["self-trained ridge"] = _member(
+                task, discriminative.self_train(task, rows, pool, posteriors)
+            )
         return members
 
     return cross_validate(task, learn)
@@ -47,16 +55,16 @@ def auto(task: Task) -> Validated:
     em = StoppedEm(task)
 
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
-        members = {"naive Bayes": _naive_bayes(task, rows), "SVM": _machine(task, rows)}
+        members = {"naive Bayes": _naive_bayes(task, rows), "SVM": _svm(task, rows)}
         by_words = None
         if len(pool):
             teacher = em.run(rows, pool)
-            student = discriminative.self_train(task, rows, pool, teacher.shares)
+            student = discriminative.self_train(task, rows, pool, teacher.posteriors)
             if em.classes_are_clusters:
                 by_words = teacher.logits + teacher.bias
             else:
                 focused = em.run_focused(rows, pool, student.weights)
-                student = discriminative.self_train(task, rows, pool, focused.shares)
+                student = discriminative.self_train(task, rows, pool, focused.posteriors)
             members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student, STUDENT)}
         return members | gaussians(task, rows, pool, by_words) if task.encoder else members
 
@@ -74,6 +82,29 @@ def _naive_bayes(task: Task, rows: Ints) -> Member:
     return Member(scorer, np.zeros(task.class_count), preference=LABELS_ONLY)
 
 
-def _machine(task: Task, rows: Ints) -> Member:
+def _svm(task: Task, rows: Ints) -> Member:
     weights, bias = discriminative.support_vector_machine(task, rows)
     return Member(LinearScorer(task.features, weights), bias, preference=LABELS_ONLY)
+
+
+def kneser_ney(task: Task) -> Validated:
+    """An n-gram model for each class, with self-training."""
+
+    def learn(task: Task, rows: Ints, pool: Ints) -> Members:
+        rows, fit = np.concatenate([rows, task.hints]), partial(_ngram_bayes, task)
+        scorer = fit(rows, task.classes[rows])
+        members = {"Kneser-Ney Bayes": Member(scorer, np.zeros(task.class_count))}
+        if len(pool):
+            members["self-trained Kneser-Ney Bayes"] = self_train(task, rows, pool, scorer, fit, NGRAM_ROUNDS)
+        return members
+
+    return cross_validate(task, learn)
+
+
+def _ngram_bayes(task: Task, rows: Ints, classes: Ints) -> NgramBayes:
+    documents = task.documents[rows]
+    vocabulary = documents.vocabulary
+    texts = (
+        documents[np.flatnonzero(classes == each)].encoded(vocabulary) for each in range(task.class_count)
+    )
+    return NgramBayes(vocabulary, [estimate_ngrams(each, len(vocabulary), NGRAM_ORDER) for each in texts])

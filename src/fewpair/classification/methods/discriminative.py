@@ -7,15 +7,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from fewpair.classification.methods.bayes import Round
+from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.scorers.features import Matrix
-from fewpair.classification.shares import share_out
 from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints
 
+# Tuned constants, measured by `benchmarks.classify accuracy`.
 GRADIENT_STEPS = 5
 RIDGE = 1.0
 SHARPNESS = 10.0
-"""From fitted shares, which lie between 0 and 1, to logits."""
+"""From fitted posteriors, which lie between 0 and 1, to logits."""
 
 
 def support_vector_machine(task: Task, rows: Ints) -> tuple[Floats, Floats]:
@@ -31,8 +32,8 @@ def support_vector_machine(task: Task, rows: Ints) -> tuple[Floats, Floats]:
     return machine.coef_.T * signs, machine.intercept_ * signs
 
 
-def self_train(task: Task, rows: Ints, pool: Ints, shares: Floats) -> Round:
-    """Ridge regression on a teacher's shares of the pool.
+def self_train(task: Task, rows: Ints, pool: Ints, posteriors: Floats) -> Round:
+    """Ridge regression on a teacher's posteriors of the pool.
 
     Naive Bayes counts related words as separate evidence, and so drifts towards the largest topics, whether
     or not they are the classes. Least squares does not.
@@ -40,10 +41,10 @@ def self_train(task: Task, rows: Ints, pool: Ints, shares: Floats) -> Round:
     rows = np.concatenate([rows, task.hints])
     texts = task.matrix[np.concatenate([rows, pool])]
     weights = SHARPNESS * ridge(
-        texts, np.concatenate([task.one_hot(rows), shares]) - task.prior.astype(np.float32)
+        texts, np.concatenate([task.one_hot(rows), posteriors]) - task.prior.astype(np.float32)
     )
     logits = (texts @ weights)[len(rows) :]
-    return Round(weights, logits, *share_out(logits, task.prior))
+    return Round(weights, logits, *match_prior(logits, task.prior))
 
 
 def ridge(texts: Matrix, targets: Floats) -> Floats:

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from fewpair.classification.members import Member, Members, Validated, cross_validate, spread
 from fewpair.classification.methods.bayes import LABEL_WEIGHT
+from fewpair.classification.methods.self_training import match_prior, row_softmax
 from fewpair.classification.scorers.gaussian import GaussianScorer
-from fewpair.classification.shares import share_out, softmax
+from fewpair.classification.stacking import Member, Members, Validated, cross_validate, spread
 from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints
 
+# Tuned constants, measured by `benchmarks.classify_pretrained accuracy`.
 ROUNDS = 3
 """Later rounds drift from the classes towards the embeddings' own clusters."""
 CONFIDENCE = 0.9
-"""How far EM's shares go from even to certain. Gaussians in hundreds of dimensions would go all the way."""
+"""How far EM's posteriors go from even to certain. In hundreds of dimensions they would go all the way."""
 ROUND_COVARIANCE = 16
 """The covariance is shrunk towards a round one, which counts as this many labels a dimension."""
 LABELS_ONLY, SELF_TRAINED = 0.5, 3.0
@@ -29,9 +30,9 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
     Left to itself, EM would shape the covariance to confirm its own mistakes.
     """
     rows = np.concatenate([rows, task.hints])
-    texts, shares = task.embed(rows), LABEL_WEIGHT * task.one_hot(rows)
+    texts, posteriors = task.embed(rows), LABEL_WEIGHT * task.one_hot(rows)
     scatter = LABEL_WEIGHT * texts.T @ texts
-    scorer, means = _fit(task, texts, shares, scatter, len(task.labelled))
+    scorer, means = _fit(task, texts, posteriors, scatter, len(task.labelled))
     # The folds must score on the scale of the final model, though their classes look tighter.
     scale = 1 / spread(means @ scorer.weights + scorer.bias)
     members = {"Gaussians": Member(scorer, np.zeros(task.class_count), scale, preference=LABELS_ONLY)}
@@ -43,7 +44,7 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
         for _ in range(ROUNDS):
             scores = unlabelled @ scorer.weights + scorer.bias
             guesses = _expect(scores / spread(scores) + advice, task.prior)[0]
-            scorer, _ = _fit(task, texts, np.concatenate([shares, guesses]), scatter, trusted)
+            scorer, _ = _fit(task, texts, np.concatenate([posteriors, guesses]), scatter, trusted)
         scores = unlabelled @ scorer.weights + scorer.bias
         _, bias, sharpness = _expect(scores, task.prior)
         member = Member.self_trained(scorer, sharpness * scores, bias, task.prior, SELF_TRAINED)
@@ -52,12 +53,12 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
 
 
 def _fit(
-    task: Task, texts: Floats, shares: Floats, scatter: Floats, labels: int
+    task: Task, texts: Floats, posteriors: Floats, scatter: Floats, labels: int
 ) -> tuple[GaussianScorer, Floats]:
     """The scorer and its means. `scatter` is the sum of the texts' outer products, which EM never changes."""
     assert task.encoder
-    sizes, dimensions = shares.sum(axis=0), len(scatter)
-    means = shares.T @ texts / sizes[:, None]
+    sizes, dimensions = posteriors.sum(axis=0), len(scatter)
+    means = posteriors.T @ texts / sizes[:, None]
     covariance = (scatter - (means.T * sizes) @ means) / sizes.sum()
     trust = labels / (labels + ROUND_COVARIANCE * dimensions)
     variance = max(np.trace(covariance), 1e-3) / dimensions
@@ -70,12 +71,12 @@ def _fit(
 
 
 def _expect(scores: Floats, prior: Floats) -> tuple[Floats, Floats, float]:
-    """Shares that meet the prior and CONFIDENCE, with the bias and the factor on `scores` that give them."""
+    """Posteriors that meet the prior and CONFIDENCE, with the bias and the factor that give them."""
     some = scores[:1000] - scores.mean(axis=0)
     wanted = 1 - (1 - CONFIDENCE) * (1 - 1 / len(prior))
     low, high = np.array([0.1, 30]) / spread(some)
     for _ in range(8):
         sharpness = float(np.sqrt(low * high))
-        is_too_sure = softmax(sharpness * some).max(axis=1).mean() > wanted
+        is_too_sure = row_softmax(sharpness * some).max(axis=1).mean() > wanted
         low, high = (low, sharpness) if is_too_sure else (sharpness, high)
-    return *share_out(sharpness * scores, prior), sharpness
+    return *match_prior(sharpness * scores, prior), sharpness

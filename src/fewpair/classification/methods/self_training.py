@@ -1,30 +1,65 @@
-"""Self-training on hard guesses, for models that cannot take EM's fractional counts."""
+"""Guesses the classes of unlabelled texts so that each class gets its part of the prior.
+
+Left alone, self-training lets the class that starts ahead swallow the others.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from fewpair.classification.members import Member
-from fewpair.classification.scorers.scorer import ClassScorer
-from fewpair.classification.shares import share_out
+from fewpair.classification.scorers import ClassScorer
+from fewpair.classification.stacking import Member
 from fewpair.classification.task import Task
-from fewpair.common.compute import Ints
+from fewpair.common.compute import Floats, Ints, compiled
 
+SINKHORN_STEPS = 10
 Fit = Callable[[Ints, Ints], ClassScorer]
 """Learns from rows and their classes."""
 
 MAX_UNSEEN = 1000
 
 
+def match_prior(logits: Floats, prior: Floats, bias: Floats | None = None) -> tuple[Floats, Floats]:
+    """softmax(logits + bias), with the bias that brings its mean row to `prior`, by Sinkhorn's scaling."""
+    start = np.log(prior) - logits.mean(axis=0) if bias is None else bias
+    posteriors = row_softmax((logits + start).astype(np.float32)) + np.float32(1e-20)
+    target = (prior * len(logits)).astype(np.float32)
+    scale: Floats = np.ones_like(target)
+    for _ in range(SINKHORN_STEPS):
+        scale = target / ((1 / (posteriors @ scale)) @ posteriors)
+        scale /= scale.max()
+    posteriors *= scale
+    posteriors /= (posteriors @ np.ones_like(scale))[:, None]
+    found = start + np.log(scale)
+    return posteriors, found - found.mean()
+
+
+@compiled
+def row_softmax(logits: Floats) -> Floats:
+    """SciPy's softmax is slow, because NumPy's reductions are, over rows of a few classes."""
+    result = np.empty_like(logits)
+    for row in range(len(logits)):
+        top, total = logits[row].max(), 0.0
+        for column in range(logits.shape[1]):
+            result[row, column] = np.exp(logits[row, column] - top)
+            total += result[row, column]
+        for column in range(logits.shape[1]):
+            result[row, column] /= total
+    return result
+
+
 def self_train(task: Task, rows: Ints, pool: Ints, scorer: ClassScorer, fit: Fit, rounds: int) -> Member:
-    """These models remember their texts, so each half of the pool is labelled by a model of the other."""
+    """Self-training on hard guesses, for models that cannot take EM's fractional counts.
+
+    These models remember their texts, so each half of the pool is labelled by a model of the other.
+    """
     unseen, rest = np.split(pool, [min(len(pool) // 5 + 1, MAX_UNSEEN)])
     halves, guesses = np.array_split(rest, 2), [pool[:0], pool[:0]]
     for turn in range(rounds):
         side = turn % 2
-        guesses[side] = share_out(scorer.scores(task.documents[halves[side]]), task.prior)[0].argmax(axis=1)
+        guesses[side] = match_prior(scorer.scores(task.documents[halves[side]]), task.prior)[0].argmax(axis=1)
         used = [side] if turn < rounds - 1 else [0, 1]
         classes = np.concatenate([task.classes[rows], *(guesses[each] for each in used)])
         scorer = fit(np.concatenate([rows, *(halves[each] for each in used)]), classes)
     scores = scorer.scores(task.documents[unseen])
-    return Member.self_trained(scorer, scores, share_out(scores, task.prior)[1], task.prior)
+    return Member.self_trained(scorer, scores, match_prior(scores, task.prior)[1], task.prior)

@@ -1,25 +1,31 @@
 """Gives a class without examples something to start from: its name, and the texts that are nearest to it."""
 
 from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from fewpair.classification.methods.discriminative import ridge
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.scorers.documents import Documents, look_up
+from fewpair.classification.scorers.features import Matrix
 from fewpair.classification.task import Task
-from fewpair.classification.vectors import learn_vectors, related_words
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
-from fewpair.text.vectors import read_vectors
-from fewpair.text.vocabulary import RESERVED
+from fewpair.text.vectors import centred, entries, read_vectors
+from fewpair.text.vocabulary import RESERVED, Vocabulary
 
+# Tuned constants, measured by `benchmarks.classify new_classes`.
 SEEDS = 30
 SEEDS_OF_A_CLASS = 0.2
 """In a small pool, take at most this part of the texts that an average class has."""
+DIMENSIONS = 100
+COMMON_WORDS, RELATED_WORDS = 30_000, 30
 
 
 def name_hints(labels: Sequence[str], new_classes: Sequence[str]) -> list[Labelled]:
@@ -88,3 +94,17 @@ def seed_new_classes(task: Task) -> None:
 
 def _standard(values: Floats) -> Floats:
     return values / float(values.std() + 1e-9)
+
+
+def learn_vectors(texts: Matrix, seed: int) -> Floats:
+    """Latent semantic analysis of a matrix of texts by words. One row a word, of unit length."""
+    _, _, axes = randomized_svd(texts, min(DIMENSIONS, *texts.shape), n_iter=3, random_state=seed % 2**32)
+    return centred(axes.T * (texts.sum(axis=0) > 0)[:, None])
+
+
+def related_words(path: Path, name: list[str]) -> list[str]:
+    """The common words that are nearest to the words of a name, nearest first."""
+    words = Vocabulary.of([name, [word for _, word, _ in islice(entries(path), COMMON_WORDS)]])
+    vectors = read_vectors(path, words)
+    nearness = vectors @ vectors[look_up(name, words)].sum(axis=0)
+    return [words.tokens[index] for index in np.argsort(-nearness)[:RELATED_WORDS] if nearness[index] > 0]

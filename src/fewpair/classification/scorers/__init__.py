@@ -1,1 +1,17 @@
-"""Parts that give each class a score for a text."""
+"""Parts that give each class a score for a text. Axes: N documents, T words, C classes."""
+
+from typing import Protocol
+
+from fewpair.classification.scorers.documents import Documents
+from fewpair.common.compute import Floats
+
+
+class ClassScorer(Protocol):
+    @property
+    def class_count(self) -> int: ...
+
+    def scores(self, documents: Documents) -> Floats:
+        """[N, C]: log p(x | y) or a margin. Only the differences within a row have a meaning."""
+
+    def word_scores(self, documents: Documents) -> Floats:
+        """[T + N, C]: the part of the scores that is due to each word, and to each document's end."""

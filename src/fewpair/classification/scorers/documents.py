@@ -62,10 +62,10 @@ class Documents:
     def encoded(self, vocabulary: Vocabulary) -> RaggedIds:
         return RaggedIds(look_up(self.vocabulary.tokens, vocabulary)[self.words.ids], self.words.offsets)
 
-    def common_words(self, least: int = 1, most: int | None = None) -> Vocabulary:
-        """Up to `most` words that occur `least` times or more, commonest first."""
+    def common_words(self, min_count: int = 1, max_size: int | None = None) -> Vocabulary:
+        """Up to `max_size` words that occur `min_count` times or more, commonest first."""
         counts = np.bincount(self.words.ids, minlength=len(self.vocabulary))
-        kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)][:most]
+        kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)][:max_size]
         return Vocabulary([*RESERVED, *(self.vocabulary.tokens[word] for word in kept.tolist())])
 
 

@@ -1,6 +1,6 @@
 """How much a text is like those that a classifier learned from.
 
-Three signs catch different strangers: the best class's lead catches other subjects, log p(x) catches strange
+Three statistics are pooled: the best class's lead catches other subjects, log p(x) catches strange
 words, and its ratio to a background model without word order catches known words in a strange order.
 With a pretrained encoder, the distance from the nearest class takes the place of the lead.
 """
@@ -16,8 +16,9 @@ from fewpair.common.compute import Floats
 from fewpair.ngram.model import NgramModel
 from fewpair.text.vocabulary import UNKNOWN, Vocabulary
 
-SIGN_WEIGHTS = np.array([2.0, 1.0, 1.0])
-SIGN_WEIGHTS_WITH_ENCODER = np.array([6.0, 1.0, 1.0])
+# Tuned constants, measured by `benchmarks.classify familiarity`.
+STATISTIC_WEIGHTS = np.array([2.0, 1.0, 1.0])
+STATISTIC_WEIGHTS_WITH_ENCODER = np.array([6.0, 1.0, 1.0])
 LOGISTIC_SCALE = 1.7  # Makes the logistic curve match the normal one.
 
 
@@ -30,7 +31,7 @@ class TextModel:
     background: NgramModel
     centres: Centres | None = None
 
-    def signs(self, documents: Documents, logits: Floats) -> Floats:
+    def statistics(self, documents: Documents, logits: Floats) -> Floats:
         """[N, 3], each higher for a more familiar text."""
         sentences = documents.encoded(self.vocabulary)
         lengths = sentences.lengths + 1
@@ -53,10 +54,10 @@ class TextModel:
 class Familiarity:
     text_model: TextModel
     reference: Floats
-    """The signs of held-out texts of the kind that the classifier is for, [n, 3]."""
+    """The statistics of held-out texts of the kind that the classifier is for, [n, 3]."""
 
     def __post_init__(self) -> None:
-        if self.reference.shape[1:] != SIGN_WEIGHTS.shape:
+        if self.reference.shape[1:] != STATISTIC_WEIGHTS.shape:
             raise ValueError("the familiarity's reference has the wrong shape")
         self._ranked = np.sort(self._pool(self.reference)) if len(self.reference) else np.zeros(0)
 
@@ -64,12 +65,12 @@ class Familiarity:
         """Each text's rank among the reference, from 0 to 1: a share r of such texts falls at or below r."""
         ranks = np.ones(len(documents))
         if len(self.reference):
-            pooled = self._pool(self.text_model.signs(documents, logits))
+            pooled = self._pool(self.text_model.statistics(documents, logits))
             ranks += np.searchsorted(self._ranked, pooled, side="right")
         return np.where(self.text_model.knows_a_word(documents), ranks / (len(self.reference) + 1), 0.0)
 
-    def _pool(self, signs: Floats) -> Floats:
-        """Fisher's method: a sum of log tail probabilities, so that one very low sign is enough."""
-        standard = (signs - self.reference.mean(axis=0)) / (self.reference.std(axis=0) + 1e-3)
-        weights = SIGN_WEIGHTS_WITH_ENCODER if self.text_model.centres else SIGN_WEIGHTS
+    def _pool(self, statistics: Floats) -> Floats:
+        """Fisher's method: a sum of log tail probabilities, so that one very low statistic is enough."""
+        standard = (statistics - self.reference.mean(axis=0)) / (self.reference.std(axis=0) + 1e-3)
+        weights = STATISTIC_WEIGHTS_WITH_ENCODER if self.text_model.centres else STATISTIC_WEIGHTS
         return np.asarray(log_expit(LOGISTIC_SCALE * standard) @ weights)

@@ -14,14 +14,13 @@ Matrix = Any  # A SciPy sparse array, which has no types.
 
 PIECE_LETTERS = 4
 PIECE_HASH = 1_114_117 ** np.arange(PIECE_LETTERS)  # The base exceeds every code point.
+# Tuned constants, measured by `benchmarks.classify accuracy`.
 LESSER_WEIGHT = 0.6
-"""Of a piece or a pair, where a word has 1."""
+"""The weight of a piece or a pair, where a word has 1."""
 RARITY_POWER = 1.2
 MANY_DOCUMENTS = 2000  # From here on, features seen once are most of the model and add nothing to it.
 OPENING, LATE_WEIGHT = 20, 0.3
-UNKNOWN_LESSER = (
-    1  # The column of the start symbol, which no text holds, stands for unknown pieces and pairs.
-)
+UNKNOWN_LESSER = 1  # The column of the start symbol, which no text holds: unknown pieces and pairs.
 
 
 @dataclass(eq=False)
@@ -33,7 +32,7 @@ class Features:
     pairs: Ints
     """Both are sorted keys, with a 0 that matches nothing."""
     weights: Floats
-    """For each column. Rare features weigh more."""
+    """The weight of each column. Rare features weigh more."""
 
     def __post_init__(self) -> None:
         sizes = len(self.words), len(self.pieces), len(self.pairs)
@@ -42,13 +41,13 @@ class Features:
 
     @classmethod
     def learn(cls, documents: Documents) -> "Features":
-        least = 2 if len(documents) >= MANY_DOCUMENTS else 1
-        words = documents.common_words(least)
+        min_count = 2 if len(documents) >= MANY_DOCUMENTS else 1
+        words = documents.common_words(min_count)
         pieces = np.union1d([0], _piece_keys(words).ids)
         ids = with_ends(documents.encoded(words)).ids
         is_known = (ids != UNKNOWN) & (np.roll(ids, 1) != UNKNOWN)
         keys, counts = np.unique(_pair_keys(ids)[is_known], return_counts=True)
-        pairs = np.concatenate([[0], keys[counts >= least]])
+        pairs = np.concatenate([[0], keys[counts >= min_count]])
         weights = np.full(len(words) + len(pieces) + len(pairs), LESSER_WEIGHT, np.float32)
         weights[: len(words)], weights[UNKNOWN_LESSER] = 1, LESSER_WEIGHT
         features = cls(words, pieces, pairs, weights)
@@ -90,10 +89,8 @@ class Features:
 
 
 def _find(keys: Ints, table: Ints, first_column: int) -> Ints:
-    order, places = np.argsort(keys), np.empty(len(keys), np.int64)
-    places[order] = np.minimum(
-        np.searchsorted(table, keys[order]), len(table) - 1
-    )  # In order, it stays in cache.
+    order, places = np.argsort(keys), np.empty(len(keys), np.int64)  # A search in order stays in cache.
+    places[order] = np.minimum(np.searchsorted(table, keys[order]), len(table) - 1)
     return np.where(table[places] == keys, first_column + places, UNKNOWN_LESSER)
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.classification.model import Classification, ClassifierModel, label_key, spelled_as
+from fewpair.classification.model import Classification, ClassifierModel
 from fewpair.corpus import Labelled
+from fewpair.corpus.labels import label_key, spelled_as
 from fewpair.evaluation.classification import Report, evaluate
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import Page, highest

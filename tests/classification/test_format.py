@@ -1,6 +1,7 @@
 """Classifiers of format 1, trained on made-up text. Users have such folders, so never make these anew."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,9 @@ RECORDED = json.loads((FOLDER / "classifications.json").read_text("utf-8"))
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_an_old_classifier_opens_and_gives_its_recorded_answers(name):
-    results = fewpair.load(FOLDER / name).classify(list(RECORDED[name]), explain=True)
+    model = fewpair.load(FOLDER / name)
+    results = model.classify(list(RECORDED[name]), explain=True)
+    assert pickle.loads(pickle.dumps(model)).classify(list(RECORDED[name]), explain=True) == results
     for result, recorded in zip(results, RECORDED[name].values(), strict=True):
         assert result.label == recorded["label"]
         assert result.probabilities == pytest.approx(recorded["probabilities"], abs=1e-3)

@@ -23,7 +23,7 @@ class Record(TypedDict):
     held_out: HeldOut
     familiarity_reference: int
     seconds: NotRequired[float]
-    data: NotRequired[dict[str, list[dict[str, Any]]]]
+    data: NotRequired[dict[str, Any]]
     """For each role, the name, size and fingerprint of each file."""
     label_values: NotRequired[dict[str, Any]]
     """The numbers that the labels stand for, if they were given as numbers."""

@@ -9,11 +9,12 @@ import numpy as np
 import regex
 
 from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.text.scripts import CJK, SOUTHEAST_ASIAN
 from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
 SPACE, LETTER, MARK, ALONE = range(4)
 # In scripts without spaces each character counts as a word, and pairs of words recover the rest.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+_UNSPACED = regex.compile(f"[{CJK}{SOUTHEAST_ASIAN}]")
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.text.protected import KINDS
+from fewpair.text.subwords import WordPieces
 from fewpair.text.tokeniser import GLUE, Tokeniser
-from fewpair.text.word_pieces import WordPieces
 
 PIECES = WordPieces.learn({source: 3 for source, _ in LEXICON}, 30)
 TOKENISERS = [

@@ -11,7 +11,7 @@ KINDS = {
     "vocabulary": "text.vocabulary.Vocabulary",
     "truecaser": "text.casing.Truecaser",
     "capitals": "text.casing.Capitals",
-    "word_pieces": "text.word_pieces.WordPieces",
+    "word_pieces": "text.subwords.WordPieces",
     "tokeniser": "text.tokeniser.Tokeniser",
     "morphology": "text.morphology.Morphology",
     "analyser": "text.analyser.Analyser",

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import regex
 
 from fewpair.text.casing import Truecaser
+from fewpair.text.subwords import WordPieces
 from fewpair.text.tokeniser import Tokeniser, Unit, chunks
-from fewpair.text.word_pieces import WordPieces
 
 SAMPLE = 2000
 LONGEST_USUAL_WORD = 16

@@ -1,10 +1,10 @@
-"""A SentencePiece vocabulary that gives back exactly the text it was given, in any script."""
+"""SentencePiece models that give back exactly the text they were given, in any script."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from math import ceil
 from typing import Any, Literal
 
@@ -20,18 +20,64 @@ TAGS = range(4, 12)
 """Ids that no text yields. One can close a source in place of END, to say what kind of source it is."""
 
 MAX_LINES = 60_000
+LONGEST_WORD = 1000  # SentencePiece skips longer lines, so words are cut for its training.
 _RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
 _WORD = regex.compile(rf"[{UNSEGMENTED}]\p{{M}}*|(?:(?![{UNSEGMENTED}])[\p{{L}}\p{{M}}\u200c\u200d])+")
 
 
 @dataclass(eq=False)
-class Subwords:
+class _SentencePiece:
     model: bytes
 
     def __post_init__(self) -> None:
         self._processor: Any = sentencepiece.SentencePieceProcessor()
         self._processor.load_from_serialized_proto(self.model)
+
+
+def _train(lines: Iterable[str], **options: Any) -> bytes:
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(lines),
+        model_writer=model,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        normalization_rule_name="identity",
+        num_threads=1,
+        minloglevel=2,
+        **options,
+    )
+    return model.getvalue()
+
+
+class WordPieces(_SentencePiece):
+    """Cuts single words into pieces, for count-based models of languages with long or unspaced words."""
+
+    @classmethod
+    def learn(cls, counts: Mapping[str, int], pieces: int) -> "WordPieces":
+        """At most `pieces` units beyond the alphabet."""
+        words = (
+            repeat(word[start : start + LONGEST_WORD], round(count**0.5))
+            for word, count in counts.items()
+            for start in range(0, len(word), LONGEST_WORD)
+        )
+        model = _train(
+            chain.from_iterable(words),
+            vocab_size=len(set(chain.from_iterable(counts))) + pieces,
+            add_dummy_prefix=False,
+            split_by_unicode_script=False,
+            input_sentence_size=200_000,
+            shuffle_input_sentence=False,
+        )
+        return cls(model)
+
+    def segment(self, word: str) -> list[str]:
+        pieces: list[str] = self._processor.encode(word, out_type=str)
+        return pieces if "".join(pieces) == word else [word]
+
+
+class Subwords(_SentencePiece):
+    """The vocabulary of a network."""
 
     @classmethod
     def learn(
@@ -44,16 +90,11 @@ class Subwords:
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
         sample = [_escaped(text) for text in texts[:: ceil(len(texts) / MAX_LINES)]]
-        model = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(sample),
-            model_writer=model,
+        model = _train(
+            sample,
             model_type="bpe" if unit == "subword" else unit,
             vocab_size=_RESERVED + len(set(chain(" ", *sample))) + size,
-            hard_vocab_limit=False,
-            character_coverage=1.0,
             byte_fallback=True,
-            normalization_rule_name="identity",
             remove_extra_whitespaces=False,
             max_sentence_length=1 << 30,
             pad_id=PAD,
@@ -61,10 +102,8 @@ class Subwords:
             eos_id=END,
             unk_id=BLANK,
             control_symbols=[f"<tag{tag}>" for tag in TAGS],
-            num_threads=1,
-            minloglevel=2,
         )
-        return cls(model.getvalue())
+        return cls(model)
 
     def __len__(self) -> int:
         return int(self._processor.get_piece_size())

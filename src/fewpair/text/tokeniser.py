@@ -15,7 +15,7 @@ import regex
 from fewpair.text.casing import Truecaser
 from fewpair.text.protected import PATTERNS, TEMPLATE, find_spans
 from fewpair.text.scripts import CASED
-from fewpair.text.word_pieces import WordPieces
+from fewpair.text.subwords import WordPieces
 
 Unit = Literal["word", "subword", "char"]
 

@@ -9,32 +9,46 @@ from typing import TYPE_CHECKING, Any
 from fewpair.common.errors import FewpairError, InputError, ModelError
 
 if TYPE_CHECKING:
+    from fewpair.api.curve import curve
+    from fewpair.api.evaluate import evaluate
     from fewpair.api.load import load
     from fewpair.api.train import train
     from fewpair.api.update import update
     from fewpair.classification.estimator import Classifier
     from fewpair.classification.model import Classification
+    from fewpair.evaluation.curve import Curve
+    from fewpair.evaluation.result import Evaluation
+    from fewpair.server.app import create_app as create_app
     from fewpair.translation.result import Translation
     from fewpair.translation.translator import Translator
 
 __all__ = [
     "Classification",
     "Classifier",
+    "Curve",
+    "Evaluation",
     "FewpairError",
     "InputError",
     "ModelError",
     "Translation",
     "Translator",
+    "curve",
+    "evaluate",
     "load",
     "train",
     "update",
-]
+]  # `create_app` is left out, since it needs the server extra.
 
 _HOMES = {
     "Classification": "classification.model",
     "Classifier": "classification.estimator",
+    "Curve": "evaluation.curve",
+    "Evaluation": "evaluation.result",
     "Translation": "translation.result",
     "Translator": "translation.translator",
+    "create_app": "server.app",
+    "curve": "api.curve",
+    "evaluate": "api.evaluate",
     "load": "api.load",
     "train": "api.train",
     "update": "api.update",

@@ -2,10 +2,11 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from fewpair.classification.record import Record
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 
@@ -51,32 +52,29 @@ def train_classifier(
     columns: flags.Columns = None,
 ) -> None:
     """Train a classifier from a few labelled texts and plenty of unlabelled ones."""
-    from fewpair import store
-    from fewpair.classification import train
-    from fewpair.classification.options import ClassifierOptions
-    from fewpair.common.compute import using_threads
-    from fewpair.common.settings import fill
-    from fewpair.corpus import ReadOptions, read_labelled, read_text
-    from fewpair.translation.inputs import account
+    from fewpair.api import train_classifier as api
 
-    values = {"method": method, "prior": prior, "new_classes": new_class or [], "vectors": vectors}
-    networks = {"pretrained": pretrained, "steps": steps, "device": device}
-    options = fill(ClassifierOptions, values | networks | {"seed": seed})
-    read_options = ReadOptions(encoding, columns)
-    with store.claim(output), using_threads(threads):
-        files: dict[str, list[Any]] = {
-            "labelled": [read_labelled(labelled, read_options)],
-            "unlabelled": [read_text(path, ReadOptions(encoding)) for path in unlabelled or ()],
-            "dev": [read_labelled(dev, read_options)] if dev else [],
-        }
-        examples, pool, held_out = ([item for rows in each for item in rows.items] for each in files.values())
-        model = train.train_classifier(examples, options, pool, held_out)
-        model.record["data"] = {role: list(map(account, each)) for role, each in files.items() if each}
-        model.save(output)
-    _tell_summary(model.record, output)
+    model = api.train_classifier(
+        labelled,
+        unlabelled=unlabelled,
+        dev=dev,
+        output=output,
+        threads=threads,
+        encoding=encoding,
+        columns=columns,
+        method=method,
+        prior=prior,
+        new_classes=new_class or [],
+        vectors=vectors,
+        pretrained=pretrained,
+        steps=steps,
+        device=device,
+        seed=seed,
+    )
+    _tell_summary(model.model_.record, output)
 
 
-def _tell_summary(record: dict[str, Any], folder: Path) -> None:
+def _tell_summary(record: Record, folder: Path) -> None:
     held_out = record["held_out"]
     rows = [
         ("Texts", f"{record['labelled']:,} labelled, {record['unlabelled']:,} unlabelled"),
@@ -102,4 +100,4 @@ def _tell_summary(record: dict[str, Any], folder: Path) -> None:
 def _shares(shares: dict[str, float]) -> str:
     names = sorted(shares, key=shares.__getitem__, reverse=True)
     shown = ", ".join(f"{name} {shares[name]:.0%}" for name in names[:SHOWN_CLASSES])
-    return shown + ", ..." * (len(names) > SHOWN_CLASSES)
+    return f"{shown}, ..." if len(names) > SHOWN_CLASSES else shown

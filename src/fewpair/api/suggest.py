@@ -1,0 +1,62 @@
+"""`fewpair.suggest`."""
+
+import os
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fewpair.api.classify_file import classifier_model
+from fewpair.api.load import as_model
+from fewpair.classification.suggest import to_label
+from fewpair.common.compute import using_threads
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike, write_lines, writing
+from fewpair.common.progress import log
+from fewpair.corpus import ReadOptions, read_text
+from fewpair.translation.suggest import to_translate
+from fewpair.translation.translator import Translator
+
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
+
+
+def suggest(
+    model: "PathLike | Translator | Classifier",
+    pool: PathLike | Iterable[str],
+    n: int = 100,
+    *,
+    output: PathLike | None = None,
+    threads: int | None = None,
+    encoding: str | None = None,
+    columns: str | None = None,
+) -> list[str]:
+    """Choose the texts that are most worth having translated or labelled next, best first.
+
+    Args:
+        model: A model, or its folder.
+        pool: The texts to choose from: a file, "-" for standard input, or a list.
+        n: How many to choose.
+        output: A file to write them to as well, or "-" for standard output.
+        threads: How many cores to use. The default is all.
+        encoding: The file's encoding, if it is not found.
+        columns: A table's column to read, by name or number.
+    """
+    if n < 1:
+        raise InputError(f"Ask for one text or more, not {n}.")
+    is_file = isinstance(pool, str | os.PathLike) and pool != "-"
+    if output and is_file and Path(output).resolve() == Path(str(pool)).resolve():
+        raise InputError(f"The results would replace the pool, {output}. Name another file after -o.")
+    loaded = as_model(model)
+    with using_threads(threads), writing(output) if output else nullcontext() as stream:
+        if isinstance(loaded, Translator):
+            read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
+            chosen = to_translate(loaded, read_text(pool, read_options).items, n)
+        else:
+            texts = read_text(pool, ReadOptions(encoding, columns)).items
+            chosen = to_label(classifier_model(loaded), texts, n)
+        if stream:
+            write_lines(stream, chosen)
+    if len(chosen) < n:
+        log.warning("The pool has only %d different lines that are new to the model.", len(chosen))
+    return chosen

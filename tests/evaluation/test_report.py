@@ -96,7 +96,7 @@ def test_python_gives_what_the_command_prints(cli, toy, toy_model, toy_folder, t
     test = write_lines(tmp_path / "test.tsv", toy.test[:10])
     result = evaluate(toy_model, toy.test[:10], report=tmp_path / "report.html")
     printed = json.loads(cli("evaluate", toy_folder, test, "--json").out)
-    assert json.loads(json.dumps(result.to_dict())) == printed
+    assert json.loads(json.dumps(result.as_json())) == printed
     assert result["chrf"] == printed["chrf"] > 50
     assert f"{result['chrf']:.1f}" in str(result)
     assert read_report(tmp_path / "report.html")[0].findtext(".//title") == "model on the test"

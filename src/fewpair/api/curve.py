@@ -61,9 +61,8 @@ def curve(
     """
     if (labelled is None) == (pairs is None):
         raise InputError("Give either a file of labelled texts, or --pairs FILE.")
-    if any(
-        each is not None for each in ((source_text, target_text) if pairs is None else (unlabelled, prior))
-    ):
+    misplaced = (source_text, target_text) if pairs is None else (unlabelled, prior)
+    if any(each is not None for each in misplaced):
         raise InputError(
             "--unlabelled and --prior go with labelled texts; --source-text and --target-text with --pairs."
         )

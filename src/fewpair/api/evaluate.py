@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
-from fewpair.common.files import PathLike, replacing
+from fewpair.common.files import PathLike, writing
 from fewpair.corpus import ReadOptions, read_labelled, read_references
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
@@ -48,7 +48,7 @@ def evaluate(
     if len({isinstance(each, Translator) for each in models}) > 1:
         raise InputError(f"{name_of(model)} and its rival differ: one translates and one classifies.")
     # The report is opened first, so that a bad path shows before the work.
-    with replacing(report) if report else nullcontext() as stream:
+    with writing(report) if report else nullcontext() as stream:
         if isinstance(models[0], Translator):
             read_options = ReadOptions(encoding, columns, models[0].source_lang, models[0].target_lang)
             result, page = _of_translators(models, test, read_options, reverse)

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fewpair.cli import flags
-from fewpair.cli.output import write_lines, writing
 from fewpair.common.errors import InputError
+from fewpair.common.files import write_lines, writing
 
 Files = list[Path] | None
 

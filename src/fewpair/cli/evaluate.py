@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.cli.output import write_lines, writing
+from fewpair.common.files import write_lines, writing
 
 
 def evaluate(
@@ -33,6 +33,6 @@ def evaluate(
             model, test, against=against, report=report, reverse=reverse, encoding=encoding, columns=columns
         )
     with writing(None) as stream:
-        write_lines(stream, [json.dumps(result.to_dict())] if as_json else result.table(str(against)))
+        write_lines(stream, [json.dumps(result.as_json())] if as_json else result.table(str(against)))
     if report:
         tell(f"Wrote {report}.")

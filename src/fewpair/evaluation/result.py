@@ -48,7 +48,7 @@ class Evaluation:
     def __str__(self) -> str:
         return "\n".join(self.table("the other model"))
 
-    def to_dict(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
         """The object that `fewpair evaluate --json` prints."""
         fields = {"lines": self.lines, **self.scores, "intervals": self.intervals}
         fields |= asdict(self.details) if self.details else {"signatures": self.signatures}

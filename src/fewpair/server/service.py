@@ -41,15 +41,7 @@ class _Classify:
     explain: bool
 
     def __call__(self, texts: Sequence[str]) -> list[Json]:
-        """As `fewpair classify --json`."""
-        answers = []
-        for text, each in zip(texts, self.model.classify(texts, explain=self.explain), strict=True):
-            answer: Json = {"label": each.label if text.strip() else None}
-            answer |= {name: getattr(each, name) for name in ("probabilities", "familiarity", "unfamiliar")}
-            if each.explanation:
-                answer["explanation"] = each.explanation._asdict() if text.strip() else None
-            answers.append(answer)
-        return answers
+        return [each.as_json() for each in self.model.classify(texts, explain=self.explain)]
 
 
 class Service:

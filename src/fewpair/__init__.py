@@ -11,8 +11,10 @@ from fewpair.common.errors import FewpairError, InputError, ModelError
 if TYPE_CHECKING:
     from fewpair.api.curve import curve
     from fewpair.api.evaluate import evaluate
+    from fewpair.api.inspect import Inspection, inspect
     from fewpair.api.load import load
     from fewpair.api.train import train
+    from fewpair.api.translate_file import TranslatedFile, translate_file
     from fewpair.api.update import update
     from fewpair.classification.estimator import Classifier
     from fewpair.classification.model import Classification
@@ -29,13 +31,17 @@ __all__ = [
     "Evaluation",
     "FewpairError",
     "InputError",
+    "Inspection",
     "ModelError",
+    "TranslatedFile",
     "Translation",
     "Translator",
     "curve",
     "evaluate",
+    "inspect",
     "load",
     "train",
+    "translate_file",
     "update",
 ]  # `create_app` is left out, since it needs the server extra.
 
@@ -44,13 +50,17 @@ _HOMES = {
     "Classifier": "classification.estimator",
     "Curve": "evaluation.curve",
     "Evaluation": "evaluation.result",
+    "Inspection": "api.inspect",
+    "TranslatedFile": "api.translate_file",
     "Translation": "translation.result",
     "Translator": "translation.translator",
     "create_app": "server.app",
     "curve": "api.curve",
     "evaluate": "api.evaluate",
+    "inspect": "api.inspect",
     "load": "api.load",
     "train": "api.train",
+    "translate_file": "api.translate_file",
     "update": "api.update",
 }
 

@@ -59,3 +59,23 @@ def test_word_metrics():
     outputs, references = ["haus", "vnd"], [["haus"], ["und"]]
     assert metrics.accuracy(outputs, references).value == 50
     assert metrics.character_error_rate(outputs, references).value == pytest.approx(100 / 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "nearly"),
+    [
+        ("2024年北京发生强烈地震", "2024年北京发生了强烈地震"),
+        ("ねこが魚を食べています", "ねこが魚を食べていますね"),
+        ("แมวกินปลาอยู่ที่บ้านของเรา", "แมวกินปลาอยู่ที่บ้านของเขา"),
+        ("बिल्ली घर में बैठी मछली खा रही है", "बिल्ली घर में बैठी मछली खा रही थी"),
+    ],
+)
+def test_nearly_equal_lines_score_high_in_every_script(text, nearly):
+    assert metrics.rouge([nearly], [[text]])["rouge1"].value > 85
+    assert METRICS["rouge"]([nearly], [text]) > 0.8
+    assert METRICS["bleu"]([nearly], [text]) > 0.6
+
+
+def test_a_vowel_sign_does_not_end_a_word():
+    assert METRICS["rouge"](["किताब मेला"], ["काति मिली"]) == 0
+    assert METRICS["bleu"].statistics(["किताब मेला।"], ["काति मिली।"])[0, [0, 4]].tolist() == [1, 3]

@@ -10,7 +10,8 @@ from fewpair.scoring.metrics import RESAMPLES, Score
 
 SIGNIFICANCE_LEVEL = 0.05
 LOWER_IS_BETTER = ("cer",)
-UNPAIRED = ("unseen_accuracy",)  # Each model has its own unseen lines.
+# Each model has its own unseen lines, frequent words and new names.
+UNPAIRED = ("unseen_accuracy", "excess_words", "new_names_right", "new_names_wrong")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fewpair.common.progress import task
+from fewpair.common.types import Pair
 from fewpair.corpus import Referenced
+from fewpair.evaluation.faithfulness import excess_words, new_names
 from fewpair.scoring import metrics
 from fewpair.scoring.metrics import Score
 from fewpair.text.profile import Profile
@@ -43,7 +45,9 @@ class Trial:
         texts = [each.text for each in self.outputs]
         scores = {"chrf": metrics.chrf(texts, references)}
         # A perfect one-word output has BLEU 0.
-        if not Profile.of([each[0] for each in references]).single_words:
+        firsts = [each[0] for each in references]
+        has_sentences = not Profile.of(firsts).single_words
+        if has_sentences:
             scores = {"bleu": metrics.bleu(texts, references)} | scores | metrics.rouge(texts, references)
         scores["accuracy"] = metrics.accuracy(texts, references)
         seen = {pair[self.reverse] for pair in self.model.pairs}
@@ -52,6 +56,9 @@ class Trial:
                 [texts[i] for i in unseen], [references[i] for i in unseen]
             )
         scores["cer"] = metrics.character_error_rate(texts, references)
+        if has_sentences:
+            scores["excess_words"] = excess_words(texts, firsts)
+            scores |= new_names(list(map(Pair, sources, firsts)), self.outputs, seen)
         return scores
 
 

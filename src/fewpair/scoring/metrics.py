@@ -12,13 +12,11 @@ from rapidfuzz.distance import Levenshtein
 
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
-from fewpair.scoring.overlap import MetricName
+from fewpair.scoring.overlap import MetricName, plain_words
 
 RESAMPLES = 1000
 References = Sequence[Sequence[str]]
 """One or more for each output."""
-
-_WORD = regex.compile(r"\p{Han}|[\p{L}\p{M}\p{N}]+")
 
 
 @dataclass(frozen=True)
@@ -55,14 +53,14 @@ def rouge(outputs: Sequence[str], references: References, resamples: int = RESAM
     letters = [char for each in references for char in each[0] if char.isalpha()]
     # The package's own tokeniser throws away every letter outside ASCII.
     is_english = sum(map(str.isascii, letters)) >= 0.995 * len(letters)
-    tokeniser = None if is_english else SimpleNamespace(tokenize=lambda text: _WORD.findall(text.lower()))
+    tokeniser = None if is_english else SimpleNamespace(tokenize=plain_words)
     scorer = RougeScorer(names, use_stemmer=True, tokenizer=tokeniser)
     scores = [scorer.score_multi(wanted, output) for output, wanted in _paired(outputs, references)]
-    return {name: _ratio([(each[name].fmeasure, 1) for each in scores], resamples) for name in names}
+    return {name: ratio([(each[name].fmeasure, 1) for each in scores], resamples) for name in names}
 
 
 def accuracy(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:
-    return _ratio([(output in wanted, 1) for output, wanted in _paired(outputs, references)], resamples)
+    return ratio([(output in wanted, 1) for output, wanted in _paired(outputs, references)], resamples)
 
 
 def character_error_rate(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:
@@ -71,7 +69,7 @@ def character_error_rate(outputs: Sequence[str], references: References, resampl
         min((Levenshtein.distance(output, each), len(each)) for each in wanted)
         for output, wanted in _paired(outputs, references)
     ]
-    return _ratio(edits, resamples)
+    return ratio(edits, resamples)
 
 
 def headline(name: MetricName, outputs: Sequence[str], references: Sequence[str]) -> float:
@@ -100,17 +98,18 @@ def _by_sacrebleu(metric: Any, outputs: Sequence[str], references: References, r
     columns = [[each[index] if index < len(each) else None for each in references] for index in range(most)]
     # Its own bootstrap is seeded from the environment and gives no bounds, so we resample its counts.
     counts = np.array(metric._extract_corpus_statistics(outputs, columns))
-    score = _resampled(
+    score = resampled(
         counts, lambda totals: metric._compute_score_from_stats(totals.tolist()).score, resamples
     )
     return replace(score, signature=str(metric.get_signature()))
 
 
-def _ratio(rows: Sequence[tuple[float, float]], resamples: int) -> Score:
-    return _resampled(np.array(rows, float), lambda totals: 100 * totals[0] / max(totals[1], 1), resamples)
+def ratio(rows: Sequence[tuple[float, float]], resamples: int = RESAMPLES) -> Score:
+    """The rows' first numbers, as a percentage of their second."""
+    return resampled(np.array(rows, float), lambda totals: 100 * totals[0] / max(totals[1], 1), resamples)
 
 
-def _resampled(counts: Floats, score: Callable[[Floats], float], resamples: int) -> Score:
+def resampled(counts: Floats, score: Callable[[Floats], float], resamples: int = RESAMPLES) -> Score:
     generator = np.random.default_rng(0)
     draws = (generator.integers(len(counts), size=len(counts)) for _ in range(resamples))
     low, high = np.percentile([score(counts[draw].sum(axis=0)) for draw in draws], [2.5, 97.5])

@@ -4,19 +4,24 @@ Tuning scores a hundred thousand candidates and needs gradients. The figures dif
 reported ones, since words are cut more simply and counts are smoothed.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import regex
 
 from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.text.scripts import UNSPACED
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 MetricName = Literal["bleu", "chrf", "rouge", "accuracy"]
 
-_WORD = re.compile(r"\w+(?:['’-]\w+)*|\S")
+# Where no spaces mark the words, each letter with its vowel signs counts as one, as in sacreBLEU's "zh".
+_SYLLABLE = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
+_RUN = rf"(?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{M}}\u200c\u200d])+"
+_WORD = regex.compile(rf"(?V1){_SYLLABLE}|{_RUN}")
+_TOKEN = regex.compile(rf"(?V1){_SYLLABLE}|{_RUN}(?:['’_-]{_RUN})*|\S")
 SMOOTHING = 0.1
 
 
@@ -34,8 +39,18 @@ class Metric:
         return self.of_totals(self.statistics(outputs, references))
 
 
-def _word_counts(outputs: Sequence[str], references: Sequence[str], order: int = 4) -> Floats:
-    words = {text: _WORD.findall(text) for text in {*outputs, *references}}
+def plain_words(text: str) -> list[str]:
+    """The words of any script, in lower case and without punctuation."""
+    return _WORD.findall(text.lower())
+
+
+def _word_counts(
+    outputs: Sequence[str],
+    references: Sequence[str],
+    order: int = 4,
+    cut: Callable[[str], list[str]] = _TOKEN.findall,
+) -> Floats:
+    words = {text: cut(text) for text in {*outputs, *references}}
     vocabulary = Vocabulary.of(words.values())
     encoded = [vocabulary.encode([words[text] for text in texts]) for texts in (outputs, references)]
     return _matches(encoded[0], encoded[1], order)
@@ -66,8 +81,7 @@ def _chrf(totals: Floats) -> Floats:
 
 def _rouge_counts(outputs: Sequence[str], references: Sequence[str]) -> Floats:
     """The mean F1 of ROUGE-1 and ROUGE-2, and a one."""
-    bare = ([re.sub(r"\W+", " ", text.lower()) for text in texts] for texts in (outputs, references))
-    matched, output, reference = np.split(_word_counts(next(bare), next(bare), 2), 3, axis=1)
+    matched, output, reference = np.split(_word_counts(outputs, references, 2, plain_words), 3, axis=1)
     f1 = (2 * matched / np.maximum(output + reference, 1)).mean(axis=1)
     return np.column_stack([f1, np.ones_like(f1)])
 

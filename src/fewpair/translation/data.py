@@ -36,6 +36,10 @@ class Data:
     """Without pairs: lines of each text that were set aside, to judge a system by."""
     more: Sequence["Domain"] = ()
     """The domains after the source and the target, if there are over two."""
+    lexicon: Sequence[Pair] = ()
+    """The entries of the user's word lists."""
+    guesses: Sequence[tuple[str, str, float]] = ()
+    """Source words, each with a translation and its probability, from an outside source."""
 
     @classmethod
     def prepare(
@@ -86,8 +90,13 @@ class Data:
         # The first two domains meet the others without pairs, so they need checks too.
         source, target = (each if each.checks else _set_aside(each.text, seed) for each in self.domains)
         more = [_set_aside(text, seed) for text in texts]
-        return Data(
-            self.pairs, self.dev, source.text, target.text, self.held_out, source.checks, target.checks, more
+        return replace(
+            self,
+            source_text=source.text,
+            target_text=target.text,
+            source_checks=source.checks,
+            target_checks=target.checks,
+            more=more,
         )
 
     @property
@@ -96,7 +105,7 @@ class Data:
         return [*first, *self.more]
 
     def between(self, source: int, target: int) -> "Data":
-        """Of two domains. Only the first two have pairs."""
+        """Of two domains. Only the first two have pairs, a lexicon and guesses."""
         if {source, target} == {0, 1}:
             return self.swapped() if source else replace(self, more=())
         ours, theirs = self.domains[source], self.domains[target]
@@ -113,7 +122,15 @@ class Data:
             return [Pair(target, source) for source, target in pairs]
 
         texts, checks = (self.target_text, self.source_text), (self.target_checks, self.source_checks)
-        return Data(swap(self.pairs), swap(self.dev), *texts, swap(self.held_out), *checks)
+        return Data(
+            swap(self.pairs),
+            swap(self.dev),
+            *texts,
+            swap(self.held_out),
+            *checks,
+            lexicon=swap(self.lexicon),
+            guesses=[(target, source, probability) for source, target, probability in self.guesses],
+        )
 
     def whole(self) -> "Data":
         """With the held-out pairs put back."""

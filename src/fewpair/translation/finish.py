@@ -88,5 +88,11 @@ def finish_direction(
     )
     if not references:
         return direction, None
-    score = headline(job.metric_name, dev_outputs(job, texts), references)
-    return direction, {"metric": job.metric_name, "score": round(score, 2), "pairs": len(references)}
+    outputs = dev_outputs(job, texts)
+    return direction, {
+        "metric": job.metric_name,
+        "score": round(headline(job.metric_name, outputs, references), 2),
+        "pairs": len(references),
+        "reason": job.metric_choice.reason,
+        "chrf": round(headline("chrf", outputs, references), 2),
+    }

@@ -12,13 +12,11 @@ from fewpair.common.types import FORWARD, DomainPair
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.overlap import METRICS, Metric, MetricName
 from fewpair.scoring.system import System
-from fewpair.text.policy import Policy, summarises
-from fewpair.text.profile import Profile
+from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
+from fewpair.translation.metric_choice import MetricChoice, choose_metric
 from fewpair.translation.options import Options
 from fewpair.translation.record import Record
-
-RICH_MORPHOLOGY = 0.33  # The share of words seen once, above which whole words seldom match.
 
 
 @dataclass(frozen=True)
@@ -47,15 +45,14 @@ class Job:
     budget: Budget = field(default_factory=Budget)
 
     @cached_property
+    def metric_choice(self) -> MetricChoice:
+        if self.options.metric == "auto":
+            return choose_metric(self.data)
+        return MetricChoice(self.options.metric, "it was asked for")
+
+    @property
     def metric_name(self) -> MetricName:
-        if self.options.metric != "auto":
-            return self.options.metric
-        source, target = map(Profile.of, self.data.samples())
-        if source.single_words or target.single_words:
-            return "accuracy"
-        if summarises(self.data.pairs):
-            return "rouge"
-        return "bleu" if target.spaced and target.novelty < RICH_MORPHOLOGY else "chrf"
+        return self.metric_choice.name
 
     @property
     def metric(self) -> Metric:

@@ -18,6 +18,9 @@ class DevScore(TypedDict):
     metric: MetricName
     score: float
     pairs: int
+    reason: NotRequired[str]
+    """Why tuning used this metric: a clause that follows "because"."""
+    chrf: NotRequired[float]
 
 
 class NetworkTraining(TypedDict):

@@ -13,7 +13,8 @@ from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
 from fewpair.text.tokeniser import Unit
 from fewpair.translation.data import Data
-from fewpair.translation.job import RICH_MORPHOLOGY, Job
+from fewpair.translation.job import Job
+from fewpair.translation.metric_choice import RICH_MORPHOLOGY
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.phrase_system import build_system, learn_analyser
 

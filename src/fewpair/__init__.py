@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any
 from fewpair.common.errors import FewpairError, InputError, ModelError
 
 if TYPE_CHECKING:
+    from fewpair.api.classify_file import ClassifiedFile, classify_file
     from fewpair.api.curve import curve
     from fewpair.api.evaluate import evaluate
+    from fewpair.api.export import export
     from fewpair.api.inspect import Inspection, inspect
     from fewpair.api.load import load
+    from fewpair.api.suggest import suggest
     from fewpair.api.train import train
+    from fewpair.api.train_classifier import train_classifier
     from fewpair.api.translate_file import TranslatedFile, translate_file
     from fewpair.api.update import update
     from fewpair.classification.estimator import Classifier
@@ -26,6 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classification",
+    "ClassifiedFile",
     "Classifier",
     "Curve",
     "Evaluation",
@@ -36,17 +41,22 @@ __all__ = [
     "TranslatedFile",
     "Translation",
     "Translator",
+    "classify_file",
     "curve",
     "evaluate",
+    "export",
     "inspect",
     "load",
+    "suggest",
     "train",
+    "train_classifier",
     "translate_file",
     "update",
 ]  # `create_app` is left out, since it needs the server extra.
 
 _HOMES = {
     "Classification": "classification.model",
+    "ClassifiedFile": "api.classify_file",
     "Classifier": "classification.estimator",
     "Curve": "evaluation.curve",
     "Evaluation": "evaluation.result",
@@ -54,12 +64,16 @@ _HOMES = {
     "TranslatedFile": "api.translate_file",
     "Translation": "translation.result",
     "Translator": "translation.translator",
+    "classify_file": "api.classify_file",
     "create_app": "server.app",
     "curve": "api.curve",
     "evaluate": "api.evaluate",
+    "export": "api.export",
     "inspect": "api.inspect",
     "load": "api.load",
+    "suggest": "api.suggest",
     "train": "api.train",
+    "train_classifier": "api.train_classifier",
     "translate_file": "api.translate_file",
     "update": "api.update",
 }

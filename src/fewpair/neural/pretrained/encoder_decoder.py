@@ -5,7 +5,6 @@ Its own ids are shifted up past PAD, START and END, and its end token is END.
 
 from collections.abc import Sequence
 from copy import copy
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,8 @@ import regex
 import torch
 from torch import Tensor, nn
 
-from fewpair.common.compute import Floats
+from fewpair.common.compute import Floats, Ints
+from fewpair.neural.decoding.batched import scored_or_guessed
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.text.subwords import PAD
@@ -39,9 +39,7 @@ class PretrainedEncoderDecoder(nn.Module):
     def __init__(self, model: Pretrained) -> None:
         super().__init__()
         self.network, self.longest, self._tokeniser = model.network, model.longest, model.tokeniser
-        self._end, self._start = (
-            getattr(self.network.config, name) for name in ("eos_token_id", "decoder_start_token_id")
-        )
+        self._end, self._start = self.network.config.eos_token_id, self.network.config.decoder_start_token_id
         # A network may have more rows than the tokeniser has tokens.
         self._size = self._tokeniser.get_vocab_size()
         self._opening = [each for each in self._tokeniser.encode("").ids if each != self._end]
@@ -60,8 +58,8 @@ class PretrainedEncoderDecoder(nn.Module):
 
     def encode(self, texts: Sequence[str]) -> RaggedIds:
         encodings = self._tokeniser.encode_batch(list(texts), add_special_tokens=False)
-        rows = [[*(index + SHIFT for index in (*self._opening, *each.ids)), END] for each in encodings]
-        return RaggedIds.from_lengths(np.array(list(chain(*rows)), np.int64), np.array(list(map(len, rows))))
+        rows = ([*self._opening, *each.ids] for each in encodings)
+        return RaggedIds.of([*(index + SHIFT for index in row), END] for row in rows)
 
     def decode(self, tokens: Sequence[int]) -> str:
         return " ".join(self._tokeniser.decode([each - SHIFT for each in tokens]).split())
@@ -85,14 +83,15 @@ class PretrainedEncoderDecoder(nn.Module):
         )
         return -(losses.view_as(target) * (target != PAD)).sum(1)
 
-    @torch.inference_mode()
     def log_likelihoods(self, sources: RaggedIds, targets: RaggedIds) -> Floats:
-        scores: Floats = -np.log(self._size) * targets.lengths  # A blind guess, for what is too long.
-        lengths = np.maximum(sources.lengths, targets.lengths)
-        usable = np.flatnonzero(lengths <= self.longest)
-        for batch in by_length(lengths[usable], TOKENS_AT_ONCE):
-            source, target = (pad(side, usable[batch]).to(self.device) for side in (sources, targets))
-            scores[usable[batch]] = self(source, target).float().cpu().numpy()
+        return scored_or_guessed(self._scores, sources, targets, self._size, self.longest)
+
+    @torch.inference_mode()
+    def _scores(self, sources: RaggedIds, targets: RaggedIds, rows: Ints) -> Floats:
+        scores = np.zeros(len(rows))
+        for batch in by_length(np.maximum(sources.lengths, targets.lengths)[rows], TOKENS_AT_ONCE):
+            source, target = (pad(side, rows[batch]).to(self.device) for side in (sources, targets))
+            scores[batch] = self(source, target).float().cpu().numpy()
         return scores
 
     def start(self, source: Tensor) -> Prefixes:

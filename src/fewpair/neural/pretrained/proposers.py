@@ -4,18 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
+import torch
 
-from fewpair.common.types import Pair, Query, Term
-from fewpair.neural.decoding.beam import Hypothesis, beam_search
+from fewpair.common.types import Pair, Query
+from fewpair.neural.decoding.batched import search_batches, with_copies
+from fewpair.neural.decoding.beam import Hypothesis
 from fewpair.neural.decoding.scorer import Lengths
-from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.repair import repaired
-
-SEARCHED_TOKENS = 4000  # In one batch, over all hypotheses.
 
 
 @dataclass(eq=False)
@@ -33,24 +30,18 @@ class PretrainedProposer:
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
-        network, width = self._network, max(self.width, count)
-        sources = network.encode([self.prompt + query.text for query in queries])
-        own_lengths = network.encode([query.text for query in queries]).lengths
-        usable = np.flatnonzero(sources.lengths <= network.longest)
-        found: dict[int, list[Hypothesis]] = {}
-        for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width):
-            rows = usable[batch]
-            source = pad(sources, rows)
-            limits = self.lengths.limits(source.new_tensor(own_lengths[rows]), network.unwritable)
-            limits = limits._replace(longest=limits.longest.clamp(max=network.longest))
-            found.update(zip(rows.tolist(), beam_search(network, source, width, limits), strict=True))
-        return [self._candidates(query.text, found.get(row, []))[:count] for row, query in enumerate(queries)]
+        network, texts = self._network, [query.text for query in queries]
+        limits = self.lengths.limits(torch.tensor(network.encode(texts).lengths), network.unwritable)
+        limits.longest.clamp_(max=network.longest)
+        sources = network.encode([self.prompt + text for text in texts])
+        found = search_batches(network, sources, max(self.width, count), limits, longest=network.longest)
+        return [self._candidates(text, each)[:count] for text, each in zip(texts, found, strict=True)]
 
     def _candidates(self, source: str, found: list[Hypothesis]) -> list[Candidate]:
-        """What the network cannot spell is put in as terms are. With no output, the source stands in."""
-        terms = [Term(start, end, source[start:end]) for start, end in self._network.unspellable(source)]
+        """With no output, the source stands in."""
+        spans = self._network.unspellable(source)
         texts = filter(None, (self._network.decode(each.tokens) for each in found))
-        distinct = dict.fromkeys(repaired(Query(source, tuple(terms)), text, ()) for text in texts)
+        distinct = dict.fromkeys(with_copies(source, spans, text) for text in texts)
         return [Candidate(text, {}) for text in distinct or [source]]
 
 
@@ -66,9 +57,11 @@ class PretrainedRescorer:
         self._network = PretrainedEncoderDecoder(self.model)
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
-        is_channel = self.role == "channel"
-        written = self._network.encode([pair[not is_channel] for pair in pairs])
+        given, written = [source for source, _ in pairs], [target for _, target in pairs]
+        if self.role == "channel":
+            given, written = written, given
+        targets = self._network.encode(written)
         if self.role == "length":
-            return [float(length) for length in written.lengths]
-        given = self._network.encode([self.prompt + pair[is_channel] for pair in pairs])
-        return list(self._network.log_likelihoods(given, written))
+            return [float(length) for length in targets.lengths]
+        sources = self._network.encode([self.prompt + text for text in given])
+        return list(self._network.log_likelihoods(sources, targets))

@@ -1,7 +1,7 @@
 """A pretrained encoder-decoder learns both directions, so it is both the direct model and the channel.
 
 It trains on the pairs and on what the counts back-translate. A prompt before each source tells the direction,
-and whether the source was made up. Its outputs and those of the counts are then judged together.
+and whether the source is synthetic. Its outputs and those of the counts are then judged together.
 """
 
 import time
@@ -34,11 +34,12 @@ from fewpair.translation.seq2seq import setup_for, training_record
 
 NAME = "pretrained"
 SCHEDULE = {"learning_rate": 5e-4, "warmup": 30, "weight_decay": 0.01, "patience": 3}
-REPEATS = 4  # Of the real pairs. Each direction gets as many made-up pairs as that.
+REPEATS = 4  # Of the real pairs. Each direction gets as many synthetic pairs as that.
 MAX_CHECKED = 100
 MAX_UNSPELLABLE = 0.2  # Of the pairs' texts.
-SCORINGS_A_BEAM = 6  # Two proposers' offers, scored both ways, and the beam.
-MADE_UP = "roughly "
+SCORINGS_PER_HYPOTHESIS = 6  # Two proposers' offers, scored both ways, and the beam.
+SYNTHETIC_TAG = "roughly "
+# Not tuned on a benchmark: the dev pairs move them.
 START_WEIGHTS = {
     "counts": 0.3,
     "language_model": 0.3,
@@ -114,7 +115,7 @@ def _examples(job: Job, network: PretrainedEncoderDecoder, by_counts: Outcome, s
     parts = []
     for way, side, prompt in zip(ways, synthetic, _prompts(job), strict=True):
         parts += [_encoded(network, prompt, way.pairs)] * REPEATS
-        parts += [examples_of(side, partial(_encoded, network, MADE_UP + prompt))]
+        parts += [examples_of(side, partial(_encoded, network, SYNTHETIC_TAG + prompt))]
     return Examples.followed_by(*parts)
 
 
@@ -161,5 +162,5 @@ def _seconds_to_join(job: Job, network: PretrainedEncoderDecoder) -> float:
     sample = _encoded(network, _prompts(job)[0], job.data.dev[:10])
     started = time.monotonic()
     network.log_likelihoods(*sample)
-    scorings = len(job.data.dev) * (2 + SCORINGS_A_BEAM * job.options.network.beam)
+    scorings = len(job.data.dev) * (2 + SCORINGS_PER_HYPOTHESIS * job.options.network.beam)
     return 5 + scorings * (time.monotonic() - started) / sample.sources.size

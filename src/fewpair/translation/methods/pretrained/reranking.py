@@ -15,6 +15,7 @@ from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Recipe, Trained
 
 FEATURE = "pretrained_language_model"
+# These three were measured on multi30k-de-en with distilgpt2.
 CANDIDATES = 10
 START_WEIGHT = 0.5
 PRIMER_CHARACTERS = 250
@@ -25,7 +26,7 @@ def run(job: Job, model: Pretrained, recipe: Recipe) -> Iterator[Outcome]:
     judge = primed(job, model)
     seconds = _seconds_to_tune(job, judge) if job.options.minutes and job.data.dev else 0
     tunes = bool(job.data.dev) and 2 * seconds < job.budget.left()
-    for outcome in recipe(job.reserving(seconds * tunes)):
+    for outcome in recipe(job.reserving(seconds if tunes else 0)):
         yield outcome
     if tunes:
         forward = reranked(job, outcome.forward, judge)

@@ -11,9 +11,8 @@ from fewpair.api.evaluate import evaluate
 from fewpair.evaluation.comparison import compare
 from fewpair.evaluation.report.translator import shares_of_parts
 from fewpair.scoring.metrics import accuracy, character_error_rate
-from fewpair.scoring.nested import Replay
 from fewpair.scoring.protocols import Candidate
-from fewpair.scoring.system import System
+from fewpair.scoring.system import Replay, System
 
 MARKUP = "<img src=x onerror=alert(1)></dd><script>alert(2)</script>"
 

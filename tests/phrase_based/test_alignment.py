@@ -4,10 +4,9 @@ import numpy as np
 from toy import LEXICON
 
 from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment import Links, align
+from fewpair.phrase_based.alignment import BAND, Links, align, posteriors
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.extraction import MAX_LOOSE_TOKENS, extract_spans
-from fewpair.phrase_based.hmm import BAND, posteriors
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.text.analyser import Analyser
 from fewpair.text.tokeniser import Tokeniser

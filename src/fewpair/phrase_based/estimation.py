@@ -32,7 +32,7 @@ MIN_PROBABILITY_TO_DROP = 0.15  # A word that the aligner missed now and then mu
 class _Rows(NamedTuple):
     keys: Ints
     examples: Ints
-    """One sighting of each."""
+    """One occurrence of each."""
     features: dict[str, Floats]
 
 
@@ -106,7 +106,7 @@ def _form_rows(
     stems = stem[examples[forms]]
     owners = np.repeat(forms, entries_of_stem[stems])
     entries = ranges((np.cumsum(entries_of_stem) - entries_of_stem)[stems], entries_of_stem[stems])
-    # Sightings and rows are numbered together, so that one count finds how often each row was seen.
+    # Occurrences and rows are numbered together, so that one count finds how often each row was seen.
     _, number = np.unique(
         np.concatenate([(form << 32) + entry, (owners << 32) + entries]), return_inverse=True
     )

@@ -74,7 +74,7 @@ class PhraseOccurrences(NamedTuple):
     """Its start and end in `target_ids`."""
     weight: Floats
     guess: Floats
-    """The dictionary's probability, or 0 for a sighting in the pairs."""
+    """The dictionary's probability, or 0 for a occurrence in the pairs."""
     word_scores: dict[str, Floats]
     target_ids: Ints
 

@@ -37,7 +37,7 @@ def listed_table(
 
 
 def word_table(dictionary: Dictionary, target: Contexts) -> PhraseTable:
-    """`rarity` offsets a language model's liking for common words, which the chances already reflect."""
+    """`rarity` offsets a language model's liking for common words, which the dictionary already reflects."""
     rarity = dict(zip(target.words, -np.log(target.counts / target.counts.sum()), strict=True))
     features = {
         "direct": np.log(dictionary.probabilities),

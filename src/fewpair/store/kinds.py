@@ -22,7 +22,7 @@ KINDS = {
     "dictionary": "phrase_based.lexicon.dictionary.Dictionary",
     "phrase_table": "phrase_based.table.PhraseTable",
     "word_channel": "phrase_based.channel.WordChannel",
-    "word_traits": "phrase_based.summary.word_traits.WordTraits",
+    "word_traits": "phrase_based.summary.salience.WordTraits",
     "salience": "phrase_based.summary.salience.Salience",
     "style": "phrase_based.style.model.Style",
     "confidence": "translation.confidence.Confidence",
@@ -54,7 +54,7 @@ KINDS = {
     "neural_language_model_config": "neural.models.configs.LanguageModelConfig",
     "output_lengths": "neural.decoding.scorer.Lengths",
     "beam_proposer": "neural.decoding.proposers.BeamProposer",
-    "subsystem": "scoring.nested.Subsystem",
+    "subsystem": "scoring.system.Subsystem",
     "grid_proposer": "neural.decoding.proposers.GridProposer",
     "neural_rescorer": "neural.decoding.proposers.NeuralRescorer",
     "quick_channel": "neural.decoding.quick_channel.QuickChannel",
@@ -63,7 +63,7 @@ KINDS = {
     "pretrained_language_model": "neural.pretrained.language.PretrainedLanguageModel",
     "pretrained_proposer": "neural.pretrained.proposers.PretrainedProposer",
     "pretrained_rescorer": "neural.pretrained.proposers.PretrainedRescorer",
-    "shortlist": "scoring.nested.NBestProposer",
+    "shortlist": "scoring.system.NBestProposer",
 }
 _KIND_OF_CLASS = {f"fewpair.{path}": kind for kind, path in KINDS.items()}
 

@@ -15,8 +15,12 @@ from fewpair.store.kinds import class_of, kind_of
 
 LONGEST_INLINE_VALUE = 4000  # Longer ones, such as vocabularies, would make the manifest unreadable.
 # Fields that version 1 of the format knows by another name.
-STORED_NAMES = {"source_tag": "closer", "probabilities": "chances"}
-_FIELD_NAMES = {stored: name for name, stored in STORED_NAMES.items()}
+STORED_NAMES = {
+    **{(kind, "source_tag"): "closer" for kind in ("beam_proposer", "neural_rescorer", "quick_channel")},
+    ("dictionary", "probabilities"): "chances",
+    ("salience", "features"): "clues",
+}
+_FIELD_NAMES = {(kind, stored): name for (kind, name), stored in STORED_NAMES.items()}
 
 
 @dataclass
@@ -35,11 +39,10 @@ def pack(model: object) -> Packed:
         if is_dataclass(value):
             if id(value) not in names:
                 names[id(value)] = name
-                stored = [each.name for each in fields(value) if each.init]
-                content = {
-                    STORED_NAMES.get(key, key): encode(getattr(value, key), f"{name}.{key}") for key in stored
-                }
-                packed.parts[name] = {"kind": kind_of(value), "fields": content}
+                kind, content = kind_of(value), {}
+                for key in (each.name for each in fields(value) if each.init):
+                    content[STORED_NAMES.get((kind, key), key)] = encode(getattr(value, key), f"{name}.{key}")
+                packed.parts[name] = {"kind": kind, "fields": content}
             return {"part": names[id(value)]}
         if isinstance(value, np.ndarray):
             packed.arrays[name] = np.asarray(value, order="C")
@@ -86,6 +89,7 @@ def unpack(packed: Packed) -> object:
         raise ValueError(f"unknown entry {entry!r:.60}")
 
     for name, part in packed.parts.items():
-        values = {_FIELD_NAMES.get(key, key): decode(item) for key, item in part["fields"].items()}
-        built[name] = class_of(part["kind"])(**values)
+        kind = part["kind"]
+        values = {_FIELD_NAMES.get((kind, key), key): decode(item) for key, item in part["fields"].items()}
+        built[name] = class_of(kind)(**values)
     return built["model"]

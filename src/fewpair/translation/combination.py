@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from fewpair.common.progress import task
 from fewpair.common.types import Pair, Query
-from fewpair.scoring.nested import NBestProposer, Replay, Subsystem
 from fewpair.scoring.overlap import Metric
 from fewpair.scoring.protocols import Candidate, Proposer, Rescorer
-from fewpair.scoring.system import System
+from fewpair.scoring.system import NBestProposer, Replay, Subsystem, System
 from fewpair.scoring.tune import tune
 from fewpair.translation.job import Job, Trained
 from fewpair.translation.phrase_system import count_rescorers

@@ -8,7 +8,7 @@ from toy import write_lines
 
 import fewpair
 from fewpair.phrase_based.decipher.evidence import Guesses
-from fewpair.phrase_based.decipher.words import balanced_chances
+from fewpair.phrase_based.decipher.words import balanced_probabilities
 
 
 def enciphered(lines, key):
@@ -45,7 +45,7 @@ def test_a_short_cryptogram_is_read_and_its_key_exported(chain, cli, tmp_path):
     assert {f"{key[letter]}\t{letter}\t1.000" for letter in "ptkmbdaiu"} <= set(exported)
 
 
-def test_balanced_chances_are_near_those_of_all_one_to_one_keys():
+def test_balanced_probabilities_are_near_those_of_all_one_to_one_keys():
     odds = np.array([[9, 3, 0.1], [8, 0.2, 0.1], [0.5, 0.3, 2]])
     exact = np.zeros((3, 3))
     total = 0
@@ -56,5 +56,5 @@ def test_balanced_chances_are_near_those_of_all_one_to_one_keys():
         for word_pair in word_pairs:
             exact[word_pair] += weight
     rows, columns = np.indices(odds.shape).reshape(2, -1)
-    found = balanced_chances(Guesses(rows, columns, None), odds.ravel())
+    found = balanced_probabilities(Guesses(rows, columns, None), odds.ravel())
     assert found == pytest.approx(exact.ravel() / total, abs=0.06)

@@ -43,11 +43,11 @@ def improve_key(cipher: Text, plain: Text, key: Ints) -> Key:
             guesses = guess(cipher, plain, key, [key, unchanged])
             odds = np.exp(judge.decision_function(guesses.evidence))
             is_unchanged = unchanged[guesses.sources] == guesses.targets
-            probabilities = balanced_chances(guesses, odds)
+            probabilities = balanced_probabilities(guesses, odds)
             # A partial cipher leaves many words as they are. The sure entries tell how many.
             share = is_unchanged[probabilities > SURE].sum() / (1 + (probabilities > SURE).sum())
             odds *= np.where(is_unchanged, 1 - share + share * len(plain.contexts.words), 1 - share)
-            found = Key(guesses.sources, guesses.targets, balanced_chances(guesses, odds))
+            found = Key(guesses.sources, guesses.targets, balanced_probabilities(guesses, odds))
             key = found.likeliest(len(key), MIN_PROBABILITY_AS_CONTEXT)
             advance(1)
     return found
@@ -68,8 +68,8 @@ def _practise(plain: Text, cipher_lines: int) -> HistGradientBoostingClassifier:
     return judge.fit(guesses.evidence, right[guesses.sources] == guesses.targets)
 
 
-def balanced_chances(guesses: Guesses, odds: Floats) -> Floats:
-    """Each word stands for at most one other. Belief propagation gives the chances under that rule."""
+def balanced_probabilities(guesses: Guesses, odds: Floats) -> Floats:
+    """Each word stands for at most one other. Belief propagation gives the probabilities under that rule."""
     sources, targets, _ = guesses
     from_targets = np.ones(len(odds))
     for _ in range(BALANCING_STEPS):

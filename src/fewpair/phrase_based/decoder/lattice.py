@@ -62,8 +62,8 @@ class ScoredOptions:
             "of,f", features, np.array([weights.get(name, 0) for name in names], "f4")
         )
         by_span = np.argsort(starts * (table.longest + 1) + ends - starts, kind="stable")
-        fluency = float(weights.get("language_model", 0))
-        kept = rank_options(options, by_span, words.ids, model.ngrams.automaton, fluency, OPTIONS_A_SPAN)
+        lm_weight = float(weights.get("language_model", 0))
+        kept = rank_options(options, by_span, words.ids, model.ngrams.automaton, lm_weight, OPTIONS_A_SPAN)
 
         orientations = spans.orientations(sources, table)
         lattice = Lattice(
@@ -88,5 +88,5 @@ class ScoredOptions:
         leaving[firsts] = 0
         steps = np.column_stack([self.features[paths.ids], -np.abs(starts - lasts), entering, leaving])
         words = self.words.take(paths.ids)
-        fluency = model.ngrams.score(RaggedIds(words.ids, words.offsets[paths.offsets]))
-        return np.column_stack([paths.sums(steps), fluency])
+        lm_scores = model.ngrams.score(RaggedIds(words.ids, words.offsets[paths.offsets]))
+        return np.column_stack([paths.sums(steps), lm_scores])

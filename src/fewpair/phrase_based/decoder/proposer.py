@@ -45,9 +45,9 @@ class PhraseProposer:
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         self.language_model.ngrams.automaton  # noqa: B018 - Built once, before the threads need it.
-        fluency = float(weights.get("language_model", 0))
-        width = WIDTH * max(fluency, 0.1) * (1 if count == 1 else 1.5)
-        beam = Beam(self.beam, width, count, fluency, float(weights.get("distortion", 0)))
+        lm_weight = float(weights.get("language_model", 0))
+        width = WIDTH * max(lm_weight, 0.1) * (1 if count == 1 else 1.5)
+        beam = Beam(self.beam, width, count, lm_weight, float(weights.get("distortion", 0)))
         blocks = map_blocks(partial(self._propose_block, queries, beam, weights), len(queries), BLOCK)
         return [pool for block in blocks for pool in block]
 

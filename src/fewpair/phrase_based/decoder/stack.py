@@ -10,21 +10,111 @@ import numpy as np
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
 from fewpair.ngram.model import ROOT, Automaton, advance
-from fewpair.phrase_based.decoder.hypotheses import (
-    HYPOTHESIS,
-    PATH,
-    STACK,
-    find_slot,
-    insert_path,
-    raise_floor,
-)
 from fewpair.text.vocabulary import END
 
-WIDEST_WINDOW = 30  # With the longest phrase, it must fit the bits of `covered`.
+# `first_open` is the first untranslated position, and bit b of `coverage` stands for the position b after it.
+# `last` is the end of the latest phrase. `priority` is the best path's score plus the future cost.
+HYPOTHESIS = np.dtype(
+    [
+        ("first_open", "i4"),
+        ("last", "i4"),
+        ("state", "i4"),
+        ("paths", "i4"),
+        ("coverage", "i8"),
+        ("priority", "f4"),
+    ]
+)
+# A path ends with `option`, and before that is path `rank` of hypothesis `slot`.
+# `output` is a hash of its words.
+PATH = np.dtype([("output", "i8"), ("score", "f4"), ("option", "i4"), ("slot", "i4"), ("rank", "i4")])
+# Nothing below `floor` may enter a stack.
+STACK = np.dtype([("size", "i4"), ("worst", "i4"), ("floor", "f4")])
+
+
+@compiled_step
+def find_slot(
+    stacks: np.ndarray,
+    hypotheses: np.ndarray,
+    done: int,
+    first_open: int,
+    coverage: int,
+    last: int,
+    state: int,
+) -> int:
+    """The slot of an equal hypothesis, or else a free one, or else that of the worst."""
+    stack = stacks[done]
+    for slot in range(stack["size"]):
+        other = hypotheses[done, slot]
+        if (
+            other["state"] == state
+            and other["last"] == last
+            and other["first_open"] == first_open
+            and other["coverage"] == coverage
+        ):
+            return slot
+    slot = stack["size"] if stack["size"] < hypotheses.shape[1] else stack["worst"]
+    stack["size"] = max(stack["size"], slot + 1)
+    new = hypotheses[done, slot]
+    new["first_open"], new["coverage"], new["last"], new["state"], new["paths"] = (
+        first_open,
+        coverage,
+        last,
+        state,
+        0,
+    )
+    return int(slot)
+
+
+@compiled_step
+def insert_path(
+    paths: np.ndarray,
+    done: int,
+    place: int,
+    count: int,
+    output: int,
+    score: float,
+    option: int,
+    slot: int,
+    rank: int,
+) -> int:
+    """Add a path to a hypothesis' sorted list, unless a better one has its output. Returns the new count."""
+    at = 0
+    while at < count and paths[done, place, at]["output"] != output:
+        at += 1
+    if at < count and paths[done, place, at]["score"] >= score:
+        return count
+    at = min(at, paths.shape[2] - 1)
+    count = max(count, at + 1)
+    while at and paths[done, place, at - 1]["score"] < score:
+        paths[done, place, at] = paths[done, place, at - 1]
+        at -= 1
+    path = paths[done, place, at]
+    path["output"], path["score"], path["option"], path["slot"], path["rank"] = (
+        output,
+        score,
+        option,
+        slot,
+        rank,
+    )
+    return count
+
+
+@compiled_step
+def raise_floor(stacks: np.ndarray, hypotheses: np.ndarray, done: int, floor: float) -> None:
+    stack = stacks[done]
+    stack["floor"] = max(stack["floor"], floor)
+    if stack["size"] == hypotheses.shape[1] and done < len(stacks) - 1:
+        for slot in range(stack["size"]):
+            if hypotheses[done, slot]["priority"] < hypotheses[done, stack["worst"]]["priority"]:
+                stack["worst"] = slot
+        stack["floor"] = max(stack["floor"], hypotheses[done, stack["worst"]]["priority"])
+
+
+WIDEST_WINDOW = 30  # With the longest phrase, it must fit the bits of `coverage`.
 HELP_FROM_CONTEXT = 0.7  # The share of an option's first word's surprise that the words before it may remove.
 ROUNDING = 1e-3
 
-# `estimate` adds the language model without context to `score`. `hope` allows for help from context.
+# `estimate` adds the language model without context to `score`. `optimistic` allows for help from context.
 OPTION = np.dtype(
     [
         ("start", "i4"),
@@ -33,7 +123,7 @@ OPTION = np.dtype(
         ("past", "i4"),
         ("score", "f4"),
         ("estimate", "f4"),
-        ("hope", "f4"),
+        ("optimistic", "f4"),
     ]
 )
 
@@ -51,7 +141,7 @@ class Lattice(NamedTuple):
     first_options: Ints
     """Of each position."""
     reach: Ints
-    """While this position is the gap, a phrase that leaves it open must end by here."""
+    """While this is the first open position, a phrase that leaves it open must end by here."""
     orientations: Floats
     """[position, entering or leaving, kind of jump]."""
 
@@ -61,14 +151,14 @@ class Beam(NamedTuple):
     width: float
     """Hypotheses that fall this far behind the best are dropped."""
     paths: int
-    fluency: float
+    lm_weight: float
     """The weight of the language model."""
     distortion: float
 
 
 @compiled
 def rank_options(
-    options: np.ndarray, by_span: Ints, words: Ints, model: Automaton, fluency: float, most: int
+    options: np.ndarray, by_span: Ints, words: Ints, model: Automaton, lm_weight: float, most: int
 ) -> Ints:
     """Fill in each option's estimates, and return the best few of each span in the lattice's order."""
     slots, suffix, backoff, _ = model
@@ -80,8 +170,8 @@ def rank_options(
             score, state = advance(slots, suffix, backoff, state, words[at])
             opening = score if at == option["first"] else opening
             total += score
-        option["estimate"] = option["score"] + fluency * total
-        option["hope"] = option["estimate"] - max(fluency, 0.0) * opening * HELP_FROM_CONTEXT
+        option["estimate"] = option["score"] + lm_weight * total
+        option["optimistic"] = option["estimate"] - max(lm_weight, 0.0) * opening * HELP_FROM_CONTEXT
         if option["start"] != start or option["end"] != end:
             first_of_span, start, end = size, option["start"], option["end"]
         at = size
@@ -130,7 +220,7 @@ def _search(lattice: Lattice, model: Automaton, beam: Beam, begin: int, end: int
     for stack in stacks:
         stack["floor"] = -np.inf
     stacks[0]["size"] = hypotheses[0, 0]["paths"] = 1
-    hypotheses[0, 0]["gap"] = hypotheses[0, 0]["last"] = begin
+    hypotheses[0, 0]["first_open"] = hypotheses[0, 0]["last"] = begin
     hypotheses[0, 0]["state"] = model.start
     paths[0, 0, 0]["score"] = paths[0, 0, 0]["output"] = 0
     future = _future_scores(lattice, begin, size)
@@ -138,11 +228,13 @@ def _search(lattice: Lattice, model: Automaton, beam: Beam, begin: int, end: int
         for _ in range(stacks[done]["size"]):  # The best first, so that the floors ahead rise early.
             best = 0
             for slot in range(stacks[done]["size"]):
-                best = slot if hypotheses[done, slot]["merit"] > hypotheses[done, best]["merit"] else best
-            if hypotheses[done, best]["merit"] < stacks[done]["floor"]:
+                best = (
+                    slot if hypotheses[done, slot]["priority"] > hypotheses[done, best]["priority"] else best
+                )
+            if hypotheses[done, best]["priority"] < stacks[done]["floor"]:
                 break
             _expand(lattice, model, beam, future, begin, stacks, hypotheses, paths, done, best)
-            hypotheses[done, best]["merit"] = -np.inf
+            hypotheses[done, best]["priority"] = -np.inf
     return paths, hypotheses[size, 0]["paths"]
 
 
@@ -180,43 +272,43 @@ def _expand(
     slots, suffix, backoff, _ = model
     old, size = hypotheses[done, slot], len(stacks) - 1
     best = paths[done, slot, 0]["score"]
-    for start in range(old["gap"], max(reach[old["gap"]], old["gap"] + 1)):
+    for start in range(old["first_open"], max(reach[old["first_open"]], old["first_open"] + 1)):
         kind = _jump_kind(old["last"], start)
         jump = orientations[start, 0, kind] - beam.distortion * abs(start - old["last"])
         jump += orientations[old["last"] - 1, 1, kind] if done else 0
-        end, gap, covered, rest = -1, 0, 0, 0.0
+        end, first_open, coverage, rest = -1, 0, 0, 0.0
         for index in range(first_options[start], first_options[start + 1]):
             option = options[index]
             if option["end"] != end:
                 end = option["end"]
-                span = ((1 << end - start) - 1) << (start - old["gap"])
-                if old["covered"] & span or (start > old["gap"] and end > reach[old["gap"]]):
+                span = ((1 << end - start) - 1) << (start - old["first_open"])
+                if old["coverage"] & span or (start > old["first_open"] and end > reach[old["first_open"]]):
                     break
-                gap, covered = old["gap"], old["covered"] | span
-                while covered & 1:
-                    gap, covered = gap + 1, covered >> 1
-                rest = _future_of(future, gap - begin, covered)
-                if gap < begin + size:  # The gap must be returned to, most likely next.
-                    back = _jump_kind(end, gap)
-                    rest += orientations[end - 1, 1, back] + orientations[gap, 0, back]
-                    rest -= beam.distortion * abs(end - gap)
+                first_open, coverage = old["first_open"], old["coverage"] | span
+                while coverage & 1:
+                    first_open, coverage = first_open + 1, coverage >> 1
+                rest = _future_of(future, first_open - begin, coverage)
+                if first_open < begin + size:  # The open position must be returned to, most likely next.
+                    back = _jump_kind(end, first_open)
+                    rest += orientations[end - 1, 1, back] + orientations[first_open, 0, back]
+                    rest -= beam.distortion * abs(end - first_open)
             now = done + end - start
-            if best + jump + option["hope"] + rest < stacks[now]["floor"]:
+            if best + jump + option["optimistic"] + rest < stacks[now]["floor"]:
                 continue
-            state, fluency = old["state"], 0.0
+            state, lm_score = old["state"], 0.0
             to_spare = best + jump + option["score"] + rest - stacks[now]["floor"]
             for at in range(option["first"], option["past"]):
                 score, state = advance(slots, suffix, backoff, state, words[at])
-                fluency += score
-                if beam.fluency > 0 and beam.fluency * fluency < -to_spare - ROUNDING:
+                lm_score += score
+                if beam.lm_weight > 0 and beam.lm_weight * lm_score < -to_spare - ROUNDING:
                     break
             last = end
             if now == size:  # All finished hypotheses merge into one.
-                fluency, state, last = fluency + advance(slots, suffix, backoff, state, END)[0], 0, 0
-            gain = jump + option["score"] + beam.fluency * fluency
+                lm_score, state, last = lm_score + advance(slots, suffix, backoff, state, END)[0], 0, 0
+            gain = jump + option["score"] + beam.lm_weight * lm_score
             if best + gain + rest < stacks[now]["floor"]:
                 continue
-            place = find_slot(stacks, hypotheses, now, gap, covered, last, state)
+            place = find_slot(stacks, hypotheses, now, first_open, coverage, last, state)
             new = hypotheses[now, place]
             for rank in range(old["paths"]):
                 score, output = paths[done, slot, rank]["score"] + gain, paths[done, slot, rank]["output"]
@@ -225,16 +317,16 @@ def _expand(
                 for at in range(option["first"], option["past"]):
                     output = (output + outputs[at] + 1) * GOLDEN
                 new["paths"] = insert_path(paths, now, place, new["paths"], output, score, index, slot, rank)
-            new["merit"] = paths[now, place, 0]["score"] + rest
-            raise_floor(stacks, hypotheses, now, new["merit"] - beam.width)
+            new["priority"] = paths[now, place, 0]["score"] + rest
+            raise_floor(stacks, hypotheses, now, new["priority"] - beam.width)
 
 
 @compiled_step
-def _future_of(future: Floats, gap: int, covered: int) -> float:
-    total, start, at = 0.0, gap, gap
-    while covered:
-        if covered & 1:
+def _future_of(future: Floats, first_open: int, coverage: int) -> float:
+    total, start, at = 0.0, first_open, first_open
+    while coverage:
+        if coverage & 1:
             total += future[start, at]
             start = at + 1
-        at, covered = at + 1, covered >> 1
+        at, coverage = at + 1, coverage >> 1
     return total + float(future[start, -1])

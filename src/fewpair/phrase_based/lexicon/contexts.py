@@ -1,4 +1,4 @@
-"""Describes the words of one language by the company that they keep, and by their spelling."""
+"""Describes the words of one language by their contexts, and by their spelling."""
 
 from dataclasses import dataclass
 
@@ -84,7 +84,7 @@ def condensed(matrix: Sparse, size: int, passes: int) -> Floats:
 
 
 def dot_products(left: Floats, right: Floats, left_rows: Ints, right_rows: Ints) -> Floats:
-    """Of many couples of dense vectors, a block at a time."""
+    """Of many word pairs of dense vectors, a block at a time."""
     blocks = zip(np.array_split(left_rows, 50), np.array_split(right_rows, 50), strict=True)
     return np.concatenate([np.einsum("cd,cd->c", left[ours], right[theirs]) for ours, theirs in blocks])
 

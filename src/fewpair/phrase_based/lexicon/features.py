@@ -1,4 +1,4 @@
-"""Finds couples of words that may translate each other, and measures how alike they are in several ways."""
+"""Finds pairs of words that may translate each other, and measures how alike they are in several ways."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -78,7 +78,7 @@ class FeatureFinder:
             cosines(*family_topic, self.family[word_pairs.source], word_pairs.target),
             cosines(order[0], order[1], *word_pairs),
         ]
-        # Some words are near to everything. These clues let the classifier allow for that, as CSLS does.
+        # Some words are near to everything. These features let the classifier allow for that, as CSLS does.
         hubness = [
             near.left_scores.mean(axis=1)[word_pairs.source],
             near.right_scores.mean(axis=1)[word_pairs.target],

@@ -1,7 +1,7 @@
 """Induces a dictionary from two unpaired texts, starting from the words that the pairs teach.
 
-Words that translate each other keep company with words that translate each other. That, spelling and
-frequency are the clues; a classifier, trained on the known words, learns what each is worth for these two
+Words that translate each other occur near words that translate each other. That, spelling and
+frequency are the features; a classifier, trained on the known words, learns what each is worth for these two
 languages. Its surest finds join the known words for the next round.
 """
 
@@ -45,14 +45,14 @@ def grow_dictionary(
         advance(1)
         for _ in range(rounds):
             bridge = (sparse.diags_array(1 / (uses + 1)) @ (linked + guessed)).tocsr().astype("f4")
-            clues = finder.find(bridge.multiply(bridge >= MIN_BRIDGE).tocsr())
-            sources, targets = clues.word_pairs
+            found = finder.find(bridge.multiply(bridge >= MIN_BRIDGE).tocsr())
+            sources, targets = found.word_pairs
             is_right = linked[sources, targets] > MIN_SHARE * uses[sources]
             is_known = (linked.sum(axis=1) > 0)[sources]
             if min(is_right.sum(), (is_known & ~is_right).sum()) < MIN_EXAMPLES:
                 return Dictionary()
-            probabilities = _judge(source, target, clues, is_known, is_right).astype(np.float32)
-            guessed = sparse.csr_array((probabilities, clues.word_pairs), shape=linked.shape)
+            probabilities = _judge(source, target, found, is_known, is_right).astype(np.float32)
+            guessed = sparse.csr_array((probabilities, found.word_pairs), shape=linked.shape)
             advance(1)
     kept = (probabilities > MIN_PROBABILITY) & _is_word(source)[sources] & _is_word(target)[targets]
     return Dictionary(
@@ -80,10 +80,10 @@ def _known_words(source: Contexts, target: Contexts, bitext: Bitext) -> tuple[Sp
 
 
 def _judge(
-    source: Contexts, target: Contexts, clues: PairFeatures, is_known: np.ndarray, is_right: np.ndarray
+    source: Contexts, target: Contexts, found: PairFeatures, is_known: np.ndarray, is_right: np.ndarray
 ) -> Floats:
-    """The probability of each couple."""
-    sources, targets = clues.word_pairs
+    """The probability of each word pair."""
+    sources, targets = found.word_pairs
     firsts = np.flatnonzero(np.diff(sources, prepend=-1))
 
     def behind_row_best(values: Floats) -> Floats:
@@ -102,11 +102,13 @@ def _judge(
 
     frequency, target_frequency = np.log(source.counts)[sources], np.log(target.counts)[targets]
     gap = target_frequency - frequency + np.log(source.counts.sum() / target.counts.sum())
-    features = [*clues.context_similarity, *clues.others, frequency, np.maximum(gap, 0), np.minimum(gap, 0)]
+    features = [*found.context_similarity, *found.others, frequency, np.maximum(gap, 0), np.minimum(gap, 0)]
     features += [
-        each for clue in clues.context_similarity for each in (behind_row_best(clue), clue * frequency)
+        each
+        for feature in found.context_similarity
+        for each in (behind_row_best(feature), feature * frequency)
     ]
-    # A second pass knows how each couple stands against its rivals.
+    # A second pass knows how each word pair stands against its rivals.
     first = log_odds(features)
     rivals = [np.maximum(behind(first), -4) for behind in (behind_row_best, behind_column_best)]
     return expit(log_odds(features + rivals))  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
 """The first translations between two languages, found with no pairs at all.
 
-Words that are spelled alike, or are equally common, are the first guesses. Words whose company matches
+Words that are spelled alike, or are equally common, are the first guesses. Words whose contexts match
 under those guesses replace them, and the list grows from the commonest words down (Artetxe et al. 2018).
 """
 
@@ -28,7 +28,7 @@ class SeedWords(NamedTuple):
     targets: Ints
     """Rows of the two contexts."""
     agreement: float
-    """How well common words keep the same company as their matches, times the share that have one."""
+    """How well common words have the same contexts as their matches, times the share that have one."""
 
 
 def find_seed_words(source: Contexts, target: Contexts) -> SeedWords:

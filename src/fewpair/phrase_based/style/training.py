@@ -58,7 +58,7 @@ class _Phrases(NamedTuple):
     words: RaggedIds
     rows: Ints
     surroundings: Ints
-    """A hash for each sighting of the phrase `rows`."""
+    """A hash for each occurrence of the phrase `rows`."""
 
 
 def find_edits(style: Style, source: RaggedIds, target: RaggedIds) -> tuple[Edits, Edits]:

@@ -14,8 +14,17 @@ from sklearn.cluster import KMeans
 from fewpair.common.compute import Floats, serial_blas
 from fewpair.common.types import Pair
 from fewpair.phrase_based.lexicon.contexts import Contexts
-from fewpair.phrase_based.summary.salience import BEFORE, DROPPED, KEPT, MOVES, Salience, move_probabilities
-from fewpair.phrase_based.summary.word_traits import CLOSING, OPENING, WordTraits
+from fewpair.phrase_based.summary.salience import (
+    BEFORE,
+    CLOSING,
+    DROPPED,
+    KEPT,
+    MOVES,
+    OPENING,
+    Salience,
+    WordTraits,
+    move_probabilities,
+)
 from fewpair.text.spelling import plain_spelling
 from fewpair.text.tokeniser import GLUE, Token, Tokeniser
 from fewpair.text.vocabulary import Vocabulary
@@ -25,7 +34,7 @@ CLASSES = 16
 MAX_LINES = 100_000
 PREFIX = 5  # Words that open alike count as the same word.
 PENALTY = 20.0
-# A clue's weight for a move is the sum of one for keeping the token, one for changing state, and its own.
+# A feature's weight for a move is the sum of one for keeping the token, one for changing state, and its own.
 _TYING = np.vstack([MOVES[:, 1] == KEPT, MOVES[:, 0] != MOVES[:, 1], 0.7 * np.eye(len(MOVES))])
 
 
@@ -73,9 +82,9 @@ def learn_salience(pairs: Sequence[Pair], tokeniser: Tokeniser, traits: WordTrai
     moves = np.concatenate(
         [_moves(tokens, tokeniser.cut(pair.target)) for tokens, pair in zip(sources, pairs, strict=True)]
     )
-    vocabulary, clues = Vocabulary.learn(each for tokens in sources for each in traits.clues(tokens))
-    table = sparse.csr_array((np.ones(len(clues.ids)), *clues), shape=(len(moves), len(vocabulary)))
-    useful = np.flatnonzero(np.bincount(clues.ids) > 2)
+    vocabulary, features = Vocabulary.learn(each for tokens in sources for each in traits.features(tokens))
+    table = sparse.csr_array((np.ones(len(features.ids)), *features), shape=(len(moves), len(vocabulary)))
+    useful = np.flatnonzero(np.bincount(features.ids) > 2)
     table, offsets = table[:, useful], np.cumsum([0, *map(len, sources)])
     observed = np.eye(len(MOVES))[moves]
 
@@ -91,7 +100,7 @@ def learn_salience(pairs: Sequence[Pair], tokeniser: Tokeniser, traits: WordTrai
         best = minimize(
             loss, np.zeros(len(useful) * len(_TYING)), jac=True, method="L-BFGS-B", options={"maxiter": 100}
         )
-    kept = Vocabulary.of([[vocabulary.tokens[clue] for clue in useful]])
+    kept = Vocabulary.of([[vocabulary.tokens[feature] for feature in useful]])
     weights = np.zeros((len(kept), len(MOVES)), np.float32)
     weights[len(kept) - len(useful) :] = best.x.reshape(-1, len(_TYING)) @ _TYING
     return Salience(traits, kept, weights)

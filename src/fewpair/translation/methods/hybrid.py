@@ -6,9 +6,8 @@ from typing import NamedTuple
 from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LENGTH, BeamProposer, NeuralRescorer
 from fewpair.neural.decoding.quick_channel import QuickChannel
 from fewpair.neural.models.model import NeuralModel
-from fewpair.scoring.nested import Replay
 from fewpair.scoring.protocols import Candidate, Rescorer
-from fewpair.scoring.system import System
+from fewpair.scoring.system import Replay, System
 from fewpair.text.vocabulary import END
 from fewpair.translation.combination import COUNTS, combined, cross_validated
 from fewpair.translation.job import Job, Trained

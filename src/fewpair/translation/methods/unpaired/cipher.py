@@ -25,7 +25,7 @@ from fewpair.translation.phrase_system import PHRASES
 
 MIN_PROBABILITY = 0.01
 JUDGED_LINES = 2000
-# The key's chances already hold the language model's view of all the text, so one line counts for less.
+# The key's probabilities already hold the language model's view of all the text, so one line counts for less.
 WEIGHTS = {"direct": 1.0, "language_model": 0.6, "rarity": 0.6, "copied": -10.0}
 
 

@@ -54,16 +54,33 @@ def test_an_older_encoding_is_found_and_named_with_its_flag(encoding, text, writ
     assert "--encoding" in messages.text
 
 
-def test_an_unclear_encoding_is_refused_and_the_flag_settles_it(write):
+def test_a_guess_is_named_and_the_flag_settles_it(write, messages):
     path = write("text.txt", b"fine\nx\xa4y\xacz\n")
-    with pytest.raises(InputError, match=r"text.txt, line 2.*--encoding"):
-        read_text(path)
+    guess = read_text(path).understood["encoding"]
+    assert f"text.txt is not UTF-8, and reads as {guess}" in messages.text
     assert read_text(path, ReadOptions(encoding="latin-1")).items == ["fine", "x¤y¬z"]
 
 
-def test_one_bad_byte_does_not_turn_utf8_into_another_encoding(write):
+def test_a_bad_byte_in_the_named_encoding_names_its_line(write):
+    path = write("text.txt", "schön\nfrüh\n".encode() + b"sp\xe4t\n")
     with pytest.raises(InputError, match="line 3: the text is not valid utf-8"):
-        read_text(write("text.txt", "schön\nfrüh\n".encode() + b"sp\xe4t\n"))
+        read_text(path, ReadOptions(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("text", ["a +AGE- b", "a ~{ab~} b", "BM and ID3", "a\x1b[0m"])
+def test_ascii_is_never_taken_for_another_encoding(text, write):
+    rows = read_text(write("text.txt", text))
+    assert (rows.items, rows.understood["encoding"]) == ([text], "utf-8")
+
+
+def test_a_declared_charset_outranks_a_guess(write):
+    po = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset=ISO-8859-2\\n"\n\nmsgid "a"\nmsgstr "ű"\n'
+    tmx = (
+        '<?xml version="1.0" encoding="ISO-8859-2"?><tmx version="1.4"><body><tu><tuv lang="en"><seg>a</seg>'
+    )
+    tmx += '</tuv><tuv lang="hu"><seg>ű</seg></tuv></tu></body></tmx>'
+    for name, text in ("a.po", po), ("a.tmx", tmx):
+        assert read_pairs(write(name, text.encode("iso-8859-2"))).items == [("a", "ű")]
 
 
 def test_the_flag_warns_of_a_file_that_it_garbles(write, messages):

@@ -5,17 +5,16 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+import chardet
+
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import limits
-from fewpair.corpus.alphabets import likely_encodings
 
 BOM = "\ufeff"
 _MARKED = ["utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"]  # UTF-32's mark begins with UTF-16's.
-_DECLARED = re.compile(
-    rb"""\A\s*<\?xml[^>]*encoding=["']([\w.-]+)|^"Content-Type:.*charset=([\w.-]+)""", re.M
-)
-_CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
+_PO_CHARSET = re.compile(rb'^"Content-Type:.*charset=(?!CHARSET)([\w.-]+)', re.M)
+_NEVER_GUESSED = ["utf-7", "hz"]  # Plain ASCII can pass for either.
 _INNER_NUL = re.compile('\0[^\0\t\r\n,;|" ]')
 
 
@@ -26,7 +25,7 @@ class Decoded(NamedTuple):
 
     def encode(self, text: str) -> bytes:
         """Write `text` as this file was written."""
-        return (BOM * self.has_bom + text).encode(self.encoding)
+        return (BOM + text if self.has_bom else text).encode(self.encoding)
 
 
 def decode(content: bytes, name: str, encoding: str | None = None, first_line: int = 1) -> Decoded:
@@ -34,11 +33,15 @@ def decode(content: bytes, name: str, encoding: str | None = None, first_line: i
     marked = next((each for each in _MARKED if content.startswith(BOM.encode(each))), None)
     if encoding and not marked and _is_utf8_instead(content, encoding):
         log.warning("%s looks like UTF-8, but is read as %s, as --encoding asks.", name, encoding)
-    encoding = marked or encoding or _detect(content, name, first_line)
+    encoding = marked or encoding or _detect(content, name)
     try:
         text = content.decode(encoding)
     except UnicodeError as error:
-        raise _undecodable(content, name, encoding, getattr(error, "start", 0), first_line) from None
+        line = first_line + content[: getattr(error, "start", 0)].decode(encoding, "ignore").count("\n")
+        raise InputError(
+            f"{name}, line {line}: the text is not valid {encoding}. "
+            "Mend that line, or name the right encoding with --encoding."
+        ) from None
     if nul := "\0" in text and _INNER_NUL.search(text):
         line = first_line + text.count("\n", 0, nul.start())
         raise InputError(
@@ -68,49 +71,16 @@ def _is_utf8_instead(content: bytes, encoding: str) -> bool:
     return False
 
 
-def _detect(content: bytes, name: str, first_line: int) -> str:
-    head = content[:4096]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) / 16, 4 * min(even, odd)) and b"\0\0\0" not in head:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        content.decode("utf-8")
-    except UnicodeDecodeError as error:
-        return _declared(content[:100_000]) or _legacy(content, name, error.start, first_line)
-    return "utf-8"
-
-
-def _declared(head: bytes) -> str | None:
-    if declared := _DECLARED.search(head):
-        with suppress(LookupError, ValueError):
-            encoding = codecs.lookup((declared[1] or declared[2]).decode()).name
-            if encoding not in ("utf-8", "ascii") and "a".encode(encoding) == b"a":
-                return encoding
-    return None
-
-
-def _legacy(content: bytes, name: str, first_fault: int, first_line: int) -> str:
-    lenient = content.decode("utf-8", "replace")
-    if len(_CONTROL.findall(lenient[:4096])) > len(lenient[:4096]) / 50 + 1:
-        raise InputError(f"{name} is not a text file. Save it as CSV, xlsx or plain text.")
-    faults = lenient.count("\ufffd")
-    if len(lenient) - len(lenient.encode("ascii", "ignore")) >= 2 * faults:  # UTF-8, but damaged or mixed
-        raise _undecodable(content, name, "utf-8", first_fault, first_line)
-    likely = likely_encodings(content)
-    if len(likely) != 1:
-        line = first_line + content.count(b"\n", 0, first_fault)
-        options = f"It may be {' or '.join(likely[:3])}" if likely else "Its encoding is unclear"
-        raise InputError(
-            f"{name}, line {line}: the text is not UTF-8. {options}. "
-            f"Save it as UTF-8, or name the encoding: --encoding {[*likely, 'windows-1252'][0]}"
-        )
-    log.warning("%s is not UTF-8, and reads as %s. If that is wrong, pass --encoding.", name, likely[0])
-    return likely[0]
-
-
-def _undecodable(content: bytes, name: str, encoding: str, position: int, first_line: int) -> InputError:
-    line = first_line + content[:position].decode(encoding, "ignore").count("\n")
-    return InputError(
-        f"{name}, line {line}: the text is not valid {encoding}. "
-        "Mend that line, or name the right encoding with --encoding."
-    )
+def _detect(content: bytes, name: str) -> str:
+    """chardet heeds the charset that XML or HTML declares, but not that of a PO file."""
+    found = chardet.detect(content, max_bytes=len(content) + 1, exclude_encodings=_NEVER_GUESSED)
+    encoding = (found["encoding"] or "utf-8").lower()
+    if encoding == "ascii":
+        return "utf-8"  # So that any translation fits into it.
+    if encoding.startswith("utf"):
+        return encoding
+    if declared := _PO_CHARSET.search(content):
+        with suppress(LookupError):
+            return codecs.lookup(declared[1].decode()).name
+    log.warning("%s is not UTF-8, and reads as %s. If that is wrong, pass --encoding.", name, encoding)
+    return encoding

@@ -1,51 +1,108 @@
-"""Recognises a language in a column's name or a tag: `de`, `de-DE`, `deu_Latn`, `German`, `Deutsch (CH)`."""
+"""Recognises a language in a column's name or a tag: `de`, `de-DE`, `kaz_Cyrl`, `German`, `Deutsch (CH)`."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 
-# The code, then its three-letter forms and its names.
-_NAMES = """
-af afr afrikaans; am amh amharic; ar ara arabic العربية arabisch arabe árabe; bg bul bulgarian български;
-bn ben bengali bangla বাংলা; ca cat catalan català; cs ces cze czech čeština česky tschechisch;
-cy cym welsh cymraeg; da dan danish dansk dänisch;
-de deu ger german deutsch allemand alemán tedesco alemão duits niemiecki немецкий 德语 ドイツ語;
-el ell gre greek ελληνικά griechisch;
-en eng english englisch anglais inglés ingles inglese inglês engels angielski английский 英语 英文 英語 영어;
-eo epo esperanto; es spa spanish español espanol castellano spanisch espagnol spagnolo espanhol испанский;
-et est estonian eesti; eu eus basque euskara; fa fas persian farsi فارسی; fi fin finnish suomi finnisch;
-fr fra fre french français francais französisch francés francese francês frans французский 法语;
-ga gle irish gaeilge; gl glg galician galego; gn grn guarani; ha hau hausa; he heb hebrew עברית;
-hi hin hindi हिन्दी हिंदी; hr hrv croatian hrvatski; hu hun hungarian magyar ungarisch;
-id ind indonesian; is isl icelandic íslenska; it ita italian italiano italienisch italien;
-ja jpn jp japanese 日本語 japanisch japonais japonés 日语; ko kor korean 한국어; la lat latin latein;
-lt lit lithuanian lietuvių; lv lav latvian latviešu; mi mri maori māori; ms msa malay melayu;
-nl nld dut dutch nederlands niederländisch néerlandais; no nb nor nob norwegian norsk;
-pl pol polish polski polnisch polonais; pt por portuguese português portugiesisch portugais portugués;
-qu que quechua; ro ron romanian română; ru rus russian русский russisch russe ruso; sk slk slovak slovenčina;
-sl slv slovenian slovene slovenščina; sr srp serbian српски srpski; sv swe swedish svenska schwedisch;
-sw swa swahili kiswahili; ta tam tamil தமிழ்; te tel telugu; th tha thai ไทย; tl tgl fil tagalog filipino;
-tr tur turkish türkçe türkisch; uk ukr ukrainian українська; ur urd urdu اردو; vi vie vietnamese;
-yo yor yoruba; zh zho chi cmn chinese mandarin 中文 汉语 漢語 chinesisch chinois chino; zu zul zulu
-"""
-_CODES = {name: names.split()[0] for names in _NAMES.split(";") for name in names.split()}
-_QUALIFIED = re.compile(r"([^\s(_-]+)(?:(?:[-_@][a-z0-9]{2,8}){1,2}|\s*\(.*\))?")
+import langcodes
+from langcodes import Language
+
+# Spellings in use that the Unicode locale data lacks. zt and pb are LibreTranslate's.
+_ALIASES = {
+    "jp": "ja",
+    "zt": "zh-Hant",
+    "pb": "pt-BR",
+    "英文": "en",
+    "汉语": "zh",
+    "漢語": "zh",
+    "हिंदी": "hi",
+}
+_ALIASES |= {"farsi": "fa", "mandarin": "zh", "castellano": "es", "espanol": "es", "francais": "fr"}
+_ALIASES |= {"ingles": "en", "česky": "cs", "melayu": "ms", "slovene": "sl", "srpski": "sr"}
+_NAMED_IN = ["en", "de", "fr", "es", "it", "pt", "nl", "pl", "ru", "zh", "ja", "ko"]
+_MODIFIERS = {"@latin": "-latn", "@cyrillic": "-cyrl"}  # As in gettext's sr@latin.
+_QUALIFIED = re.compile(r"([^(_@-]+?)(?:(?:[-_@][a-z0-9]{2,8}){1,2}|\s*\(.*\))?")
+WIDELY_SPOKEN = 20_000_000
 
 
 def language_of(name: str | None) -> str | None:
-    qualified = _QUALIFIED.fullmatch((name or "").casefold())
-    return _CODES.get(qualified[1]) if qualified else None
+    """The language's code, with the script where that is not its usual one: `de`, `zh-Hant`."""
+    language = _parsed(name)
+    if language is None:
+        return None
+    code, script = _code(language), language.maximize().script
+    return code if script == Language.get(code).maximize().script else f"{code}-{script}"
 
 
 def likeness(first: str | None, second: str | None) -> int:
-    """2 for the same name or tag, 1 for the same language, and otherwise 0."""
+    """2 for the same name or tag, 1 for the same language in a script that fits, and otherwise 0."""
     if not first or not second:
         return 0
-    first, second = (name.casefold().replace("_", "-") for name in (first, second))
+    first, second = (_spelled(name) for name in (first, second))
+    ours, theirs = _parsed(first), _parsed(second)
     if first == second:
         return 2
-    return int((language_of(first) or first.split("-")[0]) == (language_of(second) or second.split("-")[0]))
+    if ours is None or theirs is None:
+        return int(first.split("-")[0] == second.split("-")[0])
+    leaves_script_open = any(not (each.script or each.territory) for each in (ours, theirs))
+    scripts_fit = leaves_script_open or ours.maximize().script == theirs.maximize().script
+    return int(_code(ours) == _code(theirs) and scripts_fit)
 
 
 def name_of(code: str) -> str:
-    """In English, if the language is known."""
+    """The language's name in English, or `code` if it is unknown."""
     language = language_of(code)
-    return next((name.title() for name, its in _CODES.items() if its == language and len(name) > 3), code)
+    return Language.get(language).display_name() if language else code
+
+
+def is_code(name: str) -> bool:
+    """Whether `name` is any of the 8,000 codes of ISO 639, many of which are also words."""
+    return len(name) <= 3 and langcodes.tag_is_valid(name)
+
+
+def may_be_a_word(name: str) -> bool:
+    """`cat` and `kat` are the codes of Catalan and Georgian, but are more likely to be words."""
+    return len(name) == 3 and is_code(name) and Language.get(name).speaking_population() < WIDELY_SPOKEN
+
+
+def _spelled(name: str) -> str:
+    name = re.sub(r"@\w+$", lambda found: _MODIFIERS.get(found[0], found[0]), name.casefold())
+    return _ALIASES.get(name, name).casefold().replace("_", "-")
+
+
+def _code(language: Language) -> str:
+    code = str(language.prefer_macrolanguage().language)
+    return {"nb": "no", "fil": "tl"}.get(code, code)
+
+
+@lru_cache(maxsize=10_000)
+def _parsed(name: str | None) -> Language | None:
+    """The language of a whole tag or name, or else that of its first part, as in `de_text`."""
+    name = _spelled(name or "")
+    qualified = _QUALIFIED.fullmatch(name) if len(name) < 60 else None
+    if qualified is None:
+        return None
+    first = _spelled(qualified[1])
+    return _from_tag(name) or _from_name(name) or _from_tag(first) or _from_name(first)
+
+
+def _from_tag(tag: str) -> Language | None:
+    """A rare language needs its script, as in `git_Latn`, or columns such as `pos` and `age` would count."""
+    if not (tag.isascii() and len(tag.split("-")[0]) in (2, 3) and langcodes.tag_is_valid(tag)):
+        return None
+    language = Language.get(tag)
+    code = _code(language)
+    is_known = language.language and (
+        language.script or len(code) == 2 or Language.get(code).speaking_population()
+    )
+    return language if is_known else None
+
+
+def _from_name(name: str) -> Language | None:
+    """langcodes also finds a word that only begins like a name, or is one in some remote language."""
+    with suppress(LookupError):
+        language = langcodes.find(name)
+        names = {language.display_name(each).casefold() for each in (*_NAMED_IN, language)}
+        if name in names and len(name.encode()) > 3:
+            return language
+    return None

@@ -4,6 +4,7 @@ import re
 
 from fewpair.corpus import limits
 from fewpair.corpus.grid import Grid
+from fewpair.corpus.languages import is_code, may_be_a_word
 from fewpair.corpus.rows import ReadOptions, clean
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.profile import ColumnProfile, is_datum, profiles_of
@@ -103,6 +104,8 @@ def _is_default(cells: list[str], body: list[ColumnProfile]) -> bool:
 
 def _could_be_header(cells: list[str], body: list[ColumnProfile]) -> bool:
     """A name is short, is not a number, and recurs in its column only where the whole header does."""
+    if all(map(may_be_a_word, filter(None, cells))) and not any(column.is_prose for column in body):
+        return False
     counts = {cell: column.values[cell] for cell, column in zip(cells, body, strict=True) if cell}
     echoes = min(counts.values()) if len(counts) > 1 else 0
     return bool(counts) and all(
@@ -132,5 +135,6 @@ def _differs(cells: list[str], body: list[ColumnProfile]) -> bool:
     has_plain_name = any(
         name.casefold() in PLAIN_NAMES or (len(name) > 3 and language_in(name)) for name in names
     )
+    has_plain_name |= all(map(is_code, names))
     has_labels = any(column.repeats and min(column.values.values(), default=0) > 2 for column in body)
     return any(column.is_prose for column in body) and (has_plain_name or has_labels)

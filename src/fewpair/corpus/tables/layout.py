@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fewpair.corpus.grid import Grid
-from fewpair.corpus.languages import likeness
+from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import clean
 from fewpair.corpus.tables.profile import ColumnProfile, profiles_of
 from fewpair.corpus.tables.roles import Role, language_in, role_of
@@ -61,7 +61,9 @@ class Layout:
 
     def in_language(self, language: str | None) -> list[int]:
         names = [name if role_of(name) is not Role.ASIDE else "" for name in self.names]
-        scores = [likeness(name, language) or likeness(language_in(name), language) for name in names]
+        scores = [
+            likeness(name if language_of(name) else language_in(name) or name, language) for name in names
+        ]
         best = max(scores, default=0)
         return [column for column, score in enumerate(scores) if best and score == best]
 

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from fewpair.api.inspect import inspect
+
 TABLE = "My phrases;;\r\n;;\r\nid;German;English\r\n"
 TABLE += "1; Tu\u0308r ;door\r\n2;;orphan\r\n3;a\u2028b;007\r\n4;Tür;door\r\n"
 
@@ -52,3 +54,12 @@ def test_a_model_describes_itself(cli, toy_folder, toy_model):
     )
     assert "method: counts" in cli("inspect", toy_folder).out
     assert cli("inspect", toy_folder, "--rows").status == 2
+
+
+def test_the_function_takes_paths_rows_and_models(table, toy_model):
+    found = inspect(table, dev=[("Tür", "gate")])
+    assert (found.kind, found.languages, found.rows[0]) == ("pairs", ("de", "en"), ("Tür", "door"))
+    assert {each.problem for each in found.findings} >= {"duplicate", "dev_overlap"}
+    assert inspect([(f"line {n}", "xy"[n % 2]) for n in range(8)]).labels == {"x": 4, "y": 4}
+    assert inspect(["a b", "c d"]).kind == "texts"
+    assert inspect(toy_model).understood["method"] == "counts"

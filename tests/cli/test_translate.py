@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
+from fewpair.api.translate_file import translate_file
 from fewpair.translation.translator import Translator
 
 
@@ -178,3 +179,14 @@ def test_a_fault_in_a_pipe_names_its_line(toy_folder, rest, message):
         process.stdout.readline()
         _, errors = process.communicate(rest)
     assert (process.returncode, b"standard input, line 2" in errors, message in errors) == (2, True, True)
+
+
+def test_the_function_takes_paths_and_objects_in_memory(toy_model, toy_folder, known, tmp_path):
+    catalogue = f'msgid "{known.source}"\nmsgstr ""\n'.encode()
+    filled = f'#, fuzzy\nmsgid "{known.source}"\nmsgstr "{known.target}"\n'.encode()
+    assert translate_file(toy_model, catalogue).content == filled
+    assert translate_file(toy_model, [known.source, ""]).content == f"{known.target}\n\n".encode()
+    (tmp_path / "a.po").write_bytes(catalogue)
+    with (tmp_path / "a.po").open("rb") as file:
+        result = translate_file(toy_folder, file, tmp_path / "b.po")
+    assert (result.texts, result.content, (tmp_path / "b.po").read_bytes()) == (1, None, filled)

@@ -83,4 +83,4 @@ def test_plain_files_load_no_library(write):
         [sys.executable, "-c", script, write("a.csv", "ä,b")], text=True
     ).split()
     assert "fewpair.corpus.reader" in modules
-    assert not {"lxml", "openpyxl", "charset_normalizer", "numpy"} & set(modules)
+    assert not {"lxml", "openpyxl", "polib", "numpy"} & set(modules)

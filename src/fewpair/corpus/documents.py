@@ -30,7 +30,7 @@ class Document:
     """It is a pipe, whose writer may want each answer before it sends more."""
 
     def batches(self) -> Iterator[list[str]]:
-        return batched(self.texts)
+        return (self.texts[start : start + BATCH_SIZE] for start in range(0, len(self.texts), BATCH_SIZE))
 
 
 class Blanks(Protocol):
@@ -68,9 +68,8 @@ class Table(Document):
     def with_columns(self, columns: Mapping[str, Sequence[Value]]) -> bytes:
         """The file with new columns on the right. Each has a value for each of `texts`."""
         taken = {name.casefold() for layout in self.layouts for name in layout.names}
-        taken |= (
-            set(map(str.casefold, records.outer_keys(self.source))) if self.format == "records" else set()
-        )
+        if self.format == "records":
+            taken |= set(map(str.casefold, records.outer_keys(self.source)))
         names = [_unused(name, taken) for name in columns]
         values = iter(zip(*columns.values(), strict=True))
         added: list[dict[int, Sequence[Value]]] = [
@@ -114,10 +113,6 @@ def document_of(source: Source, read_options: ReadOptions) -> Document:
     layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), read_options)
     texts = [text for layout in layouts if layout.body for text in _texts(layout, read_options)]
     return Table(source.name, texts, form, source, layouts)
-
-
-def batched(texts: list[str]) -> Iterator[list[str]]:
-    return (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
 
 
 def _texts(layout: Layout, read_options: ReadOptions) -> Iterator[str]:

@@ -17,8 +17,8 @@ from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import formats, sources
 from fewpair.corpus.folders import class_folders, read_folder
+from fewpair.corpus.formats.records import grid_in_memory
 from fewpair.corpus.labels import merge_labels
-from fewpair.corpus.memory import grid_in_memory
 from fewpair.corpus.rows import Labelled, ReadOptions, Referenced, Rows, clean
 from fewpair.corpus.tables import columns
 from fewpair.corpus.tables.layout import Layout
@@ -54,7 +54,7 @@ def read_text(
     data: Data, read_options: ReadOptions | None = None, side: Literal["source", "target"] = "source"
 ) -> Rows[str]:
     """The lines of a text file, or one column of a table. `side` chooses in a file that holds both."""
-    choose = partial(columns.text_column, side=int(side == "target"))
+    choose = partial(columns.text_column, side=1 if side == "target" else 0)
     return _finish(_read(data, read_options, "text", choose), "text", lambda cells: cells[0])
 
 
@@ -152,7 +152,7 @@ def _labelled(rows: Rows[Cells]) -> Rows[Labelled]:
 
 def _finish(rows: Rows[Cells], kind: str, build: Callable[[Cells], Item]) -> Rows[Item]:
     reasons = "; ".join(
-        f"{count:,} where {reason} ({'first at ' * (count > 1)}{rows.first_dropped[reason]})"
+        f"{count:,} where {reason} ({'first at ' if count > 1 else ''}{rows.first_dropped[reason]})"
         for reason, count in rows.dropped.items()
     )
     if not rows.items:

@@ -1,4 +1,4 @@
-"""What the reader is told, and what it returns."""
+"""What the reader is told, what it works on, and what it returns."""
 
 import codecs
 import unicodedata
@@ -35,6 +35,35 @@ class ReadOptions:
     @property
     def named_columns(self) -> list[str]:
         return [clean(name) for name in self.columns.split(",")] if self.columns else []
+
+
+@dataclass
+class Grid:
+    """The cells that every format is read into, before a header and columns are looked for."""
+
+    name: str
+    rows: list[list[str]]
+    lines: list[int]
+    """The line on which each row starts."""
+    understood: dict[str, str] = field(default_factory=dict)
+    names: list[str] | None = None
+    """Of the columns, where the format names them. Otherwise one of the rows may be a header."""
+    languages: Languages = (None, None)
+    """Those of source and target, where the format declares them."""
+    left_out: list[tuple[str, int]] = field(default_factory=list)
+    """The reason and the line of each entry that the file itself marks as unusable."""
+    separator: str | None = None
+    """Of delimited text, where a stray or missing one shifts the cells of a row."""
+    is_catalogue: bool = False
+
+    @classmethod
+    def catalogue(cls, name: str, understood: dict[str, str], languages: Languages) -> "Grid":
+        """For a format with one source and one target. Fill it with `add`."""
+        return cls(name, [], [], understood, ["source", "target"], languages, is_catalogue=True)
+
+    def add(self, row: list[str], line: int) -> None:
+        self.rows.append(row)
+        self.lines.append(line)
 
 
 @dataclass

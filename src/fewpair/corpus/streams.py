@@ -14,7 +14,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.corpus import formats, limits, sources
 from fewpair.corpus.decoding import decode, split_lines
-from fewpair.corpus.documents import Document, batched, document_of
+from fewpair.corpus.documents import Document, document_of
 from fewpair.corpus.rows import ReadOptions, clean
 
 Input = PathLike | bytes | BinaryIO | Iterable[str]
@@ -47,7 +47,7 @@ class Stream(Document):
                 self.encoding = self.encoding if complete.isascii() else decoded.encoding
                 lines = split_lines(decoded.text, self.name, line)
                 line += len(lines)
-                yield from batched(list(map(clean, lines)))
+                yield from Document(self.name, list(map(clean, lines))).batches()
 
 
 def open_document(path: Input, read_options: ReadOptions | None = None) -> Document:

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Literal
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
 Format = Literal["delimited", "records", "workbook", "po", "mo", "tmx", "xliff", "fasttext"]

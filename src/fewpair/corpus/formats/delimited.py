@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from fewpair.corpus.decoding import line_end
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.header import MAX_TITLE_ROWS
 from fewpair.corpus.tables.roles import meaning_of

@@ -3,7 +3,7 @@
 import re
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")  # fastText's own scripts leave a comma after it.

@@ -8,12 +8,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from gettext import c2py
+from typing import NamedTuple
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus.decoding import line_end
-from fewpair.corpus.formats.plurals import Plurals, language_in_header
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
 _LINE = re.compile(r'(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]++|\\.)*+)"')
@@ -22,6 +23,45 @@ _CHARSET = re.compile(r"charset=([\w.-]+)")
 _ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2}|\\[0-7]{1,2}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
 _ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _ESCAPING = {ord(character): f"\\{letter}" for letter, character in _ESCAPED.items()}
+
+
+class Plurals(NamedTuple):
+    """Which of a language's plural forms translates the singular, and which the plural."""
+
+    forms: int = 2
+    singular: int = 0
+    plural: int = 1
+    singular_is_one: bool = True
+    """False where that form also serves 21 or 101, and so has to show the number."""
+
+    @classmethod
+    def of(cls, header: str) -> "Plurals":
+        rule = re.search(r"nplurals\s*=\s*(\d\d?)\s*;\s*plural\s*=\s*([^;\n]+)", header)
+        try:
+            chosen = list(map(c2py(rule[2]), range(200))) if rule else []
+        except (ValueError, ArithmeticError, SyntaxError):
+            chosen = []
+        if not rule or not chosen:
+            return cls()
+        return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2)
+
+    def pairs(self, sources: list[str], targets: list[str]) -> list[list[str]]:
+        if len(sources) == 1:
+            return [[sources[0], targets[0]]]
+        # With one form, only the plural stays.
+        by_form = {self.singular: sources[0], self.plural: sources[1]}
+        return [[source, targets[form]] for form, source in by_form.items() if 0 <= form < len(targets)]
+
+    def sources(self, singular: str, plural: str) -> list[str]:
+        """The text to translate for each form."""
+        shows_number = all(singular.count(mark) == plural.count(mark) for mark in "%{")
+        has_singular = self.singular != self.plural and (self.singular_is_one or shows_number)
+        return [singular if has_singular and form == self.singular else plural for form in range(self.forms)]
+
+
+def language_in_header(header: str) -> str | None:
+    language = re.search(r"^Language: *([\w@-]+)", header, re.MULTILINE)
+    return language[1] if language else None
 
 
 @dataclass
@@ -102,7 +142,7 @@ class Blanks:
 
 def _fill(lines: list[str], entry: Entry, translations: list[str]) -> None:
     first = entry.start_of("msgstr")
-    carriage_return = "\r" * lines[first - 1].endswith("\r")
+    carriage_return = "\r" if lines[first - 1].endswith("\r") else ""
     new = []
     for form, text in enumerate(translations):
         keyword = f"msgstr[{form}]" if len(entry.sources) > 1 else "msgstr"

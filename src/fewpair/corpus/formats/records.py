@@ -1,14 +1,15 @@
-"""JSON Lines, and a JSON list of the same records. Nested keys become columns: `translation.de`, or `de`."""
+"""Records in JSON Lines, in a JSON list or in memory. Nested keys become columns."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Number
 from typing import Any
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.roles import meaning_of
 
@@ -43,6 +44,33 @@ def grid_of_records(name: str, records: list[Any], lines: list[int], understood:
     return Grid(name, [[record.get(path, "") for path in paths] for record in flat], lines, understood, names)
 
 
+def grid_in_memory(data: Any, name: str) -> Grid:
+    """Tuples are taken in order, and have no header. Dicts and tables name their columns."""
+    names = None
+    if hasattr(data, "itertuples"):
+        data, names = data.itertuples(index=False), [str(column) for column in data.columns]
+    if not isinstance(data, Iterable) or isinstance(data, bytes):
+        raise InputError(f"Expected a path or a list for {name}, not {type(data).__name__}.")
+    items = list(data.items() if isinstance(data, Mapping) else data)
+    lines = list(range(1, len(items) + 1))
+    if items and all(isinstance(item, dict) for item in items):
+        return grid_of_records(name, items, lines, {})
+    rows = [_cells(item, f"{name}, row {line}") for line, item in zip(lines, items, strict=True)]
+    return Grid(name, rows, lines, names=names)
+
+
+def _cells(item: Any, place: str) -> list[str]:
+    if isinstance(item, str):
+        return [item]
+    if isinstance(item, Iterable) and not isinstance(item, bytes | Mapping):
+        return [cell for each in item for cell in _cells(each, place)]
+    if item is None or type(item).__name__ == "NAType" or item != item:  # pandas marks a blank with NaN.
+        return [""]
+    if isinstance(item, Number) or type(item).__name__.startswith("bool"):
+        return [str(item)]
+    raise InputError(f"{place}: expected text, not {type(item).__name__}.")
+
+
 def outer_keys(source: Source) -> set[str]:
     return {key for record, _, _ in _records(source) if isinstance(record, dict) for key in record}
 
@@ -70,7 +98,7 @@ def _records(source: Source) -> Iterator[tuple[Any, int, int]]:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
     position = _skip(text, 0)
     is_list = bool(re.compile(r"\[\s*[\[{\]]").match(text, position))
-    position = _skip(text, position + is_list)
+    position = _skip(text, position + 1) if is_list else position
     line, counted = 1, 0
     while position < len(text):
         line, counted = line + text.count("\n", counted, position), position

@@ -4,7 +4,7 @@ from collections import Counter
 
 from fewpair.corpus import limits
 from fewpair.corpus.formats import xml
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
 

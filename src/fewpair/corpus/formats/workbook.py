@@ -17,7 +17,7 @@ from openpyxl.utils.escape import unescape
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.formats import xml
-from fewpair.corpus.grid import Grid
+from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
 LONGEST_CELL = 32_767  # Excel's own limit
@@ -81,9 +81,8 @@ def _vet(source: Source) -> None:
     with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
         if "[Content_Types].xml" not in archive.namelist() or "word/document.xml" in archive.namelist():
             raise InputError(f"{source.name} is not an xlsx workbook. Unpack it, or save it as xlsx or CSV.")
-        if sum(member.file_size for member in archive.infolist()) > limits.unpacked_limit(
-            len(source.content)
-        ):
+        size = sum(member.file_size for member in archive.infolist())
+        if size > limits.unpacked_limit(len(source.content)):
             raise limits.too_large(source.name)
         for member in archive.infolist():
             if b"<!ENTITY" in archive.read(member).replace(b"\0", b""):  # The NULs are those of UTF-16.

@@ -8,8 +8,7 @@ from typing import Any
 from lxml import etree
 
 from fewpair.corpus.formats import xml
-from fewpair.corpus.grid import Grid
-from fewpair.corpus.rows import Languages
+from fewpair.corpus.rows import Grid, Languages
 from fewpair.corpus.sources import Source
 
 UNREVIEWED = "fewpair:needs-review"

@@ -3,11 +3,9 @@
 import re
 
 from fewpair.corpus import limits
-from fewpair.corpus.grid import Grid
 from fewpair.corpus.languages import is_code, may_be_a_word
-from fewpair.corpus.rows import ReadOptions, clean
-from fewpair.corpus.tables.layout import Layout
-from fewpair.corpus.tables.profile import ColumnProfile, is_datum, profiles_of
+from fewpair.corpus.rows import Grid, ReadOptions, clean
+from fewpair.corpus.tables.layout import ColumnProfile, Layout, is_datum, profiles_of
 from fewpair.corpus.tables.roles import Role, language_in, meaning_of, role_of
 
 MAX_TITLE_ROWS = 12

@@ -3,13 +3,11 @@
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import limits
-from fewpair.corpus.grid import Grid
-from fewpair.corpus.rows import ReadOptions, Rows, clean
-from fewpair.corpus.tables.columns import Chooser
+from fewpair.corpus.rows import Grid, ReadOptions, Rows, clean
+from fewpair.corpus.tables.columns import Chooser, languages_of
 from fewpair.corpus.tables.header import find_layout
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import meaning_of
-from fewpair.corpus.tables.sides import languages_of
 
 Cells = tuple[str, ...]
 BLANK_SIDE = "one side is blank"

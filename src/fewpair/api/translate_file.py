@@ -81,9 +81,16 @@ def translate_file(
     languages = [names[side] for side in translator.way(reverse, source, target)]
     read_options = ReadOptions(encoding, columns, *languages)
     terms = read_pairs(glossary, ReadOptions(None, None, *languages)).items if glossary else None
-    direction: dict[str, Any] = {"reverse": reverse, "source": source, "target": target}
-    search: dict[str, Any] = {"nbest": nbest, "strength": strength, "sample": sample}
-    translate = partial(translator.translate, glossary=terms, seed=default_rng(seed), **direction, **search)
+    settings: dict[str, Any] = {
+        "reverse": reverse,
+        "source": source,
+        "target": target,
+        "nbest": nbest,
+        "strength": strength,
+    }
+    translate: Callable[[list[str]], list[Translation]] = partial(
+        translator.translate, glossary=terms, sample=sample, seed=default_rng(seed), **settings
+    )
     translate([])  # A fault in the arguments shows at once, not after the first line of a pipe.
     document = open_document(file, read_options)
     result, memory = TranslatedFile(), BytesIO()

@@ -102,7 +102,7 @@ def _from_name(name: str) -> Language | None:
     """langcodes also finds a word that only begins like a name, or is one in some remote language."""
     with suppress(LookupError):
         language = langcodes.find(name)
-        names = {language.display_name(each).casefold() for each in (*_NAMED_IN, language)}
+        names = {language.display_name(each).casefold() for each in (*_NAMED_IN, str(language))}
         if name in names and len(name.encode()) > 3:
             return language
     return None

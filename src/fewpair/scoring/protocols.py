@@ -1,7 +1,7 @@
 """Where parts of different kinds meet. Each part owns its tokeniser, so they meet on strings."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
 from fewpair.common.types import Pair, Query
@@ -15,6 +15,10 @@ class Candidate:
     scores: dict[str, float]
     alignment: Sequence[Pair] = ()
     """Pieces of the source and what each became, in the order of the output."""
+    marks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The source words that were "copied", "transliterated", "guessed" or "dropped"."""
+    proposer: str | None = None
+    """Where several parts propose, the name of the one that offered this text first."""
 
 
 class Proposer(Protocol):

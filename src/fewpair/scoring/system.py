@@ -82,7 +82,9 @@ def _pooled(offers: Mapping[str, list[Candidate]]) -> list[Candidate]:
     pool: dict[str, Candidate] = {}
     for name, offered in offers.items():
         for each in offered:
-            pooled = pool.setdefault(each.text, Candidate(each.text, dict(stand_ins), each.alignment))
+            pooled = pool.setdefault(
+                each.text, replace(each, scores=dict(stand_ins), proposer=each.proposer or name)
+            )
             pooled.scores |= each.scores | {f"by_{name}": 1.0}
     return list(pool.values())
 
@@ -108,10 +110,7 @@ class Subsystem(_Nested):
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         return [
-            [
-                Candidate(each.text, {self.feature: self.system.total(each)}, each.alignment)
-                for each in pool[:count]
-            ]
+            [replace(each, scores={self.feature: self.system.total(each)}) for each in pool[:count]]
             for pool in self.system.search(queries, count)
         ]
 

@@ -1,8 +1,20 @@
 """Spelling without case, accents or glue marks, for comparing words of two languages."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
 
+import numpy as np
+from anyascii import anyascii
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
+
+from fewpair.common.compute import Floats
 from fewpair.text.tokeniser import GLUE
+
+_SOUNDS = str.maketrans("cqgxzdvwfp", "kkksstbbbb", "aeiouyjh0123456789")
+_REPEATS = re.compile(r"(.)\1+")
 
 
 def plain_spelling(form: str) -> str:
@@ -10,3 +22,24 @@ def plain_spelling(form: str) -> str:
     if word.isascii():
         return word
     return "".join(char for char in unicodedata.normalize("NFKD", word) if not "\u0300" <= char <= "\u036f")
+
+
+@lru_cache(1 << 16)
+def romanised(form: str) -> str:
+    """A rough spelling in lower-case Latin letters, for comparing names across scripts."""
+    return "".join(filter(str.isalnum, anyascii(form.strip(GLUE)).lower()))
+
+
+@lru_cache(1 << 16)
+def consonants(form: str) -> str:
+    """What is left of a name in most languages: its consonants, with like sounds merged as in Soundex."""
+    return _REPEATS.sub(r"\1", romanised(form).replace("ph", "f").translate(_SOUNDS))
+
+
+def name_likeness(ours: Sequence[str], theirs: Sequence[str]) -> Floats:
+    """How alike each two words sound, from 0 to 1, in any two scripts."""
+    by_letters, by_consonants = (
+        cpdist(list(map(spell, ours)), list(map(spell, theirs)), scorer=Indel.normalized_similarity)
+        for spell in (romanised, consonants)
+    )
+    return (by_letters + np.where(by_letters > 0, by_consonants, 0)) / 2  # type: ignore[no-any-return]

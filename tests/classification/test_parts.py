@@ -14,7 +14,7 @@ from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers.documents import Documents
 from fewpair.classification.scorers.features import Features
-from fewpair.classification.scorers.rehearsal import Rehearsal
+from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.classification.train import prepare
 
 

@@ -6,13 +6,13 @@ probability the old classes keep between them: the old model, untouched, still d
 
 import numpy as np
 
-from fewpair.classification.finish import finish
 from fewpair.classification.methods.counts import auto
 from fewpair.classification.methods.zero_shot import name_hints
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.stacking import weigh
 from fewpair.classification.task import Task
+from fewpair.classification.train import finish
 from fewpair.common.compute import Ints
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log

@@ -16,7 +16,7 @@ from fewpair.classification.record import Record
 from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.documents import Documents, with_ends
 from fewpair.classification.scorers.familiarity import Familiarity
-from fewpair.classification.scorers.rehearsal import Rehearsal
+from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike

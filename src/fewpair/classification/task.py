@@ -10,8 +10,7 @@ import numpy as np
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.documents import Documents
-from fewpair.classification.scorers.features import Features, Matrix
-from fewpair.classification.scorers.linear import LinearScorer
+from fewpair.classification.scorers.features import Features, LinearScorer, Matrix
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled

@@ -1,4 +1,4 @@
-"""TF-IDF weights of words, of four-letter pieces of words, and of pairs of neighbouring words."""
+"""Linear models over TF-IDF weights of words, of four-letter pieces of words, and of pairs of words."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -158,3 +158,27 @@ def _weigh(columns: Ints, by_word: Ints, by_text: Ints, weights: Floats) -> tupl
         values[start:end] /= np.sqrt(squares)
         bounds[row + 1] = end
     return values[:end], indices[:end], bounds
+
+
+@dataclass(eq=False)
+class LinearScorer:
+    """A weight for each feature and class. Naive Bayes and the linear models all take this form."""
+
+    features: Features
+    weights: Floats
+    """[features, C]."""
+
+    def __post_init__(self) -> None:
+        self.weights = np.ascontiguousarray(self.weights, np.float32)
+        if self.weights.ndim != 2 or len(self.weights) != len(self.features):
+            raise ValueError("the weights do not fit the features")
+
+    @property
+    def class_count(self) -> int:
+        return int(self.weights.shape[1])
+
+    def scores(self, documents: Documents) -> Floats:
+        return np.asarray(self.features.matrix(documents) @ self.weights)
+
+    def word_scores(self, documents: Documents) -> Floats:
+        return np.asarray(self.features.shares(documents).astype(np.float32) @ self.weights)

@@ -75,8 +75,22 @@ def train(
     ] = None,
     split_sentences: Annotated[bool | None, Option(help="Translate sentence by sentence.")] = None,
     pretrained: Annotated[
-        str | None, Option(metavar="NAME", help="A Hugging Face language model or encoder-decoder to add.")
+        str | None,
+        Option(metavar="NAME", help="A Hugging Face translation model, language model or encoder to add."),
     ] = None,
+    fine_tune: Annotated[
+        bool | None, Option(help="Whether a --pretrained translation model learns from the pairs.")
+    ] = None,
+    source_tag: Annotated[
+        str | None, Option(metavar="TAG", help="The --pretrained model's tag for the source language.")
+    ] = None,
+    target_tag: Annotated[
+        str | None, Option(metavar="TAG", help="The --pretrained model's tag for the target language.")
+    ] = None,
+    llm: Annotated[
+        str | None, Option(metavar="URL", help="A chat server to ask for candidates. Text is sent to it.")
+    ] = None,
+    llm_model: Annotated[str | None, Option(metavar="NAME", help="The model on the --llm server.")] = None,
     vectors: Annotated[
         Path | None, Option(metavar="FILE", help="GloVe or fastText vectors, for a network to start from.")
     ] = None,
@@ -106,6 +120,11 @@ def train(
         "copy": None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")],
         "split_sentences": split_sentences,
         "pretrained": pretrained,
+        "fine_tune": fine_tune,
+        "source_tag": source_tag,
+        "target_tag": target_tag,
+        "llm": llm,
+        "llm_model": llm_model,
         "vectors": vectors,
         "minutes": minutes,
         "steps": steps,

@@ -109,7 +109,18 @@ class Options:
     """The kinds of span that must come out unchanged. None learns them from the pairs."""
     split_sentences: bool | None = None
     pretrained: str | None = None
-    """A language model or an encoder-decoder: a Hugging Face name, or a folder."""
+    """A translation model, a language model or a multilingual encoder: a Hugging Face name, or a folder."""
+    fine_tune: bool = True
+    """Whether a pretrained translation model learns from the pairs."""
+    lora_rank: int = 16
+    """The rank of the LoRA matrices that fine-tuning learns. 0 trains all weights."""
+    source_tag: str | None = None
+    target_tag: str | None = None
+    """A pretrained translation model's own tags for the two languages, such as "lug_Latn"."""
+    llm: str | None = None
+    """The address of a server with the OpenAI chat interface. It is never saved."""
+    llm_model: str | None = None
+    """The name of the model on that server."""
     vectors: str | None = None
     """A GloVe or fastText text file, for the embeddings of networks to start from."""
     minutes: float | None = None
@@ -131,8 +142,9 @@ class Options:
         has_network = self.method != "counts" and (self.method != "auto" or self.minutes or self.steps)
         if self.vectors and not has_network:
             raise InputError("--vectors are for a network. Add --minutes, or choose a neural --method.")
-        if self.seed < 0:
-            raise InputError(f"Option 'seed' must be 0 or more, not {self.seed}.")
+        for name in "seed", "lora_rank":
+            if getattr(self, name) < 0:
+                raise InputError(f"Option '{name}' must be 0 or more, not {getattr(self, name)}.")
         for kind in self.copy or ():
             if kind not in KINDS:
                 raise InputError(f"Option 'copy' cannot hold '{kind}'. Choose from {', '.join(KINDS)}.")

@@ -11,7 +11,9 @@ from benchmarks.common import parser, print_table, training_files
 from fewpair.common.compute import using_threads
 from fewpair.common.types import FORWARD
 from fewpair.corpus import ReadOptions, read_pairs
+from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.devices import torch_threads
+from fewpair.scoring.tune import tune
 from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
 from fewpair.translation.finish import finish
@@ -19,9 +21,10 @@ from fewpair.translation.inputs import Inputs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods import noisy_channel
 from fewpair.translation.methods.hybrid import channel_of
-from fewpair.translation.methods.supervised import tuned_beam
+from fewpair.translation.methods.supervised import train_direct
 from fewpair.translation.options import NetworkOptions, Options
-from fewpair.translation.seq2seq import Seq2SeqTrainer
+from fewpair.translation.seq2seq import training
+from fewpair.translation.validation import Validator
 
 TURNS = 2
 
@@ -31,13 +34,12 @@ def main(data: Path, steps: int, keep: Path | None) -> None:
     prepared = Data.prepare(inputs.pairs, inputs.dev, [], inputs.target_text, seed=0)
     network = NetworkOptions(optimiser="muon", learning_rate=0.008, warmup=50, dropout=0.2)
     job = Job(prepared, Options("transformer", steps=steps, network=network), Policy.learn(inputs.pairs))
-    seq2seq = Seq2SeqTrainer(job)
-    direct, language = noisy_channel.train_direct(seq2seq), noisy_channel.learn_language(job)
-    small = noisy_channel.train_channel(seq2seq)
-    seq2seq.options = replace(network, quick_channel=False)
-    large = noisy_channel.train_channel(seq2seq)
+    with training(job) as trainer:
+        validator, language = Validator(job, trainer.subwords), noisy_channel.learn_language(job)
+        direct = validator.proposer(train_direct(job, trainer, "direct", TransformerConfig, 1))
+        small, large = (noisy_channel.train_channel(job, trainer, is_quick) for is_quick in (True, False))
 
-    systems = {"Plain beam search, 5": tuned_beam(seq2seq, direct.model)}
+    systems = {"Plain beam search, 5": validator.tuned_beam(direct.model)}
     for title, model, is_quick, beam in (
         ("Full channel", large, False, 5),
         ("Reduced softmax, shared prefixes", large, True, 5),
@@ -46,7 +48,9 @@ def main(data: Path, steps: int, keep: Path | None) -> None:
         ("Full channel", large, False, 10),
     ):
         parts = replace(direct, width=beam), channel_of(job, model, is_quick), language
-        systems[f"{title}, {beam}"] = noisy_channel.reranking(seq2seq, *parts)
+        systems[f"{title}, {beam}"] = tune(
+            noisy_channel.reranking(*parts), validator.dev, job.metric, 1, beam
+        )
     models = {
         title: finish(job, Outcome({FORWARD: Trained(system)}), {"data": {}})
         for title, system in systems.items()

@@ -25,9 +25,9 @@ from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
 from fewpair.translation.job import Job
 from fewpair.translation.methods import ssnt, supervised
-from fewpair.translation.methods.supervised import tuned_beam
 from fewpair.translation.options import NetworkOptions, Options
-from fewpair.translation.seq2seq import Seq2SeqTrainer
+from fewpair.translation.seq2seq import training
+from fewpair.translation.validation import Validator
 
 MIXES = {
     "direct + LM + bias": {DIRECT: 1.0, LANGUAGE: 0.1, LENGTH: 1.0},
@@ -55,24 +55,30 @@ class Only:
 
 def systems(job: Job, text_sizes: Sequence[int], with_baselines: bool) -> Iterator[tuple[str, int, System]]:
     """Each row's name, its lines of language-model text and its system. The first is the direct model."""
-    seq2seq, lines = Seq2SeqTrainer(job, job.data.target_text), job.data.all_target_lines()
-    grid = ssnt.train_parts(seq2seq)
-    yield "direct", 0, tuned_beam(seq2seq, grid.direct)
+    lines = job.data.all_target_lines()
+    with training(job, job.data.target_text) as trainer:
+        grid, validator = ssnt.train_parts(job, trainer), Validator(job, trainer.subwords)
+        languages = {
+            size: grid.language
+            if size == len(lines)
+            else ssnt.train_language_model(job, trainer, lines[:size], 1)
+            for size in text_sizes
+        }
+    yield "direct", 0, validator.tuned_beam(grid.direct)
     for name, attention in {"no attention": False, "attention": True}.items() if with_baselines else ():
         network = replace(job.options.network, attention=attention, copy=None if attention else False)
         alone = replace(job.data, target_text=[])
-        [outcome] = supervised.run(replace(job, data=alone, options=replace(job.options, network=network)))
-        yield name, 0, outcome.forward.system
-    for size in text_sizes:
-        language = (
-            grid.language if size == len(lines) else ssnt.train_language_model(seq2seq, lines[:size], 1)
+        [outcome] = supervised.run_lstm(
+            replace(job, data=alone, options=replace(job.options, network=network))
         )
+        yield name, 0, outcome.forward.system
+    for size, language in languages.items():
         for name, weights in MIXES.items():
             if size == len(lines) or CHANNEL in weights:
                 system = System(
                     {"ssnt": Only(replace(grid, language=language), list(weights))}, weights=weights
                 )
-                yield name, size, tune(system, seq2seq.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
+                yield name, size, tune(system, validator.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
 
 
 def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], references: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""The processes of one run under `torchrun`. Alone, a process is a team of one, and needs no PyTorch.
+"""The processes of one run under `torchrun`. A process that runs alone needs no PyTorch.
 
 All run the same recipe, and only the leader writes. They must take the same turns, so whatever may differ
 between them, such as the time or a score, is taken from the leader. All must call these functions together.

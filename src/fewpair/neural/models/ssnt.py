@@ -79,7 +79,7 @@ class Ssnt(Network[Readers]):
         self.decide = nn.Linear(DECISION_WIDTH, 2)
         self.matches = nn.Linear(2, DECISION_WIDTH, bias=False) if config.copy else None
 
-    def attend_to_source(self, tokens: Tensor, before: Tensor, past: Tensors = ()) -> tuple[Side, Tensors]:
+    def read_source(self, tokens: Tensor, before: Tensor, past: Tensors = ()) -> tuple[Side, Tensors]:
         inputs = self.dropout(self.embedding(tokens))
         states, past = (
             self.encoder(inputs, past)
@@ -127,7 +127,7 @@ class Ssnt(Network[Readers]):
         return paths
 
     def start(self, source: Tensor) -> Readers:
-        memory = (source, *self.attend_to_source(source, shifted(source))[0])
+        memory = (source, *self.read_source(source, shifted(source))[0])
         return self._readers(memory, torch.full_like(source[:, :1], START), (), None)
 
     def next_scores(self, state: Readers) -> Tensor:
@@ -157,7 +157,7 @@ class Ssnt(Network[Readers]):
 
     def _lattice(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
         source_side, target_side = (
-            self.attend_to_source(source, shifted(source))[0],
+            self.read_source(source, shifted(source))[0],
             self.read_target(shifted(target))[0],
         )
         return self.transitions(source, source_side, target, target_side)

@@ -1,5 +1,7 @@
 """Learning from pairs of sentences: their batches, and the objective."""
 
+from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from fewpair.common.errors import InputError
+from fewpair.common.types import Pair
 from fewpair.neural.models.padding import pad
 from fewpair.neural.training.batches import LengthBatches
 from fewpair.neural.training.optimiser import Objective
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.subwords import PAD, Subwords
+from fewpair.text.vocabulary import END, RaggedIds
 
 
 class PairBatch(NamedTuple):
@@ -22,6 +25,16 @@ class PairBatch(NamedTuple):
 class Examples(NamedTuple):
     sources: RaggedIds
     targets: RaggedIds
+
+    @classmethod
+    def of(cls, subwords: Subwords, pairs: Sequence[Pair], source_tag: int = END) -> "Examples":
+        sources, targets = [source for source, _ in pairs], [target for _, target in pairs]
+        return cls(subwords.encode(sources, source_tag), subwords.encode(targets))
+
+    @classmethod
+    def unconditioned(cls, subwords: Subwords, lines: Sequence[str]) -> "Examples":
+        """Lines as the targets of empty sources."""
+        return cls(subwords.encode(repeat("", len(lines))), subwords.encode(lines))
 
     def followed_by(self, *others: "Examples") -> "Examples":
         return Examples(*(RaggedIds.followed_by(*sides) for sides in zip(self, *others, strict=True)))

@@ -2,6 +2,7 @@
 
 import math
 import signal
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +21,6 @@ from fewpair.neural.training import checkpoint
 from fewpair.neural.training.checkpoint import Checkpoint, Tensors
 from fewpair.neural.training.optimiser import Batch, Objective, Optimiser
 from fewpair.neural.training.options import Schedule, Setup
-from fewpair.neural.training.signals import deferred_signals
 
 Ending = Literal["steps", "time", "converged", "signal", "not finite"]
 
@@ -42,7 +42,7 @@ class DivergenceError(FewpairError):
 
 
 @dataclass
-class _Record:
+class _Progress:
     step: int = 0
     best_score: float | None = None
     checks_since_best: int = 0
@@ -76,7 +76,7 @@ class Trainer(Generic[Batch]):
         self._optimiser = Optimiser(module, objectives, schedule)
         self._live: Tensors = module.state_dict()
         self._latest, self._average, self._best = _copy(self._live), _copy(self._live), _copy(self._live)
-        self._record = _Record()
+        self._progress = _Progress()
         self._losses: list[dict[str, float]] = []
         if saved := checkpoint.load(setup, name):
             self._restore(saved)
@@ -84,7 +84,7 @@ class Trainer(Generic[Batch]):
 
     @property
     def step(self) -> int:
-        return self._record.step
+        return self._progress.step
 
     def train(
         self, batches: Callable[[int], Batch], steps: int | None = None, seconds: float | None = None
@@ -93,7 +93,7 @@ class Trainer(Generic[Batch]):
 
         The module is left with its best weights, in evaluation mode. A later call goes on from the latest.
         """
-        with deferred_signals() as signals, seeded(self._setup.seed):
+        with _deferred_signals() as signals, seeded(self._setup.seed):
             _assign(self._live, self._latest)
             ending = self._run(batches, steps or math.inf, math.inf if seconds is None else seconds, signals)
             if ending != "not finite":
@@ -125,7 +125,7 @@ class Trainer(Generic[Batch]):
                     return "signal"
                 if is_late:
                     return "time"
-                if self._record.checks_since_best >= self.schedule.patience:
+                if self._progress.checks_since_best >= self.schedule.patience:
                     return "converged"
                 if not self._take_step(batches):
                     return "not finite"
@@ -141,7 +141,7 @@ class Trainer(Generic[Batch]):
         losses = self._optimiser.step(self._own_batches(batches), self.step + 1)
         if losses is None:
             return False
-        self._record.step += 1
+        self._progress.step += 1
         self._losses.append(losses)
         share = 1 / max(1.0, self.schedule.average * self.step)
         for key, live in self._live.items():
@@ -164,9 +164,9 @@ class Trainer(Generic[Batch]):
         score = self._judge_average()
         if self._is_best(score):
             _assign(self._best, self._average)
-            self._record.best_score, self._record.checks_since_best = score, 0
+            self._progress.best_score, self._progress.checks_since_best = score, 0
         else:
-            self._record.checks_since_best += 1
+            self._progress.checks_since_best += 1
         _assign(self._live, self._latest)
         self._save()
 
@@ -178,7 +178,7 @@ class Trainer(Generic[Batch]):
                 return score
         _assign(self._live, self._best)
         self._module.eval()
-        return self._record.best_score
+        return self._progress.best_score
 
     def _judge_average(self) -> float | None:
         _assign(self._live, self._average)
@@ -200,25 +200,23 @@ class Trainer(Generic[Batch]):
         return score
 
     def _is_best(self, score: float | None) -> bool:
-        best = self._record.best_score
+        best = self._progress.best_score
         return self._criterion is None or (score is not None and (best is None or score > best))
+
+    def _copies(self) -> dict[str, Tensors]:
+        return {"latest": self._latest, "average": self._average, "best": self._best}
 
     def _save(self) -> None:
         _assign(self._latest, self._live)
-        groups = {"latest": self._latest, "average": self._average, "best": self._best}
-        groups["optimiser"] = self._optimiser.state()
-        checkpoint.save(self._setup, self.name, Checkpoint(groups, asdict(self._record)))
+        groups = self._copies() | {"optimiser": self._optimiser.state()}
+        checkpoint.save(self._setup, self.name, Checkpoint(groups, asdict(self._progress)))
 
     def _restore(self, saved: Checkpoint) -> None:
         try:
-            for group, weights in {
-                "latest": self._latest,
-                "average": self._average,
-                "best": self._best,
-            }.items():
+            for group, weights in self._copies().items():
                 _assign(weights, saved.groups[group])
             self._optimiser.restore(saved.groups.get("optimiser", {}))
-            self._record = _Record(**saved.note)
+            self._progress = _Progress(**saved.note)
         except (LookupError, TypeError, RuntimeError) as error:
             raise ModelError(
                 f"The checkpoint in {self._setup.folder} does not fit the {self.name} network. "
@@ -234,3 +232,32 @@ def _copy(weights: Tensors) -> Tensors:
 def _assign(weights: Tensors, values: Tensors) -> None:
     for key, tensor in weights.items():
         tensor.copy_(values[key])
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Collects Ctrl-C or SIGTERM in a list, and raises it once the step and its checkpoint are done."""
+    received: list[int] = []
+    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Python handles signals on the main thread only, and cannot put back a handler that it did not install.
+    if threading.current_thread() is not threading.main_thread() or None in usual.values():
+        yield received
+        return
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def defer(number: int, _: object) -> None:
+        received.append(number)
+        restore()  # A second signal does not wait.
+
+    for number, handler in usual.items():
+        if handler != signal.SIG_IGN:
+            signal.signal(number, defer)
+    try:
+        yield received
+    finally:
+        restore()
+    if received:
+        signal.raise_signal(received[0])

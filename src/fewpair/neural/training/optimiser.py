@@ -1,6 +1,7 @@
 """Weighted objectives, and the optimiser that descends their sum, in one process or in several."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -13,13 +14,14 @@ from torch.nn.parallel import DistributedDataParallel
 from fewpair.common import distributed
 from fewpair.neural.models.devices import fast_precision
 from fewpair.neural.training.checkpoint import Tensors
-from fewpair.neural.training.muon import Muon
 from fewpair.neural.training.options import Schedule
 
 Batch = TypeVar("Batch")
 
 BETAS = 0.9, 0.98
-USUAL_WEIGHT = 0.1
+USUAL_WEIGHT = 0.1  # The size of weight that a learning rate is meant for.
+MUON_MOMENTUM = 0.9
+ADAM_SIZE = 0.2  # The usual root mean square of Adam's update, so that one learning rate serves Muon too.
 
 
 class Adversary(NamedTuple):
@@ -57,17 +59,16 @@ class Optimiser(Generic[Batch]):
         self._device = next(module.parameters()).device
         self._weights = torch.tensor([float(each.weight) for each in objectives], device=self._device)
         self._losses: nn.Module = _Losses(module, objectives)
-        if (
-            distributed.size() > 1
-        ):  # Several objectives may leave parts idle, and these may change from step to step.
+        if distributed.size() > 1:
+            # Several objectives may leave parts idle, and these may change from step to step.
             self._losses = DistributedDataParallel(
                 self._losses, find_unused_parameters=len(objectives) > 1, gradient_as_bucket_view=True
             )
         parameters = {name: each for name, each in module.named_parameters() if each.requires_grad}
         self._adversaries = [each.adversary for each in objectives if each.adversary]
         climbing = [each for adversary in self._adversaries for each in adversary.module.parameters()]
-        is_climbing = set(climbing).__contains__
-        descending = [each for each in parameters.values() if not is_climbing(each)]
+        climbers = set(climbing)
+        descending = [each for each in parameters.values() if each not in climbers]
         self._sides = [side for side in (descending, climbing) if side]
         self._rules = _descent(module, descending, schedule)
         if climbing:
@@ -143,3 +144,49 @@ def _descent(
     if matrices := [each for each in parameters if each in orthogonal]:
         rules.append(Muon(matrices, schedule.weight_decay))
     return rules
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum, with each matrix's update made nearly orthogonal (Jordan et al. 2024).
+
+    PyTorch's own works on one matrix at a time, and in bfloat16 even on processors that emulate it.
+    """
+
+    def __init__(self, matrices: Sequence[Tensor], weight_decay: float) -> None:
+        by_shape = defaultdict(list)
+        for matrix in matrices:
+            by_shape[matrix.shape].append(matrix)
+        super().__init__(
+            [{"params": each} for each in by_shape.values()], {"lr": 0.0, "weight_decay": weight_decay}
+        )
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            matrices = [each for each in group["params"] if each.grad is not None]
+            if not matrices:
+                continue
+            size = ADAM_SIZE * max(matrices[0].shape) ** 0.5
+            updates = orthogonalised(torch.stack([self._look_ahead(each) for each in matrices]))
+            for matrix, update in zip(matrices, updates, strict=True):
+                matrix.mul_(1 - group["lr"] * group["weight_decay"]).add_(update, alpha=-group["lr"] * size)
+
+    def _look_ahead(self, matrix: Tensor) -> Tensor:
+        assert matrix.grad is not None
+        if not (state := self.state[matrix]):
+            state["momentum"] = torch.zeros_like(matrix)
+        return matrix.grad.lerp(state["momentum"].lerp_(matrix.grad, 1 - MUON_MOMENTUM), MUON_MOMENTUM)
+
+
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """Newton-Schulz steps bring the singular values of each matrix, [N, rows, columns], near to one."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalised(matrices.mT).mT
+    matrices = matrices / (torch.linalg.matrix_norm(matrices, keepdim=True) + 1e-12)
+    with fast_precision(matrices.device):
+        for _ in range(4):
+            gram = matrices @ matrices.mT
+            matrices = matrices.baddbmm(
+                gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445
+            )
+    return matrices.float()

@@ -14,6 +14,8 @@ from fewpair.translation.job import Job, Trained
 
 NETWORK = "network"
 MIXES = {"the network": False, "the network with counts": True}  # And whether the counts offer outputs too.
+
+# Measured by benchmarks.neural and benchmarks.channel.
 MAX_TUNED, MAX_COUNTED = 1000, 10_000
 MIN_GAIN = 0.002  # Of the metric, which runs from 0 to 1. Less does not pay for a slower system.
 START_WEIGHTS = {
@@ -67,10 +69,8 @@ def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -
         if score > best_score + MIN_GAIN:
             system = joined(counts.system, network, channel, weights, is_pooled)
             refitted = counts.refitted and joined(counts.refitted, network, channel, weights, is_pooled)
-            choice, best_score = (
-                Choice(name, replace(counts, system=system, refitted=refitted), choice.scores),
-                score,
-            )
+            choice = Choice(name, replace(counts, system=system, refitted=refitted), choice.scores)
+            best_score = score
     return choice
 
 

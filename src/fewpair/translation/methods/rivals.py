@@ -9,44 +9,40 @@ from fewpair.neural.training.unpaired.denoising import back_translation, denoisi
 from fewpair.neural.training.unpaired.free_run import Relaxation
 from fewpair.neural.training.unpaired.latent import LatentMatching, LatentVariables
 from fewpair.translation.job import Job, Outcome
-from fewpair.translation.methods.mappings.trainer import studio_for
+from fewpair.translation.methods.mappings.trainer import unsupervised_training
 
 GREEDY = Relaxation(temperature=1, is_noisy=False, is_hard=True)
 
 
 def run_denoising(job: Job) -> Iterator[Outcome]:
     """`--method denoising`: denoising with online back-translation (Lample et al. 2018)."""
-    with studio_for(job, TransformerConfig) as studio:
-        studio.start()
-        studio.learn([denoising(studio.mappings), back_translation(studio.free_run(GREEDY))])
-        yield studio.outcome("denoising with online back-translation")
+    with unsupervised_training(job, TransformerConfig) as trainer:
+        trainer.learn([denoising(trainer.mappings), back_translation(trainer.free_run(GREEDY))])
+        yield trainer.outcome("denoising with online back-translation")
 
 
 def run_latent(job: Job) -> Iterator[Outcome]:
     """`--method latent`: a variational auto-encoder for each domain, with one prior over their codes."""
-    with studio_for(job, TransformerConfig) as studio:
-        studio.start()
+    with unsupervised_training(job, TransformerConfig) as trainer:
         with seeded(job.options.seed):
-            model = LatentVariables(studio.mappings, job.options.matching)
-        studio.learn(model.objectives(), [model.log_variance])
-        yield studio.outcome("a latent variable model")
+            model = LatentVariables(trainer.mappings, job.options.matching)
+        trainer.learn(model.objectives(), [model.log_variance])
+        yield trainer.outcome("a latent variable model")
 
 
 def run_latent_matching(job: Job) -> Iterator[Outcome]:
     """`--method latent-matching`: an auto-encoder for each domain, with a critic on their codes."""
-    with studio_for(job, TransformerConfig) as studio:
-        studio.start()
+    with unsupervised_training(job, TransformerConfig) as trainer:
         with seeded(job.options.seed):
-            model = LatentMatching(studio.mappings, job.options.matching)
-        studio.learn(model.objectives(), [model.critics])
-        yield studio.outcome("latent variable matching")
+            model = LatentMatching(trainer.mappings, job.options.matching)
+        trainer.learn(model.objectives(), [model.critics])
+        yield trainer.outcome("latent variable matching")
 
 
 def run_cross_aligned(job: Job) -> Iterator[Outcome]:
     """`--method cross-aligned`: the cross-aligned auto-encoder of Shen et al. 2017."""
-    with studio_for(job, GruConfig) as studio:
-        studio.start()
+    with unsupervised_training(job, GruConfig) as trainer:
         with seeded(job.options.seed):
-            model = CrossAlignment(studio.free_run(RELAXATION), job.options.matching.penalty)
-        studio.learn(model.objectives(), [model.discriminators], optimiser="adam", learning_rate=0.008)
-        yield studio.outcome("a cross-aligned auto-encoder")
+            model = CrossAlignment(trainer.free_run(RELAXATION), job.options.matching.penalty)
+        trainer.learn(model.objectives(), [model.discriminators], optimiser="adam", learning_rate=0.008)
+        yield trainer.outcome("a cross-aligned auto-encoder")

@@ -5,71 +5,59 @@ SSNT is both the direct model and the channel, and an LSTM learns the language f
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 from fewpair.common.types import FORWARD, Pair
 from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LANGUAGE, LENGTH, GridProposer
-from fewpair.neural.models.configs import LanguageModelConfig, NetworkConfig, SsntConfig
-from fewpair.neural.models.devices import torch_threads
+from fewpair.neural.models.configs import LanguageModelConfig, SsntConfig
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.training.likelihood import Examples
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.seq2seq import Seq2SeqTrainer
+from fewpair.translation.seq2seq import Seq2SeqTrainer, training
+from fewpair.translation.validation import Validator
 
+# Measured by benchmarks.slides.
 START_WEIGHTS = {DIRECT: 0.6, CHANNEL: 0.4, LANGUAGE: 0.2, LENGTH: 1.0}
 TUNING_ROUNDS = 2
+# Each is of the time then left, so that a third of the whole remains for the search.
+DIRECT_SHARE, CHANNEL_SHARE, LANGUAGE_SHARE = 0.25, 0.33, 0.33
 
 
 def run(job: Job) -> Iterator[Outcome]:
-    with torch_threads(job.options.threads):
-        seq2seq = Seq2SeqTrainer(job, job.data.target_text)
-        system = System({"ssnt": train_parts(seq2seq)}, weights=START_WEIGHTS, pool=seq2seq.options.k2)
-        dev = _affordable(job, system, seq2seq.dev)
-        system = tune(system, dev, job.metric, TUNING_ROUNDS, 3 * seq2seq.options.k2) if dev else system
-        yield Outcome({FORWARD: Trained(system)}, seq2seq.record())
-    if seq2seq.divergence:
-        raise seq2seq.divergence
+    with training(job, job.data.target_text) as trainer:
+        grid = train_parts(job, trainer)
+        system = System({"ssnt": grid}, weights=START_WEIGHTS, pool=grid.k2)
+        dev = _affordable(job, system, Validator(job, trainer.subwords).dev)
+        system = tune(system, dev, job.metric, TUNING_ROUNDS, 3 * grid.k2) if dev else system
+        yield Outcome({FORWARD: Trained(system)}, trainer.record())
 
 
-def train_parts(seq2seq: Seq2SeqTrainer) -> GridProposer:
-    # Each share is of the time then left, so that a third of the whole remains for the search.
-    data, backward = seq2seq.job.data, seq2seq.job.data.swapped()
-    direct = _part(seq2seq, "direct", SsntConfig, seq2seq.examples(data.pairs), data.dev, 0.25)
-    channel = _part(
-        seq2seq,
-        "channel",
-        SsntConfig,
-        seq2seq.examples(backward.pairs),
-        backward.dev,
-        0.33,
-        bidirectional=False,
-    )
-    language = train_language_model(seq2seq, data.all_target_lines(), 0.33)
-    return GridProposer(
-        direct, channel, language, seq2seq.lengths(data.pairs), seq2seq.options.k1, seq2seq.options.k2
-    )
+def train_parts(job: Job, trainer: Seq2SeqTrainer) -> GridProposer:
+    direct = _train_ssnt(job, trainer, "direct", DIRECT_SHARE, bidirectional=True)
+    channel = _train_ssnt(job.swapped(), trainer, "channel", CHANNEL_SHARE, bidirectional=False)
+    language = train_language_model(job, trainer, job.data.all_target_lines(), LANGUAGE_SHARE)
+    lengths, options = Validator(job, trainer.subwords).lengths, job.options.network
+    return GridProposer(direct, channel, language, lengths, options.k1, options.k2)
 
 
-def train_language_model(seq2seq: Seq2SeqTrainer, lines: Sequence[str], share: float) -> NeuralModel:
-    dev = [Pair("", text) for _, text in seq2seq.dev]
-    return _part(seq2seq, "language", LanguageModelConfig, seq2seq.unconditioned(lines), dev, share)
-
-
-def _part(
-    seq2seq: Seq2SeqTrainer,
-    name: str,
-    schema: type[NetworkConfig],
-    examples: Examples,
-    dev: list[Pair],
-    share: float,
-    **shape: Any,
+def train_language_model(
+    job: Job, trainer: Seq2SeqTrainer, lines: Sequence[str], share: float
 ) -> NeuralModel:
-    network = seq2seq.network(schema, **shape)
-    return seq2seq.fit(
-        name, network, examples, lambda: seq2seq.mean_likelihood(network, dev[: len(seq2seq.dev)]), share
-    )
+    network, examples = trainer.network(LanguageModelConfig), Examples.unconditioned(trainer.subwords, lines)
+    data = replace(job.data, dev=[Pair("", target) for _, target in job.data.dev])
+    criterion = partial(Validator(replace(job, data=data), trainer.subwords).likelihood, network)
+    return trainer.fit("language", network, examples, criterion, share)
+
+
+def _train_ssnt(
+    job: Job, trainer: Seq2SeqTrainer, name: str, share: float, bidirectional: bool
+) -> NeuralModel:
+    network = trainer.network(SsntConfig, bidirectional=bidirectional)
+    criterion = partial(Validator(job, trainer.subwords).likelihood, network)
+    return trainer.fit(name, network, Examples.of(trainer.subwords, job.data.pairs), criterion, share)
 
 
 def _affordable(job: Job, system: System, dev: list[Pair]) -> list[Pair]:

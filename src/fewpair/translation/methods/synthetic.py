@@ -12,7 +12,7 @@ from fewpair.neural.training.options import Setup
 from fewpair.translation.back_translation import SyntheticPairs
 
 CHECKPOINT = "back-translations"
-REAL_SHARE, MAX_REPEATS = 0.15, 8
+REAL_SHARE, MAX_REPEATS = 0.15, 8  # Measured by benchmarks.neural.
 
 
 def examples_of(synthetic: SyntheticPairs, encode: Callable[[Sequence[Pair]], Examples]) -> Examples:

@@ -17,20 +17,24 @@ from fewpair.neural.decoding.proposers import BeamProposer, NeuralRescorer
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.devices import torch_threads
 from fewpair.neural.models.model import NeuralModel
-from fewpair.neural.training.likelihood import Examples
-from fewpair.neural.training.loop import DivergenceError
-from fewpair.text.subwords import TAGS
+from fewpair.neural.training.likelihood import Examples, likelihood
+from fewpair.neural.training.loop import Trainer
+from fewpair.neural.training.options import Schedule
+from fewpair.text.subwords import TAGS, Subwords
 from fewpair.text.vocabulary import END
 from fewpair.translation.back_translation import SyntheticPairs
 from fewpair.translation.combination import COUNTS
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods.hybrid import choose
 from fewpair.translation.methods.synthetic import examples_of, restore_round, save_round, with_real_pairs
-from fewpair.translation.precision import at_best_precision
 from fewpair.translation.record import Record
-from fewpair.translation.seq2seq import Seq2SeqTrainer
+from fewpair.translation.seq2seq import Seq2SeqTrainer, learn_subwords
+from fewpair.translation.validation import Validator, greedy
 
 NAME = "two-way"
+
+# Measured by benchmarks.neural.
+SCHEDULE = {"optimiser": "muon", "patience": 12}
 CHECKS_A_ROUND = 3
 TOKENS_A_LINE = 56  # One line of each text is back-translated for so many tokens that a round trains on.
 SAVED_ROUNDS = (4, 16, 64, 256)  # Choosing a system costs a third of a round, so it is not done after each.
@@ -47,11 +51,7 @@ def improve(job: Job, counts: Outcome) -> Iterator[Outcome]:
         reserve = stages.seconds_to_choose()
         goes_on = job.budget.left() > 2 * reserve
         while goes_on:
-            try:
-                goes_on = stages.run_round(job.budget.left() - reserve)
-            except DivergenceError as error:
-                log.warning(f"{error} Its last good weights are used.")
-                stages.seq2seq.outcomes[NAME], goes_on = error.outcome, False
+            goes_on = stages.run_round(job.budget.left() - reserve)
             if not goes_on or (stages.round in SAVED_ROUNDS and job.budget.left() > 4 * reserve):
                 started = distributed.now()
                 yield stages.outcome()
@@ -62,106 +62,95 @@ class _Direction:
     """One of the two directions."""
 
     def __init__(
-        self, seq2seq: Seq2SeqTrainer, job: Job, counts: Trained, real_tag: int, synthetic_tag: int
+        self, job: Job, subwords: Subwords, counts: Trained, real_tag: int, synthetic_tag: int
     ) -> None:
         self.job, self.counts, self.real_tag, self.synthetic_tag = job, counts, real_tag, synthetic_tag
-        self.sources, self.references = zip(*job.data.dev[: len(seq2seq.dev)], strict=True)
-        self.metric = job.metric
-        self.counts_score = self.metric(counts.system.best(self.sources), self.references)
-        self.lengths = seq2seq.lengths(job.data.pairs)
-        self.real = seq2seq.examples(job.data.pairs, real_tag)
+        self.validator = Validator(job, subwords)
+        self.lengths, self.counts_score = self.validator.lengths, self.validator.score(counts.system.best)
+        self.real = Examples.of(subwords, job.data.pairs, real_tag)
         self.synthetic = SyntheticPairs(job.data.target_text)
 
 
 class _Stages:
     def __init__(self, job: Job, counts: Outcome) -> None:
+        self.job, self.options, self.counts = job, job.options.network, counts
         unpaired = job.data.source_text, job.data.target_text
-        self.seq2seq = seq2seq = Seq2SeqTrainer(job, *unpaired)
-        self.counts = counts
-        forward = _Direction(seq2seq, job, counts.forward, END, TAGS[0])
-        backward = _Direction(seq2seq, job.swapped(), counts.directions[BACKWARD], TAGS[1], TAGS[2])
-        self.opposite = {forward: backward, backward: forward}
-        is_much = sum(map(len, unpaired)) + 2 * len(job.data.pairs) >= MUCH_TEXT
-        self.network = seq2seq.network(TransformerConfig, **(FOR_MUCH_TEXT if is_much else {}))
-        criterion = partial(seq2seq.quality, self.network, forward.lengths)
-        self.trainer = seq2seq.trainer(
-            NAME, self.network, criterion, smoothing=True, optimiser="muon", patience=12
+        self.subwords = learn_subwords(job, *unpaired)
+        self.trainer = trainer = Seq2SeqTrainer(
+            job, self.subwords, lambda error: log.warning(f"{error} Its last good weights are used.")
         )
-        self.round_steps = CHECKS_A_ROUND * self.trainer.schedule.check_every
-        self.round = restore_round(seq2seq.setup, [way.synthetic for way in self.opposite])
+        forward = _Direction(job, self.subwords, counts.forward, END, TAGS[0])
+        backward = _Direction(job.swapped(), self.subwords, counts.directions[BACKWARD], TAGS[1], TAGS[2])
+        self.opposite, self.validator = {forward: backward, backward: forward}, forward.validator
+        self.synthetic = [forward.synthetic, backward.synthetic]
+        is_much = sum(map(len, unpaired)) + 2 * len(job.data.pairs) >= MUCH_TEXT
+        self.network = trainer.network(TransformerConfig, **(FOR_MUCH_TEXT if is_much else {}))
+        objective = likelihood(self.network, self.options.label_smoothing)
+        criterion = partial(self.validator.quality, self.network)
+        schedule = self.options.fill(Schedule, **SCHEDULE)
+        self.loop = Trainer(NAME, self.network, [objective], criterion, schedule, trainer.setup)
+        self.round_steps = CHECKS_A_ROUND * schedule.check_every
+        self.round = restore_round(trainer.setup, self.synthetic)
 
     def run_round(self, seconds: float) -> bool:
         """Returns whether there is cause and time for another."""
-        deadline, last_step = distributed.now() + seconds, self.seq2seq.job.options.steps or math.inf
-        if self.round * self.round_steps <= self.trainer.step < last_step:
+        deadline, last_step = distributed.now() + seconds, self.job.options.steps or math.inf
+        if self.round * self.round_steps <= self.loop.step < last_step:
             for way, opposite in self.opposite.items():
                 self._back_translate(way.synthetic, opposite, seconds / 6)
             self.round += 1
-            save_round(self.seq2seq.setup, self.round, [way.synthetic for way in self.opposite])
-        batches = self.seq2seq.batches(Examples.followed_by(*self._examples()), seed=self.round)
+            save_round(self.trainer.setup, self.round, self.synthetic)
+        batches = self.trainer.batches(Examples.followed_by(*self._examples()), seed=self.round)
         steps = int(min(last_step, self.round * self.round_steps))
-        outcome = self.seq2seq.outcomes[NAME] = self.trainer.train(
-            batches, steps, deadline - distributed.now()
-        )
-        return outcome.ending == "steps" and outcome.steps < last_step
+        result = self.trainer.run(self.loop, batches, steps, deadline - distributed.now())
+        return result.ending == "steps" and result.steps < last_step
 
     def seconds_to_choose(self) -> float:
         """An estimate, from the time that it takes to score one pair."""
-        sample = self.seq2seq.dev[:30]
-        rescorer = NeuralRescorer(NeuralModel.of(self.network, self.seq2seq.subwords), "direct")
+        sample = self.job.data.dev[:30]
+        rescorer = NeuralRescorer(NeuralModel.of(self.network, self.subwords), "direct")
         rescorer.rescore(sample[:1])  # The first call is slow.
         started = distributed.now()
         rescorer.rescore(sample)
-        searches = 4 * len(self.seq2seq.job.data.dev)  # Each direction, once to choose and once to report.
-        return 2 + searches * SCORINGS_A_BEAM * self.seq2seq.options.beam * (
-            distributed.now() - started
-        ) / len(sample)
+        seconds_a_pair = (distributed.now() - started) / len(sample)
+        searches = 4 * len(self.job.data.dev)  # Each direction, once to choose and once to report.
+        return 2 + searches * SCORINGS_A_BEAM * self.options.beam * seconds_a_pair
 
     def outcome(self) -> Outcome:
-        model = at_best_precision(self.seq2seq, NeuralModel.of(self.network, self.seq2seq.subwords))
-        beam = self.seq2seq.options.beam
-        tags = {way: self._best_tag(way)[1] for way in self.opposite}
+        model = self.validator.at_best_precision(NeuralModel.of(self.network, self.subwords))
+        beam, tags = self.options.beam, {way: self._best_tag(way)[1] for way in self.opposite}
         forward, backward = (
             choose(way.job, way.counts, BeamProposer(model, way.lengths, beam, tags[way]), tags[opposite])
             for way, opposite in self.opposite.items()
         )
-        record: Record = self.counts.record | self.seq2seq.record()
+        record: Record = self.counts.record | self.trainer.record()
         record["notes"] = [*self.counts.record.get("notes", ()), *record["notes"]]
-        record["training"]["back_translated"] = [way.synthetic.done for way in self.opposite]
+        record["training"]["back_translated"] = [each.done for each in self.synthetic]
         record |= {"tried": forward.scores, "reverse_tried": backward.scores, "reverse_chosen": backward.name}
         if forward.name != COUNTS:
             record["chosen"] = forward.name
-        return Outcome(
-            self.counts.directions | {FORWARD: forward.trained, BACKWARD: backward.trained}, record
-        )
+        directions = self.counts.directions | {FORWARD: forward.trained, BACKWARD: backward.trained}
+        return Outcome(directions, record)
 
     def _back_translate(self, synthetic: SyntheticPairs, way: _Direction, seconds: float) -> None:
-        tokens = self.round_steps * self.seq2seq.batches_a_step * self.seq2seq.options.batch_tokens
-        lines = max(1, round(tokens / TOKENS_A_LINE, -3))
-        if self.trainer.step and synthetic.targets:
+        tokens = self.round_steps * self.trainer.batches_a_step * self.options.batch_tokens
+        lines = max(1, int(round(tokens / TOKENS_A_LINE, -3)))
+        if self.loop.step and synthetic.targets:
             score, tag = distributed.from_leader(partial(self._best_tag, way))
             if distributed.from_leader(lambda: score > COUNTS_DISCOUNT * way.counts_score):
-                synthetic.renew(self.seq2seq.translator(self.network, way.lengths, tag), int(lines), seconds)
+                synthetic.renew(greedy(self.network, self.subwords, way.lengths, tag), lines, seconds)
                 return
-        # The counts do not change, so they need not see a line twice.
-        synthetic.renew(
-            way.counts.system.best, int(min(lines, len(synthetic.targets) - synthetic.done)), seconds
-        )
+        unseen = len(synthetic.targets) - synthetic.done  # The counts need not see a line twice.
+        synthetic.renew(way.counts.system.best, min(lines, unseen), seconds)
 
     def _examples(self) -> Iterator[Examples]:
         for way in self.opposite:
-            made_up = examples_of(way.synthetic, partial(self.seq2seq.examples, source_tag=way.synthetic_tag))
-            yield with_real_pairs(made_up, way.real)
+            encode = partial(Examples.of, self.subwords, source_tag=way.synthetic_tag)
+            yield with_real_pairs(examples_of(way.synthetic, encode), way.real)
 
     def _best_tag(self, way: _Direction) -> tuple[float, int]:
         """With few real pairs, the network may do better when it is told that a source is made up."""
-        tags = way.real_tag, way.synthetic_tag
         return max(
-            (
-                way.metric(
-                    self.seq2seq.translator(self.network, way.lengths, tag)(way.sources), way.references
-                ),
-                tag,
-            )
-            for tag in tags
+            (way.validator.score(greedy(self.network, self.subwords, way.lengths, tag)), tag)
+            for tag in (way.real_tag, way.synthetic_tag)
         )

@@ -55,7 +55,9 @@ class FreeRun:
             hidden, past, _ = mapping.write(vectors, memory, past)
             logits, length = at_least_single(hidden[:, 0] @ table.T), len(steps) + 1
             with torch.no_grad():  # A constant, which autograd need not copy the rest for.
-                logits[:, 0] += DECISIVE * (2.0 * (length >= longest) - 1.0 * (length < shortest))
+                logits[:, 0] += torch.where(
+                    length >= longest, DECISIVE, torch.where(length < shortest, -DECISIVE, 0)
+                )
             choices, vectors = self._relaxed(logits, table)
             vectors = vectors[:, None] * mapping.embedding.scale
             tokens = allowed[choices].masked_fill(has_ended, PAD)

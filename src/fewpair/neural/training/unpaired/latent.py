@@ -73,8 +73,8 @@ class LatentMatching(_AutoEncoders):
     def __init__(self, mappings: Mappings, options: MatchingOptions) -> None:
         super().__init__(mappings, options)
         assert isinstance(mappings.config, TransformerConfig)
-        self.word_pairs = list(combinations(range(len(mappings.homes)), 2))
-        self.critics = Critics(mappings.config, len(self.word_pairs), [0], options.critic_layers)
+        self.domain_pairs = list(combinations(range(len(mappings.homes)), 2))
+        self.critics = Critics(mappings.config, len(self.domain_pairs), [0], options.critic_layers)
 
     def objectives(self) -> list[Objective[DomainBatch]]:
         adversary = self.critics.adversary(self.options.critic_clip)
@@ -88,6 +88,6 @@ class LatentMatching(_AutoEncoders):
         return total(
             [
                 self.critics.mean(critic, 0, codes[left]) - self.critics.mean(critic, 0, codes[right])
-                for critic, (left, right) in enumerate(self.word_pairs)
+                for critic, (left, right) in enumerate(self.domain_pairs)
             ]
         )

@@ -1,10 +1,11 @@
 """Selects among systems without references, by the round trip and a language model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from statistics import mean
 
 from fewpair.common.types import DomainPair
 from fewpair.text.profile import Profile
+from fewpair.translation.back_translation import Translate
 from fewpair.translation.job import Job
 from fewpair.translation.methods.unpaired.fluency import Fluency
 from fewpair.translation.monolingual import MonolingualCorpus
@@ -12,8 +13,6 @@ from fewpair.translation.monolingual import MonolingualCorpus
 MAX_CHECKED, MAX_MODELLED = 200, 40_000
 WORTH_OF_A_COPY = 0.1
 MIN_GAP = 0.05
-
-Translate = Callable[[Sequence[str]], list[str]]
 
 
 class RoundTrip:

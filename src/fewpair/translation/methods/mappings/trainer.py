@@ -17,7 +17,6 @@ from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.proposers import BeamProposer
 from fewpair.neural.decoding.scorer import Lengths
 from fewpair.neural.models.configs import GruConfig, TransformerConfig
-from fewpair.neural.models.devices import torch_threads
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.training.likelihood import Examples, PairBatch, PairBatches
@@ -31,10 +30,11 @@ from fewpair.scoring.system import System
 from fewpair.text.vocabulary import END
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods.mappings.criterion import RoundTrip
-from fewpair.translation.methods.supervised import START_WEIGHTS, tuned_beam
 from fewpair.translation.record import Record
-from fewpair.translation.seq2seq import Seq2SeqTrainer
+from fewpair.translation.seq2seq import Seq2SeqTrainer, training
+from fewpair.translation.validation import BEAM_WEIGHTS, Validator, greedy
 
+# Measured by benchmarks.fmae.
 SECONDS_TO_FINISH = 10  # For each direction: the last check, tuning and scoring.
 SHAPE = {"dropout": 0.1, "word_dropout": 0.0}
 SCHEDULE = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "check_every": 100, "patience": 15}
@@ -43,68 +43,61 @@ SHORTER, LONGER = 0.8, 1.1  # Without pairs: outputs, against the ratio of the t
 
 
 @contextmanager
-def studio_for(
-    job: Job, schema: type[TransformerConfig | GruConfig], **shape: Any
+def unsupervised_training(
+    job: Job, schema: type[TransformerConfig | GruConfig], as_published: bool = False, **shape: Any
 ) -> Iterator["UnsupervisedTrainer"]:
-    with torch_threads(job.options.threads):
-        studio = UnsupervisedTrainer(job, schema, **shape)
-        yield studio
-    if studio.seq2seq.divergence:
-        raise studio.seq2seq.divergence
+    options = job.options.network
+    if options.copy:
+        raise InputError(f"--method {job.options.method} has no pointer. Leave out 'copy' under [network].")
+    if schema is TransformerConfig:
+        shape["positions"] = options.longest
+    with training(job, *(text for text, _ in job.data.domains)) as trainer:
+        with seeded(job.options.seed):
+            config = options.fill(schema, **SHAPE | shape)
+            mappings = Mappings(config, len(trainer.subwords), len(job.data.domains))
+        if as_published:
+            with seeded(job.options.seed):
+                mappings.initialise_as_published()
+        start_from_vectors(mappings, trainer.subwords, job.options.vectors)
+        yield UnsupervisedTrainer(job, trainer, mappings)
 
 
 class UnsupervisedTrainer:
-    def __init__(self, job: Job, schema: type[TransformerConfig | GruConfig], **shape: Any) -> None:
-        self.job, data = job, job.data
-        self.seq2seq = seq2seq = Seq2SeqTrainer(job, *(text for text, _ in data.domains))
+    def __init__(self, job: Job, trainer: Seq2SeqTrainer, mappings: Mappings) -> None:
+        self._job, self._options, self._trainer, data = job, job.options.network, trainer, job.data
+        self.mappings, self.subwords, self.setup = mappings, trainer.subwords, trainer.setup
         self.has_text = any(text for text, _ in data.domains)
         lines = [data.all_source_lines(), data.all_target_lines(), *(text for text, _ in data.more)]
-        self.texts = [seq2seq.unconditioned(each) for each in lines]
+        self.texts = [Examples.unconditioned(self.subwords, each) for each in lines]
         self.ways: list[DomainPair] = list(permutations(range(len(lines)), 2))
+        self._validators = {way: Validator(job.between(*way), self.subwords) for way in self.ways}
         self.lengths = {way: self._lengths(*way) for way in self.ways}
-        if seq2seq.options.copy:
-            raise InputError(
-                f"--method {job.options.method} has no pointer. Leave out 'copy' under [network]."
-            )
-        self.config = seq2seq.options.fill(schema, positions=seq2seq.options.longest, **SHAPE | shape)
-        with seeded(seq2seq.setup.seed):
-            self.mappings = Mappings(self.config, len(seq2seq.subwords), len(lines))
-
-    def start(self, as_published: bool = False) -> None:
-        with seeded(self.seq2seq.setup.seed):
-            if as_published:
-                self.mappings.initialise_as_published()
-        start_from_vectors(self.mappings, self.seq2seq.subwords, self.job.options.vectors)
+        self.scores: dict[str, float] = {}
+        """Of each stage of training."""
 
     def free_run(self, relaxation: Relaxation) -> FreeRun:
-        seen = (np.flatnonzero(each.targets.counts(len(self.seq2seq.subwords))) for each in self.texts)
-        tokens = [
-            torch.tensor([END, *np.setdiff1d(each, [END, *self.seq2seq.subwords.unwritable])])
-            for each in seen
-        ]
+        seen = (np.flatnonzero(each.targets.counts(len(self.subwords))) for each in self.texts)
+        tokens = [torch.tensor([END, *np.setdiff1d(each, [END, *self.subwords.unwritable])]) for each in seen]
         return FreeRun(self.mappings, tokens, self.lengths, relaxation)
 
     def batches(self, examples: Examples, seed: int) -> PairBatches:
         """The domains share a step's tokens."""
-        options, seed = self.seq2seq.options, self.seq2seq.setup.seed + seed
-        return PairBatches(
-            examples, options.batch_tokens // len(self.texts), options.longest, seed, self.seq2seq.device
-        )
+        return self._trainer.batches(examples, seed, parts=len(self.texts))
 
     def learn(
         self, objectives: Sequence[Objective[DomainBatch]], helpers: Sequence[nn.Module] = (), **schedule: Any
     ) -> None:
         """From the texts by `objectives`, and from the pairs by equation 5. `helpers` are not kept."""
-        pairs, weight = self.job.data.pairs, self.job.options.matching.supervised
+        pairs, weight = self._job.data.pairs, self._job.options.matching.supervised
         texts = [self.batches(each, seed) for seed, each in enumerate(self.texts) if self.has_text]
-        paired = self.batches(self.seq2seq.examples(pairs), 0) if pairs and weight else None
+        paired = self.batches(Examples.of(self.subwords, pairs), 0) if pairs and weight else None
         if left_out := sum(each.left_out for each in [*texts, *filter(None, [paired])]):
             log.warning(
-                f"Training leaves out {left_out:,} lines of over {self.seq2seq.options.longest} tokens. "
+                f"Training leaves out {left_out:,} lines of over {self._options.longest} tokens. "
                 "To keep them, raise 'longest' under [network]."
             )
         chosen = [each for each in objectives if texts and each.weight]
-        chosen += [supervision(self.mappings, weight, self.seq2seq.options.label_smoothing)] if paired else []
+        chosen += [supervision(self.mappings, weight, self._options.label_smoothing)] if paired else []
         if not chosen:
             raise InputError("There is nothing to learn from: no unpaired text, and 'supervised' is 0.")
 
@@ -115,10 +108,9 @@ class UnsupervisedTrainer:
                 drawn.pairs = {(0, 1): PairBatch(source, target), (1, 0): PairBatch(target, source)}
             return drawn
 
-        reserve = SECONDS_TO_FINISH * len(self.ways) / max(1, self.job.budget.left())
-        self.train(
-            self.job.options.method, chosen, batch, min(max(1 - reserve, 0.5), 0.97), helpers, **schedule
-        )
+        reserve = SECONDS_TO_FINISH * len(self.ways) / max(1, self._job.budget.left())
+        share = min(max(1 - reserve, 0.5), 0.97)
+        self.train(self._job.options.method, chosen, batch, share, helpers, **schedule)
 
     def train(
         self,
@@ -129,38 +121,39 @@ class UnsupervisedTrainer:
         helpers: Sequence[nn.Module] = (),
         **defaults: Any,
     ) -> None:
-        module, schedule = (
-            nn.ModuleList([self.mappings, *helpers]),
-            self.seq2seq.options.fill(Schedule, **SCHEDULE | defaults),
-        )
-        self.seq2seq.run(
-            Trainer(name, module, objectives, self.score, schedule, self.seq2seq.setup), batches, share
-        )
+        module = nn.ModuleList([self.mappings, *helpers])
+        schedule = self._options.fill(Schedule, **SCHEDULE | defaults)
+        loop = Trainer(name, module, objectives, self.score, schedule, self.setup)
+        result = self._trainer.run(loop, batches, self._job.options.steps, share * self._job.budget.left())
+        self.scores[name] = result.score or 0.0
 
     def score(self) -> float:
         """On the dev pairs if there are any, and for all else without references."""
-        scores = [self.seq2seq.quality(self.mappings[0, 1], self.lengths[0, 1])] if self.seq2seq.dev else []
-        if not scores or self.job.data.more:
-            ways = {way: self.seq2seq.translator(self.mappings[way], self.lengths[way]) for way in self.ways}
+        scores = [self._validators[0, 1].quality(self.mappings[0, 1])] if self._job.data.dev else []
+        if not scores or self._job.data.more:
+            ways = {way: greedy(self.mappings[way], self.subwords, self.lengths[way]) for way in self.ways}
             scores.append(self.round_trip(ways))
         return sum(scores) / len(scores)
 
     @cached_property
     def round_trip(self) -> RoundTrip:
-        return RoundTrip(self.job)
+        return RoundTrip(self._job)
 
     def proposer(self, way: DomainPair) -> BeamProposer:
-        model = NeuralModel.of(self.mappings[way], self.seq2seq.subwords)
-        if self.seq2seq.options.precision != "auto":
-            model = replace(model, precision=self.seq2seq.options.precision)
-        return BeamProposer(model, self.lengths[way], self.seq2seq.options.beam)
+        model = NeuralModel.of(self.mappings[way], self.subwords)
+        if self._options.precision != "auto":
+            model = replace(model, precision=self._options.precision)
+        return BeamProposer(model, self.lengths[way], self._options.beam)
+
+    def record(self) -> Record:
+        return self._trainer.record()
 
     def outcome(self, chosen: str, tried: dict[str, float] | None = None) -> Outcome:
-        record: Record = self.seq2seq.record() | {"chosen": chosen}
+        record: Record = self.record() | {"chosen": chosen}
         if tried is not None:
             record["tried"] = tried
-        if not self.seq2seq.dev:
-            score = max(each.score or 0.0 for each in self.seq2seq.outcomes.values())
+        if not self._job.data.dev:
+            score = max(self.scores.values())
             record["checks"] = {"round trip and fluency": score}
             if score < MIN_ALIGNED:
                 problem = "The texts have not been aligned. Expect nonsense or copies."
@@ -169,12 +162,12 @@ class UnsupervisedTrainer:
 
     def _system(self, way: DomainPair) -> System:
         proposer = self.proposer(way)
-        if self.job.data.between(*way).pairs:
-            return tuned_beam(self.seq2seq, proposer.model, reverse=way == (1, 0))
-        return System({"network": proposer}, weights=START_WEIGHTS, pool=proposer.width)
+        if self._job.data.between(*way).pairs:
+            return self._validators[way].tuned_beam(proposer.model)
+        return System({"network": proposer}, weights=BEAM_WEIGHTS, pool=proposer.width)
 
     def _lengths(self, source: int, target: int) -> Lengths:
-        if pairs := self.job.data.between(source, target).pairs:
-            return self.seq2seq.lengths(pairs)
+        if self._job.data.between(source, target).pairs:
+            return self._validators[source, target].lengths
         ratio = float(self.texts[target].targets.lengths.mean() / self.texts[source].targets.lengths.mean())
         return Lengths(SHORTER * ratio, LONGER * ratio)

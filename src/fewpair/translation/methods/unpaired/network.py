@@ -15,16 +15,17 @@ MIN_GAIN = 0.005
 
 def improve(job: Job, by_counts: Outcome) -> Outcome:
     """A feature matching auto-encoder starts from the counts, and the round trip chooses a mix of them."""
-    with fmae.studio_of(job.reserving(SECONDS_TO_CHOOSE)) as studio:
-        _, stages = fmae.train(studio, by_counts)
+    job = job.reserving(SECONDS_TO_CHOOSE)
+    with fmae.matching_training(job) as trainer:
+        _, stages = fmae.train(job, trainer, by_counts)
         tried = {COUNTS: by_counts.directions}
-        tried |= {name: _mix(studio, by_counts, is_pooled) for name, is_pooled in MIXES.items()}
+        tried |= {name: _mix(job, trainer, by_counts, is_pooled) for name, is_pooled in MIXES.items()}
         scores = {
-            name: studio.round_trip({way: each.system.best for way, each in directions.items()})
+            name: trainer.round_trip({way: each.system.best for way, each in directions.items()})
             for name, directions in tried.items()
         }
         chosen = max(scores, key=lambda name: scores[name] + MIN_GAIN * (name == COUNTS))
-        record = by_counts.record | studio.seq2seq.record()
+        record = by_counts.record | trainer.record()
         record["tried"] = stages | {name: round(100 * score, 2) for name, score in scores.items()}
         if chosen != COUNTS:
             record |= {
@@ -34,14 +35,14 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
         return Outcome(tried[chosen], record)
 
 
-def _mix(studio: UnsupervisedTrainer, by_counts: Outcome, is_pooled: bool) -> dict[DomainPair, Trained]:
-    networks, is_quick = (
-        {way: studio.proposer(way) for way in studio.ways},
-        studio.seq2seq.options.quick_channel,
-    )
+def _mix(
+    job: Job, trainer: UnsupervisedTrainer, by_counts: Outcome, is_pooled: bool
+) -> dict[DomainPair, Trained]:
+    networks = {way: trainer.proposer(way) for way in trainer.ways}
+    is_quick = job.options.network.quick_channel
     mixed = {}
     for (source, target), counts in by_counts.directions.items():
-        channel = channel_of(studio.job.between(source, target), networks[target, source].model, is_quick)
+        channel = channel_of(job.between(source, target), networks[target, source].model, is_quick)
         system = joined(counts.system, networks[source, target], channel, START_WEIGHTS, is_pooled)
         mixed[source, target] = replace(counts, system=system)
     return mixed

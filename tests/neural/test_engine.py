@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from fewpair.common.types import Pair
+from fewpair.neural.decoding.beam import Lengths, Noisy
 from fewpair.neural.decoding.proposers import NeuralRescorer, search_all, search_model
 from fewpair.neural.decoding.quick_channel import QuickChannel
-from fewpair.neural.decoding.scorer import Lengths, Noisy
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import NeuralModel, build, log_likelihoods

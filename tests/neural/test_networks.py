@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from fewpair.neural.decoding.beam import beam_search
-from fewpair.neural.decoding.scorer import Lengths, Limits
+from fewpair.neural.decoding.beam import Lengths, Limits, beam_search
 from fewpair.neural.models.configs import LanguageModelConfig, LstmConfig, SsntConfig, TransformerConfig
 from fewpair.neural.models.layers import Dropout
 from fewpair.neural.models.model import build
-from fewpair.neural.models.output import log_softmax_at
+from fewpair.neural.models.network import log_softmax_at
 from fewpair.neural.training.loop import seeded
 from fewpair.text.vocabulary import END
 
@@ -105,7 +104,7 @@ def test_gradients_are_finite_in_bfloat16(network):
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.2])
 def test_the_output_layer_equals_cross_entropy(smoothing, monkeypatch):
-    monkeypatch.setattr("fewpair.neural.models.output.LOGITS_AT_ONCE", 1)
+    monkeypatch.setattr("fewpair.neural.models.network.LOGITS_AT_ONCE", 1)
     hidden, table = (torch.randn(rows, 4, dtype=torch.float64, requires_grad=True) for rows in (600, 7))
     tokens, weights = torch.randint(7, (600,)), torch.rand(600)
     ours = log_softmax_at(hidden, table, tokens, smoothing)

@@ -3,8 +3,8 @@ from itertools import combinations_with_replacement, product
 import pytest
 import torch
 
+from fewpair.neural.decoding.beam import Limits
 from fewpair.neural.decoding.grid import Channel, Mix, Networks, grid_search
-from fewpair.neural.decoding.scorer import Limits
 from fewpair.neural.models.configs import LanguageModelConfig, SsntConfig
 from fewpair.neural.models.model import build
 from fewpair.neural.training.loop import Trainer, seeded

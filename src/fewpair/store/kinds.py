@@ -52,7 +52,7 @@ KINDS = {
     "gru_config": "neural.models.configs.GruConfig",
     "ssnt_config": "neural.models.configs.SsntConfig",
     "neural_language_model_config": "neural.models.configs.LanguageModelConfig",
-    "output_lengths": "neural.decoding.scorer.Lengths",
+    "output_lengths": "neural.decoding.beam.Lengths",
     "beam_proposer": "neural.decoding.proposers.BeamProposer",
     "subsystem": "scoring.system.Subsystem",
     "grid_proposer": "neural.decoding.proposers.GridProposer",

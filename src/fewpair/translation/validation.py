@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints
-from fewpair.neural.decoding.beam import Hypothesis
+from fewpair.neural.decoding.beam import Hypothesis, Lengths
 from fewpair.neural.decoding.proposers import DIRECT, LENGTH, BeamProposer, search_all, search_model
-from fewpair.neural.decoding.scorer import Lengths
 from fewpair.neural.models.devices import fast_precision
 from fewpair.neural.models.engine import can_run
 from fewpair.neural.models.model import NeuralModel, log_likelihoods

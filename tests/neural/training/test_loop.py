@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from fewpair.common.errors import InputError, ModelError
-from fewpair.neural.training.batches import LengthBatches
+from fewpair.neural.training.likelihood import LengthBatches
 from fewpair.neural.training.loop import DivergenceError, Trainer, seeded
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.options import Schedule, Setup

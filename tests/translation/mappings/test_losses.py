@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.distributions import Normal, kl_divergence
 
-from fewpair.neural.decoding.scorer import Lengths
+from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.models.configs import GruConfig, TransformerConfig
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.models.transformer import Attention
@@ -17,10 +17,9 @@ from fewpair.neural.training.optimiser import Optimiser
 from fewpair.neural.training.options import MatchingOptions, Schedule
 from fewpair.neural.training.unpaired import denoising
 from fewpair.neural.training.unpaired.batch import DomainBatch, supervision, ways_in_turn
-from fewpair.neural.training.unpaired.cross_aligned import CrossAlignment
 from fewpair.neural.training.unpaired.feature_matching import FeatureMatching
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
-from fewpair.neural.training.unpaired.latent import LatentMatching, LatentVariables
+from fewpair.neural.training.unpaired.rivals import CrossAlignment, LatentMatching, LatentVariables
 from fewpair.text.subwords import BLANK
 from fewpair.text.vocabulary import END
 
@@ -240,7 +239,7 @@ def test_cross_alignment_waits_for_good_discriminators_and_trains_each_side_apar
     discernment(batch()).backward()
     assert (has_gradient(run.mappings), has_gradient(model.discriminators)) == (False, True)
     assert exposure(batch()) == 0
-    monkeypatch.setattr("fewpair.neural.training.unpaired.cross_aligned.WORST_TRUSTED_LOSS", 9)
+    monkeypatch.setattr("fewpair.neural.training.unpaired.rivals.WORST_TRUSTED_LOSS", 9)
     model.discriminators.zero_grad()
     exposure(batch()).backward()
     assert (has_gradient(run.mappings), has_gradient(model.discriminators)) == (True, False)

@@ -13,7 +13,7 @@ from fewpair.server.registry import ModelRegistry
 from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
 from fewpair.translation.job import Job
-from fewpair.translation.methods.mappings.criterion import RoundTrip
+from fewpair.translation.methods.mappings import RoundTrip
 from fewpair.translation.options import Options
 
 NO_COUNTS = {"additions": ["sharing", "optimiser", "plain-attention", "denoising"]}

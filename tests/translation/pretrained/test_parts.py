@@ -9,8 +9,7 @@ import transformers
 
 from fewpair.common.errors import InputError
 from fewpair.common.types import Pair, Query
-from fewpair.neural.decoding.beam import beam_search
-from fewpair.neural.decoding.scorer import Lengths
+from fewpair.neural.decoding.beam import Lengths, beam_search
 from fewpair.neural.models.padding import pad
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
 from fewpair.neural.pretrained.language import PretrainedLanguageModel

@@ -23,7 +23,7 @@ from fewpair.classification.stacking import Member, Validated, spread, validate
 from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
-from fewpair.neural.training.batches import LengthBatches
+from fewpair.neural.training.likelihood import LengthBatches
 from fewpair.neural.training.loop import Trainer, seeded
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.options import Schedule, Setup

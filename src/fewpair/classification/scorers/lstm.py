@@ -18,7 +18,7 @@ from torch.nn import functional as F
 from fewpair.classification.scorers.documents import Documents, with_ends
 from fewpair.common.compute import Floats, Ints
 from fewpair.neural.models.layers import Dropout, shifted
-from fewpair.neural.models.output import log_softmax_at
+from fewpair.neural.models.network import log_softmax_at
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.text.vocabulary import UNKNOWN, RaggedIds, Vocabulary
 

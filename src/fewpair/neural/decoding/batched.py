@@ -8,8 +8,7 @@ import torch
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Query, Term
-from fewpair.neural.decoding.beam import Hypothesis, beam_search
-from fewpair.neural.decoding.scorer import Limits, Scorer
+from fewpair.neural.decoding.beam import Hypothesis, Limits, Scorer, beam_search
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.text.repair import repaired
 from fewpair.text.vocabulary import RaggedIds

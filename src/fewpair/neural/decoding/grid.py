@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from fewpair.neural.decoding.scorer import Limits, Scorer
+from fewpair.neural.decoding.beam import Limits, Scorer
 from fewpair.neural.models.layers import Tensors, log, shifted
 from fewpair.neural.models.ssnt import Readers, Side, Ssnt
 from fewpair.text.vocabulary import END, START

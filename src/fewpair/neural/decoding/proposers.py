@@ -12,27 +12,23 @@ import torch
 
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.mapped import blocks
-from fewpair.common.types import Pair, Query, Term
-from fewpair.neural.decoding.beam import Hypothesis, beam_search
+from fewpair.common.types import Pair, Query
+from fewpair.neural.decoding.batched import LONGEST, scored_or_guessed, search_batches, with_copies
+from fewpair.neural.decoding.beam import Hypothesis, Lengths, Noisy, Scorer
 from fewpair.neural.decoding.grid import Mix, Networks, grid_search
-from fewpair.neural.decoding.scorer import Lengths, Noisy, Scorer
 from fewpair.neural.models import engine
 from fewpair.neural.models.alignment import Alignment
 from fewpair.neural.models.model import NeuralModel
-from fewpair.neural.models.padding import by_length, pad
+from fewpair.neural.models.padding import pad
 from fewpair.neural.models.ssnt import Ssnt
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.repair import repaired
 from fewpair.text.subwords import PAD, Subwords
 from fewpair.text.vocabulary import END, RaggedIds
 
 Role = Literal["direct", "channel", "language", "length"]
 
 FEATURES = DIRECT, CHANNEL, LANGUAGE, LENGTH = tuple(f"neural_{role}" for role in Mix._fields)
-SEARCHED_TOKENS = 6000  # In one batch, over all hypotheses.
 ENGINE_HYPOTHESES = 320
-LONGEST = 1024
-"""Tokens. What is still longer after splitting into sentences is no language, and is passed through."""
 
 _BREAKS = regex.compile(r"[ \x85\u2028\u2029]+")
 _LOOP = regex.compile(r"(?<!\S)(\S+(?: \S+){0,3}?)(?: \1(?!\S)){2,}|(\P{N}{1,12}?)\2{4,}")
@@ -46,14 +42,8 @@ def search_all(
     width: int,
     device: torch.device | None = None,
 ) -> list[list[Hypothesis]]:
-    """Beam search in batches of like length. A source that is too long gets no output."""
-    found: dict[int, list[Hypothesis]] = {}
-    usable = np.flatnonzero(sources.lengths <= LONGEST)
-    for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width):
-        source = pad(sources, usable[batch]).to(device)
-        limits = lengths.limits((source != PAD).sum(1), subwords.unwritable)
-        found.update(zip(usable[batch].tolist(), beam_search(scorer, source, width, limits), strict=True))
-    return [found.get(index, []) for index in range(sources.size)]
+    limits = lengths.limits(torch.tensor(sources.lengths), subwords.unwritable)
+    return search_batches(scorer, sources, width, limits, device)
 
 
 def search_model(
@@ -162,19 +152,16 @@ class NeuralRescorer:
     source_tag: int = END
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
-        given, written = (
-            [pair[side] for pair in pairs] for side in ((1, 0) if self.role == "channel" else (0, 1))
-        )
+        given, written = [source for source, _ in pairs], [target for _, target in pairs]
+        if self.role == "channel":
+            given, written = written, given
         targets = self.model.subwords.encode(written)
         if self.role == "length":
             return [float(length) for length in targets.lengths]
         sources = self.model.subwords.encode(
             [""] * len(given) if self.role == "language" else given, self.source_tag
         )
-        scores = -np.log(len(self.model.subwords)) * targets.lengths  # A blind guess, for what is too long.
-        usable = np.flatnonzero(np.maximum(sources.lengths, targets.lengths) <= LONGEST)
-        scores[usable] = self.model.log_likelihoods(sources, targets, usable)
-        return list(scores)
+        return list(scored_or_guessed(self.model.log_likelihoods, sources, targets, len(self.model.subwords)))
 
 
 def _candidates(
@@ -188,12 +175,11 @@ def _candidates(
     distinct: dict[str, Candidate] = {}
     # A network that cannot copy can make nothing of unseen letters, so they are put in as terms are.
     unseen = [] if getattr(model.config, "copy", False) else model.subwords.unseen_words(source)
-    carried = Query(source, tuple(Term(start, end, source[start:end]) for start, end in unseen))
     for tokens, scores in outputs:
         text = _BREAKS.sub(" ", model.subwords.decode(tokens).replace("\ufffd", "")).strip()
         if _may_loop(tokens) and not _LOOP.search(source):
             text = _LOOP.sub(lambda loop: loop[1] or loop[2], text)
-        if text := repaired(carried, text, ()) if unseen else text:
+        if text := with_copies(source, unseen, text):
             distinct.setdefault(
                 text, Candidate(text, scores, Alignment(model, Pair(source, text), source_tag))
             )

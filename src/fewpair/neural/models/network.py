@@ -1,18 +1,27 @@
 """What every network can do, and how those with one softmax a token do it."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from fewpair.neural.models.configs import NetworkConfig
-from fewpair.neural.models.layers import Dropout, Embedding, Tensors, at_least_single, log, shifted
-from fewpair.neural.models.output import Pointer, log_softmax_at
+from fewpair.neural.models.layers import (
+    Dropout,
+    Embedding,
+    Tensors,
+    at_least_single,
+    log,
+    padding_bias,
+    shifted,
+)
 from fewpair.text.subwords import PAD
 from fewpair.text.vocabulary import START
 
 State = TypeVar("State")
+
+LOGITS_AT_ONCE = 1 << 20  # So that they stay in a CPU's cache.
 
 
 class Network(nn.Module, ABC, Generic[State]):
@@ -132,3 +141,61 @@ class EncoderDecoder(Network[Prefixes]):
         memory = still_searched(state.memory, parents, state.last_tokens.numel())
         past = tuple(each.index_select(0, parents.flatten()) for each in state.decoded.past)
         return Prefixes(memory, tokens, self.decode(tokens.reshape(-1, 1), memory, past))
+
+
+class _LogSoftmaxAt(torch.autograd.Function):
+    """log softmax(hidden @ table.T)[tokens]. The backward pass is two matrix products and nothing else."""
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor, table: Tensor, tokens: Tensor) -> Tensor:
+        rows = max(256, LOGITS_AT_ONCE // len(table)) if hidden.is_cpu else len(hidden)
+        errors, chosen = [], []
+        for states, wanted in zip(torch.split(hidden, rows), torch.split(tokens[:, None], rows), strict=True):
+            probabilities = (states @ table.T).softmax(-1).to(hidden.dtype)
+            chosen.append(probabilities.gather(1, wanted))
+            if any(ctx.needs_input_grad):
+                errors.append(probabilities.scatter_(1, wanted, chosen[-1] - 1))
+        ctx.rows = rows
+        ctx.save_for_backward(hidden, table, *errors)
+        return log(torch.cat(chosen)[:, 0])
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
+        hidden, table, *errors = ctx.saved_tensors
+        scale = -gradient[:, None].to(hidden.dtype)
+        of_table = torch.zeros_like(table)
+        for error, states in zip(errors, (hidden * scale).split(ctx.rows), strict=True):
+            of_table.addmm_(error.T, states)
+        return torch.cat([error @ table for error in errors]) * scale, of_table, None
+
+
+def log_softmax_at(hidden: Tensor, table: Tensor, tokens: Tensor, smoothing: float = 0.0) -> Tensor:
+    """The log-probability of each token, [N], with a share `smoothing` of it averaged over the vocabulary."""
+    device = hidden.device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else table.dtype
+    scores: Tensor = _LogSoftmaxAt.apply(hidden.to(dtype), table.to(dtype), tokens)  # type: ignore[no-untyped-call]
+    if smoothing:  # The normaliser cancels, which leaves a difference of logits.
+        scores = scores + smoothing * (hidden * (table.mean(0) - nn.functional.embedding(tokens, table))).sum(
+            -1
+        )
+    return scores
+
+
+class Pointer(nn.Module):
+    """Copies a source token (See et al. 2017), which is how a word that training never saw gets through."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, width)
+        self.gates = nn.Linear(width, 2)
+
+    def forward(
+        self, hidden: Tensor, inputs: Tensor, source: Tensor, encoded: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The chance of not copying, [B, T], and of copying each source token, [B, T, S]."""
+        writes, goes_on = at_least_single(self.gates(hidden)).unbind(-1)
+        scores = at_least_single(self.query(hidden) @ encoded.mT) * hidden.shape[-1] ** -0.5
+        # Copying mostly goes on where it left off, and a few pairs are too few to learn that from scratch.
+        follows = inputs[:, :, None] == shifted(source)[:, None]
+        scores = scores + follows * (4 + goes_on[:, :, None]) + padding_bias(source, scores)
+        return writes.sigmoid(), (-writes).sigmoid()[:, :, None] * scores.softmax(-1)

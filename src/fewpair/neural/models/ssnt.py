@@ -8,6 +8,12 @@ the other, which makes the sum over alignments exact.
 The word distribution is the product softmax(A h_i) * softmax(B s_j), normalised. So all its normalisers are
 one matrix product, and the [S, T, V] tensor is never built. The reader must stay at the source's last
 position, and can write END only there, so the probabilities of all targets sum to one.
+
+Before writing token j, a reader at source position i either stays to write there or shifts to i + 1:
+
+    α(i, j) = write(i, j) Σ_{k ≤ i} α(k, j - 1) Π_{k ≤ d < i} shift(d, j)
+
+`write` and `shift` are log-probabilities, [B, T, S]. The reader starts at position 0.
 """
 
 from typing import NamedTuple
@@ -16,7 +22,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewpair.neural.models import lattice
 from fewpair.neural.models.configs import SsntConfig
 from fewpair.neural.models.layers import BidirectionalLstm, Lstm, Tensors, at_least_single, log, shifted
 from fewpair.neural.models.network import Network, still_searched
@@ -116,14 +121,14 @@ class Ssnt(Network[Readers]):
 
     def forward(self, source: Tensor, target: Tensor, smoothing: float = 0.0) -> Tensor:
         """Smoothing is ignored: it would need the [S, T, V] tensor."""
-        alpha = lattice.forward(*self._lattice(source, target))
+        alpha = forward_scores(*self._lattice(source, target))
         return alpha[torch.arange(len(source)), (target != PAD).sum(1) - 1, (source != PAD).sum(1) - 1]
 
     def align(self, source: Tensor, target: Tensor) -> Tensor:
         paths = torch.zeros_like(target)
         for row, (write, shift) in enumerate(zip(*self._lattice(source, target), strict=True)):
             inside = slice(int((target[row] != PAD).sum())), slice(int((source[row] != PAD).sum()))
-            paths[row, inside[0]] = torch.tensor(lattice.best_path(write[inside], shift[inside]))
+            paths[row, inside[0]] = torch.tensor(best_path(write[inside], shift[inside]))
         return paths
 
     def start(self, source: Tensor) -> Readers:
@@ -151,8 +156,8 @@ class Ssnt(Network[Readers]):
         rows, past = self.read_target(tokens.reshape(-1, 1), past)
         target = Side(*(each[:, 0].unflatten(0, tokens.shape) for each in rows))  # type: ignore[no-untyped-call]
         cells = self.cells(source, Side(*side), target)
-        way = lattice.passed(cells.shift)
-        ready = cells.stay + (way if alpha is None else lattice.arrive(alpha, way))
+        way = passed(cells.shift)
+        ready = cells.stay + (way if alpha is None else arrive(alpha, way))
         return Readers(memory, past, target, cells, ready.masked_fill((source == PAD)[:, None], -torch.inf))
 
     def _lattice(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
@@ -172,3 +177,35 @@ def _word_scores(tokens: Tensor, source: Side, written: Tensor, target: Side, ce
     of_source = source.words.gather(2, written[:, None].expand(-1, tokens.shape[1], -1)).mT
     of_target = target.words.gather(2, written[:, :, None])
     return log(cells.generate * of_source * of_target + cells.copy * (written[:, :, None] == tokens[:, None]))
+
+
+def passed(shift: Tensor) -> Tensor:
+    """The log-probability of shifting past all earlier positions."""
+    return shift.cumsum(-1) - shift
+
+
+def arrive(alpha: Tensor, passed: Tensor) -> Tensor:
+    """The sum over k, for all i at once, in O(S)."""
+    return passed + (alpha - passed).logcumsumexp(-1)
+
+
+def forward_scores(write: Tensor, shift: Tensor) -> Tensor:
+    """log α, [B, T, S]."""
+    columns: list[Tensor] = []
+    for written, way in zip(write.unbind(1), passed(shift).unbind(1), strict=True):
+        columns.append(written + (arrive(columns[-1], way) if columns else way))
+    return torch.stack(columns, dim=1)
+
+
+def best_path(write: Tensor, shift: Tensor) -> list[int]:
+    """The likeliest alignment of one pair, [T, S], among those that end at the last position."""
+    ways = passed(shift)
+    best, origins = write[0] + ways[0], []
+    for written, way in zip(write[1:], ways[1:], strict=True):
+        before, origin = (best - way).cummax(-1)
+        best = written + way + before
+        origins.append(origin.tolist())
+    path = [write.shape[1] - 1]
+    for column in reversed(origins):
+        path.append(column[path[-1]])
+    return path[::-1]

@@ -8,8 +8,7 @@ import torch
 
 from fewpair.common.types import Pair, Query
 from fewpair.neural.decoding.batched import search_batches, with_copies
-from fewpair.neural.decoding.beam import Hypothesis
-from fewpair.neural.decoding.scorer import Lengths
+from fewpair.neural.decoding.beam import Hypothesis, Lengths
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.scoring.protocols import Candidate

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 
 from fewpair.neural.models.configs import GruConfig, TransformerConfig
 from fewpair.neural.training.loop import seeded
-from fewpair.neural.training.unpaired.cross_aligned import RELAXATION, CrossAlignment
 from fewpair.neural.training.unpaired.denoising import back_translation, denoising
 from fewpair.neural.training.unpaired.free_run import Relaxation
-from fewpair.neural.training.unpaired.latent import LatentMatching, LatentVariables
+from fewpair.neural.training.unpaired.rivals import (
+    RELAXATION,
+    CrossAlignment,
+    LatentMatching,
+    LatentVariables,
+)
 from fewpair.translation.job import Job, Outcome
-from fewpair.translation.methods.mappings.trainer import unsupervised_training
+from fewpair.translation.methods.mappings import unsupervised_training
 
 GREEDY = Relaxation(temperature=1, is_noisy=False, is_hard=True)
 

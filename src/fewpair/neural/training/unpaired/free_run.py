@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from fewpair.common.types import DomainPair
-from fewpair.neural.decoding.scorer import Lengths
+from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.models.layers import Tensors, at_least_single, gumbel_like
 from fewpair.neural.models.mappings import Mappings
 from fewpair.text.subwords import PAD

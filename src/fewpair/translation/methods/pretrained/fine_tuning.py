@@ -14,7 +14,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import BACKWARD, FORWARD, Pair
 from fewpair.corpus.languages import name_of
-from fewpair.neural.decoding.scorer import Lengths
+from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.models.devices import find_device
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
 from fewpair.neural.pretrained.model import Pretrained

@@ -7,7 +7,7 @@ from fewpair.translation.combination import COUNTS
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods import fmae
 from fewpair.translation.methods.hybrid import MIXES, START_WEIGHTS, channel_of, joined
-from fewpair.translation.methods.mappings.trainer import UnsupervisedTrainer
+from fewpair.translation.methods.mappings import UnsupervisedTrainer
 
 SECONDS_TO_CHOOSE = 60
 MIN_GAIN = 0.005

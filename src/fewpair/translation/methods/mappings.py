@@ -1,10 +1,11 @@
 """The mappings of one run, with their batches, their criterion and the systems that they become."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from torch import nn
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import DomainPair
+from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.decoding.proposers import BeamProposer
-from fewpair.neural.decoding.scorer import Lengths
 from fewpair.neural.models.configs import GruConfig, TransformerConfig
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.models.model import NeuralModel
@@ -27,9 +28,12 @@ from fewpair.neural.training.unpaired.batch import DomainBatch, supervision
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
 from fewpair.neural.training.word_vectors import start_from_vectors
 from fewpair.scoring.system import System
+from fewpair.text.profile import Profile
 from fewpair.text.vocabulary import END
+from fewpair.translation.back_translation import Translate
 from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.methods.mappings.criterion import RoundTrip
+from fewpair.translation.methods.unpaired.fluency import Fluency
+from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.record import Record
 from fewpair.translation.seq2seq import Seq2SeqTrainer, training
 from fewpair.translation.validation import BEAM_WEIGHTS, Validator, greedy
@@ -38,6 +42,8 @@ from fewpair.translation.validation import BEAM_WEIGHTS, Validator, greedy
 SECONDS_TO_FINISH = 10  # For each direction: the last check, tuning and scoring.
 SHAPE = {"dropout": 0.1, "word_dropout": 0.0}
 SCHEDULE = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "check_every": 100, "patience": 15}
+MAX_CHECKED, MAX_MODELLED = 200, 40_000  # Lines of each text, for the criterion without references.
+WORTH_OF_A_COPY, MIN_GAP = 0.1, 0.05
 MIN_ALIGNED = 0.15  # By the criterion without references, on which a copy scores 0.1.
 SHORTER, LONGER = 0.8, 1.1  # Without pairs: outputs, against the ratio of the two texts' mean lengths.
 
@@ -60,6 +66,31 @@ def unsupervised_training(
                 mappings.initialise_as_published()
         start_from_vectors(mappings, trainer.subwords, job.options.vectors)
         yield UnsupervisedTrainer(job, trainer, mappings)
+
+
+class RoundTrip:
+    """Copying makes a perfect round trip, and ignoring the input is perfectly fluent. Neither does both."""
+
+    def __init__(self, job: Job) -> None:
+        self._metric = job.metric
+        self._checks = [checks[:MAX_CHECKED] for _, checks in job.data.domains]
+        self._fluencies = []
+        for text, checks in job.data.domains:
+            unit = "word" if job.options.unit != "char" and Profile.of(text).spaced else "char"
+            language = MonolingualCorpus.of(job, text[:: 1 + len(text) // MAX_MODELLED], unit)  # type: ignore[arg-type]
+            self._fluencies.append(Fluency.of(language.model, checks))
+
+    def __call__(self, systems: Mapping[DomainPair, Translate]) -> float:
+        """From 0 to 1: the metric of the round trip, times the share of the gap in fluency that is closed."""
+        return mean(self._score(systems, source, target) for source, target in systems)
+
+    def _score(self, systems: Mapping[DomainPair, Translate], source: int, target: int) -> float:
+        texts, fluency = self._checks[source], self._fluencies[target]
+        outputs = systems[source, target](texts)
+        before, after = fluency.of_texts(texts), fluency.of_texts(outputs)
+        closed = min(max((after - before) / max(1 - before, MIN_GAP), 0), 1)
+        kept = self._metric(systems[target, source](outputs), texts)
+        return kept * (WORTH_OF_A_COPY + (1 - WORTH_OF_A_COPY) * closed)
 
 
 class UnsupervisedTrainer:

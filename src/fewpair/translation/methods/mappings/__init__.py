@@ -1,1 +1,0 @@
-"""What the methods that learn neural mappings between domains have in common."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from fewpair.cli.console import tell
-from fewpair.cli.output import write_lines, writing
+from fewpair.common.files import write_lines, writing
 
 EXAMPLES = 10
 

@@ -19,6 +19,8 @@ class Candidate:
     """The source words that were "copied", "transliterated", "guessed" or "dropped"."""
     proposer: str | None = None
     """Where several parts propose, the name of the one that offered this text first."""
+    note: str = ""
+    """A sentence for the user, such as that a part could not be asked."""
 
 
 class Proposer(Protocol):

@@ -1,67 +1,17 @@
 """Every option for training a translator. Keywords, flags and the TOML file all fill these classes."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass, field
+from typing import Literal
 
 from fewpair.common.errors import InputError
 from fewpair.common.settings import require_positive
-from fewpair.neural.models.configs import Precision, TransformerConfig, require_share
-from fewpair.neural.training.options import MatchingOptions, Schedule
+from fewpair.neural.training.options import MatchingOptions
 from fewpair.phrase_based.decoder.proposer import WIDEST_BEAM
 from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW
 from fewpair.phrase_based.table import LONGEST_PHRASE
 from fewpair.scoring.overlap import MetricName
 from fewpair.text.protected import KINDS
-
-Config = TypeVar("Config")
-
-
-@dataclass(frozen=True)
-class NetworkOptions:
-    """None is chosen from the method and the data. docs/neural.md says what each option does."""
-
-    vocabulary: int | None = None
-    longest: int = 256
-
-    width: int | None = None
-    layers: int | None = None
-    heads: int | None = None
-    expansion: int | None = None
-    attention: bool | None = None
-    copy: bool | None = None
-
-    dropout: float | None = None
-    word_dropout: float | None = None
-    label_smoothing: float = 0.1
-    batch_tokens: int = 1500
-    accumulate: int = 1
-    optimiser: Literal["adam", "muon"] | None = None
-    learning_rate: float | None = None
-    warmup: int | None = None
-    weight_decay: float | None = None
-    clip: float | None = None
-    average: float | None = None
-    check_every: int | None = None
-    patience: int | None = None
-
-    precision: Literal["auto"] | Precision = "auto"
-    quick_channel: bool = True
-    beam: int = 5
-    k1: int = 20
-    k2: int = 10
-
-    def __post_init__(self) -> None:
-        require_positive(self, "vocabulary", "longest", "batch_tokens", "beam", "k1", "k2")
-        require_share(self, "label_smoothing")
-        # A mistake is better found now than after minutes of work.
-        self.fill(Schedule)
-        self.fill(TransformerConfig, heads=1, width=2 * (self.heads or 1))
-
-    def fill(self, schema: type[Config], **defaults: Any) -> Config:
-        """Build a config or a schedule from the options that are set, then `defaults`, then its own."""
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        names = {each.name for each in fields(schema)}  # type: ignore[arg-type]
-        return schema(**{name: value for name, value in (defaults | given).items() if name in names})
+from fewpair.translation.network_options import NetworkOptions
 
 
 @dataclass(frozen=True)

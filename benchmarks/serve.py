@@ -4,11 +4,14 @@ import argparse
 import asyncio
 import json
 import os
+import socket
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import fewpair
 from benchmarks.common import FEWPAIR, print_table
@@ -41,6 +44,37 @@ async def load(
     return results
 
 
+def waits_beside_a_long_request(address: str, languages: dict[str, str], sources: list[str]) -> list[float]:
+    """The seconds that each short request took while one of 100,000 characters was running."""
+
+    def ask(q: str) -> float:
+        started = time.monotonic()
+        urlopen(f"{address}/translate", json.dumps(languages | {"q": q}).encode()).read()
+        return time.monotonic() - started
+
+    waits, short = [], cycle(sources)
+    with ThreadPoolExecutor(1) as thread:
+        # Numbers keep the sentences distinct, since a repeated one is translated only once.
+        long = " ".join(f"{number} {source}" for number, source in enumerate(sources * 20))[:100_000]
+        running = thread.submit(ask, long)
+        while not running.done():
+            waits.append(ask(next(short)))
+        running.result()
+    return waits
+
+
+def seconds_to_stop(server: subprocess.Popen, address: str) -> float:
+    """From SIGTERM to the end, while a client has sent half of a request."""
+    place = urlsplit(address)
+    with socket.create_connection((place.hostname, place.port)) as stalled:
+        stalled.sendall(b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\nq=")
+        time.sleep(0.5)
+        started = time.monotonic()
+        server.terminate()
+        server.wait()
+        return time.monotonic() - started
+
+
 def cpu_seconds(process: int) -> float:
     """On Linux."""
     fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
@@ -68,9 +102,13 @@ def main(folder: Path, test: Path, clients: int, seconds: float) -> None:
             served = [
                 len(results) / each for each in (time.monotonic() - wall, cpu_seconds(server.pid) - cpu)
             ]
+            waits = waits_beside_a_long_request(address, languages, sources)
+            stopping = seconds_to_stop(server, address)
         finally:
-            server.terminate()
+            server.kill()
     print(f"{len(results):,} requests, of which {results.count(False)} failed or differed from the batch.\n")
+    print(f"Beside a long request, the slowest of {len(waits)} short ones took {max(waits):.2f} s.")
+    print(f"With a stalled client, SIGTERM ended the server after {stopping:.1f} s.\n")
     rows = zip(("second", "second of its own CPU time"), batch, served, strict=True)
     print_table(
         ["Sentences a", "Batch", "Server", "Share"],

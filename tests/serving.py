@@ -3,13 +3,18 @@
 from contextlib import contextmanager
 from threading import Thread
 
-from fewpair.server.app import create_app, listen, server_for
+from fewpair.server.app import create_app
+from fewpair.server.http import listen, server_for
+
+
+def running(models, **options):
+    return serving(create_app(models, **options))
 
 
 @contextmanager
-def running(folders, **options):
-    server = server_for(create_app(folders, **options))
-    with listen("127.0.0.1", 0) as bound:
+def serving(app, port=0):
+    server = server_for(app)
+    with listen("127.0.0.1", port) as bound:
         thread = Thread(target=server.run, args=([bound],))
         thread.start()
         try:

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from browsing import Browser
 from serving import running
 from topics import columns, examples
 
@@ -24,5 +25,20 @@ def url(folders):
 
 @pytest.fixture(scope="session")
 def guarded_url(folders):
-    with running(folders, api_key="sésame", char_limit=100) as address:
+    with running(
+        folders, api_key="sésame", char_limit=100, allowed_origins=["https://example.org/"]
+    ) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def one_browser():
+    with Browser() as driver:
+        yield driver
+
+
+@pytest.fixture
+def browser(one_browser):
+    yield one_browser
+    one_browser.get("about:blank")
+    assert one_browser.script_errors() == []

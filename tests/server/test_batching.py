@@ -1,4 +1,7 @@
 import asyncio
+from threading import Event
+
+import pytest
 
 from fewpair.server import batching
 from fewpair.server.batching import Batcher
@@ -42,7 +45,21 @@ def test_a_failure_stays_with_its_request():
     assert (first, type(failed), last) == (["A"], ValueError, ["B"])
 
 
-def test_a_full_queue_turns_requests_away(monkeypatch):
-    monkeypatch.setattr(batching, "MAX_WAITING_REQUESTS", 2)
+def test_a_short_request_is_answered_while_a_long_one_runs():
+    short_is_done = Event()
+
+    def slow(texts):
+        return [short_is_done.wait(10)]
+
+    def quick(texts):
+        short_is_done.set()
+        return texts
+
+    assert together((slow, ["a" * 100_000]), (quick, ["b"])) == [[True], ["b"]]
+
+
+@pytest.mark.parametrize("limit", ["MAX_WAITING_REQUESTS", "MAX_WAITING_CHARACTERS"])
+def test_a_full_queue_turns_requests_away(monkeypatch, limit):
+    monkeypatch.setattr(batching, limit, 2)
     *served, refused = together(*[(Shout(), ["a"])] * 3)
-    assert (served, refused.status_code) == ([["A"], ["A"]], 429)
+    assert (served, refused.status_code) == ([["A"], ["A"]], 503)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 from fewpair.common.errors import require_extra
-from fewpair.common.progress import log
+from fewpair.common.progress import log, shown_on
 
 
 def serve(
@@ -21,16 +21,20 @@ def serve(
         str | None, Option(metavar="KEY", envvar="FEWPAIR_API_KEY", help="Refuse texts without this key.")
     ] = None,
     char_limit: Annotated[int, Option(min=1, metavar="N", help="The most characters a request.")] = 100_000,
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="URL", help="Let this site's pages in, or * for all. Repeatable.")
+    ] = None,
     threads: flags.Threads = None,
 ) -> None:
     """Serve models over HTTP: the LibreTranslate interface, /classify, and a page to try them on."""
     for module in ("fastapi", "uvicorn"):
         require_extra("server", module, "fewpair serve")
     from fewpair.common.compute import using_threads
-    from fewpair.server.app import create_app, listen, server_for
+    from fewpair.server.app import create_app
+    from fewpair.server.http import listen, server_for
 
-    with using_threads(threads):
-        app = create_app(models, api_key=api_key, char_limit=char_limit)
+    with using_threads(threads), shown_on(None):
+        app = create_app(models, api_key=api_key, char_limit=char_limit, allowed_origins=allow_origin or ())
         with listen(host, port) as bound, suppress(KeyboardInterrupt):
             address, port = bound.getsockname()[:2]
             if not api_key and not ip_address(address).is_loopback:

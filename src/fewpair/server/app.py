@@ -1,38 +1,31 @@
-"""The routes, the errors and the socket."""
+"""`fewpair.create_app`: the routes of the model server."""
 
-import socket
+import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
-import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 
 from fewpair.api.load import as_model, load
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.server.fields import Fields, RequestLimits
+from fewpair.server.http import add_constant, download, new_app, page_file
 from fewpair.server.registry import ModelRegistry
 from fewpair.server.service import Service
+from fewpair.server.spec import frontend_settings, specification
+from fewpair.server.uploads import Downloads
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
 
-PAGE = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
-}
-PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-}
+ASSETS = ("page.js", "page.css", "base.css", "dom.js")
 
 
 def create_app(
@@ -40,6 +33,7 @@ def create_app(
     *,
     api_key: str | None = None,
     char_limit: int = 100_000,
+    allowed_origins: Iterable[str] = (),
 ) -> FastAPI:
     """Make the application of `fewpair serve`, to run under any ASGI server or to mount in another.
 
@@ -47,9 +41,11 @@ def create_app(
         models: Model folders, or a mapping from names such as `de-en` to folders or models.
         api_key: If given, the routes that take text refuse requests without it.
         char_limit: The most characters in one request.
+        allowed_origins: The sites whose pages may read answers, such as `https://example.org`, or `*`.
     """
     if api_key == "":
         raise InputError("--api-key is empty. Give a key, or leave the flag out.")
+    origins = _origins(allowed_origins)
     if isinstance(models, Mapping):
         registry = ModelRegistry((name, as_model(model)) for name, model in models.items())
     else:
@@ -59,60 +55,62 @@ def create_app(
         log.info("%s translates from %s to %s.", route.name, route.source, route.target)
     for name in registry.classifiers:
         log.info("%s classifies.", name)
+    app = new_app()
+    if origins:
+        app.add_middleware(CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"])
     service, limits = Service(registry), RequestLimits(api_key, char_limit)
-    # Its pages of documentation would load scripts from elsewhere, and its traces could hold users' text.
-    app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
+    _add_text_routes(app, service, limits)
+    _add_file_routes(app, service, limits)
+    constants = {
+        "/languages": service.languages(),
+        "/health": {"status": "ok"},
+        "/settings": {
+            "classifiers": list(registry.classifiers),
+            "keyRequired": bool(api_key),
+            "charLimit": char_limit,
+        },
+        "/frontend/settings": frontend_settings(service.languages(), bool(api_key), char_limit),
+        "/spec": specification(),
+    }
+    for path, value in constants.items():
+        add_constant(app, path, JSONResponse(value))
+    add_constant(app, "/suggest", JSONResponse({"error": "Suggestions are disabled on this server."}, 403))
+    add_constant(app, "/", page_file("index.html"))
+    for name in ASSETS:
+        add_constant(app, f"/{name}", page_file(name))
+    return app
 
-    def answer(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
+
+def _add_text_routes(app: FastAPI, service: Service, limits: RequestLimits) -> None:
+    def add(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
         async def endpoint(request: Request) -> Response:
             return JSONResponse(await work(await limits.admit(request)))
 
         app.add_route(path, endpoint, ["GET", "POST"])
 
-    def constant(path: str, response: Response) -> None:
-        async def endpoint(_: Request) -> Response:
-            return response
-
-        app.add_route(path, endpoint, ["GET", "POST"])
-
-    answer("/translate", service.translate)
-    answer("/detect", service.detect)
-    answer("/classify", service.classify)
-    constant("/languages", JSONResponse(service.languages()))
-    constant("/health", JSONResponse({"status": "ok"}))
-    settings = {"classifiers": list(registry.classifiers), "keyRequired": bool(api_key)}
-    constant("/settings", JSONResponse(settings | {"charLimit": char_limit}))
-    for path, (name, kind) in PAGE.items():
-        content = files("fewpair.server").joinpath("page", name).read_bytes()
-        constant(path, Response(content, media_type=kind, headers=PAGE_HEADERS))
-    for kind_of_error in (HTTPException, InputError, ClientDisconnect, Exception):
-        app.add_exception_handler(kind_of_error, _error)
-    return app
+    add("/translate", service.translate)
+    add("/detect", service.detect)
+    add("/classify", service.classify)
 
 
-async def _error(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    if isinstance(error, InputError | ClientDisconnect):
-        return JSONResponse({"error": str(error)}, 400)
-    return JSONResponse({"error": "The server failed. Its log has the cause."}, 500)
+def _add_file_routes(app: FastAPI, service: Service, limits: RequestLimits) -> None:
+    downloads = Downloads()
+
+    async def translate_file(request: Request) -> Response:
+        key = downloads.add(await service.translate_file(*await limits.admit_file(request)))
+        return JSONResponse({"translatedFileUrl": str(request.url_for("download_file", key=quote(key)))})
+
+    async def download_file(request: Request) -> Response:
+        file = downloads.get(request.path_params["key"])
+        return download(file.name, file.content)
+
+    app.add_route("/translate_file", translate_file, ["POST"])
+    app.add_route("/download_file/{key}", download_file, ["GET"])
 
 
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        bound = socket.create_server(address, family=family)
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Change --host or --port.") from None
-    # Connections inherit this. Without it, each reply on a kept connection waits 40 ms for an ACK.
-    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return bound
-
-
-def server_for(app: FastAPI) -> uvicorn.Server:
-    # No log of requests: some clients put the text and the key in the address.
-    config = uvicorn.Config(
-        app, access_log=False, log_level="warning", proxy_headers=False, server_header=False
-    )
-    return uvicorn.Server(config)
+def _origins(given: Iterable[str]) -> list[str]:
+    origins = [each.rstrip("/").lower() for each in ([given] if isinstance(given, str) else given)]
+    for origin in origins:
+        if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/*\s]+", origin):
+            raise InputError(f"'{origin}' is not an origin. Write it as https://example.org, or * for all.")
+    return origins

@@ -11,8 +11,12 @@ from fastapi import HTTPException
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
-BATCH_CHARACTERS = 10_000  # Longer requests take turns with the others, a batch at a time.
+# Set with benchmarks/serve.py.
+SHORT_REQUEST_CHARACTERS = 2000
+BATCH_CHARACTERS = 10_000  # Longer requests take turns, a batch at a time.
+GATHERING_SECONDS, MAX_GATHERINGS = 0.001, 8
 MAX_WAITING_REQUESTS = 1000
+MAX_WAITING_CHARACTERS = 2_000_000
 
 
 class Work(Hashable, Protocol[Result]):
@@ -32,16 +36,35 @@ class _Job(NamedTuple):
 
 
 class Batcher:
-    """Nothing waits for a batch to fill: each holds what arrived while the one before it ran."""
+    """Long requests have a queue and a thread of their own, so that short ones never wait behind them."""
 
     def __init__(self) -> None:
+        self._short, self._long = _Queue(), _Queue()
+
+    async def run(self, work: Work[Result], texts: Sequence[str]) -> list[Result]:
+        size = sum(map(len, texts))
+        queue = self._short if size <= SHORT_REQUEST_CHARACTERS else self._long
+        if queue.requests >= MAX_WAITING_REQUESTS or queue.characters >= MAX_WAITING_CHARACTERS:
+            raise HTTPException(503, "The server is busy. Try again shortly.", {"Retry-After": "1"})
+        queue.requests += 1
+        queue.characters += size
+        try:
+            return await queue.run(work, texts)
+        finally:
+            queue.requests -= 1
+            queue.characters -= size
+
+
+class _Queue:
+    """A batch holds what arrived while the one before it ran. A lone request never waits for others."""
+
+    def __init__(self) -> None:
+        self.requests = self.characters = 0
         self._waiting: list[_Job] = []
         self._worker: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1)  # Models use all cores by themselves.
 
     async def run(self, work: Work[Result], texts: Sequence[str]) -> list[Result]:
-        if len(self._waiting) >= MAX_WAITING_REQUESTS:
-            raise HTTPException(429, "The server is busy. Try again shortly.", {"Retry-After": "1"})
         results: list[Result] = []
         while len(results) < len(texts):
             job = _Job(work, _head(texts[len(results) :], len), asyncio.get_running_loop().create_future())
@@ -58,6 +81,16 @@ class Batcher:
             taken = {job.answer for job in batch}
             self._waiting = [job for job in self._waiting if job.answer not in taken]
             await self._answer(work, batch)
+            if len(batch) > 1:
+                await self._gather()
+
+    async def _gather(self) -> None:
+        """Under load, clients that were just answered soon ask again, and large batches are cheaper."""
+        for turn in range(MAX_GATHERINGS):
+            before = len(self._waiting)
+            await asyncio.sleep(GATHERING_SECONDS)
+            if turn and len(self._waiting) == before:
+                return
 
     async def _answer(self, work: Work[Any], batch: list[_Job]) -> None:
         texts = [text for job in batch for text in job.texts]

@@ -1,5 +1,6 @@
 """Reads a request's fields from its query string and from a form or JSON, within limits."""
 
+import asyncio
 import json
 import secrets
 from dataclasses import dataclass
@@ -7,13 +8,15 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
+from starlette.datastructures import UploadFile
 from starlette.types import Message
 
 from fewpair.common.errors import InputError
+from fewpair.server.uploads import Upload
 
 MAX_TEXTS = 2000
 BYTES_PER_CHARACTER = 12  # At worst: four bytes of UTF-8, each percent-encoded.
-OTHER_BYTES = 1 << 16
+OTHER_BYTES, OTHER_FILE_BYTES = 1 << 16, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,7 @@ class RequestLimits:
     max_characters: int
 
     async def admit(self, request: Request) -> "Fields":
-        values = _form(request.scope["query_string"]) | await self._body(request)
-        given = str(values.get("api_key", "")).encode(errors="replace")
-        if self.api_key and not secrets.compare_digest(given, self.api_key.encode()):
-            raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
+        values = await self._values(request, BYTES_PER_CHARACTER * self.max_characters + OTHER_BYTES)
         fields = Fields(values)
         if len(fields.texts) > MAX_TEXTS:
             raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MAX_TEXTS:,}.")
@@ -33,17 +33,33 @@ class RequestLimits:
             raise self._too_large()
         return fields
 
-    async def _body(self, request: Request) -> dict[str, Any]:
-        max_bytes = BYTES_PER_CHARACTER * self.max_characters + OTHER_BYTES
-        body, size = b"", 0
+    async def admit_file(self, request: Request) -> "tuple[Upload, Fields]":
+        """The file's texts take the place of `q`. Only they count as characters, not its pictures."""
+        values = await self._values(request, BYTES_PER_CHARACTER * self.max_characters + OTHER_FILE_BYTES)
+        if not isinstance(upload := values.get("file"), Upload):
+            raise InputError("'file' is missing. Send it in a multipart form.")
+        fields = Fields(values | {"q": await asyncio.to_thread(upload.texts)})
+        if sum(map(len, fields.texts)) > self.max_characters:
+            raise self._too_large()
+        return upload, fields
+
+    async def _values(self, request: Request, max_bytes: int) -> dict[str, Any]:
+        values = _form(request.scope["query_string"]) | await self._body(request, max_bytes)
+        given = str(values.get("api_key", "")).encode(errors="replace")
+        if self.api_key and not secrets.compare_digest(given, self.api_key.encode()):
+            raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
+        return values
+
+    async def _body(self, request: Request, max_bytes: int) -> dict[str, Any]:
+        chunks, size = [], 0
         # The excess is read and thrown away, since a client that is cut off never sees the reply.
         async for chunk in request.stream():
             size += len(chunk)
             if size <= max_bytes:
-                body += chunk
+                chunks.append(chunk)
         if size > max_bytes:
             raise self._too_large()
-        kind = request.headers.get("content-type", "")
+        body, kind = b"".join(chunks), request.headers.get("content-type", "")
         if kind.startswith("multipart/"):
             return await _multipart(request, body)
         # curl calls all that it sends a form, unless it is told otherwise.
@@ -121,11 +137,16 @@ async def _multipart(request: Request, body: bytes) -> dict[str, Any]:
     async def replay() -> Message:
         return {"type": "http.request", "body": body}
 
+    async def read(value: UploadFile | str) -> Upload | str:
+        return value if isinstance(value, str) else Upload.of(value.filename or "", await value.read())
+
     try:
-        form = await Request(request.scope, replay).form(max_files=0, max_part_size=len(body))
+        async with Request(request.scope, replay).form(max_files=1, max_part_size=len(body)) as form:
+            return _gathered([(name, await read(value)) for name, value in form.multi_items()])
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(f"The body is not a valid form: {error}.") from None
-    return _gathered(form.multi_items())
 
 
 def _gathered(items: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ INLINE = {"a", "abbr", "b", "bdi", "cite", "del", "em", "font", "i", "ins", "mar
 INLINE |= {"span", "strong", "sub", "sup", "time", "u"}
 VERBATIM = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea"}
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_OVERLONG_REFERENCE = re.compile(r"&#\d{100,};?")  # `int` refuses thousands of digits.
 _SPACES = re.compile(r"[ \t\r\n]+")
 
 
@@ -23,7 +24,7 @@ class _Passage:
     has_words: bool = False
 
     def filled(self, text: str) -> str:
-        parts = re.split(r"(</?\d+>)", text)
+        parts = re.split(r"(</?\d+>)", _OVERLONG_REFERENCE.sub("\ufffd", text))
         escaped = (self.tags.get(part) or html.escape(html.unescape(part), quote=False) for part in parts)
         return "".join(escaped) + self.markup_after
 
@@ -35,8 +36,9 @@ class Markup(HTMLParser):
         self._inline = INLINE if keeps_tags else set()
         self._passages = [_Passage()]
         self._verbatim: list[str] = []
-        self.feed(document)
-        self.close()
+        self.feed(_OVERLONG_REFERENCE.sub("\ufffd", document))
+        # What is left is unfinished, as in "x <y". `close` would drop it in some versions of Python.
+        self.handle_data(self.rawdata if self.cdata_elem else html.unescape(self.rawdata))
 
     @property
     def texts(self) -> list[str]:
@@ -62,6 +64,8 @@ class Markup(HTMLParser):
             self._verbatim.pop()
 
     def handle_data(self, data: str) -> None:
+        if not data:
+            return
         if self.cdata_elem in self.CDATA_CONTENT_ELEMENTS:
             self._keep(data)
         elif self._verbatim:
@@ -80,8 +84,16 @@ class Markup(HTMLParser):
     def handle_pi(self, data: str) -> None:
         self._keep(f"<?{data}>")
 
-    def unknown_decl(self, data: str) -> None:
-        self._keep(f"<![{data}]]>" if data.startswith("CDATA[") else f"<![{data}]>")
+    def parse_html_declaration(self, i: int) -> int:
+        """Keeps sections such as `<![if IE]>` as they are written. The parser fails on unknown ones."""
+        if not self.rawdata.startswith("<![", i):
+            return super().parse_html_declaration(i)
+        closing = "]]>" if self.rawdata.startswith("<![CDATA[", i) else ">"
+        end = self.rawdata.find(closing, i)
+        if end < 0:
+            return end
+        self._keep(self.rawdata[i : end + len(closing)])
+        return end + len(closing)
 
     def _add_tag(self, name: str, written: str) -> None:
         if name not in self._inline or self._verbatim:

@@ -61,14 +61,14 @@ class ModelRegistry:
         routes = [each for each in self.into(target) if likeness(source, each.source)]
         if not routes:
             raise self._unserved(f"from '{source}' to '{target}'")
-        return max(routes, key=lambda each: likeness(source, each.source))
+        return max(routes, key=lambda each: _closeness(source, each.source))
 
     def into(self, target: str) -> list[Route]:
         """The routes into a language, the closest fit first."""
         routes = [each for each in self.routes if likeness(target, each.target)]
         if not routes:
             raise self._unserved(f"to '{target}'")
-        return sorted(routes, key=lambda each: -likeness(target, each.target))
+        return sorted(routes, key=lambda each: _closeness(target, each.target), reverse=True)
 
     def classifier(self, name: str | None) -> "Classifier":
         if name is None and len(self.classifiers) == 1:
@@ -102,6 +102,11 @@ class ModelRegistry:
     def _unserved(self, wish: str) -> InputError:
         served = ", ".join(f"{each.source} to {each.target}" for each in self.routes) or "no translator"
         return InputError(f"No model translates {wish}. This server has {served}.")
+
+
+def _closeness(wanted: str, served: str) -> tuple[int, bool]:
+    """`zh` fits both Chinese scripts, and is closer to its usual one."""
+    return likeness(wanted, served), language_of(wanted) == language_of(served)
 
 
 def _directions(name: str, model: Translator) -> list[tuple[str, str]]:

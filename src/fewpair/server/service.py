@@ -1,5 +1,6 @@
 """What each route answers, as JSON values."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,6 +13,7 @@ from fewpair.server.batching import Batcher
 from fewpair.server.fields import Fields
 from fewpair.server.markup import Markup
 from fewpair.server.registry import ModelRegistry, Route
+from fewpair.server.uploads import TranslateUpload, Upload
 from fewpair.translation.result import Translation
 
 if TYPE_CHECKING:
@@ -99,12 +101,22 @@ class Service:
             answer["details"] = fields.shaped(details)
         return answer
 
+    async def translate_file(self, upload: Upload, fields: Fields) -> Upload:
+        source, target, text = fields.required("source"), fields.required("target"), "\n".join(fields.texts)
+        if source != "auto":
+            route: Route | None = self._route(source, target)
+        else:
+            (route,), _ = await self._detected([text], target, is_html=False)
+        return (await self._batcher.run(TranslateUpload(route, upload), [text]))[0] if route else upload
+
     async def _detected(
         self, texts: list[str], target: str, is_html: bool
     ) -> tuple[list[Route | None], list[Json]]:
         """Each text's route, or None if it needs none, and its language."""
         candidates = self._registry.into(target)
-        plain = [" ".join(Markup(text, keeps_tags=False).texts) for text in texts] if is_html else texts
+        plain = (
+            [" ".join(each.texts) for each in await _parsed(texts, keeps_tags=False)] if is_html else texts
+        )
         routes, detections = [], []
         for probabilities in await self._batcher.run(self._registry.detect, plain):
             route = max(candidates, key=lambda each: probabilities[each.source])
@@ -117,9 +129,14 @@ class Service:
 
     async def _translate_html(self, work: _Translate, texts: Sequence[str]) -> list[Translation]:
         keeps_tags = {"tag", "placeholder"} <= set(work.route.direction.policy.copy)
-        documents = [Markup(text, keeps_tags) for text in texts]
+        documents = await _parsed(texts, keeps_tags)
         found = iter(await self._batcher.run(work, [text for each in documents for text in each.texts]))
         return [_filled(each, list(islice(found, len(each.texts)))) for each in documents]
+
+
+async def _parsed(texts: Sequence[str], keeps_tags: bool) -> list[Markup]:
+    """On another thread, since a long page would hold up all requests."""
+    return await asyncio.to_thread(lambda: [Markup(text, keeps_tags) for text in texts])
 
 
 def _filled(document: Markup, passages: list[Translation]) -> Translation:

@@ -1,0 +1,62 @@
+"""Headless Chromium, and short ways to read a page and to type."""
+
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.support.ui import WebDriverWait
+
+MARKUP = "<img src=x onerror=\"document.title='ran'\">"
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-first-run",
+    "--window-size=1280,800",
+]
+
+
+class Browser(webdriver.Chrome):
+    def __init__(self):
+        chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+        if not (chromium and driver):
+            give_up = pytest.fail if os.environ.get("FEWPAIR_REQUIRE_BROWSER") else pytest.skip
+            give_up("needs chromium and chromedriver on PATH")
+        options = webdriver.ChromeOptions()
+        options.binary_location = chromium
+        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+        for flag in FLAGS:
+            options.add_argument(flag)
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            options.add_argument("--no-sandbox")  # Chromium's sandbox refuses root.
+        super().__init__(options, webdriver.ChromeService(driver))
+
+    def one(self, selector):
+        return self.until(lambda: self.find_elements("css selector", selector))[0]
+
+    def texts(self, selector):
+        """The text or the value of each match."""
+        script = "return [...document.querySelectorAll(arguments[0])]"
+        script += ".map((each) => each.matches('textarea, input') ? each.value : each.textContent)"
+        return self.execute_script(script, selector)
+
+    def until(self, condition):
+        return WebDriverWait(self, 60, 0.05, [StaleElementReferenceException]).until(lambda _: condition())
+
+    def wait_for(self, selector, text):
+        self.until(lambda: any(text in each for each in self.texts(selector)))
+
+    def press(self, *keys):
+        self.switch_to.active_element.send_keys(*keys)
+
+    def resources(self):
+        return self.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")
+
+    def script_errors(self):
+        """Since the last call. A refused or failed request is no error of a script."""
+        return [each["message"] for each in self.get_log("browser") if each["source"] != "network"]

@@ -63,9 +63,13 @@ def test_two_translators_are_compared(cli, toy, toy_folder, tmp_path):
     assert f"{scores['bleu']:.1f}" in text_of("scores")
     assert f"{scores['against']['bleu']['value']:+.1f}" in text_of("comparison")
     assert page.get_element_by_id("worst")[0][1].text == f"Na {MARKUP}"
-    assert "language_model" in text_of("parts")
+    assert "Language model" in text_of("parts")
     assert "Alignment" in text_of("typical")
-    assert "p = 0.001  better" in cli(*command, "--reverse").out
+    assert "p = 0.001  better" in cli(*command, "--reverse", "--report", tmp_path / "report.html").out
+    page, text_of = read_report(tmp_path / "report.html")
+    assert page.findtext(".//h1") == "model in reverse against weak in reverse"
+    assert "from the target language to the source language" in page.text_content()
+    assert "% of characters" in text_of("scores")
 
 
 def test_two_classifiers_are_compared(cli, tmp_path):

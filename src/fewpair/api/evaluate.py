@@ -57,7 +57,8 @@ def evaluate(
         else:
             result, page = _of_classifiers(models, test, ReadOptions(encoding, columns))
         if stream:
-            html = page.html([_name(each, "model") for each in given], _name(test, "the test"))
+            names = [_name(each, "model") + (" in reverse" if reverse else "") for each in given]
+            html = page.html(names, _name(test, "the test"))
             stream.write(html.encode(errors="replace"))
     return result
 

@@ -1,6 +1,8 @@
 """What the pages of translators and classifiers share."""
 
+import unicodedata
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -8,6 +10,7 @@ import numpy as np
 
 from fewpair.common.compute import Floats
 from fewpair.evaluation.comparison import Difference
+from fewpair.evaluation.report.wording import SCORES, part_title
 from fewpair.evaluation.result import TITLES
 
 SHOWN = 20
@@ -23,6 +26,12 @@ class Page(ABC):
     def differences(self) -> dict[str, Difference]:
         """Each score's difference from that of the rival, if there is one."""
 
+    @staticmethod
+    def direction_of(text: str) -> str:
+        """The direction in which most letters are written."""
+        kinds = Counter(map(unicodedata.bidirectional, text))
+        return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+
     def html(self, names: Sequence[str], test: str) -> str:
         from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -31,7 +40,8 @@ class Page(ABC):
             loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
         environment.filters |= {"figure": "{:.1f}".format, "change": "{:+.1f}".format, "count": "{:,}".format}
-        template = environment.get_template(self.template, globals={"titles": TITLES, "shown": SHOWN})
+        shared = {"titles": TITLES, "meanings": SCORES, "part_title": part_title, "shown": SHOWN}
+        template = environment.get_template(self.template, globals=shared)
         if len(set(names)) < len(names):
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
         return template.render(page=self, names=names, test=test)

@@ -13,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from fewpair.classification.scorers.documents import Documents
 from fewpair.common.compute import Floats
 from fewpair.common.types import Query
+from fewpair.corpus.languages import name_of
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import SHOWN, Page, highest
 from fewpair.evaluation.translation import Trial
@@ -41,6 +42,16 @@ class TranslatorPage(Page):
     @cached_property
     def differences(self) -> dict[str, Difference]:
         return compare(self.trial.scores, self.rival.scores) if self.rival else {}
+
+    @property
+    def languages(self) -> list[str]:
+        """The names of the languages in the direction that was tested, if the model has them."""
+        model = self.trial.model
+        codes = model.domains[:2] or [model.source_lang, model.target_lang]
+        names = [name_of(code) for code in codes if code]
+        if len(names) < 2:
+            names = ["the source language", "the target language"]
+        return names[::-1] if self.trial.reverse else names
 
     @cached_property
     def quality(self) -> list[Floats]:

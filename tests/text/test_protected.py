@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewpair.common.types import Query
-from fewpair.text.protected import KINDS, find_spans, without_accelerator
+from fewpair.text.accelerators import without_accelerator
+from fewpair.text.protected import KINDS, find_spans
 from fewpair.text.repair import repaired
 
 SPANS = {

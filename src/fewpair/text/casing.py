@@ -9,6 +9,7 @@ import regex
 from fewpair.common.types import Pair
 
 MIN_SHARE_OF_A_FORM = 0.1
+_OTHER_APOSTROPHE = str.maketrans("'’", "’'")
 _FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>\s*)*(\p{L})""")
 
 
@@ -20,10 +21,14 @@ class Truecaser:
     @classmethod
     def learn(cls, inner: Mapping[str, int], first: Mapping[str, int]) -> "Truecaser":
         """Learn from counts of words inside lines and at their starts. The starts only break ties."""
+        curly, straight = (sum(count for word, count in inner.items() if mark in word) for mark in "’'")
+        apostrophes = ("'", "’") if curly > straight else ("’", "'")
         counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for word, count in inner.items():
-            counts[word.lower()][word] = count
-        forms = {word.lower(): [word] for word in sorted(first, key=first.__getitem__)}
+        for written, count in inner.items():
+            word = written.replace(*apostrophes)
+            counts[word.lower()][word] += count
+        openers = (word.replace(*apostrophes) for word in sorted(first, key=first.__getitem__))
+        forms = {word.lower(): [word] for word in openers}
         for lower, seen in counts.items():
             least = MIN_SHARE_OF_A_FORM * seen.total()
             ranked = [form for form, _ in seen.most_common()]
@@ -31,8 +36,20 @@ class Truecaser:
         return cls(forms)
 
     def usual(self, word: str, is_first: bool) -> str:
-        forms = self.forms.get(word.lower())
-        return word if forms is None or (word in forms and not is_first) else forms[0]
+        forms = self._forms_of(word)
+        if forms is None:
+            return word
+        if not is_first:
+            for spelling in word, word.translate(_OTHER_APOSTROPHE):
+                if spelling in forms:
+                    return spelling
+        return forms[0]
+
+    def knows(self, word: str) -> bool:
+        return self._forms_of(word) is not None
+
+    def _forms_of(self, word: str) -> list[str] | None:
+        return self.forms.get(word.lower()) or self.forms.get(word.lower().translate(_OTHER_APOSTROPHE))
 
 
 @dataclass(eq=False)

@@ -40,8 +40,10 @@ class Policy:
         copied: Counter[str] = Counter()
         for source, target in pairs:
             for span in find_spans(source):
-                seen[span.kind] += 1
-                copied[span.kind] += span.text in target
+                # Direction marks differ by language, and so does the value in "--file=NAME".
+                if span.text.isprintable():
+                    seen[span.kind] += 1
+                    copied[span.kind] += span.text.partition("=")[0] in target
         prior = 0 if shortens else PRIOR_COUNT  # Only a summary drops things by default.
         shares = {kind: (copied[kind] + prior) / (seen[kind] + PRIOR_COUNT) for kind in KINDS}
         copy = [kind for kind in KINDS if shares[kind] >= MIN_SHARE_COPIED]

@@ -8,7 +8,7 @@ import regex
 
 from fewpair.text.casing import Truecaser
 from fewpair.text.subwords import WordPieces
-from fewpair.text.tokeniser import Tokeniser, Unit, chunks
+from fewpair.text.tokeniser import Tokeniser, Unit, chunks, clitic_and_host
 
 SAMPLE = 2000
 LONGEST_USUAL_WORD = 16
@@ -16,6 +16,9 @@ SMALL_ALPHABET = 200
 PIECES_OF_WORDS = 500
 PIECES_OF_RUNS = 3000  # In unspaced text the pieces must do the work of words.
 MIN_SHARE_OF_A_LETTER = 0.02
+MIN_WORDS_WITH_A_LETTER = 20
+MIN_SHARE_OF_FREE_HOSTS = 0.1
+_WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*")
 _INNER_SYMBOL = regex.compile(r"(?<=\p{L})[\p{S}:·ʼ](?=\p{L})")
 
 
@@ -59,16 +62,25 @@ def is_presplit(lines: Sequence[str]) -> bool:
     return sum(len(word) == 1 for word in words) > 0.5 * len(words)
 
 
+def _apostrophe_is_a_letter(lines: Sequence[str]) -> bool:
+    """What follows the "l'" of French is a word by itself. What follows the "k'" of K'iche' is not."""
+    words = {word for line in lines[:: max(1, len(lines) // SAMPLE)] for word in _WORD.findall(line.lower())}
+    hosts = [parts[1] for parts in map(clitic_and_host, words) if parts]
+    is_common = len(hosts) > max(MIN_WORDS_WITH_A_LETTER, MIN_SHARE_OF_A_LETTER * len(words))
+    return is_common and sum(host in words for host in hosts) < MIN_SHARE_OF_FREE_HOSTS * len(hosts)
+
+
 def learn_tokeniser(lines: Sequence[str], unit: Unit, masked: Sequence[str] = ()) -> Tokeniser:
     profile = Profile.of(lines)
     spaced = unit == "word" or (unit == "subword" and profile.spaced)
-    plain = Tokeniser(unit, spaced, profile.caseless, profile.letters, list(masked))
+    letters = profile.letters + ("'’" if spaced and _apostrophe_is_a_letter(lines) else "")
+    plain = Tokeniser(unit, spaced, profile.caseless, letters, list(masked), whole_numbers=unit == "word")
     if unit == "char":
         return plain
     first_chunks: Counter[str] = Counter()
     inner_chunks: Counter[str] = Counter()
     for line in lines:
-        found = chunks(line)
+        found = chunks(line, masked)
         first_chunks.update(found[:1])
         inner_chunks.update(found[1:])
     first: Counter[str] = Counter()

@@ -1,17 +1,32 @@
-"""Spans that are carried over, not translated: placeholders, tags, addresses, numbers and emoji."""
+"""Spans that are carried over, not translated: placeholders, code, tags, addresses, numbers and emoji."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import regex
 
-from fewpair.text.scripts import CASED, CJK
+from fewpair.text.scripts import CASED, CJK, DIRECTION_MARKS
+
+# So that no line takes quadratic time, each repeat is bounded, or stops at the next place where it can start.
+_NAME = rf"[^\W{CJK}]"  # Chinese and Japanese put no space around a name or an address, so they end it.
+_ATTRIBUTES = r"""(?:\s(?:="[^"<]*+"|[^<>])*+)?"""
+TAG = rf"</?[A-Za-z][\w:.-]{{0,60}}{_ATTRIBUTES}/?>|</?\d{{1,4}}/?>|<!--(?:(?!<!--|-->).)*+-->"
+_SUBTITLE_CODE = r"\{\\[^{}]*+\}|\\[Nh]"
+_ESCAPE = r"(?:\\[nrt])++"
+
+_URL_END = rf"\s<>\"“”«»()。，、！？（）{CJK}{DIRECTION_MARKS}"
+_URL_PART = rf"(?:\([^\s()]{{0,200}}\)|(?<=[/=#])[{CJK}]+|[^{_URL_END}])"
+_URL = rf"(?:https?://|(?<![A-Za-z])(?:ftp://|file://|www\.|mailto:)){_URL_PART}+(?<![.,;:!?'’\]])"
+_EMAIL = rf"(?<!{_NAME}|[.+-])(?:{_NAME}|[.+-]){{1,64}}@(?:{_NAME}|-){{1,63}}(?:\.(?:{_NAME}|-){{1,63}})+"
 
 _PRINTF = (
-    r"%(?:\(\w+\)|\d+\$)?[-+#0']*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?"
+    r"%(?:\(\w+\)|<(?!PRI)\w+>|\d{1,9}\$)?[-+#0']{0,9}(?:\d{1,9}|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?"
     r"(?:<PRI\w+>|(?:(?:hh|ll|I32|I64|[hlLjztqZ])(?=[diouxXfFeEgGaAcsn]))?[a-zA-Z@])"
 )
+_TIME_FIELD = r"%[-_0^]?[A-Za-rt-z]"
+_TIME_FORMAT = rf"{_TIME_FIELD}(?:[-:/.T]{_TIME_FIELD}){{1,9}}(?![{CASED}])"
 # Templates may hold spaces: "{{ a }}", "{% b %}", Fluent's "{ $c }" and ICU's "{d, plural, one {...}}".
 TEMPLATE = (
     r"\{\{\{?[^{}]{0,200}\}\}\}?|\{%[^{}]{0,200}%\}|\{ [$-][\w.-]{1,100} \}"
@@ -19,43 +34,71 @@ TEMPLATE = (
 )
 _FIELD = r"[$%#]?\{[^\s{}]{0,100}(?:\{\w*\}[^\s{}]{0,20})?\}"
 # The s of "{name}s" and the ms of "%dms" are no words.
-_SUFFIX = r"(?:(?:[a-z]{1,2}|[kKMGT]i?B)(?![\p{Lu}\p{Ll}]))?"
-_PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
-# Chinese and Japanese put no space around an address, so their letters end it, but for a part of its path.
-_NAME = rf"[^\W{CJK}]"
-_URL_PART = rf"(?:\([^\s()]{{0,200}}\)|(?<=[/=#])[{CJK}]+|[^\s<>\"“”«»()。，、！？（）{CJK}])"
+_SUFFIX = rf"(?:(?:[a-z]{{1,2}}|[kKMGT]i?B)(?![{CASED}]))?"
+_NAMED_PERCENT = (
+    rf"(?!{_PRINTF}%)%(?:[A-Za-z_]\w{{1,60}}|\d\d?)%(?![{CASED}\d%])"  # Windows, Symfony and Boost
+    r"|%[A-Z][A-Z_\d]{2,60}(?![a-z])|%L\d\d?|%(?:\d\$)?#@\w{1,60}@"  # LibreOffice, Qt and Apple
+)
+_VARIABLE = (
+    r"%%|%\d+|\$t?\([^()]{1,200}\)|\$\d(?!\d|[.,]\d)|<%[^<>]{1,200}%>"
+    rf"|\$[A-Za-z_]{_NAME}*(?:\$(?!\w))?|(?<![^\s(\"']):[a-z]{_NAME}+|(?<!{_NAME})@[A-Za-z_]{_NAME}+@?"
+    r"|\{ (?:[\w.-]{1,100}|-?[\w-]{1,60}\([^{}]{0,200}\)|\"[^\"]{0,20}\") \}"  # Fluent
+    rf"|(?<!{_NAME})(?:~[:@]?[aAsSdD%&](?![{CASED}])|__[A-Za-z][A-Za-z\d]{{0,60}}__)"  # Lisp and i18next
+)
+_ENTITY = r"&lt;/?[A-Za-z](?:[^&<>]|&quot;){0,200}&gt;|&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});"
 
-# Earlier kinds win. Repeats are bounded, so that no line takes quadratic time.
+_BACKTICKS = r"(?<![\w`])(?P<ticks>``?)(?![\s`'])[^`\n]{1,500}(?<!\s)(?P=ticks)(?![`A-Za-z%])"
+_OPTION_VALUE = r"\[=[^\s\]]{1,60}\]|=(?:[\w/*+-]|[.,:](?=\w)|<\w{1,60}>)++"
+_SHORT_OPTION = rf"-(?:[A-Z][A-Z\d]?|[a-z][a-zA-Z\d]{{0,4}})(?![{CASED}])"
+_OPTION = rf"--[A-Za-z][A-Za-z\d_-]*+(?:{_OPTION_VALUE})?|{_SHORT_OPTION}"
+_FILE = rf"(?:{_NAME}|[*+-]|\.++(?={_NAME}|[/\\*]))++"
+_PATH = rf"(?:~|\.\.?)?/(?=[A-Za-z_.]){_FILE}(?:/{_FILE})*+/?|(?:[A-Za-z]:|\\)(?:\\++{_FILE})++\\?"
+# One dot before a capital is a missing space or an abbreviation, as is a dot after one letter.
+_PART = r"[A-Za-z_][A-Za-z\d_-]{0,60}+"
+_DOTTED_NAME = (
+    rf"(?:(?:{_PART}/){{0,9}}(?=\w\w){_PART}(?:(?:\.(?=\w\w){_PART}){{2,20}}+|(?:\.(?=[a-z_]){_PART}){{1,20}}+)"
+    rf"|\*?\.[a-z]{_PART})(?:\(\))?(?![{CASED}])|{_PART}\(\)"
+)
+_UNIT = r"(?:[kcm]?m|mi|[kmµ]?g|m?[lL]|k?Wh?|[kKMG]i?(?:B|bit|b))/(?:h|s|min|d?[lL]|m[lL²³]?|kg|km)"
+
+_PICTURE = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
+
+_SIGN = rf"(?:(?<!{_NAME}|[-)\]}}%.,])[-−+±])?"
+_JOINT = r"[-.,:/–‑٫٬]"
+_AREA_CODE = r"(?<=\+)\d{1,3}|\(\d{2,5}\)|0\d{1,5}"
+_PHONE = rf"(?:{_AREA_CODE})(?:[ \xa0](?:\(\d{{1,4}}\) ?)?\d{{2,9}}+(?:-\d{{1,9}}+){{0,4}}){{1,5}}"
+_GROUPED = r"\d{1,3}(?:[ \xa0\u2009\u202f]\d{3}(?!\d))++(?:[.,]\d++)?"
+_VERSION_TAIL = rf"(?:\.[xX*]|-(?:alpha|beta|rc|dev|pre)|[A-Za-z]{{1,2}})(?![{CASED}])(?:{_JOINT}?\d++)*+"
+_NUMBER = (
+    rf"(?<![{CASED}\d]){_SIGN}(?:(?:{_PHONE}|{_GROUPED})(?![.,:/]\d)"
+    rf"|[vV]?\d++(?:{_JOINT}\d++)++(?:{_VERSION_TAIL})*+|\d++(?![{CASED}]))"
+)
+
+# Earlier kinds win.
 PATTERNS = {
-    "tag": r"</?[A-Za-z][\w:.-]{0,60}(?:\s[^<>]{0,2000})?/?>|</?\d{1,3}/?>|<!--.{0,2000}?-->",
-    "url": (
-        rf"(?:https?://|(?<![A-Za-z])(?:ftp://|file://|www\.|mailto:)){_URL_PART}+(?<![.,;:!?'’\]])"
-        rf"|(?<!{_NAME}|[.+-])(?:{_NAME}|[.+-]){{1,64}}@(?:{_NAME}|-){{1,63}}(?:\.(?:{_NAME}|-){{1,63}})+"
-    ),
+    "tag": rf"{TAG}|{_SUBTITLE_CODE}|{_ESCAPE}|[{DIRECTION_MARKS}]++",
+    "url": rf"{_URL}|{_EMAIL}",
     "placeholder": (
-        rf"(?:{TEMPLATE}|{_FIELD}|{_PRINTF}){_SUFFIX}|%%|%\d+"
-        rf"|\$[A-Za-z_]{_NAME}*|\$\d(?!\d|[.,]\d)|(?<![^\s(\"']):[a-z]{_NAME}+"
-        r"|&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});"
+        rf"{_NAMED_PERCENT}|{_TIME_FORMAT}|(?:{TEMPLATE}|{_FIELD}|{_PRINTF}){_SUFFIX}"
+        rf"|{_VARIABLE}|{_ENTITY}"
     ),
     "emoji": rf"\p{{Regional_Indicator}}{{2}}|[#*0-9]\ufe0f?\u20e3|{_PICTURE}(?:\u200d{_PICTURE})*",
-    "number": rf"(?<![{CASED}\d])(?>\d+(?:[.,:/]\d+)*)(?![{CASED}])",
+    "number": _NUMBER,
+    "code": (
+        rf"{_BACKTICKS}|(?<!{_NAME}|[-/\\.%])(?:{_OPTION}|{_PATH}|{_DOTTED_NAME})"
+        rf"|(?<![{CASED}])(?:{_UNIT}|°[CF])(?![{CASED}])"
+    ),
 }
 KINDS = tuple(PATTERNS)
 
-_ANY = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in PATTERNS.items())
-# Tags around nothing but a value, as in "<b>42</b>", are one placeholder, so that the three stay together.
-_VALUE = "|".join(PATTERNS[kind] for kind in KINDS if kind != "tag")
-_ENCLOSED = rf"(?P<placeholder><(?P<name>\w[\w:.-]{{0,60}}+)(?:\s[^<>]{{0,2000}})?>(?:{_VALUE})</(?P=name)>)"
-_compiled = cache(regex.compile)  # On first use, as each takes a while and most texts need neither.
-_HINT = regex.compile(r"[<{%$&@:\d\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]|www\.")
-_IN_ORDER = regex.compile(r"<|%(?![(%{]|\d+(?:\$|$))|\{[:!}]")
-
-MAX_LABEL_WORDS = 8
-# The case of the letters tells a label from R&D, snake_case and _private.
-_ACCELERATOR = regex.compile(
-    r"(?<![^\s(])(?:(?P<mark>[&_])\p{Lu}\p{Ll}*|\p{Lu}\p{Ll}*(?P<mark>[&_])\p{Ll}+|(?P<mark>&)\p{Ll}+)"
-    r"(?=[.:…!?)]*(?:\s|$))"
+_HINT = regex.compile(
+    rf"[<{{%$&@:/\\`~°\d\p{{Extended_Pictographic}}\p{{Regional_Indicator}}\u20e3{DIRECTION_MARKS}]"
+    r"|\.[A-Za-z_]|(?<![A-Za-z])-[A-Za-z]|__|\(\)"
 )
+_IN_ORDER = regex.compile(
+    rf"<(?!%)|\{{[:!}}\\]|[\\~{DIRECTION_MARKS}](?!/)|(?!{_NAMED_PERCENT})%(?![(%{{]|<(?!PRI)|\d+(?:\$|$))"
+)
+_OPENING_TAG = regex.compile(r"<([\w:.-]++)(?:\s.*)?(?<!/)>", regex.DOTALL)
 
 
 class Span(NamedTuple):
@@ -69,38 +112,51 @@ class Span(NamedTuple):
         """Tags must stay nested, and a program fills unnamed placeholders from left to right."""
         return bool(_IN_ORDER.match(self.text))
 
+    def is_closed_by(self, other: "Span") -> bool:
+        opening = other.text.startswith("</") and _OPENING_TAG.fullmatch(self.text)
+        # Numbered tags stand for those of a file, and each has a number of its own.
+        return bool(opening) and (other.text[2:-1] == opening[1] or (opening[1] + other.text[2:-1]).isdigit())
+
 
 def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
     if not kinds or not _HINT.search(text):
         return []
-    may_enclose = "</" in text and "tag" in kinds and "placeholder" in kinds
-    pattern = _compiled(f"{_ENCLOSED}|{_ANY}" if may_enclose else _ANY)
-    matches = (match for match in pattern.finditer(text) if match.lastgroup in kinds)
-    return [Span(match.start(), match.end(), match.lastgroup, match.group()) for match in matches]
+    matches = _any_span(with_code="code" in kinds).finditer(text)
+    spans = [Span(*match.span(), match.lastgroup, match[0]) for match in matches]
+    if "</" in text and "tag" in kinds and "placeholder" in kinds:
+        spans = _with_enclosed_values(spans)
+    return [span for span in spans if span.kind in kinds]
 
 
-class Accelerator(NamedTuple):
-    """The mark of a keyboard shortcut in a menu label, as in `&Save` and `E_xit`. It would hide the word."""
-
-    mark: str
-    key: str
-
-    def placed_in(self, text: str) -> str:
-        """Before the same letter, else the first. A script without case adds the key: `保存(&S)`."""
-        if self.mark in text:
-            return text
-        taken = {at for span in find_spans(text) for at in range(span.start, span.end)}
-        letters = [at for at, char in enumerate(text) if char.lower() != char.upper() and at not in taken]
-        if not letters:
-            words = text.rstrip(".:…：")
-            return f"{words}({self.mark}{self.key.upper()}){text[len(words) :]}"
-        at = next((at for at in letters if text[at].lower() == self.key.lower()), letters[0])
-        return text[:at] + self.mark + text[at:]
+def between(text: str, spans: Sequence[Span]) -> list[str]:
+    """The text before, between and after the spans."""
+    starts, ends = [0, *(span.end for span in spans)], [*(span.start for span in spans), len(text)]
+    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
-    match = _ACCELERATOR.search(text) if text.count("&") + text.count("_") == 1 else None
-    if match is None or len(text.split()) > MAX_LABEL_WORDS:
-        return text, None
-    at = match.start("mark")
-    return text[:at] + text[at + 1 :], Accelerator(text[at], text[at + 1])
+def hidden(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
+    """The text at its own length, with `filler` for each character of a span."""
+    fillings = [*(filler * len(span.text) for span in spans), ""]
+    return "".join(chain.from_iterable(zip(between(text, spans), fillings, strict=True)))
+
+
+@cache
+def _any_span(with_code: bool) -> "regex.Pattern[str]":
+    """Compiled on first use, as that takes a while. Code that is not copied may hold spans that are."""
+    kinds = [kind for kind in KINDS if with_code or kind != "code"]
+    return regex.compile("|".join(f"(?P<{kind}>{PATTERNS[kind]})" for kind in kinds))
+
+
+def _with_enclosed_values(spans: Sequence[Span]) -> list[Span]:
+    """Tags around nothing but a value, as in "<b>42</b>", are one placeholder, so the three stay together."""
+    merged: list[Span] = []
+    for span in spans:
+        merged.append(span)
+        if len(merged) >= 3 and merged[-3].is_closed_by(span):
+            opening, value, _ = merged[-3:]
+            is_plain = value.kind != "tag" and not value.text.startswith("<")
+            if is_plain and opening.end == value.start and value.end == span.start:
+                merged[-3:] = [
+                    Span(opening.start, span.end, "placeholder", opening.text + value.text + span.text)
+                ]
+    return merged

@@ -1,11 +1,14 @@
 """SentencePiece models that give back exactly the text they were given, in any script."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import accumulate, chain, pairwise, repeat
 from math import ceil
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import regex
@@ -23,6 +26,10 @@ MAX_LINES = 60_000
 LONGEST_WORD = 1000  # SentencePiece skips longer lines, so words are cut for its training.
 _RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
+_SIGN = r"[\p{M}\u200c\u200d\u0e33\u0eb3]"  # Thai and Lao have one vowel sign that counts as a letter.
+_SIGNS = regex.compile(rf"{_SIGN}*")
+_LETTER_WITH_SIGNS = regex.compile(rf"\p{{L}}{_SIGN}+|\p{{Lo}}")
+_PRIVATE_USE = range(0x100000, 0x10FFFE)
 _WORD = regex.compile(rf"[{UNSEGMENTED}]\p{{M}}*|(?:(?![{UNSEGMENTED}])[\p{{L}}\p{{M}}\u200c\u200d])+")
 
 
@@ -37,12 +44,13 @@ class _SentencePiece:
 
 def _train(lines: Iterable[str], **options: Any) -> bytes:
     model = io.BytesIO()
+    if "normalization_rule_tsv" not in options:
+        options["normalization_rule_name"] = "identity"
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(lines),
         model_writer=model,
         hard_vocab_limit=False,
         character_coverage=1.0,
-        normalization_rule_name="identity",
         num_threads=1,
         minloglevel=2,
         **options,
@@ -50,8 +58,12 @@ def _train(lines: Iterable[str], **options: Any) -> bytes:
     return model.getvalue()
 
 
+@dataclass(eq=False)
 class WordPieces(_SentencePiece):
     """Cuts single words into pieces, for count-based models of languages with long or unspaced words."""
+
+    whole_letters: bool = False
+    """A letter is never parted from its vowel sign or accent."""
 
     @classmethod
     def learn(cls, counts: Mapping[str, int], pieces: int) -> "WordPieces":
@@ -69,11 +81,17 @@ class WordPieces(_SentencePiece):
             input_sentence_size=200_000,
             shuffle_input_sentence=False,
         )
-        return cls(model)
+        return cls(model, whole_letters=True)
 
     def segment(self, word: str) -> list[str]:
         pieces: list[str] = self._processor.encode(word, out_type=str)
-        return pieces if "".join(pieces) == word else [word]
+        if "".join(pieces) != word:
+            return [word]
+        if word.isascii() or not self.whole_letters:
+            return pieces
+        # A cut before a sign moves on past it.
+        cuts = {_SIGNS.match(word, cut).end() for cut in accumulate(map(len, pieces))}
+        return [word[start:end] for start, end in pairwise([0, *sorted(cuts)])]
 
 
 class Subwords(_SentencePiece):
@@ -90,19 +108,21 @@ class Subwords(_SentencePiece):
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
         sample = [_escaped(text) for text in texts[:: ceil(len(texts) / MAX_LINES)]]
-        model = _train(
-            sample,
-            model_type="bpe" if unit == "subword" else unit,
-            vocab_size=_RESERVED + len(set(chain(" ", *sample))) + size,
-            byte_fallback=True,
-            remove_extra_whitespaces=False,
-            max_sentence_length=1 << 30,
-            pad_id=PAD,
-            bos_id=START,
-            eos_id=END,
-            unk_id=BLANK,
-            control_symbols=[f"<tag{tag}>" for tag in TAGS],
-        )
+        with _whole_letters(sample) as (letters, rules):
+            model = _train(
+                sample,
+                model_type="bpe" if unit == "subword" else unit,
+                vocab_size=_RESERVED + len(set(chain(" ", *sample)) | letters) + size,
+                byte_fallback=True,
+                remove_extra_whitespaces=False,
+                max_sentence_length=1 << 30,
+                pad_id=PAD,
+                bos_id=START,
+                eos_id=END,
+                unk_id=BLANK,
+                control_symbols=[f"<tag{tag}>" for tag in TAGS],
+                **rules,
+            )
         return cls(model)
 
     def __len__(self) -> int:
@@ -129,7 +149,7 @@ class Subwords(_SentencePiece):
     def as_word(self, token: int) -> str:
         """The text of a token that starts a word, and else nothing."""
         name = self.names[token]
-        return name[1:] if name.startswith(_SPACE_MARK) else ""
+        return self._spelled(token)[1:] if name.startswith(_SPACE_MARK) else ""
 
     def pieces(self, text: str) -> list[str]:
         """What each token stands for in `text`. Of the bytes of one character, all but one stand for ""."""
@@ -142,9 +162,17 @@ class Subwords(_SentencePiece):
                 piece = pending.decode(errors="ignore")
                 pending = b"" if piece else pending
             else:
-                piece = self._processor.id_to_piece(token)
+                piece = self._spelled(token)
             pieces.append(piece.replace(_SPACE_MARK, " ").replace(_ESCAPED_SPACE_MARK, _SPACE_MARK))
         return [first.removeprefix(" ") for first in pieces[:1]] + pieces[1:]
+
+    def _spelled(self, token: int) -> str:
+        """The name of a token, with letters for the characters that stand for them."""
+        name = self.names[token]
+        if max(map(ord, name)) not in _PRIVATE_USE:
+            return name
+        start = _SPACE_MARK if name.startswith(_SPACE_MARK) else ""
+        return start + str(self._processor.decode([token]))
 
     def unseen_words(self, text: str) -> list[tuple[int, int]]:
         """The bounds of each word, or run of unspaced characters, that only bytes can spell."""
@@ -158,6 +186,27 @@ class Subwords(_SentencePiece):
                 start = spans.pop()[0] if spans and spans[-1][1] == word.start() else word.start()
                 spans.append((start, word.end()))
         return spans
+
+
+@contextmanager
+def _whole_letters(texts: Sequence[str]) -> Iterator[tuple[set[str], dict[str, str]]]:
+    """Rules by which SentencePiece reads a letter with its signs as one private character, and writes it back.
+
+    Plain letters of such scripts are renamed too, as a piece holds the characters of one script only.
+    """
+    found = {letter for text in texts if not text.isascii() for letter in _LETTER_WITH_SIGNS.findall(text)}
+    if all(len(letter) == 1 for letter in found):
+        yield set(), {}
+        return
+    rules = [
+        (" ".join(f"{ord(char):X}" for char in letter), f"{code:X}")
+        for letter, code in zip(sorted(found), _PRIVATE_USE, strict=False)
+    ]
+    with TemporaryDirectory() as folder:
+        reading, writing = Path(folder, "reading.tsv"), Path(folder, "writing.tsv")
+        reading.write_text("".join(f"{letter}\t{code}\n" for letter, code in rules))
+        writing.write_text("".join(f"{code}\t{letter}\n" for letter, code in rules))
+        yield found, {"normalization_rule_tsv": str(reading), "denormalization_rule_tsv": str(writing)}
 
 
 def _escaped(text: str) -> str:

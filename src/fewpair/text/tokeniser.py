@@ -4,7 +4,7 @@ Glue, space and mask marks are white space, so no text can collide with them.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 import regex
 
 from fewpair.text.casing import Truecaser
-from fewpair.text.protected import PATTERNS, TEMPLATE, find_spans
-from fewpair.text.scripts import CASED
+from fewpair.text.protected import TAG, TEMPLATE, find_spans, hidden
+from fewpair.text.scripts import CASED, INVISIBLES, without_invisibles
 from fewpair.text.subwords import WordPieces
 
 Unit = Literal["word", "subword", "char"]
@@ -30,9 +30,10 @@ TERM = "\ufffc"
 
 # A glue mark goes on the lesser of two neighbours, so that a word is one token wherever it stands.
 _PUNCTUATION, _PROTECTED, _CLITIC, _WORD = range(4)
+LONGEST_CLITIC = 2
 _CACHED_CHUNKS = 1 << 17
-_NEEDS_CARE = re.compile(r"[<{\xa0\u202f]")
-_CHUNK = regex.compile(rf"(?:{PATTERNS['tag']}|{TEMPLATE}|[^\s\x1c-\x1f]|[\xa0\u202f])+")
+_NEEDS_CARE = re.compile(rf"[<{{`\xa0\u202f{INVISIBLES}]|[\d)]\s[\d(]|\$t?\(|&lt;")
+_CHUNK = regex.compile(rf"(?:{TAG}|{TEMPLATE}|[^\s\x1c-\x1f]|[\xa0\u202f])+")
 _CHARACTER = regex.compile(r".[\p{M}\u200c\u200d]*", regex.DOTALL)
 _CASED_RUN = regex.compile(rf"([{CASED}][{CASED}\p{{M}}\d'’-]*)")
 _APOSTROPHE = regex.compile(r"['’]")
@@ -59,17 +60,19 @@ class Tokeniser:
     pieces: WordPieces | None = None
     presplit: bool = False
     """Spaces already separate all tokens, so what stands between two is never cut."""
+    whole_numbers: bool = False
+    """A number that is not masked is one word, so that "1,400" teaches nothing about "1"."""
 
     def cut(self, text: str) -> list[Token]:
         tokens: list[Token] = []
-        for chunk in chunks(text):
+        for chunk in chunks(text, self.masked):
             if tokens and not self.spaced:
                 tokens.append(Token(SPACE, " "))
             tokens += self._cached_cut(chunk, not tokens)
         return tokens
 
     def forms(self, text: str) -> list[str]:
-        first, *rest = chunks(text) or [""]
+        first, *rest = chunks(text, self.masked) or [""]
         return [*self._forms_of_first(first), *chain.from_iterable(map(self._forms_of_later, rest))]
 
     def join(self, forms: Iterable[str]) -> str:
@@ -101,7 +104,10 @@ class Tokeniser:
     @cached_property
     def _piece(self) -> "regex.Pattern[str]":
         letters = rf"[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d{regex.escape(self.letters)}]+"
-        return regex.compile(rf"({letters}(?:[-'’]{letters})*)|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
+        number = r"\d++(?:[.,:]\d++)++\p{L}*|" if self.whole_numbers else ""
+        # A word with an apostrophe inside may end in one, as "k'ab'" does.
+        word = rf"{letters}(?:-{letters})*(?:['’]{letters}(?:[-'’]{letters})*['’]?)?"
+        return regex.compile(rf"({number}{word})|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
 
     def _split(self, chunk: str) -> list[tuple[str, int]]:
         if chunk.isalpha() or (self.presplit and not find_spans(chunk, self.masked)):
@@ -111,12 +117,26 @@ class Tokeniser:
         for span in [*find_spans(chunk, self.masked), None]:
             for word, other in self._piece.findall(chunk[done : span and span.start]):
                 pieces += (
-                    _split_clitics(word) if word else [(other, _WORD if other == TERM else _PUNCTUATION)]
+                    self._split_clitics(word) if word else [(other, _WORD if other == TERM else _PUNCTUATION)]
                 )
             if span:
                 pieces.append((span.text, _PROTECTED))
                 done = span.end
         return pieces
+
+    def _split_clitics(self, word: str) -> list[tuple[str, int]]:
+        """A clitic that the language does not have is part of its word, and the apostrophe a letter."""
+        bare = word.rstrip("'’")
+        quote = [(word[-1], _PUNCTUATION)] if bare != word else []
+        parts = None if "'" in self.letters else clitic_and_host(bare)
+        if parts is None:
+            is_quoted = quote and self.truecaser and self.truecaser.knows(bare)
+            return [(bare, _WORD), *quote] if is_quoted else [(word, _WORD)]
+        clitic, host = parts
+        if self.truecaser and not self.truecaser.knows(clitic):
+            return [(word, _WORD)]
+        pieces = [(clitic, _CLITIC), (host, _WORD)]
+        return [*(pieces if bare.startswith(clitic) else reversed(pieces)), *quote]
 
     def _cut(self, chunk: str, is_first: bool) -> list[Token]:
         if self.unit == "word" and chunk.isalpha():  # By far the commonest case.
@@ -153,19 +173,23 @@ class Tokeniser:
         return self.caseless and bool(_CASED_RUN.match(run))
 
 
-def chunks(text: str) -> list[str]:
-    """The text between spaces. A no-break space, or a space inside a tag, does not count."""
-    return _CHUNK.findall(text) if _NEEDS_CARE.search(text) else text.split()
+def chunks(text: str, masked: Collection[str] = ()) -> list[str]:
+    """The text between spaces. A no-break space, or a space inside a tag or a masked span, does not count."""
+    if not _NEEDS_CARE.search(text):
+        return text.split()
+    text = without_invisibles(text)
+    found = _CHUNK.finditer(hidden(text, find_spans(text, masked)))
+    return [text[chunk.start() : chunk.end()] for chunk in found]
 
 
-def _split_clitics(word: str) -> list[tuple[str, int]]:
+def clitic_and_host(word: str) -> tuple[str, str] | None:
     """An apostrophe goes with its shorter neighbour, as in "l'" and "'s"."""
     match = _APOSTROPHE.search(word)
     if match is None:
-        return [(word, _WORD)]
+        return None
     left, right = word[: match.start()], word[match.end() :]
-    if len(left) < len(right) and len(left) <= 2:
-        return [(word[: match.end()], _CLITIC), (right, _WORD)]
-    if len(right) < len(left) and len(right) <= 2:
-        return [(left, _WORD), (word[match.start() :], _CLITIC)]
-    return [(word, _WORD)]
+    if len(left) < len(right) and len(left) <= LONGEST_CLITIC:
+        return word[: match.end()], right
+    if len(right) < len(left) and len(right) <= LONGEST_CLITIC:
+        return word[match.start() :], left
+    return None

@@ -14,7 +14,8 @@ from fewpair.scoring.sampling import draw
 from fewpair.scoring.system import System
 from fewpair.text.glossary import Glossary
 from fewpair.text.policy import Policy
-from fewpair.text.protected import Accelerator, find_spans, without_accelerator
+from fewpair.text.accelerators import Accelerator, without_accelerator
+from fewpair.text.protected import find_spans
 from fewpair.text.repair import missing_terms, repaired
 from fewpair.translation.confidence import Confidence
 from fewpair.translation.result import Piece, Translation, joined

@@ -12,6 +12,7 @@ from fewpair.text.sentences import split_long, split_sentences
 
 SAMPLE = 5000
 MIN_SHARE_COPIED = 0.6
+MIN_SHARE_REWRITTEN = 0.02
 PRIOR_COUNT = 10  # Imagined spans of each kind, which decide where the pairs say little.
 MAX_SENTENCE_WORDS, MIN_PARAGRAPH_WORDS = 60, 200
 LETTERS_A_WORD = 20  # A bound, for text that has no spaces to cut at.
@@ -40,13 +41,14 @@ class Policy:
         copied: Counter[str] = Counter()
         for source, target in pairs:
             for span in find_spans(source):
-                # Direction marks differ by language, and so does the value in "--file=NAME".
-                if span.text.isprintable():
+                if span.text.isprintable():  # Each language sets its own direction marks.
                     seen[span.kind] += 1
-                    copied[span.kind] += span.text.partition("=")[0] in target
+                    copied[span.kind] += span.text in target
         prior = 0 if shortens else PRIOR_COUNT  # Only a summary drops things by default.
         shares = {kind: (copied[kind] + prior) / (seen[kind] + PRIOR_COUNT) for kind in KINDS}
         copy = [kind for kind in KINDS if shares[kind] >= MIN_SHARE_COPIED]
+        if not shortens:
+            copy = [kind for kind in copy if kind != "code"] + ([] if _rewrites_code(pairs) else ["code"])
         longest = max((len(source.split()) for source, _ in pairs), default=0)
         return cls(
             copy, not shortens, max(2 * longest, MIN_PARAGRAPH_WORDS) if shortens else MAX_SENTENCE_WORDS
@@ -71,6 +73,18 @@ class Policy:
             merged[-1] += piece
             done += len(piece)
         return merged
+
+
+def _rewrites_code(pairs: Sequence[Pair]) -> bool:
+    """What looks like code may be a side's own words, as the gloss "be.big" is."""
+    are_copied = [
+        span.text.partition("=")[0] in other  # The value of "--file=NAME" is often translated.
+        for pair in pairs
+        for text, other in (pair, pair[::-1])
+        for span in find_spans(text, ["code"])
+    ]
+    is_often = are_copied.count(False) > MIN_SHARE_REWRITTEN * len(pairs) + 1
+    return is_often and sum(are_copied) < MIN_SHARE_COPIED * len(are_copied)
 
 
 def _cut(text: str, size: int) -> list[str]:

@@ -156,7 +156,6 @@ def _with_enclosed_values(spans: Sequence[Span]) -> list[Span]:
             opening, value, _ = merged[-3:]
             is_plain = value.kind != "tag" and not value.text.startswith("<")
             if is_plain and opening.end == value.start and value.end == span.start:
-                merged[-3:] = [
-                    Span(opening.start, span.end, "placeholder", opening.text + value.text + span.text)
-                ]
+                text = opening.text + value.text + span.text
+                merged[-3:] = [Span(opening.start, span.end, "placeholder", text)]
     return merged

@@ -1,8 +1,7 @@
 """SentencePiece models that give back exactly the text they were given, in any script."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, pairwise, repeat
@@ -42,20 +41,39 @@ class _SentencePiece:
         self._processor.load_from_serialized_proto(self.model)
 
 
-def _train(lines: Iterable[str], **options: Any) -> bytes:
+def _train(lines: Iterable[str], letters: Collection[str] = (), **options: Any) -> bytes:
+    """The model reads each of `letters` as one private character, and writes it back, so none is ever cut."""
     model = io.BytesIO()
-    if "normalization_rule_tsv" not in options:
-        options["normalization_rule_name"] = "identity"
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(lines),
-        model_writer=model,
-        hard_vocab_limit=False,
-        character_coverage=1.0,
-        num_threads=1,
-        minloglevel=2,
-        **options,
-    )
-    return model.getvalue()
+    with TemporaryDirectory() as folder:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(lines),
+            model_writer=model,
+            hard_vocab_limit=False,
+            character_coverage=1.0,
+            num_threads=1,
+            minloglevel=2,
+            **(_write_rules(letters, Path(folder)) if letters else {"normalization_rule_name": "identity"}),
+            **options,
+        )
+    # The model records where its rules were, which would make each run's bytes differ.
+    return model.getvalue().replace(folder.encode(), b"-" * len(folder.encode()))
+
+
+def _write_rules(letters: Collection[str], folder: Path) -> dict[str, str]:
+    rules = [
+        (" ".join(f"{ord(char):X}" for char in letter), f"{code:X}")
+        for letter, code in zip(sorted(letters), _PRIVATE_USE, strict=False)
+    ]
+    reading, writing = folder / "reading.tsv", folder / "writing.tsv"
+    reading.write_text("".join(f"{letter}\t{code}\n" for letter, code in rules))
+    writing.write_text("".join(f"{code}\t{letter}\n" for letter, code in rules))
+    return {"normalization_rule_tsv": str(reading), "denormalization_rule_tsv": str(writing)}
+
+
+def _letters_with_signs(texts: Sequence[str]) -> set[str]:
+    """With the plain letters of such scripts too, as a piece holds the characters of one script only."""
+    found = {letter for text in texts if not text.isascii() for letter in _LETTER_WITH_SIGNS.findall(text)}
+    return found if any(len(letter) > 1 for letter in found) else set()
 
 
 @dataclass(eq=False)
@@ -103,26 +121,30 @@ class Subwords(_SentencePiece):
         texts: Sequence[str],
         size: int | None = None,
         unit: Literal["word", "subword", "char"] = "subword",
+        whole_letters: bool = True,
     ) -> "Subwords":
-        """`size` is the most pieces beyond single characters. By default it grows with the text."""
+        """`size` is the most pieces beyond single characters. By default it grows with the text.
+
+        With `whole_letters`, no piece parts a letter from its vowel sign.
+        """
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
         sample = [_escaped(text) for text in texts[:: ceil(len(texts) / MAX_LINES)]]
-        with _whole_letters(sample) as (letters, rules):
-            model = _train(
-                sample,
-                model_type="bpe" if unit == "subword" else unit,
-                vocab_size=_RESERVED + len(set(chain(" ", *sample)) | letters) + size,
-                byte_fallback=True,
-                remove_extra_whitespaces=False,
-                max_sentence_length=1 << 30,
-                pad_id=PAD,
-                bos_id=START,
-                eos_id=END,
-                unk_id=BLANK,
-                control_symbols=[f"<tag{tag}>" for tag in TAGS],
-                **rules,
-            )
+        letters = _letters_with_signs(sample) if whole_letters else set()
+        model = _train(
+            sample,
+            letters,
+            model_type="bpe" if unit == "subword" else unit,
+            vocab_size=_RESERVED + len(set(chain(" ", *sample)) | letters) + size,
+            byte_fallback=True,
+            remove_extra_whitespaces=False,
+            max_sentence_length=1 << 30,
+            pad_id=PAD,
+            bos_id=START,
+            eos_id=END,
+            unk_id=BLANK,
+            control_symbols=[f"<tag{tag}>" for tag in TAGS],
+        )
         return cls(model)
 
     def __len__(self) -> int:
@@ -186,27 +208,6 @@ class Subwords(_SentencePiece):
                 start = spans.pop()[0] if spans and spans[-1][1] == word.start() else word.start()
                 spans.append((start, word.end()))
         return spans
-
-
-@contextmanager
-def _whole_letters(texts: Sequence[str]) -> Iterator[tuple[set[str], dict[str, str]]]:
-    """Rules by which SentencePiece reads a letter with its signs as one private character, and writes it back.
-
-    Plain letters of such scripts are renamed too, as a piece holds the characters of one script only.
-    """
-    found = {letter for text in texts if not text.isascii() for letter in _LETTER_WITH_SIGNS.findall(text)}
-    if all(len(letter) == 1 for letter in found):
-        yield set(), {}
-        return
-    rules = [
-        (" ".join(f"{ord(char):X}" for char in letter), f"{code:X}")
-        for letter, code in zip(sorted(found), _PRIVATE_USE, strict=False)
-    ]
-    with TemporaryDirectory() as folder:
-        reading, writing = Path(folder, "reading.tsv"), Path(folder, "writing.tsv")
-        reading.write_text("".join(f"{letter}\t{code}\n" for letter, code in rules))
-        writing.write_text("".join(f"{code}\t{letter}\n" for letter, code in rules))
-        yield found, {"normalization_rule_tsv": str(reading), "denormalization_rule_tsv": str(writing)}
 
 
 def _escaped(text: str) -> str:

@@ -141,7 +141,8 @@ class Tokeniser:
     def _cut(self, chunk: str, is_first: bool) -> list[Token]:
         if self.unit == "word" and chunk.isalpha():  # By far the commonest case.
             return [Token(self.truecaser.usual(chunk, is_first) if self.truecaser else chunk, chunk)]
-        kinds = iter(span.kind for span in find_spans(chunk, self.masked))
+        # Code stands where placeholders do, and the pairs show far more of those.
+        kinds = (span.kind.replace("code", "placeholder") for span in find_spans(chunk, self.masked))
         parts: list[tuple[str, str, int]] = []
         for text, rank in self._split(chunk):
             if rank == _PROTECTED:

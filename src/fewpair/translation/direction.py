@@ -12,9 +12,9 @@ from fewpair.common.types import Pair, Query
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.sampling import draw
 from fewpair.scoring.system import System
+from fewpair.text.accelerators import Accelerator, without_accelerator
 from fewpair.text.glossary import Glossary
 from fewpair.text.policy import Policy
-from fewpair.text.accelerators import Accelerator, without_accelerator
 from fewpair.text.protected import find_spans
 from fewpair.text.repair import missing_terms, repaired
 from fewpair.translation.confidence import Confidence
@@ -109,6 +109,8 @@ class Direction:
             confidence,
             familiarity < self.confidence.least_familiarity,
             candidate.alignment,
+            marks=candidate.marks,
+            proposer=candidate.proposer,
         )
 
     def _remembered_first(self, query: Query, ranked: list[Translation]) -> list[Translation]:
@@ -116,7 +118,10 @@ class Direction:
         if target is None or missing_terms(query, target):
             return ranked
         scores = {"memory": 1.0, "familiarity": ranked[0].scores["familiarity"]}
-        return [Translation(target, scores, alignment=(Pair(query.text, target),)), *ranked]
+        return [
+            Translation(target, scores, alignment=(Pair(query.text, target),), proposer="memory"),
+            *ranked,
+        ]
 
 
 def _whole(

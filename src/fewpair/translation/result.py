@@ -1,23 +1,37 @@
 """The result of translating a text, and how that of a paragraph is put together from its sentences'."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from fewpair.common.types import Pair
 
+MARKS = ("copied", "transliterated", "guessed", "dropped")
+Value = TypeVar("Value")
 
-class _OnFirstUse:
-    """A field that becomes a tuple when read. Aligning by a network takes longer than translating."""
 
-    def __get__(self, owner: object, kind: type | None = None) -> tuple[Pair, ...]:
+class _OnFirstUse(Generic[Value]):
+    """A field that is worked out when read. Aligning by a network takes longer than translating."""
+
+    def __init__(self, convert: Callable[[Any], Value]) -> None:
+        self.convert = convert
+
+    def __set_name__(self, kind: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, owner: object, kind: type | None = None) -> Value:
         if owner is None:
-            return ()
-        pairs = vars(owner)["alignment"] = tuple(vars(owner)["alignment"])
-        return pairs
+            return cast(Value, ())  # The field's default.
+        given = vars(owner)[self.name]
+        value = vars(owner)[self.name] = self.convert(given() if callable(given) else given)
+        return value
 
-    def __set__(self, owner: object, pairs: Iterable[Pair]) -> None:
-        vars(owner)["alignment"] = pairs
+    def __set__(self, owner: object, given: Iterable[Any] | Callable[[], Value]) -> None:
+        vars(owner)[self.name] = given
+
+
+def _all_marks(given: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    return {kind: list(given[kind]) if kind in given else [] for kind in MARKS}
 
 
 @dataclass(frozen=True)
@@ -29,10 +43,16 @@ class Translation:
     """The expected quality, from 0 to 1."""
     unfamiliar: bool = False
     """The source is unlike the text that the model was trained on."""
-    alignment: _OnFirstUse = _OnFirstUse()
+    alignment: _OnFirstUse[tuple[Pair, ...]] = _OnFirstUse(tuple)
     """Pieces of the source and what each became, in the order of the output."""
     alternatives: tuple["Translation", ...] = ()
     """The next best translations, when `nbest` is above 1."""
+    marks: _OnFirstUse[dict[str, list[str]]] = _OnFirstUse(_all_marks)
+    """The source words, as written, that were "copied", "transliterated", "guessed" and "dropped"."""
+    proposer: str | None = None
+    """The part that proposed the text, where there are several, or "memory" for a stored translation."""
+    note: str | None = None
+    """What a reader should know about how this text came about."""
 
     def as_json(self, with_alternatives: bool = False) -> dict[str, Any]:
         """The fields as JSON values, as `fewpair translate --json` prints them.
@@ -46,15 +66,7 @@ class Translation:
         return values
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"alignment": self.alignment}
-
-
-@dataclass(frozen=True)
-class _Alignments:
-    parts: Sequence[Translation]
-
-    def __iter__(self) -> Iterator[Pair]:
-        return (pair for part in self.parts for pair in part.alignment)
+        return vars(self) | {"alignment": self.alignment, "marks": self.marks}
 
 
 class Piece(NamedTuple):
@@ -84,7 +96,20 @@ def joined(pieces: Sequence[Piece], parts: Sequence[Translation]) -> Translation
         unfamiliar += share * part.unfamiliar
         for name, value in part.scores.items():
             scores[name] = scores.get(name, 0.0) + value * (share if name == "familiarity" else 1)
-    return Translation(text, scores, min(confidence, 1.0), unfamiliar > 0.5, _Alignments(parts))
+    return Translation(
+        text,
+        scores,
+        min(confidence, 1.0),
+        unfamiliar > 0.5,
+        alignment=lambda: tuple(pair for part in parts for pair in part.alignment),
+        marks=lambda: {kind: [word for part in parts for word in part.marks[kind]] for kind in MARKS},
+        proposer=_distinct(", ", (part.proposer for part in parts)),
+        note=_distinct(" ", (part.note for part in parts)),
+    )
+
+
+def _distinct(separator: str, values: Iterable[str | None]) -> str | None:
+    return separator.join(dict.fromkeys(filter(None, values))) or None
 
 
 def _plain_space(space: str) -> str:

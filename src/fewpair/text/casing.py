@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from fewpair.common.types import Pair
+from fewpair.text.protected import find_spans
 
 MIN_SHARE_OF_A_FORM = 0.1
 _OTHER_APOSTROPHE = str.maketrans("'’", "’'")
@@ -79,11 +80,14 @@ class Capitals:
 
 
 def capitalised(text: str) -> str:
-    """A word that already holds a capital, such as "iPhone", is left alone."""
+    """A word that already holds a capital, such as "iPhone", is left alone, and so is an address or code."""
     match = _FIRST_LETTER.match(text)
     if match is None or text[match.end() : match.end() + 1].isupper():
         return text
     at: int = match.start(1)
+    word = text[at:].partition(" ")[0]
+    if not word.isalpha() and any(span.start == 0 for span in find_spans(word)):
+        return text
     return text[:at] + text[at].title() + text[at + 1 :]
 
 

@@ -74,7 +74,7 @@ def learn_tokeniser(lines: Sequence[str], unit: Unit, masked: Sequence[str] = ()
     profile = Profile.of(lines)
     spaced = unit == "word" or (unit == "subword" and profile.spaced)
     letters = profile.letters + ("'’" if spaced and _apostrophe_is_a_letter(lines) else "")
-    plain = Tokeniser(unit, spaced, profile.caseless, letters, list(masked), whole_numbers=unit == "word")
+    plain = Tokeniser(unit, spaced, profile.caseless, letters, list(masked))
     if unit == "char":
         return plain
     first_chunks: Counter[str] = Counter()

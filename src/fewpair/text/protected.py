@@ -13,7 +13,7 @@ from fewpair.text.scripts import CASED, CJK, DIRECTION_MARKS
 _NAME = rf"[^\W{CJK}]"  # Chinese and Japanese put no space around a name or an address, so they end it.
 _ATTRIBUTES = r"""(?:\s(?:="[^"<]*+"|[^<>])*+)?"""
 TAG = rf"</?[A-Za-z][\w:.-]{{0,60}}{_ATTRIBUTES}/?>|</?\d{{1,4}}/?>|<!--(?:(?!<!--|-->).)*+-->"
-_SUBTITLE_CODE = r"\{\\[^{}]*+\}|\\[Nh]"
+_SUBTITLE_CODE = r"\{\\[^{}]*+\}|\\[Nh]|[♩-♬]++"
 _ESCAPE = r"(?:\\[nrt])++"
 
 _URL_END = rf"\s<>\"“”«»()。，、！？（）{CJK}{DIRECTION_MARKS}"
@@ -92,11 +92,11 @@ PATTERNS = {
 KINDS = tuple(PATTERNS)
 
 _HINT = regex.compile(
-    rf"[<{{%$&@:/\\`~°\d\p{{Extended_Pictographic}}\p{{Regional_Indicator}}\u20e3{DIRECTION_MARKS}]"
+    rf"[<{{%$&@:/\\`~°♩-♬\d\p{{Extended_Pictographic}}\p{{Regional_Indicator}}\u20e3{DIRECTION_MARKS}]"
     r"|\.[A-Za-z_]|(?<![A-Za-z])-[A-Za-z]|__|\(\)"
 )
 _IN_ORDER = regex.compile(
-    rf"<(?!%)|\{{[:!}}\\]|[\\~{DIRECTION_MARKS}](?!/)|(?!{_NAMED_PERCENT})%(?![(%{{]|<(?!PRI)|\d+(?:\$|$))"
+    rf"<(?!%)|\{{[:!}}\\]|[\\~♩-♬{DIRECTION_MARKS}](?!/)|(?!{_NAMED_PERCENT})%(?![(%{{]|<(?!PRI)|\d+(?:\$|$))"
 )
 _OPENING_TAG = regex.compile(r"<([\w:.-]++)(?:\s.*)?(?<!/)>", regex.DOTALL)
 
@@ -113,17 +113,21 @@ class Span(NamedTuple):
         return bool(_IN_ORDER.match(self.text))
 
     def is_closed_by(self, other: "Span") -> bool:
-        opening = other.text.startswith("</") and _OPENING_TAG.fullmatch(self.text)
-        # Numbered tags stand for those of a file, and each has a number of its own.
-        return bool(opening) and (other.text[2:-1] == opening[1] or (opening[1] + other.text[2:-1]).isdigit())
+        if other.text in ("\u202c", "\u2069"):  # The end of an embedding or an isolate.
+            return self.text in "\u202a\u202b\u2066\u2067\u2068"
+        opening = _OPENING_TAG.fullmatch(self.text) if other.text.startswith("</") else None
+        if opening is None:
+            return False
+        # Numbered tags stand for those of a file, and each may have a number of its own.
+        return other.text[2:-1] == opening[1] or bool((opening[1] + other.text[2:-1]).isdigit())
 
 
 def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
     if not kinds or not _HINT.search(text):
         return []
     matches = _any_span(with_code="code" in kinds).finditer(text)
-    spans = [Span(*match.span(), match.lastgroup, match[0]) for match in matches]
-    if "</" in text and "tag" in kinds and "placeholder" in kinds:
+    spans = [Span(match.start(), match.end(), match.lastgroup, match[0]) for match in matches]
+    if len(spans) >= 3 and "tag" in kinds and "placeholder" in kinds:
         spans = _with_enclosed_values(spans)
     return [span for span in spans if span.kind in kinds]
 

@@ -45,6 +45,7 @@ def _train(lines: Iterable[str], letters: Collection[str] = (), **options: Any) 
     """The model reads each of `letters` as one private character, and writes it back, so none is ever cut."""
     model = io.BytesIO()
     with TemporaryDirectory() as folder:
+        options |= _write_rules(letters, Path(folder)) if letters else {"normalization_rule_name": "identity"}
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(lines),
             model_writer=model,
@@ -52,7 +53,6 @@ def _train(lines: Iterable[str], letters: Collection[str] = (), **options: Any) 
             character_coverage=1.0,
             num_threads=1,
             minloglevel=2,
-            **(_write_rules(letters, Path(folder)) if letters else {"normalization_rule_name": "identity"}),
             **options,
         )
     # The model records where its rules were, which would make each run's bytes differ.

@@ -60,8 +60,6 @@ class Tokeniser:
     pieces: WordPieces | None = None
     presplit: bool = False
     """Spaces already separate all tokens, so what stands between two is never cut."""
-    whole_numbers: bool = False
-    """A number that is not masked is one word, so that "1,400" teaches nothing about "1"."""
 
     def cut(self, text: str) -> list[Token]:
         tokens: list[Token] = []
@@ -104,10 +102,9 @@ class Tokeniser:
     @cached_property
     def _piece(self) -> "regex.Pattern[str]":
         letters = rf"[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d{regex.escape(self.letters)}]+"
-        number = r"\d++(?:[.,:]\d++)++\p{L}*|" if self.whole_numbers else ""
         # A word with an apostrophe inside may end in one, as "k'ab'" does.
         word = rf"{letters}(?:-{letters})*(?:['’]{letters}(?:[-'’]{letters})*['’]?)?"
-        return regex.compile(rf"({number}{word})|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
+        return regex.compile(rf"({word})|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
 
     def _split(self, chunk: str) -> list[tuple[str, int]]:
         if chunk.isalpha() or (self.presplit and not find_spans(chunk, self.masked)):

@@ -11,7 +11,8 @@ from fewpair.text.protected import find_spans
 
 MIN_SHARE_OF_A_FORM = 0.1
 _OTHER_APOSTROPHE = str.maketrans("'’", "’'")
-_FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>\s*)*(\p{L})""")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
+_FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>[\s♩-♬]*)*(\p{L})""")
 
 
 @dataclass(eq=False)
@@ -45,6 +46,27 @@ class Truecaser:
                 if spelling in forms:
                     return spelling
         return forms[0]
+
+    def is_shouted(self, text: str) -> bool:
+        """Whether a text is in capitals, though some of its words usually are not. "NATO" is not shouted."""
+        words = _WORD.findall(text) if text.isupper() else []
+        known = [forms for word in words if len(word) > 1 and (forms := self._forms_of(self._lowered(word)))]
+        if len(words) == 1 and known and words[0] in known[0]:
+            return False
+        return any(not forms[0].isupper() for forms in known)
+
+    def recased(self, text: str) -> str:
+        """Each word of a shouted text in its usual case."""
+        return str(_WORD.sub(lambda word: self.usual(self._lowered(word[0]), is_first=True), text))
+
+    def _lowered(self, word: str) -> str:
+        """Capitals hide the difference of ß and ss, and of Turkish ı and i."""
+        spellings = [
+            word.lower(),
+            word.lower().replace("ss", "ß"),
+            word.replace("I", "ı").replace("İ", "i").lower(),
+        ]
+        return next(filter(self.knows, spellings), spellings[0])
 
     def knows(self, word: str) -> bool:
         return self._forms_of(word) is not None

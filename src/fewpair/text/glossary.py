@@ -1,47 +1,76 @@
 """Finds a glossary's terms in a source."""
 
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import regex
 
 from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.common.types import Term
 from fewpair.text.protected import Span
-from fewpair.text.scripts import UNSPACED
+from fewpair.text.scripts import UNSPACED, without_invisibles
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
 _SPACE = regex.compile(r"[^\S ]")
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER})|(?<=[{UNSPACED}])|(?=[{UNSPACED}]))"
+_EDGE = regex.compile(
+    rf"(?<!{_LETTER})|(?!{_LETTER})|(?<=[{UNSPACED}])(?!\p{{M}})|(?=[{UNSPACED}])(?!\p{{M}})"
+)
+# The word lists of the translation benchmarks cover 30% to 70% of running text, and a glossary a few percent.
+MIN_WORD_LIST, MAX_SHARE_COVERED = 100, 0.2
+WORD_LIST_ADVICE = "A general word list belongs in training: fewpair train --lexicon FILE."
 
 
 class Glossary:
-    """The longest term wins. Case matters only between terms that differ in nothing else."""
+    """The longest term wins. A term in capitals matches only capitals. For other terms, case matters only
+    between those that differ in nothing else."""
 
     def __init__(self, entries: Iterable[tuple[str, str]], whole_words: bool = True) -> None:
+        self.whole_words = whole_words
         self.exact: dict[str, str] = {}
+        self.folded: dict[str, str] = {}
+        self._is_checked = False
         for entry in entries:
             source, target = (unicodedata.normalize("NFC", " ".join(side.split())) for side in entry)
+            source = source if source.isascii() else without_invisibles(source).replace("’", "'")
             if not source or not target:
                 raise InputError(f"The glossary entry {tuple(entry)!r} has a blank side.")
             if self.exact.setdefault(source, target) != target:
                 raise InputError(
-                    f"The glossary gives '{source}' both '{self.exact[source]}' and '{target}'. Keep one."
+                    f"The glossary gives '{source}' both '{self.exact[source]}' and '{target}'. Keep one. "
+                    + WORD_LIST_ADVICE
                 )
-        self.folded = {source.casefold(): target for source, target in reversed(self.exact.items())}
-        edge = _EDGE if whole_words else ""
-        self.pattern = regex.compile(rf"(?fi){edge}\L<terms>{edge}", terms=list(self.exact))
+            if not source.isupper():
+                self.folded.setdefault(source.casefold(), target)
+        self._longest = max(map(len, chain(self.exact, self.folded)), default=0)
 
     def find(self, text: str, protected: Sequence[Span] = ()) -> list[Term]:
-        terms = []
-        text = _SPACE.sub(" ", text)  # A term is found across a no-break space too.
-        for match in self.pattern.finditer(text) if self.exact else ():
-            start, end = match.span()
-            target = self.exact.get(match.group()) or self.folded.get(match.group().casefold())
-            cuts_a_span = any(
-                span.start < end and start < span.end and not start <= span.start <= span.end <= end
-                for span in protected
-            )
-            if target and not cuts_a_span:
-                terms.append(Term(start, end, target))
+        text = _SPACE.sub(" ", text).replace("’", "'")  # A term is found across a no-break space too.
+        bounds = [edge.start() for edge in _EDGE.finditer(text)] if self.whole_words else range(len(text) + 1)
+        inside = {at for span in protected for at in range(span.start + 1, span.end)}
+        edges = [at for at in bounds if at not in inside]
+        terms: list[Term] = []
+        for index, start in enumerate(edges[:-1]):
+            if text[start] == " " or (terms and start < terms[-1].end):
+                continue
+            for end in reversed(edges[index + 1 : bisect_right(edges, start + self._longest)]):
+                if target := self.exact.get(text[start:end]) or self.folded.get(text[start:end].casefold()):
+                    terms.append(Term(start, end, target))
+                    break
         return terms
+
+    def warn_of_word_list(self, lines: Sequence[str]) -> None:
+        """Forcing the everyday words of typical `lines` undoes all that a model knows of their context."""
+        if self._is_checked or len(self.exact) < MIN_WORD_LIST or not lines:
+            return
+        self._is_checked = True
+        share = sum(term.end - term.start for line in lines for term in self.find(line)) / sum(
+            map(len, lines)
+        )
+        if share > MAX_SHARE_COVERED:
+            log.warning(
+                f"The glossary's terms cover {share:.0%} of ordinary text. Each is forced as written, "
+                f"which makes drafts worse. {WORD_LIST_ADVICE}"
+            )

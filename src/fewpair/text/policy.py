@@ -2,17 +2,22 @@
 numbers and reads a paragraph whole, and a cipher replaces numbers."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
-from fewpair.common.types import Pair
+import regex
+
+from fewpair.common.types import Pair, Term
 from fewpair.text.protected import KINDS, find_spans
 from fewpair.text.sentences import split_long, split_sentences
 
 SAMPLE = 5000
 MIN_SHARE_COPIED = 0.6
 MIN_SHARE_REWRITTEN = 0.02
+MAX_NUMBERS_A_PAIR = 0.8
 PRIOR_COUNT = 10  # Imagined spans of each kind, which decide where the pairs say little.
 MAX_SENTENCE_WORDS, MIN_PARAGRAPH_WORDS = 60, 200
 LETTERS_A_WORD = 20  # A bound, for text that has no spaces to cut at.
@@ -48,11 +53,16 @@ class Policy:
         shares = {kind: (copied[kind] + prior) / (seen[kind] + PRIOR_COUNT) for kind in KINDS}
         copy = [kind for kind in KINDS if shares[kind] >= MIN_SHARE_COPIED]
         if not shortens:
-            copy = [kind for kind in copy if kind != "code"] + ([] if _rewrites_code(pairs) else ["code"])
+            copy = [kind for kind in copy if kind != "code"] + ([] if rewrites_code(pairs) else ["code"])
         longest = max((len(source.split()) for source, _ in pairs), default=0)
         return cls(
             copy, not shortens, max(2 * longest, MIN_PARAGRAPH_WORDS) if shortens else MAX_SENTENCE_WORDS
         )
+
+    @property
+    def is_prose(self) -> bool:
+        """Layout and punctuation carry over, as they do not in a summary or a cipher."""
+        return self.split_sentences or {"tag", "placeholder", "number"} <= set(self.copy)
 
     def split(self, text: str) -> list[str]:
         """Pieces that concatenate to `text`. No cut falls inside a protected span."""
@@ -65,17 +75,45 @@ class Policy:
         ]
         if len(pieces) < 2:
             return [text]
-        inside = {at for span in find_spans(text, self.copy) for at in range(span.start + 1, span.end)}
-        merged, done = [""], 0
-        for piece in pieces:
-            if merged[-1] and done not in inside:
-                merged.append("")
-            merged[-1] += piece
-            done += len(piece)
-        return merged
+        spans = find_spans(text, self.copy)
+        starts, cuts = [span.start for span in spans], [0]
+        for cut in accumulate(map(len, pieces)):
+            span = spans[index - 1] if (index := bisect_left(starts, cut)) else None
+            if span is None or span.end <= cut:
+                cuts.append(cut)
+            elif span.end - cuts[-1] > LETTERS_A_WORD * self.longest:  # Or a row of tags would never be cut.
+                cuts.append(span.end)
+        return [text[start:end] for start, end in pairwise(cuts) if start < end]
 
 
-def _rewrites_code(pairs: Sequence[Pair]) -> bool:
+@dataclass(frozen=True)
+class SpelledNumbers:
+    """Where the pairs write numbers as words, a model can spell only those that it has seen."""
+
+    known: frozenset[str]
+
+    @classmethod
+    def learn(cls, pairs: Sequence[Pair]) -> "SpelledNumbers | None":
+        """None if numbers are the job itself, or if the pairs turn them into other digits."""
+        found = [(span.text, target) for source, target in pairs for span in find_spans(source, ["number"])]
+        rewritten = sum(number not in target and any(map(str.isdigit, target)) for number, target in found)
+        if not found or len(found) > MAX_NUMBERS_A_PAIR * len(pairs):
+            return None
+        if rewritten > (1 - MIN_SHARE_COPIED) * len(found):
+            return None
+        whole = Counter(number for number, _ in found if number.isdigit())
+        parts = Counter(
+            part for number, _ in found if not number.isdigit() for part in re.split(r"\D", number)
+        )
+        return cls(frozenset(number for number, count in whole.items() if count > max(1, parts[number])))
+
+    def unknown(self, text: str, kinds: Collection[str]) -> list[Term]:
+        spans = find_spans(text, [*kinds, "number"])
+        numbers = (span for span in spans if span.kind == "number" and span.text not in self.known)
+        return [Term(span.start, span.end, span.text) for span in numbers]
+
+
+def rewrites_code(pairs: Sequence[Pair]) -> bool:
     """What looks like code may be a side's own words, as the gloss "be.big" is."""
     are_copied = [
         span.text.partition("=")[0] in other  # The value of "--file=NAME" is often translated.
@@ -88,7 +126,8 @@ def _rewrites_code(pairs: Sequence[Pair]) -> bool:
 
 
 def _cut(text: str, size: int) -> list[str]:
-    return [text[start : start + size] for start in range(0, len(text), size)]
+    """Never before a vowel sign or an accent."""
+    return [text] if len(text) <= size else regex.findall(rf"(?s).{{1,{size}}}\p{{M}}{{0,9}}", text)
 
 
 def summarises(pairs: Sequence[Pair]) -> bool:

@@ -8,18 +8,23 @@ from math import ceil
 
 import regex
 
-from fewpair.text.scripts import UNSPACED
+from fewpair.text.scripts import SENTENCE_MARKS, UNSPACED
 
-_CLOSERS = r"""[\p{Pe}\p{Pf}"'“‘«]*"""  # German closes a quotation with the marks that open an English one.
+# German closes a quotation with the marks that open an English one.
+_CLOSERS = r"""[\p{Pe}\p{Pf}"'“‘«]{0,9}"""
 _SPACE = r"[^\S\u00a0\u2007\u202f]"  # A no-break space says that its neighbours belong together.
 
+# Most scripts have marks that only ever end a sentence, so these need no space after them.
+_SURE_MARK = rf"(?![.!?․﹒．‼‽⁇-⁉၊])[{SENTENCE_MARKS}]"
 _ENDING = regex.compile(
-    rf"(?P<wide>[。！？｡]+[\p{{Pe}}\p{{Pf}}]*)\s*"
-    rf"|(?<![\p{{Sentence_Terminal}}…])(?P<mark>[\p{{Sentence_Terminal}}…]++)"
-    rf"(?:\s»)?{_CLOSERS}(?:</\w+>)*{_SPACE}+"
+    rf"(?P<wide>[。！？｡]++[\p{{Pe}}\p{{Pf}}]*+|{_SURE_MARK}(?:{_SURE_MARK}| [།༎])*+(?!\d)"
+    rf"(?:[\p{{Pe}}\p{{Pf}}]|[\"'](?!\w))*+)(?:</\w+>)*+\s*"
+    rf"|(?<![\p{{Sentence_Terminal}}…])(?P<mark>[\p{{Sentence_Terminal}}…]++|(?<=\p{{Greek}});)"
+    rf"(?:\s»)?{_CLOSERS}(?:</\w+>)*+{_SPACE}+"
 )
 _OPENING = regex.compile(r"""(?:<\w[^<>]{0,200}>|[\p{Ps}\p{Pi}"'»¿¡—–-]\s?){0,4}[\p{Lu}\p{Lt}\p{Lo}]""")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}.'’%-]{0,40}")
+_LEADING_SPACE = regex.compile(r"(?r)\s+")
 _LOWER_CASE_WORD = regex.compile(r"\s*\p{L}")
 _ABBREVIATION = regex.compile(
     r"""\d{1,2} | [IVX]+                                   # an ordinal: 3. Mai, Henry VIII.
@@ -65,7 +70,7 @@ def _ends_sentence(text: str, ending: regex.Match) -> bool:
     if ending["wide"]:
         return not ending["wide"].endswith(("」", "』"))  # A Japanese quotation runs on into its verb.
     word = _LAST_WORD.match(text, 0, ending.start())[0]
-    if not word and text[: ending.start()].isspace():
+    if not word and _LEADING_SPACE.fullmatch(text, 0, ending.start()):
         return False
     if not _OPENING.match(text, ending.end()):
         # Text in lower case shows a sentence's end only if it is tokenised: "it was good . we left ."

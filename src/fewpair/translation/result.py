@@ -1,10 +1,11 @@
 """The result of translating a text, and how that of a paragraph is put together from its sentences'."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Generic, TypeVar, cast
 
 from fewpair.common.types import Pair
+from fewpair.text.layout import Piece
 
 MARKS = ("copied", "transliterated", "guessed", "dropped")
 Value = TypeVar("Value")
@@ -69,29 +70,18 @@ class Translation:
         return vars(self) | {"alignment": self.alignment, "marks": self.marks}
 
 
-class Piece(NamedTuple):
-    """A sentence, and the white space that the output has around it."""
-
-    before: str
-    text: str
-    after: str
-
-    @classmethod
-    def of(cls, text: str) -> "Piece":
-        core, start = text.strip(), len(text) - len(text.lstrip())
-        return cls(_plain_space(text[:start]), core, _plain_space(text[start + len(core) :]))
-
-
 def joined(pieces: Sequence[Piece], parts: Sequence[Translation]) -> Translation:
     """Scores add up. Confidence, familiarity and the vote on `unfamiliar` are weighted by length."""
     if len(pieces) == 1 and not pieces[0].before and not pieces[0].after:
         return parts[0]
     size = sum(len(piece.text) for piece in pieces)
-    text, confidence, unfamiliar = "", 0.0, 0.0
+    text = "".join(piece.before + part.text + piece.after for piece, part in zip(pieces, parts, strict=True))
+    if not size:
+        return Translation(text)
+    confidence, unfamiliar = 0.0, 0.0
     scores: dict[str, float] = {}
     for piece, part in zip(pieces, parts, strict=True):
         share = len(piece.text) / size
-        text += piece.before + part.text + piece.after
         confidence += share * part.confidence
         unfamiliar += share * part.unfamiliar
         for name, value in part.scores.items():
@@ -112,8 +102,16 @@ def _distinct(separator: str, values: Iterable[str | None]) -> str | None:
     return separator.join(dict.fromkeys(filter(None, values))) or None
 
 
-def _plain_space(space: str) -> str:
-    """Other tools take a lone CR, a form feed or U+2028 for the end of a line."""
-    return space and "".join(
-        char if char in "\n\t\xa0\u202f\u3000" else " " for char in space.replace("\r\n", "\n")
+def respelled(
+    translation: Translation, source: Callable[[str], str], target: Callable[[str], str]
+) -> Translation:
+    """With the words of its alignment and marks as they are written, and not as the model saw them."""
+    return replace(
+        translation,
+        alignment=lambda: tuple(
+            pair for ours, theirs in translation.alignment if any(pair := Pair(source(ours), target(theirs)))
+        ),
+        marks=lambda: {
+            kind: list(filter(None, map(source, words))) for kind, words in translation.marks.items()
+        },
     )

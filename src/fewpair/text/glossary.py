@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import regex
@@ -45,6 +45,9 @@ class Glossary:
             if not source.isupper():
                 self.folded.setdefault(source.casefold(), target)
         self._longest = max(map(len, chain(self.exact, self.folded)), default=0)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self.exact.items())
 
     def find(self, text: str, protected: Sequence[Span] = ()) -> list[Term]:
         text = _SPACE.sub(" ", text).replace("’", "'")  # A term is found across a no-break space too.

@@ -33,6 +33,8 @@ class Policy:
     split_sentences: bool
     longest: int
     """Longer sentences are cut into pieces of this many words."""
+    restores_end_mark: bool = False
+    """An output that has lost its closing mark gets the one that the targets have."""
 
     def __post_init__(self) -> None:
         if self.longest < 1:
@@ -55,9 +57,8 @@ class Policy:
         if not shortens:
             copy = [kind for kind in copy if kind != "code"] + ([] if rewrites_code(pairs) else ["code"])
         longest = max((len(source.split()) for source, _ in pairs), default=0)
-        return cls(
-            copy, not shortens, max(2 * longest, MIN_PARAGRAPH_WORDS) if shortens else MAX_SENTENCE_WORDS
-        )
+        longest = max(2 * longest, MIN_PARAGRAPH_WORDS) if shortens else MAX_SENTENCE_WORDS
+        return cls(copy, not shortens, longest, restores_end_mark=not shortens)
 
     @property
     def is_prose(self) -> bool:

@@ -10,7 +10,7 @@ import regex
 
 from fewpair.common.types import Pair
 from fewpair.text.places import Places
-from fewpair.text.policy import MIN_SHARE_COPIED, PRIOR_COUNT
+from fewpair.text.policy import MIN_SHARE_COPIED, PRIOR_COUNT, Policy
 from fewpair.text.protected import find_spans, hidden
 from fewpair.text.scripts import CJK, SENTENCE_MARKS, UNSPACED
 
@@ -108,7 +108,7 @@ class Punctuation:
     """What the pairs show of the target language's habits is looked up only when an output seems faulty."""
 
     pairs: Sequence[Pair]
-    kinds: Collection[str]
+    policy: Policy
 
     def mended(self, places: Places, output: str) -> str:
         if _ANY_MARK.search(places.source) or _ANY_MARK.search(output):
@@ -142,7 +142,7 @@ class Punctuation:
         return "".join(char for at, char in enumerate(output) if at not in spaces) if spaces else output
 
     def _plain(self, text: str) -> str:
-        return hidden(text, find_spans(text, self.kinds))
+        return hidden(text, find_spans(text, self.policy.copy))
 
     def _paired(self, places: Places, output: str, marks_in: Callable[[str], Marks]) -> str:
         source, plain = self._plain(places.source), self._plain(output)
@@ -195,7 +195,7 @@ class Punctuation:
             start, end = inner[-1].span()
             mark, output = inner[-1][0], _without(output, [Mark(at, "", False) for at in range(start, end)])
         else:
-            mark = self._usual_end(wanted["mark"])
+            mark = self._usual_end(wanted["mark"]) if self.policy.restores_end_mark else ""
         end = (
             _TRAILING.match(self._plain(output)).start() if wanted.end("mark") < len(source) else len(output)
         )
@@ -220,7 +220,7 @@ class Punctuation:
     @cached_property
     def _is_carried(self) -> dict[Callable[[str], Marks], bool]:
         """Whether targets have quotes, and brackets, where their sources do."""
-        carried = {}
+        carried: dict[Callable[[str], Marks], bool] = {}
         for marks_in in quotes_in, brackets_in:
             has = [
                 bool(marks_in(target).certain) for source, target in self.pairs if marks_in(source).certain

@@ -169,6 +169,7 @@ class Direction:
             candidate.alignment,
             marks=candidate.marks,
             proposer=candidate.proposer,
+            note=candidate.note or None,
         )
         if sentence.is_shouted:
             return respelled(translation, partial(_as_in, sentence.written), partial(_as_in, text))
@@ -234,7 +235,7 @@ class Direction:
 
     @cached_property
     def _punctuation(self) -> Punctuation:
-        return Punctuation(self._sample, self.policy.copy)
+        return Punctuation(self._sample, self.policy)
 
     @cached_property
     def _spelled_numbers(self) -> SpelledNumbers | None:

@@ -77,4 +77,4 @@ def _fate(name: str, output: Translation, reference: str) -> Fate:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    return list(_WORD.findall(text.lower()))

@@ -12,16 +12,13 @@ import numpy as np
 import regex
 
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.text.scripts import UNSPACED
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.words import RUN, SYLLABLE
 
 MetricName = Literal["bleu", "chrf", "rouge", "accuracy"]
 
-# Where no spaces mark the words, each letter with its vowel signs counts as one, as in sacreBLEU's "zh".
-_SYLLABLE = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
-_RUN = rf"(?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{M}}\u200c\u200d])+"
-_WORD = regex.compile(rf"(?V1){_SYLLABLE}|{_RUN}")
-_TOKEN = regex.compile(rf"(?V1){_SYLLABLE}|{_RUN}(?:['’_-]{_RUN})*|\S")
+_WORD = regex.compile(rf"(?V1){SYLLABLE}|{RUN}")
+_TOKEN = regex.compile(rf"(?V1){SYLLABLE}|{RUN}(?:['’_-]{RUN})*|\S")
 SMOOTHING = 0.1
 
 
@@ -41,7 +38,7 @@ class Metric:
 
 def plain_words(text: str) -> list[str]:
     """The words of any script, in lower case and without punctuation."""
-    return _WORD.findall(text.lower())
+    return list(_WORD.findall(text.lower()))
 
 
 def _word_counts(

@@ -45,6 +45,8 @@ class Record(TypedDict, total=False):
     """The files of each role, such as "pairs" or "target_text"."""
     parted: int
     """The number of pairs that `paired_share` turned into unpaired text."""
+    misaligned: list[str]
+    """The sources of the pairs whose sides probably do not belong together."""
     updates: list[dict[str, Any]]
     """What each later update was given."""
 

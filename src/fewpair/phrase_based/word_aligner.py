@@ -1,0 +1,279 @@
+"""Aligns the whole words of any source and any translation of it, and finds those that nothing explains.
+
+The links of the training pairs give each two words a lift: how much likelier they are to be linked than
+two words at random. A word borrows the links of the words that are spelled like it, so that a new form of
+a known word is known too. With K for those weights, C for the links and n, m for the words' counts:
+
+    lift(s, t) = N (K C Kᵀ)[s, t] / ((K n)[s] (K m)[t])
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fewpair.common.compute import Floats, Ints
+from fewpair.common.types import Pair
+from fewpair.phrase_based.alignment import BAND, PREFIX, align, posteriors
+from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.scoring.coverage import Matrix
+from fewpair.text.spelling import name_likeness, plain_spelling
+from fewpair.text.vocabulary import UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.words import Words
+
+# Set on the dev files of benchmarks/check.py.
+NGRAM, MIN_COSINE, KERNEL_POWER = 3, 0.3, 4
+UNKNOWN_NGRAM_WEIGHT = 0.7  # Of that of the rarest.
+SMOOTHING = 0.3  # Imagined uses of each word, without a link.
+DISCOUNT = 0.6  # Of a count of links. What is left foretells the links in new text.
+MAX_EXPECTED = 0.95
+ENTRY_COUNT = 2.0
+MIN_LIKENESS, LIKENESS_LIFT, MIN_LETTERS = 0.63, 60.0, 3
+NULL_LIFT, UNKNOWN_LIFT = 1.0, 2.0
+JUMPS = np.append(np.exp(-0.5 * np.abs(np.arange(-BAND, BAND + 1) - 1)), 0.15)
+MIN_LINK = 0.3
+# A rare word is more reliable than its discounted count says, and matters more than a common one.
+MIN_MISSED_RARE, MIN_MISSED_COMMON, COMMON_USES = 0.6, 0.88, 20
+
+# Bounds on time and memory.
+LONGEST, MAX_CELLS, BLOCK_WORDS = 300, 3_000_000, 4000
+
+
+class WordAlignment(NamedTuple):
+    alignment: list[Pair]
+    """Whole words as they are written, in the order of the target."""
+    dropped: list[str]
+    """Source words that usually have a counterpart, and here have none."""
+    added: list[str]
+    """The same of the target."""
+
+
+class Side(NamedTuple):
+    """What the other side of a pair makes of each word of this one."""
+
+    words: Words
+    expected: Floats
+    """The chance that a right translation has a counterpart that can be recognised."""
+    explained: Floats
+    """The chance that this one has."""
+    evidence: Floats
+    """The log of how much likelier the other side makes the word."""
+    lift: Floats
+    """That of its best counterpart."""
+    uses: Floats
+    """In the training pairs."""
+
+    @property
+    def missed(self) -> Floats:
+        return self.expected * (1 - self.explained)
+
+    def unexplained(self) -> list[str]:
+        commonness = self.uses / (self.uses + COMMON_USES)
+        least = MIN_MISSED_RARE + (MIN_MISSED_COMMON - MIN_MISSED_RARE) * commonness
+        return self.words.written(np.flatnonzero(self.missed > least).tolist())
+
+
+class Comparison(NamedTuple):
+    source: Side
+    target: Side
+    links: Floats
+    """The probability of each link, [source words, target words]."""
+
+
+@dataclass(eq=False)
+class WordAligner:
+    sources: Vocabulary
+    targets: Vocabulary
+    source_counts: Floats
+    target_counts: Floats
+    links: Ints
+    """A source word and a target word in each column."""
+    link_counts: Floats
+
+    def __post_init__(self) -> None:
+        sizes = len(self.source_counts), len(self.target_counts)
+        if sizes != (len(self.sources), len(self.targets)) or self.links.shape != (2, len(self.link_counts)):
+            raise ValueError("the word aligner's arrays do not fit together")
+
+    @classmethod
+    def learn(cls, pairs: Sequence[Pair], dictionary: Dictionary | None = None) -> "WordAligner":
+        return AlignedPairs(pairs, dictionary or Dictionary()).aligner()
+
+    def with_pairs(self, pairs: Sequence[Pair]) -> "WordAligner":
+        return self.learn(pairs)
+
+    def rescore(self, pairs: Sequence[Pair]) -> list[float]:
+        """log p(x | y) / p(x). It falls when part of the source is left unexplained."""
+        return [float(each.source.evidence.sum()) for each in self.compare(pairs)]
+
+    def align(self, pairs: Sequence[Pair]) -> list[WordAlignment]:
+        """The words that belong together in each pair, and those that nothing explains."""
+        return [
+            WordAlignment(_linked_words(each), each.source.unexplained(), each.target.unexplained())
+            for each in self.compare(pairs)
+        ]
+
+    def compare(self, pairs: Sequence[Pair]) -> Iterator[Comparison]:
+        """The result for a pair does not depend on the others."""
+        block: list[tuple[Words, Words]] = []
+        size = 0
+        for source, target in pairs:
+            block.append((Words.of(source), Words.of(target)))
+            size += max(len(side.keys) for side in block[-1])
+            if size > BLOCK_WORDS:
+                yield from self._compare_block(block)
+                block, size = [], 0
+        if block:
+            yield from self._compare_block(block)
+
+    @cached_property
+    def _tables(self) -> tuple["_Spellings", "_Spellings", Matrix]:
+        shape = len(self.sources), len(self.targets)
+        counts = csr_array((self.link_counts, tuple(self.links)), shape)
+        return _Spellings(self.sources.tokens), _Spellings(self.targets.tokens), counts
+
+    def _compare_block(self, block: Sequence[tuple[Words, Words]]) -> Iterator[Comparison]:
+        sources, source = Vocabulary.learn(each.keys for each, _ in block)
+        targets, target = Vocabulary.learn(each.keys for _, each in block)
+        our_spellings, their_spellings, counts = self._tables
+        ours, theirs = our_spellings.kernel(sources.tokens), their_spellings.kernel(targets.tokens)
+        our_uses = ours @ self.source_counts + SMOOTHING
+        their_uses = theirs @ self.target_counts + SMOOTHING
+        repeated = counts.copy()
+        repeated.data = np.maximum(counts.data - DISCOUNT, 0)
+        our_share = np.minimum(ours @ repeated.sum(1) / our_uses, MAX_EXPECTED)
+        their_share = np.minimum(theirs @ repeated.sum(0) / their_uses, MAX_EXPECTED)
+        lift = (ours @ counts @ theirs.T).toarray() * self.link_counts.sum() / our_uses[:, None] / their_uses
+        spelled = np.array(sources.tokens, object), np.array(targets.tokens, object)
+        ids = (np.split(side.ids, side.offsets[1:-1]) for side in (source, target))
+        for (our_words, their_words), rows, columns in zip(block, *ids, strict=True):
+            grid = lift[np.ix_(rows, columns)] + _spelling_lift(spelled[0][rows], spelled[1][columns])
+            ahead, behind = _link_probabilities(grid, our_share[rows], their_share[columns])
+            yield Comparison(
+                _side(our_words, our_share[rows], our_uses[rows], grid, ahead, behind),
+                _side(their_words, their_share[columns], their_uses[columns], grid.T, behind.T, ahead.T),
+                (ahead + behind) / 2,
+            )
+
+
+class AlignedPairs:
+    """The links of the training pairs, from which an aligner may be counted with some pairs left out."""
+
+    def __init__(self, pairs: Sequence[Pair], dictionary: Dictionary) -> None:
+        cut = [[Words.of(side).keys for side in pair] for pair in pairs]
+        self._numbers = np.flatnonzero([all(0 < len(side) <= LONGEST for side in both) for both in cut])
+        cells = sum(len(source) * len(target) for source, target in cut)
+        self._numbers = self._numbers[:: 1 + cells // MAX_CELLS]
+        sources, targets = ([cut[number][side] for number in self._numbers] for side in (0, 1))
+        listed = [[Words.key(word) for word in side] for side in (dictionary.sources, dictionary.targets)]
+        forms, words = Vocabulary.of([*sources, listed[0]]), Vocabulary.of([*targets, listed[1]])
+        stems, stem_of = Vocabulary.learn([[plain_spelling(form)[:PREFIX] for form in forms.tokens]])
+        self._bitext = Bitext(forms.encode(sources), words.encode(targets), forms, stems, stem_of.ids, words)
+        self._links = align(self._bitext, Dictionary(listed[0], listed[1], dictionary.probabilities))
+        self._entries = np.array([forms.encode(listed[:1]).ids, words.encode(listed[1:]).ids])
+        self._entry_counts = ENTRY_COUNT * dictionary.probabilities
+
+    def aligner(self, left_out: Sequence[int] = ()) -> WordAligner:
+        bitext, links = self._bitext, self._links
+        is_kept = ~np.isin(self._numbers, left_out)
+        kept = [np.repeat(is_kept, side.lengths) for side in (bitext.source, bitext.target)]
+        # Each of a word's several links counts for less.
+        shared = np.maximum(np.bincount(links.source)[links.source], np.bincount(links.target)[links.target])
+        words = np.hstack([[bitext.source.ids[links.source], bitext.target.ids[links.target]], self._entries])
+        counts = np.append(kept[0][links.source] / np.sqrt(shared), self._entry_counts)
+        distinct, which = np.unique(words, axis=1, return_inverse=True)
+        uses = [
+            np.bincount(np.append(side.ids, entries), np.append(weights, self._entry_counts), len(vocabulary))
+            for side, weights, entries, vocabulary in zip(
+                (bitext.source, bitext.target),
+                kept,
+                self._entries,
+                (bitext.forms, bitext.targets),
+                strict=True,
+            )
+        ]
+        return WordAligner(
+            bitext.forms, bitext.targets, uses[0], uses[1], distinct, np.bincount(which, counts)
+        )
+
+
+class _Spellings:
+    """Finds the known words that share their rarer runs of letters with a word."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._ngrams, found = Vocabulary.learn(map(_ngrams, words))
+        self._weights = np.log(len(words) / (found.counts(len(self._ngrams)) + 0.5))
+        self._weights[UNKNOWN] *= UNKNOWN_NGRAM_WEIGHT
+        self._known = self._vectors(found).T.tocsr()
+
+    def kernel(self, words: Sequence[str]) -> Matrix:
+        """[words, known words]"""
+        cosines = self._vectors(self._ngrams.encode(list(map(_ngrams, words)))) @ self._known
+        cosines.data[cosines.data < MIN_COSINE] = 0
+        cosines.eliminate_zeros()
+        return cosines.power(KERNEL_POWER)
+
+    def _vectors(self, found: RaggedIds) -> Matrix:
+        values = self._weights[found.ids]
+        values /= np.repeat(np.sqrt(found.sums(values**2)), found.lengths)
+        return csr_array((values, found.ids, found.offsets), (found.size, len(self._ngrams)))
+
+
+def _ngrams(word: str) -> list[str]:
+    """A number is like no other, however many digits they share."""
+    marked = f"<{word}>"
+    if not any(map(str.isalpha, word)):
+        return [marked]
+    return list(dict.fromkeys(marked[at : at + NGRAM] for at in range(max(len(marked) - NGRAM + 1, 1))))
+
+
+def _spelling_lift(sources: np.ndarray, targets: np.ndarray) -> Floats:
+    """For names, numbers and loan words."""
+    lift: Floats = LIKENESS_LIFT * (sources[:, None] == targets)
+    rows, columns = (
+        np.flatnonzero([len(word) >= MIN_LETTERS and not word[0].isdigit() for word in side])
+        for side in (sources, targets)
+    )
+    if len(rows) and len(columns):
+        likeness = name_likeness(
+            sources[rows].repeat(len(columns)).tolist(), targets[columns].tolist() * len(rows)
+        )
+        excess = np.maximum(likeness - MIN_LIKENESS, 0) / (1 - MIN_LIKENESS)
+        lift[np.ix_(rows, columns)] = LIKENESS_LIFT * excess.reshape(len(rows), -1) ** 2
+    return lift
+
+
+def _link_probabilities(lift: Floats, our_share: Floats, their_share: Floats) -> tuple[Floats, Floats]:
+    """With the source emitted, and with the target. Unknown words link to those that stand opposite."""
+    emissions = (lift + UNKNOWN_LIFT * np.outer(1 - our_share, 1 - their_share)).ravel()
+    rows, columns = (np.array([size]) for size in lift.shape)
+    nulls = np.full(max(lift.shape), NULL_LIFT)
+    ahead, behind = (posteriors(emissions, nulls, rows, columns, JUMPS, way)[0] for way in (False, True))
+    return ahead.reshape(lift.shape), behind.reshape(lift.shape)
+
+
+def _side(
+    words: Words, expected: Floats, uses: Floats, lift: Floats, emitted: Floats, emitting: Floats
+) -> Side:
+    recognised = lift / (lift + UNKNOWN_LIFT)
+    explained = np.minimum((np.maximum(emitted, emitting) * recognised).sum(axis=1), 1)
+    evidence = np.log(1 - expected + lift.sum(axis=1) / max(lift.shape[1], 1))
+    return Side(words, expected, explained, evidence, lift.max(axis=1, initial=0), uses)
+
+
+def _linked_words(found: Comparison) -> list[Pair]:
+    """Each target word has one source word at most. Neighbours that have the same one stay together."""
+    if not found.links.size:
+        return []
+    best = np.where(found.links.max(axis=0) > MIN_LINK, found.links.argmax(axis=0), -1)
+    starts = np.flatnonzero(np.diff(best, prepend=-2)).tolist()
+    return [
+        Pair(found.source.words.stretch(best[start], best[start] + 1), found.target.words.stretch(start, end))
+        for start, end in pairwise([*starts, len(best)])
+        if best[start] >= 0
+    ]

@@ -71,7 +71,7 @@ def train(
     ] = None,
     copy: Annotated[
         str | None,
-        Option(metavar="KINDS", help="What comes out unchanged: tag,url,placeholder,emoji,number or none."),
+        Option(metavar="KINDS", help="What stays unchanged: tag,url,placeholder,emoji,number,code or none."),
     ] = None,
     split_sentences: Annotated[bool | None, Option(help="Translate sentence by sentence.")] = None,
     pretrained: Annotated[

@@ -180,6 +180,8 @@ def _with_strength(direction: Direction, strength: float) -> Direction:
 
 
 def _glossary(entries: PathLike | Mapping[str, str] | Iterable[tuple[str, str]], spaced: bool) -> Glossary:
+    if isinstance(entries, Glossary):
+        return entries
     if isinstance(entries, str | os.PathLike):
         from fewpair.corpus import read_pairs
 

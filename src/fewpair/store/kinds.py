@@ -33,6 +33,9 @@ KINDS = {
     "translator": "translation.translator.Translator",
     # Classifiers
     "classifier": "classification.model.ClassifierModel",
+    "decision_rule": "classification.decision.DecisionRule",
+    "held_out_predictions": "classification.held_out.HeldOutPredictions",
+    "label_corrections": "classification.corrections.Corrections",
     "text_features": "classification.scorers.features.Features",
     "linear_scorer": "classification.scorers.features.LinearScorer",
     "ngram_bayes": "classification.scorers.ngram_bayes.NgramBayes",

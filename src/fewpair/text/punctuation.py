@@ -10,10 +10,11 @@ import regex
 
 from fewpair.common.types import Pair
 from fewpair.text.places import Places
-from fewpair.text.policy import MIN_SHARE_COPIED, PRIOR_COUNT, Policy
-from fewpair.text.protected import find_spans, hidden
+from fewpair.text.policy import PRIOR_COUNT, Policy
+from fewpair.text.protected import TAG, find_spans, hidden
 from fewpair.text.scripts import CJK, SENTENCE_MARKS, UNSPACED
 
+MIN_SHARE_CARRIED = 0.3
 MIN_SHARE_OF_A_STYLE = 0.2
 PARTNERS = {'"': '"', "“": "”", "„": "“”", "«": "»", "»": "«", "「": "」", "『": "』"}
 PARTNERS |= {"'": "'", "‘": "’", "‚": "‘’", "‹": "›", "›": "‹", "`": "'"}
@@ -28,6 +29,7 @@ _END = regex.compile(rf"(?r)(?P<mark>[{SENTENCE_MARKS}…]++){_CLOSERS}")
 _TRAILING = regex.compile(rf"(?r){_CLOSERS}")
 _INNER_END = regex.compile(rf"(?:(?!\.)[{SENTENCE_MARKS}]++|(?<=\p{{Ll}}{{3}}| )\.(?= ))")
 _WORD = regex.compile(rf"[{CJK}]\p{{P}}*|[^\s{CJK}]+")
+_TAG = regex.compile(TAG)
 _PUNCTUATION = regex.compile(r"(?r)\p{Po}*")
 
 
@@ -149,7 +151,7 @@ class Punctuation:
         wanted, found = marks_in(source), marks_in(plain)
         surplus = found.surplus(wanted)
         lacks = _filled(found, plain) < _filled(wanted, source) or len(found.pairs) < len(wanted.pairs)
-        if not (lacks or wanted.surplus(found)) or not self._is_carried[marks_in]:
+        if not (lacks or wanted.surplus(found)) or not (found.certain or self._is_carried[marks_in]):
             return _without(output, surplus)
         has_singles = any(mark.char in _SINGLE for mark in wanted.certain)
         stale = [mark for mark in found.certain if has_singles or mark.char not in _SINGLE]
@@ -225,13 +227,13 @@ class Punctuation:
             has = [
                 bool(marks_in(target).certain) for source, target in self.pairs if marks_in(source).certain
             ]
-            carried[marks_in] = sum(has) + PRIOR_COUNT >= MIN_SHARE_COPIED * (len(has) + PRIOR_COUNT)
+            carried[marks_in] = sum(has) + PRIOR_COUNT >= MIN_SHARE_CARRIED * (len(has) + PRIOR_COUNT)
         return carried
 
     @cached_property
     def _usual_styles(self) -> list[tuple[str, str]]:
         """The targets' opening and closing quotes, commonest first."""
-        found = (quotes_in(self._plain(target)) for _, target in self.pairs if _QUOTE.search(target))
+        found = (quotes_in(_TAG.sub("", target)) for _, target in self.pairs)
         styles = Counter((first.char, last.char) for marks in found for first, last in marks.pairs)
         return [
             style for style, count in styles.most_common() if count >= MIN_SHARE_OF_A_STYLE * styles.total()

@@ -20,7 +20,7 @@ from fewpair.text.icu import STAND_IN, Message
 from fewpair.text.layout import Piece, pieces_of
 from fewpair.text.memory import Memory
 from fewpair.text.places import Places
-from fewpair.text.policy import SAMPLE, Policy, SpelledNumbers, rewrites_code
+from fewpair.text.policy import Policy, SpelledNumbers, rewrites_code
 from fewpair.text.protected import find_spans, hidden
 from fewpair.text.punctuation import Punctuation
 from fewpair.text.repair import in_capitals, missing_terms, repaired
@@ -28,7 +28,7 @@ from fewpair.text.scripts import without_invisibles
 from fewpair.translation.confidence import Confidence
 from fewpair.translation.result import Translation, joined, respelled
 
-TYPICAL_LINES = 100
+TYPICAL_LINES, TYPICAL_PAIRS = 100, 2000
 
 
 class Passage(NamedTuple):
@@ -231,7 +231,10 @@ class Direction:
 
     @cached_property
     def _sample(self) -> list[Pair]:
-        return [Pair(*pair) for pair in islice(self.memory.items(), SAMPLE)]
+        return [
+            Pair(*pair)
+            for pair in islice(self.memory.items(), 0, None, 1 + len(self.memory) // TYPICAL_PAIRS)
+        ]
 
     @cached_property
     def _punctuation(self) -> Punctuation:

@@ -204,9 +204,13 @@ def test_xliff_gains_targets_with_their_inline_elements(empty, write):
 
 
 @pytest.mark.parametrize("broken", ["x", "</gg1>x<gg1><gg2/>", "<gg9/>x"])
-def test_inline_elements_survive_a_translation_that_breaks_them(broken, write):
-    filled = translated(write("a.xlf", XLIFF.format("")), lambda _: broken)
-    assert filled.decode() == XLIFF.format(TARGET.format('x<g id="7" ctype="bold"><ph id="8">%s</ph></g>'))
+def test_a_translation_that_breaks_inline_elements_leaves_the_source_marked(broken, write):
+    filled = open_document(write("a.xlf", XLIFF.format(""))).filled([broken])
+    source = 'a <g id="7" ctype="bold">b <ph id="8">%s</ph></g> &lt;g1&gt;'
+    assert filled.content.decode() == XLIFF.format(
+        f'\n    <target state="needs-translation">{source}</target>'
+    )
+    assert filled.failed == [0]
 
 
 def test_xliff_2_marks_the_segment(write):

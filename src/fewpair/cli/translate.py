@@ -12,10 +12,21 @@ def translate(
     model: flags.Model,
     file: Annotated[
         str,
-        Argument(metavar="FILE", help="Lines of text, a table, or a PO or XLIFF file.", show_default="stdin"),
+        Argument(
+            metavar="FILE",
+            help="Lines of text, a table, a structured file or a folder.",
+            show_default="stdin",
+        ),
     ] = "-",
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="stdout")
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="The file to write. Its ending decides the format.",
+            show_default="stdout",
+        ),
     ] = None,
     reverse: flags.Reverse = False,
     source: flags.From = None,
@@ -35,10 +46,14 @@ def translate(
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     column: Annotated[
-        str | None, Option("--columns", metavar="A", help="A table's column to translate, by name or number.")
+        str | None,
+        Option("--columns", metavar="A[,B]", help="A table's column to translate, and the one to fill."),
+    ] = None,
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The format of FILE, such as srt, usfm, json or text.")
     ] = None,
 ) -> None:
-    """Translate lines of text, a column of a table, or the empty entries of a PO or XLIFF file."""
+    """Translate text, a table, a catalogue, app strings, subtitles, scripture or a document."""
     from fewpair.api.translate_file import translate_file
 
     translate_file(
@@ -57,4 +72,5 @@ def translate(
         threads=threads,
         encoding=encoding,
         columns=column,
+        format=format,
     )

@@ -34,21 +34,19 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             yield stream
         return
     final = path.resolve()
-    partial = final.with_name(PARTIAL_PREFIX + secrets.token_hex(6))
+    _remove_abandoned(final.parent)
     try:
-        with partial.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if final.exists():
-            shutil.copymode(final, partial)
-        partial.replace(final)
+        with _partial_file(final.parent) as partial:
+            with partial.open("r+b") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if final.exists():
+                shutil.copymode(final, partial)
+            partial.replace(final)
         _sync_folder(final.parent)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
@@ -83,6 +81,46 @@ def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:
 
 def json_line(value: object) -> str:
     return _LINE_BREAK.sub(lambda match: json.dumps(match[0])[1:-1], json.dumps(value, ensure_ascii=False))
+
+
+@contextmanager
+def _partial_file(folder: Path) -> Iterator[Path]:
+    """A new file, which is locked for as long as its writer lives."""
+    while True:
+        partial = folder / (PARTIAL_PREFIX + secrets.token_hex(6))
+        try:
+            with partial.open("xb") as holder:
+                _lock(holder)
+                if sys.platform == "win32":  # It renames no open file, and removes none either.
+                    holder.close()
+                if partial.exists():  # Else another writer took it for abandoned, just before the lock.
+                    yield partial
+                    return
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the partial files that killed runs have left."""
+    for partial in folder.glob(PARTIAL_PREFIX + "[0-9a-f]" * 12):
+        with suppress(OSError):
+            if sys.platform == "win32":
+                partial.unlink()
+            elif partial.is_file():
+                with partial.open("r+b") as holder:
+                    if _lock(holder, wait=False):
+                        partial.unlink()
+
+
+def _lock(file: BinaryIO, wait: bool = True) -> bool:
+    if sys.platform != "win32":
+        import fcntl
+
+        with suppress(OSError):  # Another process holds it, or the file system has no locks.
+            fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+    return False
 
 
 def _sync_folder(folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Users' files: the one reader, and the writers that fill a file in. See docs/files.md."""
 
-from fewpair.corpus.documents import Catalogue, Document, Table
+from fewpair.corpus.documents import Catalogue, Document, Segmented, Table
 from fewpair.corpus.labels import merge_labels
 from fewpair.corpus.reader import (
     read_aligned,
@@ -8,6 +8,7 @@ from fewpair.corpus.reader import (
     read_labelled,
     read_pairs,
     read_references,
+    read_terms,
     read_text,
 )
 from fewpair.corpus.rows import Labelled, ReadOptions, Referenced, Rows
@@ -20,6 +21,7 @@ __all__ = [
     "ReadOptions",
     "Referenced",
     "Rows",
+    "Segmented",
     "Table",
     "merge_labels",
     "open_document",
@@ -28,5 +30,6 @@ __all__ = [
     "read_labelled",
     "read_pairs",
     "read_references",
+    "read_terms",
     "read_text",
 ]

@@ -24,8 +24,12 @@ class Decoded(NamedTuple):
     has_bom: bool = False
 
     def encode(self, text: str) -> bytes:
-        """Write `text` as this file was written."""
-        return (BOM + text if self.has_bom else text).encode(self.encoding)
+        """Write `text` as this file was written, or else in UTF-8."""
+        try:
+            return (BOM + text if self.has_bom else text).encode(self.encoding)
+        except UnicodeEncodeError:
+            log.warning("The new text does not fit %s, so the result is in UTF-8.", self.encoding)
+            return (BOM + text).encode()  # Without the mark, Excel and older players would misread it.
 
 
 def decode(content: bytes, name: str, encoding: str | None = None, first_line: int = 1) -> Decoded:

@@ -1,28 +1,35 @@
 """A file to answer: its texts, and how to write the answers into it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
+from io import BytesIO
 from itertools import count
-from typing import Protocol
+from typing import NamedTuple
 
 from fewpair.common.errors import InputError
+from fewpair.common.files import write_lines
 from fewpair.common.progress import log
 from fewpair.corpus import formats, limits
-from fewpair.corpus.decoding import BOM
 from fewpair.corpus.formats import delimited, records
-from fewpair.corpus.rows import Languages, ReadOptions, Value, clean
+from fewpair.corpus.rows import ReadOptions, Value, clean
+from fewpair.corpus.segments import Draft, Parsed, Segment
 from fewpair.corpus.sources import Source
-from fewpair.corpus.tables.columns import column_to_answer
+from fewpair.corpus.tables.columns import column_to_answer, column_to_fill
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import layouts_of, misshapen_error, overflows
 
+Translations = Sequence[str | None]
+"""One for each text of a document. None leaves a text as it is."""
 BATCH_SIZE = 512
 
 
 @dataclass
 class Document:
-    """Plain lines, unless it is a `Table` or a `Catalogue`. Texts are cleaned, and may be blank."""
+    """Plain lines, unless it is a `Table` or a `Segmented` file. Texts are cleaned, and may be blank."""
 
     name: str
     texts: list[str]
@@ -32,29 +39,104 @@ class Document:
     def batches(self) -> Iterator[list[str]]:
         return (self.texts[start : start + BATCH_SIZE] for start in range(0, len(self.texts), BATCH_SIZE))
 
+    def keep_texts(self) -> None:
+        """Make `texts` hold all that `batches` gives from now on."""
 
-class Blanks(Protocol):
-    texts: list[str]
+    def whole(self) -> "Document":
+        """The document with just the texts that `with_translations` takes, all in memory."""
+        return self
 
     @property
-    def languages(self) -> Languages: ...
-    def filled(self, translations: Sequence[str]) -> bytes: ...
+    def keys(self) -> list[str]:
+        """A name for each text, which no other has and which stays when the file is read again."""
+        return [f"line {number}" for number in range(1, len(self.texts) + 1)]
+
+    def accepts(self, index: int, translation: str) -> bool:
+        """Whether a translation can take the place of a text."""
+        return True
+
+    def with_translations(self, translations: Translations, confirmed: Container[int] = ()) -> bytes:
+        """The translated file. Where its format can mark drafts for review, all but the `confirmed` are."""
+        lines = BytesIO()
+        write_lines(
+            lines, (old if new is None else new for old, new in zip(self.texts, translations, strict=True))
+        )
+        return lines.getvalue()
+
+
+class Filled(NamedTuple):
+    content: bytes
+    failed: list[int]
+    """The texts whose source was kept, since their translation would have damaged the file."""
 
 
 @dataclass
-class Catalogue(Document):
-    """A PO or XLIFF file. Its texts are those of the empty entries."""
+class Segmented(Document):
+    """A file of which only the segments change."""
 
     format: formats.Format
-    blanks: Blanks
+    parsed: Parsed
+    segments: list[Segment]
 
-    def with_translations(self, translations: Sequence[str]) -> bytes:
-        """Each translation gets the outer white space of its source, as msgfmt demands of line feeds."""
-        spaced = [
-            text[: len(text) - len(text.lstrip())] + translation.strip() + text[len(text.rstrip()) :]
-            for text, translation in zip(self.blanks.texts, translations, strict=True)
+    @cached_property
+    def keys(self) -> list[str]:
+        seen: Counter[str] = Counter()
+        keys = []
+        for segment in self.segments:
+            seen[segment.key] += 1
+            keys.append(segment.key if seen[segment.key] == 1 else f"{segment.key} ({seen[segment.key]})")
+        return keys
+
+    def accepts(self, index: int, translation: str) -> bool:
+        return self.segments[index].accepts(translation)
+
+    def with_translations(self, translations: Translations, confirmed: Container[int] = ()) -> bytes:
+        return self.filled(translations, confirmed).content
+
+    def filled(self, translations: Translations, confirmed: Container[int] = ()) -> Filled:
+        """The last check before writing: each segment has its markup, and the file parses as before."""
+        drafts = {
+            index: Draft(segment, text, "confirmed" if index in confirmed else "new")
+            for index, (segment, text) in enumerate(zip(self.segments, translations, strict=True))
+            if text is not None
+        }
+        failed = {index for index, draft in drafts.items() if not draft.segment.accepts(draft.text)}
+        while True:
+            drafts |= {index: Draft(self.segments[index], self.texts[index], "failed") for index in failed}
+            text = self.parsed.written(list(drafts.values()))
+            if self._is_sound(text):
+                return Filled(self.parsed.encoded(text), sorted(failed))
+            harmful = self._harmful(
+                [(index, draft) for index, draft in drafts.items() if index not in failed]
+            )
+            if not harmful:
+                raise InputError(
+                    f"{self.name} would be damaged by filling it. Save it again, or pass its text."
+                )
+            failed |= harmful
+
+    @cached_property
+    def _skeleton(self) -> object:
+        return self.parsed.skeleton()
+
+    def _is_sound(self, text: str) -> bool:
+        with suppress(InputError):
+            return formats.parse(self.parsed.as_source(text), self.format).skeleton() == self._skeleton
+        return False
+
+    def _harmful(self, drafts: list[tuple[int, Draft]]) -> set[int]:
+        """Those of some drafts that damage the file, found by bisection."""
+        if len(drafts) < 2:
+            return {index for index, _ in drafts}
+        halves = drafts[: len(drafts) // 2], drafts[len(drafts) // 2 :]
+        unsound = [
+            half for half in halves if not self._is_sound(self.parsed.written([each for _, each in half]))
         ]
-        return self.blanks.filled(spaced)
+        return {index for half in unsound for index in self._harmful(half)} or {index for index, _ in drafts}
+
+
+class Catalogue(Segmented):
+    """A PO, XLIFF or Qt file, which holds both languages. Its texts are those that are not yet translated."""
 
 
 @dataclass
@@ -64,13 +146,38 @@ class Table(Document):
     format: formats.Format
     source: Source
     layouts: list[Layout]
+    read_options: ReadOptions
+
+    @property
+    def keys(self) -> list[str]:
+        return [_row_name(layout, index, self.layouts) for layout in self.layouts for index in layout.body]
+
+    def whole(self) -> Document:
+        """A table that has blank cells in the target language's column offers those rows only."""
+        column = column_to_fill(self.layouts[0], self.read_options) if self.format != "records" else None
+        if column is None or not self.texts:
+            return self
+        layouts, texts, rest = [], [], iter(self.texts)
+        for layout in self.layouts:
+            rows = {index: next(rest) for index in layout.body}
+            blank = [
+                i for i, text in rows.items() if text and not clean("".join(layout.grid.rows[i][column:][:1]))
+            ]
+            layouts.append(replace(layout, body=blank))
+            texts += [rows[index] for index in blank]
+        if not texts and not self.read_options.columns:
+            return self
+        return TableWithBlanks(self.name, texts, self.format, self.source, layouts, self.read_options, column)
+
+    def with_translations(self, translations: Translations, confirmed: Container[int] = ()) -> bytes:
+        name = self.read_options.target_lang or "translation"
+        return self.with_columns({name: [each or "" for each in translations]})
 
     def with_columns(self, columns: Mapping[str, Sequence[Value]]) -> bytes:
         """The file with new columns on the right. Each has a value for each of `texts`."""
-        taken = {name.casefold() for layout in self.layouts for name in layout.names}
-        if self.format == "records":
-            taken |= set(map(str.casefold, records.outer_keys(self.source)))
-        names = [_unused(name, taken) for name in columns]
+        taken = [name for layout in self.layouts for name in layout.names]
+        taken += records.outer_keys(self.source) if self.format == "records" else []
+        names = unused_names(columns, taken)
         values = iter(zip(*columns.values(), strict=True))
         added: list[dict[int, Sequence[Value]]] = [
             {index: next(values) for index in layout.body}
@@ -86,33 +193,88 @@ class Table(Document):
             return workbook.add_cells(self.source, {title: rows for title, rows in sheets.items() if rows})
         if self.format == "records":
             keys = {index: dict(zip(names, row, strict=True)) for index, row in added[0].items()}
-            return self._encoded(records.add_keys(self.source, keys))
+            return self.source.decoded.encode(records.add_keys(self.source, keys))
         grid = self.layouts[0].grid
         width = max((len(grid.rows[index]) for index in added[0]), default=0)
-        return self._encoded(delimited.add_cells(self.source, grid, width, added[0]))
-
-    def _encoded(self, text: str) -> bytes:
-        try:
-            return self.source.decoded.encode(text)
-        except UnicodeEncodeError:
-            log.warning(
-                "The new text does not fit %s, so the result is in UTF-8.", self.source.decoded.encoding
-            )
-            return (BOM + text).encode()  # Without the mark, Excel would misread it.
+        return self.source.decoded.encode(delimited.add_cells(self.source, grid, width, added[0]))
 
 
-def document_of(source: Source, read_options: ReadOptions) -> Document:
-    form = formats.table_format_of(source) if read_options.columns else formats.format_of(source)
-    if form in (None, "fasttext"):
+@dataclass
+class TableWithBlanks(Table):
+    """Its rows are those whose cell in `column` is blank."""
+
+    column: int
+
+    def whole(self) -> Document:
+        return self
+
+    def with_translations(self, translations: Translations, confirmed: Container[int] = ()) -> bytes:
+        rest = iter(translations)
+        cells = [{index: text for index in layout.body if (text := next(rest))} for layout in self.layouts]
+        if self.format == "workbook":
+            from fewpair.corpus.formats import workbook
+
+            sheets = {
+                layout.grid.understood["sheet"]: {index: [text] for index, text in texts.items()}
+                for layout, texts in zip(self.layouts, cells, strict=True)
+                if texts
+            }
+            return workbook.add_cells(self.source, sheets, self.column)
+        return self.source.decoded.encode(
+            delimited.fill_cells(self.source, self.layouts[0].grid, self.column, cells[0])
+        )
+
+
+def document_of(source: Source, read_options: ReadOptions, segmented: bool = True) -> Document:
+    source.languages = read_options.languages
+    form = _format_of(source, read_options, segmented)
+    if form in (None, "text", "fasttext"):
         return Document(source.name, list(map(clean, source.lines)))
-    if form in ("po", "xliff"):
-        blanks = import_module(f"{formats.__name__}.{form}").Blanks(source)
-        return Catalogue(source.name, list(map(clean, blanks.texts)), form, blanks)
-    if form not in ("delimited", "records", "workbook"):
-        raise InputError(f"{source.name} has nothing to fill in. Pass text, a table, or a PO or XLIFF file.")
-    layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), read_options)
-    texts = [text for layout in layouts if layout.body for text in _texts(layout, read_options)]
-    return Table(source.name, texts, form, source, layouts)
+    if form in formats.TABLES:
+        layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), read_options)
+        texts = [text for layout in layouts if layout.body for text in _texts(layout, read_options)]
+        return Table(source.name, texts, form, source, layouts, read_options)
+    if form in ("mo", "tmx", "tbx"):
+        raise InputError(f"{source.name} is finished {form.upper()}, with nothing to fill in. Train on it.")
+    parsed = formats.parse(source, form)
+    if form in formats.CATALOGUES:
+        return Catalogue(source.name, [each.text for each in parsed.segments], form, parsed, parsed.segments)
+    segments = [each for each in parsed.segments if each.has_words]
+    return Segmented(source.name, [each.text for each in segments], form, parsed, segments)
+
+
+def _format_of(source: Source, read_options: ReadOptions, segmented: bool) -> formats.Format | None:
+    if read_options.format:
+        name = read_options.format.lower().removeprefix(".")
+        if name not in formats.NAMES:
+            raise InputError(
+                f"There is no format named '{name}'. Choose from {', '.join(sorted(formats.NAMES))}."
+            )
+        form, source.suffix = formats.NAMES[name]
+        return (
+            (formats.document_format_of(source) or form)
+            if name == "json" and not read_options.columns
+            else form
+        )
+    if read_options.columns:
+        return formats.table_format_of(source)
+    if not segmented:
+        return formats.format_of(source)
+    if found := formats.document_format_of(source) or formats.format_of(source):
+        return found
+    if formats.holds_records(source):
+        return "records"
+    if unknown := formats.unknown_structure(source):
+        raise InputError(
+            f"{source.name} is in a format that fewpair cannot fill ({unknown}), and translating it as prose "
+            "would damage it. Convert it, as to XLIFF or PO, or pass --format text to translate each line."
+        )
+    return None
+
+
+def _row_name(layout: Layout, index: int, layouts: list[Layout]) -> str:
+    sheet = f"{layout.grid.understood['sheet']}, " if len(layouts) > 1 else ""
+    return f"{sheet}row {index + 1}"
 
 
 def _texts(layout: Layout, read_options: ReadOptions) -> Iterator[str]:
@@ -131,6 +293,11 @@ def _texts(layout: Layout, read_options: ReadOptions) -> Iterator[str]:
         yield text
 
 
-def _unused(name: str, taken: set[str]) -> str:
-    options = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(option for option in options if option.casefold() not in taken)
+def unused_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Each name, with a number if another column has it."""
+    used, result = set(map(str.casefold, taken)), []
+    for name in names:
+        options = (name if number == 1 else f"{name} {number}" for number in count(1))
+        result.append(next(option for option in options if option.casefold() not in used))
+        used.add(result[-1].casefold())
+    return result

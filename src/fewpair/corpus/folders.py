@@ -7,34 +7,104 @@ from pathlib import Path
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
-from fewpair.corpus.rows import ReadOptions, Rows, clean
+from fewpair.corpus.languages import likeness
+from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions, Rows, clean
 from fewpair.corpus.tables.selection import Cells, join
 
 DATA_SUFFIXES = {*formats.SUFFIXES, ".txt"}
 
 
 def read_folder(
-    folder: Path, read_options: ReadOptions, read_file: Callable[[Path, ReadOptions], Rows[Cells]]
+    folder: Path,
+    read_options: ReadOptions,
+    read_file: Callable[[Path, ReadOptions], Rows[Cells]],
+    with_documents: bool,
 ) -> Rows[Cells]:
+    """`with_documents`, files such as Markdown or USFM count where the folder holds no others."""
     files = sources.files_in(folder)
-    others = [path for path in files if sources.suffix_of(path) not in DATA_SUFFIXES]
-    if len(others) == len(files):
+    chosen = [path for path in files if sources.suffix_of(path) in DATA_SUFFIXES or _is_qt(path)]
+    if with_documents and not chosen:
+        chosen = [path for path in files if sources.suffix_of(path) in formats.DOCUMENT_SUFFIXES]
+    if not chosen:
         raise InputError(f"{folder} holds no data file, such as .tsv, .csv, .txt or .po. Name the files.")
-    if others:
+    if others := sorted(set(files) - set(chosen)):
         log.warning("%s: skipped %d files of unknown kinds, such as %s.", folder, len(others), others[0].name)
-    parts = []
-    for path in sorted(set(files) - set(others)):
-        parts.append(read_file(path, read_options))
+    parts, refusals = [], []
+    direction = read_options
+    for path in chosen:
+        try:
+            parts.append(read_file(path, direction))
+        except OtherLanguageError as error:
+            if not any(read_options.languages):
+                raise _mixed(folder, [read_file(each, read_options) for each in chosen]) from None
+            refusals.append(error)
+            continue
         source, target = parts[-1].languages
-        if source != target:  # The first file that names its languages sets the direction for the others.
-            read_options = replace(
-                read_options,
-                source_lang=read_options.source_lang or source,
-                target_lang=read_options.target_lang or target,
+        if source != target and (all(parts[-1].languages) or not any(read_options.languages)):
+            # The first file that names its languages sets the direction for the others.
+            direction = replace(
+                direction,
+                source_lang=direction.source_lang or source,
+                target_lang=direction.target_lang or target,
             )
+    if not parts:
+        raise refusals[0]
+    parts = _in_languages(parts, read_options.languages)
+    for side in 0, 1:
+        named = {language for part in parts if (language := part.languages[side])}
+        if not all(likeness(first, second) for first in named for second in named):
+            raise _mixed(folder, parts)
+    if len(parts) < len(chosen):
+        log.info("%s: skipped %d files in other languages.", folder, len(chosen) - len(parts))
     rows = join(str(folder), parts)
     rows.understood["files"] = str(len(parts))
     return rows
+
+
+def _in_languages(parts: list[Rows[Cells]], wanted: Languages) -> list[Rows[Cells]]:
+    """The files that fit best, as `pt_BR` does before `pt_PT`, and those that name no language."""
+
+    def fit(part: Rows[Cells]) -> int:
+        """An unnamed side is most likely English. Only a tag with a region asks for just that."""
+        return max(
+            min(likeness(want, has or "en"), 1 if (want or "").isalpha() else 2)
+            for want, has in zip(wanted, part.languages, strict=True)
+        )
+
+    best = max(map(fit, parts))
+    return [part for part in parts if fit(part) == best or not any(part.languages)]
+
+
+def _mixed(folder: Path, parts: list[Rows[Cells]]) -> InputError:
+    languages = sorted({language for part in parts for language in part.languages if language})
+    return InputError(
+        f"{folder} holds several languages: {', '.join(languages)}. Choose with --source-lang and --target-lang."
+    )
+
+
+def _is_qt(path: Path) -> bool:
+    return path.suffix == ".ts" and b"<TS" in sources.head(path, 1000)
+
+
+def files_to_translate(folder: Path, but_for: Path) -> list[Path]:
+    """Beside books of scripture, a Paratext project holds settings and word lists, which are left out."""
+    files = [
+        path for path in sources.files_in(folder) if not path.resolve().is_relative_to(but_for.resolve())
+    ]
+    books = [path for path in files if formats.DOCUMENT_SUFFIXES.get(sources.suffix_of(path)) == "usfm"]
+    chosen = books or [path for path in files if _can_be_filled(path)]
+    if not chosen:
+        raise InputError(f"{folder} is a folder, and holds no file that can be translated.")
+    if others := sorted(set(files) - set(chosen)):
+        log.warning("%s: skipped %d files of other kinds, such as %s.", folder, len(others), others[0].name)
+    return chosen
+
+
+def _can_be_filled(path: Path) -> bool:
+    suffix = sources.suffix_of(path)
+    if suffix == ".xml":
+        return b"<resources" in sources.head(path, 10_000)
+    return _is_qt(path) if suffix == ".ts" else suffix in formats.TRANSLATED_SUFFIXES
 
 
 def class_folders(folder: Path, read_options: ReadOptions) -> Rows[Cells] | None:

@@ -55,6 +55,13 @@ def name_of(code: str) -> str:
     return Language.get(language).display_name() if language else code
 
 
+def standard_tag(name: str | None) -> str | None:
+    """The tag of BCP 47 that file formats ask for: `pt-BR` for `pt_BR`, and `de` for `German`."""
+    if name and name.isascii() and langcodes.tag_is_valid(name) and len(re.split("[-_]", name)[0]) <= 3:
+        return name.replace("_", "-")
+    return language_of(name)
+
+
 def is_code(name: str) -> bool:
     """Whether `name` is any of the 8,000 codes of ISO 639, many of which are also words."""
     return len(name) <= 3 and langcodes.tag_is_valid(name)

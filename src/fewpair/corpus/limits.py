@@ -8,6 +8,8 @@ LARGEST_EXPANSION = 100
 ALWAYS_UNPACKED = 64 << 20
 MAX_COLUMNS = 1000
 MAX_CELLS = 50_000_000
+LARGEST_DOCUMENT = 20 << 20  # Four times a Bible in USFM.
+LARGEST_WORD_TEXT = 100 << 20  # Its XML is about ten times the text that it holds.
 
 
 def unpacked_limit(packed_size: int) -> int:
@@ -36,3 +38,7 @@ def too_wide(name: str) -> InputError:
 
 def too_deep(name: str) -> InputError:
     return InputError(f"{name} is nested deeper than the limit of {DEEPEST_NESTING} levels. Flatten it.")
+
+
+def too_much(name: str, limit: int) -> InputError:
+    return InputError(f"{name} is larger than the limit of {limit >> 20} MiB for its format. Split it.")

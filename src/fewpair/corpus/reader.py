@@ -17,37 +17,39 @@ from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import formats, sources
 from fewpair.corpus.folders import class_folders, read_folder
+from fewpair.corpus.formats import records
 from fewpair.corpus.formats.records import grid_in_memory
 from fewpair.corpus.labels import merge_labels
+from fewpair.corpus.pairing import pair_files
 from fewpair.corpus.rows import Labelled, ReadOptions, Referenced, Rows, clean
 from fewpair.corpus.tables import columns
 from fewpair.corpus.tables.layout import Layout
-from fewpair.corpus.tables.selection import BLANK_SIDE, Cells, join, layouts_of, select
+from fewpair.corpus.tables.selection import RANGE, Cells, join, layouts_of, select
 
 Item = TypeVar("Item")
 Data = PathLike | Iterable[Any]
 
 
 def read_pairs(data: Data, read_options: ReadOptions | None = None) -> Rows[Pair]:
-    rows = _read(data, read_options, "pairs", columns.pair_columns)
+    rows = read_cells(data, read_options, "pairs", columns.pair_columns)
     if all(rows.languages) and not (
         read_options and (read_options.source_lang or read_options.target_lang or read_options.columns)
     ):
         log.info("%s: reading %s to %s. Change that with --source-lang.", rows.name, *rows.languages)
-    return _finish(rows, "pairs", Pair._make)
+    return built(rows, "pairs", Pair._make)
 
 
 def read_references(data: Data, read_options: ReadOptions | None = None) -> Rows[Referenced]:
     """Sources with one or more references each. Rows may differ in their number of references."""
-    rows = _read(data, read_options, "references", columns.reference_columns)
-    return _finish(rows, "pairs", lambda cells: Referenced(cells[0], tuple(filter(None, cells[1:]))))
+    rows = read_cells(data, read_options, "references", columns.reference_columns)
+    return built(rows, "pairs", lambda cells: Referenced(cells[0], tuple(filter(None, cells[1:]))))
 
 
 def read_labelled(data: Data, read_options: ReadOptions | None = None) -> Rows[Labelled]:
     """A folder may also hold a folder for each class, with a text file for each example."""
     read_options = read_options or ReadOptions()
     in_folders = class_folders(Path(data), read_options) if isinstance(data, str | os.PathLike) else None
-    return _labelled(in_folders or _read(data, read_options, "labelled texts", columns.labelled_columns))
+    return _labelled(in_folders or read_cells(data, read_options, "labelled texts", columns.labelled_columns))
 
 
 def read_text(
@@ -55,27 +57,28 @@ def read_text(
 ) -> Rows[str]:
     """The lines of a text file, or one column of a table. `side` chooses in a file that holds both."""
     choose = partial(columns.text_column, side=1 if side == "target" else 0)
-    return _finish(_read(data, read_options, "text", choose), "text", lambda cells: cells[0])
+    return built(read_cells(data, read_options, "text", choose), "text", lambda cells: cells[0])
 
 
 def read_aligned(source: PathLike, target: PathLike, read_options: ReadOptions | None = None) -> Rows[Pair]:
-    """Two text files in which the lines of the same number belong together."""
-    files = [sources.load(path, read_options.encoding if read_options else None) for path in (source, target)]
-    left, right = ([clean(line) for line in file.lines] for file in files)
-    shared = min(len(left), len(right))
-    if any(left[shared:]) or any(right[shared:]):
-        raise InputError(
-            f"{files[0].name} has {len(left)} lines and {files[1].name} has {len(right)}. "
-            "Aligned files need the same number: look for a missing line, or a line break inside a text."
-        )
-    rows: Rows[Cells] = Rows(f"{files[0].name} and {files[1].name}", understood=files[0].described("aligned"))
-    for line, cells in enumerate(zip(left, right, strict=False), 1):
-        if all(cells):
-            rows.items.append(cells)
-            rows.lines.append(line)
-        elif any(cells):
-            rows.drop(BLANK_SIDE, line)
-    return _finish(rows, "pairs", Pair._make)
+    """Two files, or two folders, that are translations of each other."""
+    return built(pair_files(source, target, read_options or ReadOptions()), "pairs", Pair._make)
+
+
+def read_terms(data: Data, read_options: ReadOptions | None = None) -> Rows[Pair]:
+    """A glossary: any file of pairs, whose rows may go on with notes."""
+    rows = built(read_cells(data, read_options, "terms", columns.term_columns), "terms", Pair._make)
+    if rows.understood.get("format") == "TBX":
+        first = dict(reversed(rows.items))
+        if rivals := [term for term, target in rows.items if first[term] != target]:
+            log.warning(
+                "%s: %d terms have a second entry, such as '%s'. The first counts.",
+                rows.name,
+                len(rivals),
+                rivals[0],
+            )
+        rows.items = [Pair(term, first[term]) for term, _ in rows.items]
+    return rows
 
 
 def read_any(data: Data, read_options: ReadOptions) -> Rows[Pair] | Rows[Labelled] | Rows[str]:
@@ -90,12 +93,12 @@ def read_any(data: Data, read_options: ReadOptions) -> Rows[Pair] | Rows[Labelle
             return columns.text_column(layout, read_options, side=0)
         return (columns.pair_columns if kinds[0] is Pair else columns.labelled_columns)(layout, read_options)
 
-    rows = _read(data, read_options, "rows", choose)
+    rows = read_cells(data, read_options, "rows", choose)
+    if rows.items and len(rows.items[0]) == 1:  # A document has no columns to choose from.
+        kinds = [str]
     if Labelled in kinds:
         return _labelled(rows)
-    return (
-        _finish(rows, "text", lambda cells: cells[0]) if str in kinds else _finish(rows, "rows", Pair._make)
-    )
+    return built(rows, "text", lambda cells: cells[0]) if str in kinds else built(rows, "rows", Pair._make)
 
 
 def _kind_of(layout: Layout, read_options: ReadOptions) -> type:
@@ -106,27 +109,59 @@ def _kind_of(layout: Layout, read_options: ReadOptions) -> type:
     return Labelled if columns.looks_labelled(layout) else Pair
 
 
-def _read(data: Data, read_options: ReadOptions | None, kind: str, choose: columns.Chooser) -> Rows[Cells]:
+def read_cells(
+    data: Data, read_options: ReadOptions | None, kind: str, choose: columns.Chooser
+) -> Rows[Cells]:
     read_options = read_options or ReadOptions()
     if not isinstance(data, str | os.PathLike):
         return _read_memory(data, read_options, kind, choose)
 
     def read_file(path: PathLike, read_options: ReadOptions) -> Rows[Cells]:
         source = sources.load(path, read_options.encoding)
+        source.languages = read_options.languages
+        if not read_options.columns and (form := formats.document_format_of(source)):
+            if kind == "text" or (kind == "rows" and not _may_be_a_table(source, form)):
+                return _segments(source, form)
+            if not _may_be_a_table(source, form):
+                raise InputError(
+                    f"{source.name} holds one language, and no {kind}. "
+                    "To train on it and its translation, give both to --pair-files."
+                )
         if kind == "text" and formats.is_plain(source):
             return _plain(source)
         grids = formats.read_grids(source, ragged=kind == "references")
+        for grid in grids if kind == "terms" else ():
+            grid.separator = None  # So a row may have more cells than the others.
         return join(
             source.name, [select(each, read_options, choose) for each in layouts_of(grids, read_options)]
         )
 
     if os.fspath(data) != sources.STANDARD_INPUT and Path(data).is_dir():
-        return read_folder(Path(data), read_options, read_file)
+        return read_folder(Path(data), read_options, read_file, with_documents=kind in ("text", "rows"))
     return read_file(data, read_options)
 
 
+def _may_be_a_table(source: sources.Source, form: formats.Format) -> bool:
+    """Pairs are also kept as a table in Markdown, and as one JSON object."""
+    if form == "markdown":
+        lines = [line for line in source.lines if line.strip()]
+        return sum("|" in line or "\t" in line for line in lines) > len(lines) / 2
+    return form == "json_strings" and records.may_hold_rows(source)
+
+
+def _segments(source: sources.Source, form: formats.Format) -> Rows[Cells]:
+    parsed = formats.parse(source, form)
+    rows: Rows[Cells] = Rows(source.name, understood={"format": form})
+    for segment in parsed.segments:
+        if segment.has_words:
+            rows.add((segment.plain,), parsed.line_of(segment.runs[0].start))
+    return rows
+
+
 def _plain(source: sources.Source) -> Rows[Cells]:
-    texts = list(map(clean, source.lines))
+    if unknown := formats.unknown_structure(source):
+        log.warning("%s is read as plain lines, with all of its markup (%s).", source.name, unknown)
+    texts = ["" if text == RANGE else text for text in map(clean, source.lines)]
     lines = [line for line, text in enumerate(texts, 1) if text]
     return Rows(source.name, list(zip(filter(None, texts))), understood=source.described("text"), lines=lines)
 
@@ -140,17 +175,17 @@ def _read_memory(
         return select(layout, read_options, choose)
     count = 1 if kind == "text" else 2
     for line, row in enumerate(grid.rows, 1):
-        if len(row) < count or (len(row) > count and kind != "references"):
+        if len(row) < count or (len(row) > count and kind not in ("references", "terms")):
             raise InputError(f"{grid.name}, row {line}: expected {('one text', 'two texts')[count - 1]}.")
-    return select(layout, read_options, lambda layout, _: list(range(layout.width)))
+    return select(layout, read_options, lambda layout, _: list(range(2 if kind == "terms" else layout.width)))
 
 
 def _labelled(rows: Rows[Cells]) -> Rows[Labelled]:
     labels = iter(merge_labels([cells[1] for cells in rows.items]))
-    return _finish(rows, "labelled texts", lambda cells: Labelled(cells[0], next(labels)))
+    return built(rows, "labelled texts", lambda cells: Labelled(cells[0], next(labels)))
 
 
-def _finish(rows: Rows[Cells], kind: str, build: Callable[[Cells], Item]) -> Rows[Item]:
+def built(rows: Rows[Cells], kind: str, build: Callable[[Cells], Item]) -> Rows[Item]:
     reasons = "; ".join(
         f"{count:,} where {reason} ({'first at ' if count > 1 else ''}{rows.first_dropped[reason]})"
         for reason, count in rows.dropped.items()
@@ -161,6 +196,6 @@ def _finish(rows: Rows[Cells], kind: str, build: Callable[[Cells], Item]) -> Row
     if reasons:
         total = rows.dropped.total()
         log.warning("%s: dropped %s of %s rows: %s.", rows.name, total, total + len(rows.items), reasons)
-    built: Rows[Any] = replace(rows)
-    built.items = list(map(build, rows.items))
-    return built
+    result: Rows[Any] = replace(rows)
+    result.items = list(map(build, rows.items))
+    return result

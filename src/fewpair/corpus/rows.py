@@ -22,6 +22,8 @@ class ReadOptions:
     """Names, or numbers from 1, separated by commas: "de,en" or "2,3"."""
     source_lang: str | None = None
     target_lang: str | None = None
+    format: str | None = None
+    """Of a file to translate, in place of the one that its name and content suggest."""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -31,6 +33,10 @@ class ReadOptions:
                 raise InputError(
                     f"There is no encoding named '{self.encoding}'. Try utf-8, utf-16 or windows-1252."
                 ) from None
+
+    @property
+    def languages(self) -> Languages:
+        return self.source_lang, self.target_lang
 
     @property
     def named_columns(self) -> list[str]:
@@ -86,6 +92,10 @@ class Rows(Generic[Item]):
     def place_of(self, index: int) -> int | str:
         return f"{self.origins[index]}:{self.lines[index]}" if self.origins else self.lines[index]
 
+    def add(self, item: Item, line: int) -> None:
+        self.items.append(item)
+        self.lines.append(line)
+
     def drop(self, reason: str, line: int) -> None:
         self.dropped[reason] += 1
         self.first_dropped.setdefault(reason, f"line {line}")
@@ -104,3 +114,7 @@ class Referenced(NamedTuple):
 def clean(cell: str) -> str:
     """Trimmed and in NFC. Joined files leave byte-order marks, and fixed-width exports leave NULs."""
     return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\0").strip())
+
+
+class OtherLanguageError(InputError):
+    """A file does not hold the languages that were asked for."""

@@ -19,6 +19,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import COMPRESSORS, PathLike
 from fewpair.corpus import limits
 from fewpair.corpus.decoding import Decoded, decode, split_lines
+from fewpair.corpus.rows import Languages
 
 STANDARD_INPUT = "-"
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
@@ -32,6 +33,8 @@ class Source:
     suffix: str = ""
     encoding: str | None = None
     """As the user named it."""
+    languages: Languages = (None, None)
+    """Those of source and target that are wanted from it."""
 
     @cached_property
     def decoded(self) -> Decoded:

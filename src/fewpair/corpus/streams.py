@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BufferedIOBase, BufferedReader, RawIOBase
+from io import BufferedReader, TextIOBase
 from itertools import chain
 from typing import BinaryIO, cast
 
@@ -20,19 +20,28 @@ from fewpair.corpus.rows import ReadOptions, clean
 Input = PathLike | bytes | BinaryIO | Iterable[str]
 """A file's name, "-" for standard input, a file's bytes, an open binary file, or lines of text."""
 CHUNK_BYTES = 1 << 20
-# Compressed or binary content, UTF-16, a catalogue, or a file whose lines end in a carriage return alone.
+# Compressed, binary or structured content, UTF-16, or lines that end in a carriage return alone.
 _NEEDS_ALL = re.compile(
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7z|PK\x03\x04|\xff\xfe|\xfe\xff|[^\0]{0,64}\0|[^\r\n]*+\r[^\n]++\Z"
-    rb'|(?:\xef\xbb\xbf)?(?:\s*+<\?xml|\s*+<xliff|\s*+<tmx|(?:\s*+#[^\n]*+)*+\s*+msg(?:id|ctxt) +")'
+    rb'|(?:\xef\xbb\xbf)?(?:(?:\s*+#[^\n]*+)*+\s*+msg(?:id|ctxt) +"'
+    rb"|\s*+(?:<\?|<!(?i:doctype)|<(?:xliff|tmx|html|resources|TS)\b|\\id |WEBVTT|\d+\s+\d+:\d\d:\d\d[,.]"
+    rb'|\[Script Info|\\documentclass|(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|[\[{]\r?\n))'
 )
 
 
 @dataclass
 class Stream(Document):
-    """Its `texts` stay empty: use `batches`."""
+    """Its `texts` stay empty unless it is told to keep them: use `batches`."""
 
     chunks: Iterator[bytes]
     encoding: str | None
+    keeps_texts: bool = False
+
+    def keep_texts(self) -> None:
+        self.keeps_texts = True
+
+    def whole(self) -> Document:
+        return Document(self.name, [text for batch in self.batches() for text in batch])
 
     def batches(self) -> Iterator[list[str]]:
         pending, line = b"", 1
@@ -47,43 +56,59 @@ class Stream(Document):
                 self.encoding = self.encoding if complete.isascii() else decoded.encoding
                 lines = split_lines(decoded.text, self.name, line)
                 line += len(lines)
-                yield from Document(self.name, list(map(clean, lines))).batches()
+                piece = Document(self.name, list(map(clean, lines)))
+                self.texts += piece.texts if self.keeps_texts else []
+                yield from piece.batches()
 
 
-def open_document(path: Input, read_options: ReadOptions | None = None) -> Document:
-    """A text file is a table only if `read_options` names a column."""
-    read_options = read_options or ReadOptions()
-    if isinstance(path, bytes):
-        return document_of(sources.source_of("the input", path, read_options.encoding), read_options)
-    if isinstance(path, RawIOBase | BufferedIOBase):
-        name = str(getattr(path, "name", "the input"))
-        return document_of(sources.source_of(name, path.read(), read_options.encoding), read_options)
-    if not isinstance(path, str | os.PathLike):
-        texts = list(path)
+def open_document(file: Input, read_options: ReadOptions | None = None, segmented: bool = True) -> Document:
+    """A text file is a table only if `read_options` names a column.
+
+    Unless `segmented`, a file such as Markdown or HTML is plain lines too.
+    """
+    options = read_options or ReadOptions()
+
+    def of_bytes(name: PathLike, content: bytes) -> Document:
+        return document_of(sources.source_of(name, content, options.encoding), options, segmented)
+
+    if isinstance(file, bytes):
+        return of_bytes("the input", file)
+    if hasattr(file, "read") and not isinstance(file, TextIOBase):
+        return of_bytes(str(getattr(file, "name", "the input")), file.read())
+    if not isinstance(file, str | os.PathLike):
+        texts = list(file)
         if not all(isinstance(text, str) for text in texts):
             raise InputError("Expected a file's name, its bytes, an open file or a list of strings.")
         return Document("the input", [clean(str(text)) for text in texts])
-    if not read_options.columns and (stream := large_text(path, read_options.encoding)):
+    may_stream = not options.columns and options.format in (None, "text", "txt") and not _is_named(file)
+    if may_stream and (stream := large_text(file, options.encoding)):
         return stream
-    if not _is_pipe(path) or read_options.columns or sources.suffix_of(path) in formats.SUFFIXES:
-        return document_of(sources.load(path, read_options.encoding), read_options)
-    chunks = _chunks(path)
+    if not (may_stream and _is_pipe(file)):
+        return document_of(sources.load(file, options.encoding), options, segmented)
+    chunks = _chunks(file)
     first = next(chunks, b"")
-    if _needs_all(first, read_options.encoding):
-        return document_of(
-            sources.source_of(path, b"".join([first, *chunks]), read_options.encoding), read_options
-        )
-    return Stream(sources.name_of(path), [], chain([first], chunks), read_options.encoding, may_wait=True)
+    if _needs_all(first, options.encoding):
+        return of_bytes(file, b"".join([first, *chunks]))
+    return Stream(sources.name_of(file), [], chain([first], chunks), options.encoding, may_wait=True)
 
 
 def large_text(path: PathLike, encoding: str | None) -> Stream | None:
     """The lines of a file, if it is plain text of over a chunk, perhaps compressed."""
-    if sources.suffix_of(path) in formats.SUFFIXES:
+    if _is_named(path):
         return None
     first = sources.head(path, CHUNK_BYTES)
     if len(first) < CHUNK_BYTES or _needs_all(first, encoding) or formats.is_foreign(first):
         return None
     return Stream(sources.name_of(path), [], sources.unpacked_chunks(path, CHUNK_BYTES), encoding)
+
+
+def _is_named(path: PathLike) -> bool:
+    """Whether the name is that of a format other than plain text."""
+    return sources.suffix_of(path) in {
+        *formats.SUFFIXES,
+        *formats.DOCUMENT_SUFFIXES,
+        *formats.UNKNOWN_SUFFIXES,
+    }
 
 
 def _needs_all(first: bytes, encoding: str | None) -> bool:

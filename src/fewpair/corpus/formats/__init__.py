@@ -1,14 +1,23 @@
-"""Tells the formats apart, and reads each into grids of cells. Their libraries are imported on first use."""
+"""Tells the formats apart. Each is a module here, which is imported with its libraries on first use.
 
+A module has `read(source)`, which gives grids of cells to train on, or `parse(source)`, which gives segments
+to translate (see `corpus.segments`), or both.
+"""
+
+import json
 import re
+from contextlib import suppress
 from importlib import import_module
-from typing import Literal
 
-from fewpair.common.errors import InputError
+from fewpair.common.errors import InputError, require_extra
+from fewpair.corpus import limits
 from fewpair.corpus.rows import Grid
+from fewpair.corpus.segments import Parsed
 from fewpair.corpus.sources import Source
+from fewpair.corpus.tables.roles import meaning_of
 
-Format = Literal["delimited", "records", "workbook", "po", "mo", "tmx", "xliff", "fasttext"]
+Format = str
+"""The name of a format's module."""
 
 SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "delimited"),
@@ -18,15 +27,66 @@ SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".mo", ".gmo"], "mo"),
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], "xliff"),
     ".tmx": "tmx",
+    ".tbx": "tbx",
 }
+"""Formats that hold rows."""
+DOCUMENT_SUFFIXES: dict[str, Format] = {
+    **dict.fromkeys([".usfm", ".sfm"], "usfm"),
+    **dict.fromkeys([".srt", ".vtt"], "subtitles"),
+    **dict.fromkeys([".md", ".markdown", ".mdown", ".mkd"], "markdown"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".docx", ".docm", ".dotx"], "word"),
+    **dict.fromkeys([".yml", ".yaml"], "yaml"),
+    ".arb": "json_strings",
+    ".properties": "properties",
+    ".strings": "apple",
+    ".ftl": "fluent",
+}
+"""Formats that hold one language. JSON and XML are told by their content."""
+TABLES = {"delimited", "records", "workbook"}
+CATALOGUES = {"po", "xliff", "qt"}
+NAMES: dict[str, tuple[Format, str]] = {
+    **{suffix[1:]: (form, suffix) for suffix, form in (SUFFIXES | DOCUMENT_SUFFIXES).items()},
+    **dict.fromkeys(["text", "txt", "ebible"], ("text", ".txt")),
+    **{
+        "android": ("android", ".xml"),
+        "qt": ("qt", ".ts"),
+        "ts": ("qt", ".ts"),
+        "webvtt": ("subtitles", ".vtt"),
+    },
+    **{"word": ("word", ".docx"), "apple": ("apple", ".strings"), "fluent": ("fluent", ".ftl")},
+}
+"""What `--format` takes, with the format and the suffix that each name stands for."""
+TRANSLATED_SUFFIXES = sorted({suffix for form, suffix in NAMES.values() if form not in ("mo", "tmx", "tbx")})
+_UNKNOWN_SUFFIXES = """
+    .adoc .ass .c .cfg .cpp .css .dfxp .dita .doc .dtd .epub .go .idml .ini .ipynb .java .js .json5 .jsx .lrc
+    .mdx .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .py .rb .rc .resw .resx .rst .rtf .sbv .scc .sgm
+    .sgml .sh .smi .sql .ssa .stl .stringsdict .sub .svg .tex .toml .ts .tsx .ttml .usj .usx .vue .xcstrings
+    .xls .xml .zip
+"""
+UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
+"""Structured files that would be damaged if they were read or written as lines of text."""
+
+_EXTRAS = {"usfm": "usfmtc", "properties": "moz", "fluent": "fluent"}
+_XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt"}
 _BINARY = re.compile(
     rb"(?P<workbook>PK\x03\x04)|(?P<mo>\xde\x12\x04\x95|\x95\x04\x12\xde)"
     rb"|(?P<other>\xd0\xcf\x11\xe0|%PDF-\d|PAR1\x15|\x89PNG|\xff\xd8\xff"
     rb"|\{\\rtf|SQLite format 3\0|\x28\xb5\x2f\xfd)"
 )
-_CATALOGUE = re.compile(
-    r"\s*+(?:<[?!][^>]*+>\s*+)*+<(?:\w+:)?(?:(?P<tmx>tmx)|(?P<xliff>xliff))\s"
-    r'|(?:\s*+#[^\r\n]*+)*+\s*+(?P<po>msgid|msgctxt) +"'
+_XML_ROOT = re.compile(
+    r"\s*+(?:(?:<!--(?>.*?-->)|<[?!][^>\[]*+(?:\[[^\]]*+\])?\s*+>)\s*+)*+<(?:\w+:)?(\w+)[\s>]", re.S
+)
+_PO = re.compile(r'(?:\s*+#[^\r\n]*+)*+\s*+(?:msgid|msgctxt|domain)\s+"')
+_DOCUMENT = re.compile(
+    r"\s*+(?:(?P<usfm>\\id [0-9A-Z]{3}\b|\\c \d+\s+\\)"
+    r"|(?P<subtitles>WEBVTT|(?:\d+\s++)?\d+:\d\d:\d\d[,.]\d+ *-->)"
+    r"|(?P<html>(?i:(?:<\?xml[^>]*+>\s*+)?(?:<!doctype html|<html[\s>]))))"
+)
+_UNKNOWN = re.compile(
+    r"\s*+(?:(?P<XML><\?xml|<!DOCTYPE|<(?P<root>[\w:]++)[^<>]*+>\s*?\n\s*+<(?s:.*)</(?P=root)>\s*+\Z)"
+    r"|(?P<SubStation>\[Script Info\])|(?P<LaTeX>\\documentclass)|(?P<PHP><\?php)"
+    r"|(?P<INI>\[[\w. -]+\]\s*?\n\s*+[\w.-]+ *=)|(?P<Toolbox>\\(?:_sh|lx|ref) ))"
 )
 _RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
 _FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
@@ -37,15 +97,60 @@ def format_of(source: Source) -> Format | None:
     if binary := _BINARY.match(source.content):
         if binary["other"]:
             raise InputError(
-                f"{source.name} is in a format that cannot be read. Save it as xlsx, CSV or text."
+                f"{source.name} is in a format that cannot be read. Save it as docx, xlsx, CSV or text."
             )
-        return "workbook" if binary["workbook"] else "mo"
+        if binary["mo"]:
+            return "mo"
+        return "word" if b"word/document" in source.content else "workbook"
     by_suffix = SUFFIXES.get(source.suffix)
-    if by_suffix in ("workbook", "mo"):
+    if by_suffix in ("workbook", "mo") or DOCUMENT_SUFFIXES.get(source.suffix) == "word":
         raise InputError(f"{source.name} is empty, damaged or not a {source.suffix} file. Save it again.")
-    if catalogue := _CATALOGUE.match(source.decoded.text):
-        return "tmx" if catalogue["tmx"] else "xliff" if catalogue["xliff"] else "po"
-    return by_suffix
+    return "po" if _PO.match(source.decoded.text) else _XML_ROOTS.get(_root_of(source), by_suffix)
+
+
+def document_format_of(source: Source) -> Format | None:
+    """The format of a file that holds segments in one language, and None for any other file."""
+    found = format_of(source)
+    if found == "word":
+        return found
+    if found not in (None, "records"):
+        return None
+    if _holds_strings(source):
+        return "json_strings"
+    by_suffix, by_content = DOCUMENT_SUFFIXES.get(source.suffix), _DOCUMENT.match(source.decoded.text)
+    if by_suffix == "usfm" and (other := _UNKNOWN.match(source.decoded.text)) and other["Toolbox"]:
+        return None
+    if _root_of(source) == "resources":
+        return "android"
+    return by_suffix or (by_content.lastgroup if by_content else None)
+
+
+def unknown_structure(source: Source) -> str | None:
+    """The name of the format, if a file that no module reads is plainly not prose."""
+    found = _UNKNOWN.match(source.decoded.text)
+    if source.suffix in UNKNOWN_SUFFIXES and source.decoded.text.strip():
+        return source.suffix
+    return found.lastgroup if found else None
+
+
+def parse(source: Source, form: Format) -> Parsed:
+    if form in _EXTRAS:
+        require_extra("formats", _EXTRAS[form], f"Reading {source.name}")
+    if form not in (*CATALOGUES, "word") and len(source.content) > limits.LARGEST_DOCUMENT:
+        raise limits.too_much(source.name, limits.LARGEST_DOCUMENT)
+    parsed: Parsed = import_module(f"{__name__}.{form}").parse(source)
+    for segment in parsed.segments:
+        if sum(len(run.text) for run in segment.runs) > limits.LONGEST_TEXT:
+            raise limits.too_long(source.name, parsed.line_of(segment.runs[0].start))
+    return parsed
+
+
+def holds_records(source: Source) -> bool:
+    """Whether a file whose name says nothing starts as JSON Lines, or a JSON list of records, do."""
+    with suppress(ValueError, RecursionError):
+        text = source.decoded.text.lstrip()
+        return bool(_RECORDS.match(text) and json.JSONDecoder(strict=False).raw_decode(text))
+    return False
 
 
 def is_foreign(head: bytes) -> bool:
@@ -67,8 +172,37 @@ def table_format_of(source: Source) -> Format:
 
 def read_grids(source: Source, ragged: bool = False) -> list[Grid]:
     """One grid, or one for each sheet. If `ragged`, rows of tab-separated text may differ in length."""
-    grids: list[Grid] = import_module(f"{__name__}.{table_format_of(source)}").read(source)
+    form = table_format_of(source)
+    if form == "word":
+        raise InputError(
+            f"{source.name} is a Word document. To train on it and its translation, use --pair-files."
+        )
+    grids: list[Grid] = import_module(f"{__name__}.{form}").read(source)
     for grid in grids:
         if ragged and grid.separator in ("\t", "|||") and len(set(map(len, grid.rows)) - {1}) > 1:
             grid.separator = None
     return grids
+
+
+def _root_of(source: Source) -> str:
+    root = _XML_ROOT.match(source.decoded.text)
+    return root[1] if root else ""
+
+
+def _holds_strings(source: Source) -> bool:
+    """Whether the file is one JSON value, and neither a list of records nor a list for each column."""
+    text = source.decoded.text.lstrip()
+    if source.suffix in (".jsonl", ".ndjson") or not text.startswith(("{", "[")):
+        return False
+    try:
+        whole = json.loads(text, parse_int=float, strict=False)
+    except RecursionError:
+        return source.suffix == ".json"
+    except json.JSONDecodeError as error:  # A damaged object, unless more records follow it.
+        return source.suffix == ".json" and text.startswith("{") and error.msg != "Extra data"
+    if isinstance(whole, list):
+        return bool(whole) and all(isinstance(each, str) for each in whole)
+    lists = [each for each in whole.values() if isinstance(each, list) and each]
+    if len(lists) < len(whole) or not lists:
+        return True
+    return isinstance(lists[0][0], str) and (len(lists) == 1 or not all(map(meaning_of, whole)))

@@ -6,7 +6,7 @@ carriage return. Here a quote is text unless it opens a cell and is closed at th
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from fewpair.corpus.decoding import line_end
 from fewpair.corpus.rows import Grid
@@ -57,6 +57,33 @@ def add_cells(source: Source, grid: Grid, width: int, added: Mapping[int, Sequen
         joint = " ||| " if separator == "|||" else separator
         lines[last_lines[index]] = joint.join([row, *cells]) + line[len(line.rstrip("\r")) :]
     return end.join(lines)
+
+
+def fill_cells(source: Source, grid: Grid, column: int, texts: Mapping[int, str]) -> str:
+    """The file's text with new texts in one column of some rows. All else stays as it is."""
+    separator, quoted = grid.separator or "\t", grid.understood.get("quotes") == "enclose cells"
+    content = rf"{_QUOTED}|.*?" if quoted else ".*?"
+    cell = re.compile(rf"({content})(?:{re.escape(separator)}|\Z)")
+    end = line_end(source.decoded.text)
+    lines: list[str | None] = list(source.decoded.text.split(end))
+    stops = [start - 1 for start in grid.lines[1:]] + [len(source.lines)]
+    for index, text in texts.items():
+        first, stop = grid.lines[index] - 1, stops[index]
+        whole = end.join(map(str, lines[first:stop]))
+        row = whole.rstrip("\r")
+        cells = [match[1] for match in cell.finditer(row)][: len(grid.rows[index])]
+        cells += [""] * (column + 1 - len(cells))
+        cells[column] = _cell(_defused(text), separator, quoted)
+        lines[first:stop] = [separator.join(cells) + whole[len(row) :], *[None] * (stop - first - 1)]
+    return end.join(line for line in lines if line is not None)
+
+
+def new_table(rows: Iterable[Sequence[str | float]], separator: str) -> bytes:
+    """Quoted as spreadsheets do it. Excel reads CSV as UTF-8 only after a byte-order mark."""
+    text = "".join(
+        separator.join(_cell(_defused(value), separator, True) for value in row) + "\n" for row in rows
+    )
+    return text.encode("utf-8-sig" if separator == "," and not text.isascii() else "utf-8")
 
 
 def _defused(value: str | float) -> str:

@@ -22,7 +22,7 @@ def read(source: Source) -> list[Grid]:
             f"{source.name} is damaged ({error}). Compile it again, or use its PO file."
         ) from None
     header = "\n".join(f"{key}: {value}" for key, value in entries.metadata.items())
-    plurals, understood = Plurals.of(header), {"format": "MO", "encoding": entries.encoding}
+    plurals, understood = Plurals.of(header) or Plurals(), {"format": "MO", "encoding": entries.encoding}
     grid = Grid.catalogue(source.name, understood, (None, language_in_header(header)))
     for number, entry in enumerate(entries, 1):
         sources = [entry.msgid, entry.msgid_plural] if entry.msgid_plural else [entry.msgid]

@@ -1,23 +1,29 @@
 """gettext catalogues: reads the finished entries, and fills the empty ones.
 
-Entries remember their lines, so filling changes only those. polib would rewrap the whole file, and it
+Entries remember their places, so filling changes only those. polib would rewrap the whole file, and it
 breaks a line at U+2028 or a form feed.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from gettext import c2py
+from itertools import groupby
 from typing import NamedTuple
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
-from fewpair.corpus.decoding import line_end
 from fewpair.corpus.rows import Grid
+from fewpair.corpus.segments import Draft, Edit, Parsed, Segment
 from fewpair.corpus.sources import Source
 
-_LINE = re.compile(r'(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]++|\\.)*+)"')
+_TOKEN = re.compile(
+    r"(?P<comment>#[^\r\n]*)|(?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?|domain)"
+    r'|"(?P<string>(?:[^"\\\n]++|\\.)*+)"|\S'
+)
+_FUZZY = re.compile(r",\s*fuzzy\b")
+_FAILED = "# fewpair: the draft failed its checks, so this is the source text.\n"
 _NO_RULE = "nplurals=INTEGER; plural=EXPRESSION;"
 _CHARSET = re.compile(r"charset=([\w.-]+)")
 _ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2}|\\[0-7]{1,2}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
@@ -35,14 +41,14 @@ class Plurals(NamedTuple):
     """False where that form also serves 21 or 101, and so has to show the number."""
 
     @classmethod
-    def of(cls, header: str) -> "Plurals":
+    def of(cls, header: str) -> "Plurals | None":
         rule = re.search(r"nplurals\s*=\s*(\d\d?)\s*;\s*plural\s*=\s*([^;\n]+)", header)
         try:
             chosen = list(map(c2py(rule[2]), range(200))) if rule else []
         except (ValueError, ArithmeticError, SyntaxError):
             chosen = []
         if not rule or not chosen:
-            return cls()
+            return None
         return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2)
 
     def pairs(self, sources: list[str], targets: list[str]) -> list[list[str]]:
@@ -64,15 +70,14 @@ def language_in_header(header: str) -> str | None:
     return language[1] if language else None
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
-    """Lines are counted from 0."""
-
     fields: dict[str, str] = field(default_factory=dict)
     starts: dict[str, int] = field(default_factory=dict)
-    """The first line of each field, and of the flags (`#,`) and the previous text (`#|`)."""
+    """Where each field starts, and the previous text (`#|`)."""
     end: int = 0
-    is_fuzzy: bool = False
+    flags: re.Match[str] | None = None
+    has_failed: bool = False
 
     @property
     def sources(self) -> list[str]:
@@ -82,16 +87,20 @@ class Entry:
     def targets(self) -> list[str]:
         return [text for key, text in self.fields.items() if key.startswith("msgstr")]
 
+    @property
+    def is_fuzzy(self) -> bool:
+        return bool(self.flags and _FUZZY.search(self.flags[0]))
+
     def start_of(self, *prefixes: str) -> int:
-        return min(line for key, line in self.starts.items() if key.startswith(prefixes))
+        return min(start for key, start in self.starts.items() if key.startswith(prefixes))
 
 
 def read(source: Source) -> list[Grid]:
-    header, entries = _parse(source)
-    plurals = Plurals.of(header)
+    header, entries = _entries(source)
+    plurals, line_of = Plurals.of(header) or Plurals(), Parsed(source, []).line_of
     grid = Grid.catalogue(source.name, source.described("PO"), (None, language_in_header(header)))
     for entry in entries:
-        line = entry.starts["msgid"] + 1
+        line = line_of(entry.starts["msgid"])
         if not any(entry.targets):
             grid.left_out.append(("the entry is not translated", line))
         elif entry.is_fuzzy:
@@ -102,83 +111,115 @@ def read(source: Source) -> list[Grid]:
     return [grid]
 
 
-class Blanks:
-    """The entries that have no translation yet."""
+@dataclass(eq=False)
+class _Blanks(Parsed):
+    header: str = ""
+    places: dict[Segment, tuple[Entry, int]] = field(default_factory=dict)
+    """The entry of each segment, and its plural form."""
+    forms: dict[Entry, list[str]] = field(default_factory=dict)
+    """What each entry holds apart from its drafts."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        header, entries = _parse(source)
-        self._charset = _CHARSET.search(header)
-        plurals = Plurals.of(header)
-        self._blanks = [
-            (entry, plurals.sources(*entry.sources) if len(entry.sources) > 1 else entry.sources)
-            for entry in entries
-            if not any(entry.targets) and entry.sources[0].strip()
-        ]
-        self.texts = [text for _, texts in self._blanks for text in texts]
-        self.languages = None, language_in_header(header)
+    def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
+        for entry, group in groupby(drafts, key=lambda draft: self.places[draft.segment][0]):
+            forms, states = list(self.forms[entry]), set()
+            for segment, text, state in group:
+                forms[self.places[segment][1]] = segment.spaced(text)
+                states.add(state)
+            yield from _marks(entry, states)
+            yield Edit(entry.start_of("msgstr"), entry.end, _msgstr(forms, is_plural=len(entry.sources) > 1))
+        if _NO_RULE in self.text and all(len(forms) <= 2 for forms in self.forms.values()):
+            start = self.text.index(_NO_RULE)
+            yield Edit(start, start + len(_NO_RULE), "nplurals=2; plural=(n != 1);")
 
-    def filled(self, translations: Sequence[str]) -> bytes:
-        old = self._source.decoded
-        end = line_end(old.text)
-        lines = old.text.split(end)
-        remaining = list(translations)
-        for entry, texts in reversed(self._blanks):
-            _fill(lines, entry, [remaining.pop() for _ in texts][::-1])
-        text = end.join(lines)
-        if _NO_RULE in text:
-            log.warning(
-                "%s is a template, and gets two plural forms. msginit knows each language's.",
-                self._source.name,
-            )
-            text = text.replace(_NO_RULE, "nplurals=2; plural=(n != 1);", 1)
-        charset = self._charset[1] if self._charset else old.encoding
+    def encoded(self, text: str) -> bytes:
+        old, declared = self.source.decoded, _CHARSET.search(self.header)
+        charset = declared[1] if declared else old.encoding
         with suppress(LookupError, UnicodeError):  # A template says CHARSET, or a new letter does not fit.
-            if old.text.encode(charset) == old.text.encode(old.encoding):
-                return old._replace(encoding=charset).encode(text)
+            if old.text.encode(charset) == old.text.encode(old.encoding) and text.encode(charset):
+                return old.encode(text) if old.has_bom else text.encode(charset)
         log.info("The filled catalogue is in UTF-8, and its header now says so.")
-        return (_CHARSET.sub("charset=UTF-8", text, count=1) if self._charset else text).encode()
+        return (_CHARSET.sub("charset=UTF-8", text, count=1) if declared else text).encode()
+
+    def skeleton(self) -> object:
+        return None  # Filled entries are no longer segments, so the file only has to parse.
 
 
-def _fill(lines: list[str], entry: Entry, translations: list[str]) -> None:
-    first = entry.start_of("msgstr")
-    carriage_return = "\r" if lines[first - 1].endswith("\r") else ""
-    new = []
-    for form, text in enumerate(translations):
-        keyword = f"msgstr[{form}]" if len(entry.sources) > 1 else "msgstr"
+def parse(source: Source) -> Parsed:
+    """The empty forms, and the fuzzy entries that only copy their source."""
+    header, entries = _entries(source)
+    rule = Plurals.of(header)
+    blanks = _Blanks(source, [], (None, language_in_header(header)), header=header)
+    for entry in entries:
+        is_copy = entry.is_fuzzy and set(entry.targets) <= {*entry.sources, ""}
+        kept = [] if is_copy else entry.targets
+        if (kept and all(kept)) or not entry.sources[0].strip():
+            continue
+        texts = entry.sources
+        if len(texts) > 1:
+            texts = (rule or Plurals(max(2, len(entry.targets)))).sources(*texts)
+        blanks.forms[entry] = [*kept, *[""] * len(texts)][: max(len(texts), len(kept) if any(kept) else 0)]
+        key = ": ".join(filter(None, [entry.fields.get("msgctxt"), entry.sources[0]]))
+        for form, text in enumerate(texts):
+            if not blanks.forms[entry][form]:
+                name = f"{key} [{form}]" if len(entry.sources) > 1 else key
+                blanks.places[Segment.of(name, entry.starts["msgid"], entry.end, text)] = entry, form
+    blanks.segments = list(blanks.places)
+    if rule is None and any(len(entry.sources) > 1 for entry in blanks.forms):
+        blanks.notes.append(
+            "Its header has no Plural-Forms rule, so the first form is taken for the singular and the others "
+            "for the plural. msginit writes each language's rule."
+        )
+    return blanks
+
+
+def _msgstr(forms: list[str], is_plural: bool) -> str:
+    lines = []
+    for form, text in enumerate(forms):
+        keyword = f"msgstr[{form}]" if is_plural else "msgstr"
         pieces = [f'"{piece.translate(_ESCAPING)}"' for piece in re.findall(r"[^\n]*\n|[^\n]+", text)]
-        new += [f"{keyword} {pieces[0]}"] if len(pieces) == 1 else [f'{keyword} ""', *pieces]
-    lines[first : entry.end] = [line + carriage_return for line in new]
-    if "#," not in entry.starts:
-        lines.insert(entry.start_of("#|", "msg"), "#, fuzzy" + carriage_return)
+        lines += [f"{keyword} {pieces[0]}"] if len(pieces) == 1 else [f'{keyword} ""', *pieces]
+    return "\n".join(lines)
+
+
+def _marks(entry: Entry, states: set[str]) -> Iterator[Edit]:
+    flags, start = entry.flags, entry.flags.start() if entry.flags else entry.start_of("#|", "msg")
+    if "failed" in states and not entry.has_failed:
+        yield Edit(start, start, _FAILED)
+    if states == {"confirmed"}:
+        if flags and entry.is_fuzzy:
+            yield Edit(*flags.span(), _FUZZY.sub("", flags[0]))
+    elif flags is None:
+        yield Edit(start, start, "#, fuzzy\n")
     elif not entry.is_fuzzy:
-        lines[entry.starts["#,"]] = lines[entry.starts["#,"]].replace("#,", "#, fuzzy,", 1)
+        yield Edit(*flags.span(), flags[0].replace("#,", "#, fuzzy,", 1))
 
 
-def _parse(source: Source) -> tuple[str, list[Entry]]:
+def _entries(source: Source) -> tuple[str, list[Entry]]:
     """The header, and the entries that are not obsolete."""
     entries, key = [Entry()], ""
-    for number, line in enumerate(map(str.strip, source.lines)):
-        if not line:
-            continue
-        match = _LINE.fullmatch(line)
-        if key.startswith("msgstr") and line.startswith(("#", "msgctxt", "msgid")):
+    for token in _TOKEN.finditer(source.decoded.text):
+        is_new_field = token["keyword"] and not token["keyword"].startswith("msgstr")
+        if key.startswith(("msgstr", "domain")) and (token["comment"] or is_new_field):
             entries.append(Entry())
             key = ""
         entry = entries[-1]
-        if line.startswith("#~") and not key:
+        if token[0].startswith("#~") and not key:
             entries[-1] = Entry()
-        elif line.startswith("#"):
-            entry.starts.setdefault(line[:2], number)
-            entry.is_fuzzy |= line.startswith("#,") and "fuzzy" in re.split(r"[\s,]+", line)
-        elif not match or not (match[1] or key) or match[1] in entry.fields:
-            raise _broken(source, number, 'expected a line such as msgid "..." or msgstr "..."')
+        elif token["comment"]:
+            entry.starts.setdefault(token[0][:2], token.start())
+            entry.flags = token if token[0].startswith("#,") and not entry.is_fuzzy else entry.flags
+            entry.has_failed |= token[0] == _FAILED.strip()
+        elif token["keyword"] and token[0] not in entry.starts:
+            key = token[0]
+            entry.starts[key] = token.start()
+        elif token["string"] is not None and key:
+            entry.fields[key] = entry.fields.get(key, "") + _unescape(
+                token["string"], source.decoded.encoding
+            )
+            entry.end = token.end()
         else:
-            key = match[1] or key
-            entry.starts.setdefault(key, number)
-            entry.fields[key] = entry.fields.get(key, "") + _unescape(match[2], source.decoded.encoding)
-            entry.end = number + 1
-    entries = [entry for entry in entries if entry.fields]
+            raise _broken(source, token.start(), 'expected a line such as msgid "..." or msgstr "..."')
+    entries = [entry for entry in entries if any(key.startswith("msg") for key in entry.starts)]
     for entry in entries:
         if "msgid" not in entry.fields or not entry.targets:
             raise _broken(source, entry.start_of("msg"), "an entry needs both a msgid and a msgstr")
@@ -196,5 +237,6 @@ def _unescape(text: str, encoding: str) -> str:
     return _ESCAPE.sub(replace, text)
 
 
-def _broken(source: Source, number: int, problem: str) -> InputError:
-    return InputError(f"{source.name}, line {number + 1}: {problem}. Check the file with msgfmt.")
+def _broken(source: Source, position: int, problem: str) -> InputError:
+    line = Parsed(source, []).line_of(position)
+    return InputError(f"{source.name}, line {line}: {problem}. Check the file with msgfmt.")

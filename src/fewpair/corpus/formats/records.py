@@ -15,6 +15,7 @@ from fewpair.corpus.tables.roles import meaning_of
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|//[^\n]*|```\w*)*+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_IDENTIFIER = re.compile(r"@.*|[A-Za-z]{2,}(?:[._][A-Za-z\d]{2,}|(?<=[a-z])[A-Z][a-z]+)++", re.ASCII)
 Path = tuple[str, ...]
 
 
@@ -42,6 +43,15 @@ def grid_of_records(name: str, records: list[Any], lines: list[int], understood:
     ]
     names = ["" if each.isdigit() else each for each in names]
     return Grid(name, [[record.get(path, "") for path in paths] for record in flat], lines, understood, names)
+
+
+def may_hold_rows(source: Source) -> bool:
+    """Whether one JSON object holds rows, as a mapping of terms does, or else an app's strings."""
+    whole = next((record for record, _, _ in _records(source)), None)
+    if not isinstance(whole, dict) or _unwrapped(source, whole) == [whole]:
+        paths = [path for path, _ in _leaves(whole, (), source.name)]
+        return isinstance(whole, dict) and sum(bool(meaning_of(path[-1])) for path in paths) > len(paths) / 2
+    return sum(bool(_IDENTIFIER.fullmatch(key)) for key in whole) <= len(whole) / 2
 
 
 def grid_in_memory(data: Any, name: str) -> Grid:

@@ -3,8 +3,7 @@
 import io
 import re
 import warnings
-import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, time
 from typing import Any
@@ -16,11 +15,12 @@ from openpyxl.utils.escape import unescape
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.formats import xml
+from fewpair.corpus.formats import office, xml
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
 LONGEST_CELL = 32_767  # Excel's own limit
+NEW_WIDTH = 30
 Added = Mapping[int, Sequence[str | float]]
 _NEEDS_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -47,20 +47,28 @@ def read(source: Source) -> list[Grid]:
     return grids
 
 
-def add_cells(source: Source, sheets: Mapping[str, Added]) -> bytes:
-    """The workbook with cells added to the right of all others, in some rows of the named sheets."""
+def add_cells(source: Source, sheets: Mapping[str, Added], column: int | None = None) -> bytes:
+    """The workbook with new cells in some rows of the named sheets: in `column`, or right of all others."""
     with _opened(source) as book:
-        parts = {book[title]._worksheet_path: added for title, added in sheets.items()}
-    result = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(source.content)) as old, zipfile.ZipFile(result, "w") as new:
-        for member in old.infolist():
-            content = old.read(member)
-            if member.filename in parts:
-                sheet = etree.fromstring(content, xml.parser())
-                _extend(sheet, parts[member.filename], source.name)
-                content = etree.tostring(sheet, xml_declaration=True, encoding="UTF-8", standalone=True)
-            new.writestr(member, content)
-    return result.getvalue()
+        paths = {book[title]._worksheet_path: added for title, added in sheets.items()}
+    parts, changed = office.parts_of(source, "workbook"), {}
+    for path, added in paths.items():
+        sheet = etree.fromstring(parts[path], xml.parser())
+        _extend(sheet, added, source.name, column)
+        changed[path] = etree.tostring(sheet, xml_declaration=True, encoding="UTF-8", standalone=True)
+    return office.with_parts(source, changed)
+
+
+def new_workbook(rows: Iterable[Sequence[str | float]]) -> bytes:
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for number, row in enumerate(rows, 1):
+        for column, value in enumerate(row, 1):
+            _check_length(value, "The result", number)
+            cell = book.active.cell(number, column, _escaped(value) if isinstance(value, str) else value)
+            if isinstance(value, str):
+                cell.data_type = "s"  # Never a formula or an error, whatever it begins with.
+    book.save(content)
+    return content.getvalue()
 
 
 @contextmanager
@@ -78,15 +86,11 @@ def _opened(source: Source) -> Iterator[Any]:
 
 
 def _vet(source: Source) -> None:
-    with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
-        if "[Content_Types].xml" not in archive.namelist() or "word/document.xml" in archive.namelist():
-            raise InputError(f"{source.name} is not an xlsx workbook. Unpack it, or save it as xlsx or CSV.")
-        size = sum(member.file_size for member in archive.infolist())
-        if size > limits.unpacked_limit(len(source.content)):
-            raise limits.too_large(source.name)
-        for member in archive.infolist():
-            if b"<!ENTITY" in archive.read(member).replace(b"\0", b""):  # The NULs are those of UTF-16.
-                raise xml.declares_entities(source.name)
+    if not any(name.startswith("xl/") for name in office.parts_of(source, "workbook")):
+        raise InputError(
+            f"{source.name} is neither an xlsx workbook nor a Word document. "
+            "Unpack it, or save it as xlsx, docx or CSV."
+        )
 
 
 def _text(cell: Any) -> str:
@@ -104,7 +108,7 @@ def _text(cell: Any) -> str:
     return str(unescape(str(value))).replace("\r\n", "\n")
 
 
-def _extend(sheet: Any, added: Added, name: str) -> None:
+def _extend(sheet: Any, added: Added, name: str, first: int | None) -> None:
     rows = dict(_numbered(sheet.iterfind("{*}sheetData/{*}row"), int))
     cells = {number: dict(_numbered(row.iterfind("{*}c"), _column)) for number, row in rows.items()}
     merged = [
@@ -113,6 +117,7 @@ def _extend(sheet: Any, added: Added, name: str) -> None:
     used = last = max(
         [column for row in cells.values() for column, cell in row.items() if len(cell)] + merged
     )
+    used = used if first is None else first
     for index, values in added.items():
         row, present = rows[index + 1], cells[index + 1]
         row.attrib.pop("spans", None)
@@ -120,24 +125,49 @@ def _extend(sheet: Any, added: Added, name: str) -> None:
             if column not in present:  # A cell may be there already, for its style alone.
                 present[column] = row.makeelement(row.tag.removesuffix("row") + "c")
                 row.insert(sum(each < column for each in present), present[column])
-            if len(str(value)) > LONGEST_CELL:
-                raise InputError(
-                    f"{name}, row {index + 1}: the result is too long for a cell. Split the text."
-                )
+            if present[column].find("{*}f") is not None:
+                raise InputError(f"{name}, row {index + 1}: the cell to fill holds a formula. Clear it.")
+            _check_length(value, name, index + 1)
             _write(present[column], f"{get_column_letter(column)}{index + 1}", value)
             last = max(last, column)
+    for column in range(used + 1, used + 1 + max(map(len, added.values()))):
+        _unhide(sheet, column)
     for dimension in sheet.iterfind("{*}dimension"):
         dimension.set("ref", f"A1:{get_column_letter(last)}{max(rows)}")
 
 
+def _unhide(sheet: Any, column: int) -> None:
+    """People hide all the columns that they do not use, as one range."""
+    for span in sheet.findall("{*}cols/{*}col"):
+        first, last = int(span.get("min")), int(span.get("max"))
+        if first <= column <= last and (span.get("hidden") in ("1", "true") or span.get("width") == "0"):
+            for start, end in (first, column - 1), (column, column), (column + 1, last):
+                attributes = {**span.attrib, "min": str(start), "max": str(end)}
+                if start == column:
+                    attributes |= {"hidden": "0", "width": str(NEW_WIDTH), "customWidth": "1"}
+                if start <= end:
+                    span.addprevious(span.makeelement(span.tag, attributes))
+            span.getparent().remove(span)
+
+
+def _check_length(value: str | float, name: str, row: int) -> None:
+    if len(str(value)) > LONGEST_CELL:
+        raise InputError(f"{name}, row {row}: the result is too long for a cell. Split the text.")
+
+
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
 def _write(cell: Any, reference: str, value: str | float) -> None:
     """An inline string is text whatever it begins with, so it never becomes a formula."""
+    del cell[:]
     namespace = cell.tag.removesuffix("c")
     cell.attrib.update({"r": reference, "t": "inlineStr" if isinstance(value, str) else "n"})
     if isinstance(value, str):
         text = etree.SubElement(etree.SubElement(cell, f"{namespace}is"), f"{namespace}t")
         text.set(f"{xml.XML}space", "preserve")
-        text.text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", value)
+        text.text = _escaped(value)
     else:
         etree.SubElement(cell, f"{namespace}v").text = str(value)
 

@@ -1,151 +1,271 @@
-"""XLIFF 1.2 and 2: reads the finished units, and fills the empty ones."""
+"""XLIFF 1.2 and 2: reads the finished segments, and fills those that are not translated."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass, field
 
-from lxml import etree
-
+from fewpair.common.errors import InputError
 from fewpair.corpus.formats import xml
+from fewpair.corpus.formats.tmx import grid_of_units
+from fewpair.corpus.formats.xml import Node
+from fewpair.corpus.languages import likeness, standard_tag
 from fewpair.corpus.rows import Grid, Languages
+from fewpair.corpus.segments import Draft, Edit, Parsed, Segment, Token, segments_of, spliced
 from fewpair.corpus.sources import Source
 
 UNREVIEWED = "fewpair:needs-review"
-_UNFINISHED = re.compile(rf"new|needs-(translation|review.*|l10n|adaptation)|{UNREVIEWED}")
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "sm", "em", "cp"}
+"""Inline elements that stand for a code of the original document. All others enclose text."""
+_UNTRANSLATED = {"new", "needs-translation", "initial"}
+_MARKS: dict[str, dict[str, dict[str, str | None]]] = {
+    "trans-unit": {
+        "new": {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
+        "confirmed": {"state": "translated", "state-qualifier": None},
+        "failed": {"state": "needs-translation", "state-qualifier": None},
+    },
+    "segment": {
+        "new": {"state": "translated", "subState": UNREVIEWED},
+        "confirmed": {"state": "translated", "subState": None},
+        "failed": {"state": "initial", "subState": "fewpair:failed"},
+    },
+}
+
+
+@dataclass(eq=False)
+class _Entry:
+    """A <trans-unit>, one of the segments that a tool has cut it into, or a <segment> of version 2."""
+
+    unit: Node
+    source: Node
+    target: Node | None
+    languages: Languages
+
+    @property
+    def key(self) -> str:
+        ids = [
+            node.get("id") for node in self.unit.lineage() if node.tag in ("unit", "segment", "trans-unit")
+        ]
+        return "/".join(filter(None, [*ids[::-1], self.source.get("mid")]))
+
+    @property
+    def state(self) -> str:
+        whole = self.unit.find("target")
+        return self.unit.get("state") or (whole.get("state") if whole else "")
+
+    @property
+    def is_untranslated(self) -> bool:
+        """It is empty, or a copy of its source that is marked as new. Version 2 is `initial` by default."""
+        if self.target is None or _is_empty(self.target):
+            return True
+        is_new = self.state in _UNTRANSLATED or (self.unit.tag == "segment" and not self.state)
+        return is_new and _text(self.target).split() == _text(self.source).split()
+
+    @property
+    def is_unfinished(self) -> bool:
+        if self.state in ("final", "signed-off", "reviewed") or self.unit.get("approved") == "yes":
+            return False
+        whole = self.unit.find("target")
+        qualifier = whole.get("state-qualifier") if whole else ""
+        return (
+            self.state in _UNTRANSLATED
+            or self.state.startswith("needs-")
+            or self.unit.get("approved") == "no"
+            or self.unit.get("subState") == UNREVIEWED
+            or qualifier.startswith(("fuzzy-match", "rejected-"))
+            or (qualifier in ("mt-suggestion", "leveraged-mt") and self.state != "translated")
+        )
 
 
 def read(source: Source) -> list[Grid]:
-    root = xml.parse(source, "xliff")
-    grid = Grid.catalogue(source.name, source.described("XLIFF"), _languages(root))
-    for unit in _units(root):
-        target = unit.find("{*}target")
-        if _is_empty(target):
-            grid.left_out.append(("the entry is not translated", unit.sourceline))
-        elif _UNFINISHED.fullmatch(target.get("state") or unit.get("subState") or ""):
-            grid.left_out.append(("the entry is marked for review", unit.sourceline))
+    """A file with several pairs of languages gets a column for each language."""
+    entries, line_of = list(_entries(_root(source))), Parsed(source, []).line_of
+    languages = list(dict.fromkeys(entry.languages for entry in entries)) or [(None, None)]
+    grid = Grid.catalogue(source.name, source.described("XLIFF"), languages[0])
+    units = []
+    for entry in entries:
+        line = line_of(entry.unit.start)
+        if entry.target is None or entry.is_untranslated:
+            grid.left_out.append(("the entry is not translated", line))
+        elif entry.is_unfinished:
+            grid.left_out.append(("the entry is marked for review", line))
         else:
-            grid.add([xml.text_of(unit.find("{*}source")), xml.text_of(target)], unit.sourceline)
-    return [grid]
+            grid.add([_text(entry.source), _text(entry.target)], line)
+            units.append(list(zip(entry.languages, grid.rows[-1], strict=True)))
+    if len(languages) == 1 or not all(map(all, languages)):
+        return [grid]
+    mixed = grid_of_units(source, "XLIFF", units, grid.lines, languages[0][0])
+    mixed.left_out = grid.left_out
+    return [mixed]
 
 
-class Blanks:
-    """The units that have no translation yet."""
+@dataclass(eq=False)
+class _Blanks(xml.ParsedXml):
+    entries: dict[Segment, _Entry] = field(default_factory=dict)
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        root = xml.parse(source, "xliff")
-        self._tree = root.getroottree()
-        self._units = [unit for unit in _units(root) if _is_empty(unit.find("{*}target"))]
-        # Where a tool has cut the source into segments, the target must have the same ones.
-        self._inlines = [
-            _Inline([*unit.findall("{*}seg-source"), unit.find("{*}source")][0]) for unit in self._units
-        ]
-        self.texts = [inline.text for inline in self._inlines]
-        self.languages = _languages(root)
+    def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
+        by_unit: defaultdict[Node, list[Draft]] = defaultdict(list)
+        for draft in drafts:
+            by_unit[self.entries[draft.segment].unit].append(draft)
+        for unit, its in by_unit.items():
+            yield from self._unit_edits(unit, its)
+        if drafts and (root := _root_of(next(iter(by_unit)))).get("srcLang") and not root.get("trgLang"):
+            yield xml.with_attributes(self.text, root, {"trgLang": _tag(self.source.languages[1])})
 
-    def filled(self, translations: Sequence[str]) -> bytes:
-        for unit, inline, translation in zip(self._units, self._inlines, translations, strict=True):
-            target = _emptied_target(unit)
-            inline.rebuild(_NOT_XML.sub("", translation), target)
-            if xml.tag_of(unit) == "segment":
-                unit.attrib.update({"state": "translated", "subState": UNREVIEWED})
-            else:
-                target.set("state", "needs-review-translation")
-                target.set("state-qualifier", "mt-suggestion")
-        old = self._source.decoded
-        declaration = re.match(r"\s*(<\?xml[^>]*>\s*)?", old.text)
-        text = etree.tostring(self._tree, encoding="unicode")
-        text = text.replace("\n", "\r\n") if "\r\n" in old.text else text
-        text = ((declaration and declaration[1]) or "") + text + old.text[len(old.text.rstrip()) :]
-        return old.encode(text.encode(old.encoding, "xmlcharrefreplace").decode(old.encoding))
+    def skeleton(self) -> object:
+        return None  # New targets change it, so the file only has to parse.
 
+    def _unit_edits(self, unit: Node, drafts: list[Draft]) -> Iterator[Edit]:
+        states = {draft.state for draft in drafts}
+        marks = _MARKS[unit.tag][next(state for state in ("failed", "new", "confirmed") if state in states)]
+        if unit.tag == "segment":
+            yield xml.with_attributes(self.text, unit, marks)
+            marks = {}
+        elif unit.get("approved") == "yes" and states != {"confirmed"}:
+            yield xml.with_attributes(self.text, unit, {"approved": "no"})
+        target = unit.find("target")
+        contents = {self.entries[draft.segment]: self._content(draft) for draft in drafts}
+        if target is None:
+            yield self._new_target(unit, self._whole(unit, contents), marks)
+        elif target.children and all(entry.target not in (None, target) for entry in contents):
+            yield xml.with_attributes(self.text, target, marks)
+            for entry, content in contents.items():
+                yield xml.with_content(self.text, entry.target or target, content, {})
+        else:
+            yield xml.with_content(self.text, target, self._whole(unit, contents), marks)
 
-class _Inline:
-    """Shows inline elements to a translator as tags like `<g1>`, `</g1>` and `<g2/>`, and puts them back."""
+    def _content(self, draft: Draft) -> str:
+        """The source's content with the translation in place of its text."""
+        source = self.entries[draft.segment].source
+        return self._inner(source, list(draft.segment.edits(draft.text)))
 
-    def __init__(self, source: Any) -> None:
-        literal = "".join(source.itertext())
-        self._prefix = "g" * (1 + max(map(len, re.findall(r"</?(g+)\d", literal)), default=0))
-        self._elements: list[Any] = []
-        self._tag = re.compile(rf"(</?{self._prefix}\d+/?>)")
-        self.text = self._flatten(source)
+    def _whole(self, unit: Node, contents: dict[_Entry, str]) -> str:
+        """A target has the same segments as its source. Those that it had already stay."""
+        first = next(iter(contents))
+        if first.source.tag != "mrk":
+            return contents[first]
+        kept = {mid: self._inner(mark, []) for mid, mark in _marked_segments(unit.find("target")).items()}
+        kept |= {entry.source.get("mid"): content for entry, content in contents.items()}
+        cut = unit.find("seg-source") or unit
+        marks = _marked_segments(cut).items()
+        return self._inner(
+            cut, [Edit(mark.inner_start, mark.inner_end, kept.get(mid, "")) for mid, mark in marks]
+        )
 
-    def _flatten(self, element: Any) -> str:
-        text: str = element.text or ""
-        for child in element:
-            if xml.tag_of(child):
-                self._elements.append(child)
-                name = f"{self._prefix}{len(self._elements)}"
-                is_code = (
-                    xml.tag_of(child) in xml.CODES or child.get("mtype") == "protected" or _is_locked(child)
-                )
-                text += f"<{name}/>" if is_code else f"<{name}>{self._flatten(child)}</{name}>"
-            text += child.tail or ""
-        return text
+    def _inner(self, node: Node, edits: list[Edit]) -> str:
+        start = node.inner_start
+        moved = (Edit(edit.start - start, edit.end - start, edit.text) for edit in edits)
+        return spliced(self.text[start : node.inner_end], moved)
 
-    def rebuild(self, translation: str, target: Any) -> None:
-        if not self._is_intact(self._tag.findall(translation)):
-            translation = self._tag.sub("", translation) + "".join(self._tag.findall(self.text))
-        parent = target
-        for piece in self._tag.split(translation):
-            if not self._tag.fullmatch(piece):
-                if len(parent):
-                    parent[-1].tail = piece
-                else:
-                    parent.text = piece
-            elif piece.startswith("</"):
-                parent = parent.getparent()
-            else:
-                original = self._elements[int(piece.strip("</g>")) - 1]
-                if piece.endswith("/>"):
-                    parent.append(deepcopy(original))
-                else:
-                    parent = etree.SubElement(parent, original.tag, original.attrib)
-
-    def _is_intact(self, tags: list[str]) -> bool:
-        unclosed: list[str] = []
-        for tag in tags:
-            if not tag.startswith("</"):
-                unclosed += [] if tag.endswith("/>") else [tag]
-            elif not unclosed or unclosed.pop() != tag.replace("/", ""):
-                return False
-        return sorted(tags) == sorted(self._tag.findall(self.text))
+    def _new_target(self, unit: Node, content: str, marks: dict[str, str | None]) -> Edit:
+        before = unit.find("seg-source") or unit.find("source") or unit
+        space = (unit.find("source") or unit).get("xml:space")
+        attributes = "".join(
+            f' {name}="{value}"' for name, value in {"xml:space": space, **marks}.items() if value
+        )
+        indent = unit.children[0].text if unit.children[0].text.isspace() else ""
+        name = f"{before.prefix}target"
+        return Edit(before.end, before.end, f"{indent}<{name}{attributes}>{content}</{name}>")
 
 
-def _units(root: Any) -> Iterator[Any]:
-    for unit in root.iter("{*}trans-unit", "{*}segment"):
-        nearest = next((each for each in (unit, *unit.iterancestors()) if each.get("translate")), unit)
-        is_header = unit.get("restype") == "x-gettext-domain-header"
-        if not (_is_locked(nearest) or is_header or _is_empty(unit.find("{*}source"))):
-            yield unit
+def parse(source: Source) -> Parsed:
+    root = _root(source)
+    entries = _in_language(list(_entries(root)), source)
+    blanks = _Blanks(source, [], entries[0].languages if entries else (None, None))
+    for entry in entries:
+        if entry.is_untranslated:
+            for segment in segments_of(entry.key, _tokens(entry.source), xml.escape):
+                blanks.entries[segment] = entry
+    blanks.segments = list(blanks.entries)
+    if root.get("srcLang") and not (root.get("trgLang") or source.languages[1]):
+        blanks.notes.append('Neither it nor the model names a target language, so trgLang is "und". Set it.')
+    if stale := sum(entry.state in _UNTRANSLATED and not entry.is_untranslated for entry in entries):
+        blanks.notes.append(f"Kept {stale} targets that are marked as new and already hold a translation.")
+    return blanks
 
 
-def _is_locked(element: Any) -> bool:
-    return bool(element.get("translate") == "no")
+def _in_language(entries: list[_Entry], source: Source) -> list[_Entry]:
+    """In version 1.2 each <file> has its own languages, and only those of the model are filled."""
+    targets = list(dict.fromkeys(entry.languages[1] for entry in entries if entry.languages[1]))
+    if len(targets) < 2:
+        return entries
+    wanted = source.languages[1]
+    if not any(likeness(wanted, target) for target in targets):
+        writes = f"writes {wanted}" if wanted else "does not name its languages: train it with --target-lang"
+        raise InputError(f"{source.name} has parts in {' and '.join(targets)}, and the model {writes}.")
+    return [entry for entry in entries if not entry.languages[1] or likeness(wanted, entry.languages[1])]
 
 
-def _is_empty(element: Any) -> bool:
-    return element is None or not (
-        xml.text_of(element).strip() or any(xml.tag_of(each) in xml.CODES for each in element.iter())
+def _root(source: Source) -> Node:
+    return xml.tree(source.decoded.text, source.name, "xliff")
+
+
+def _root_of(node: Node) -> Node:
+    return next(each for each in node.lineage() if each.tag == "xliff")
+
+
+def _tag(language: str | None) -> str:
+    return standard_tag(language) or "und"
+
+
+def _entries(root: Node) -> Iterator[_Entry]:
+    for unit in root.all("trans-unit", "segment"):
+        source, target = unit.find("source"), unit.find("target")
+        nearest = next((each for each in unit.lineage() if each.get("translate")), unit)
+        if source is None or _is_locked(nearest) or unit.get("restype") == "x-gettext-domain-header":
+            continue
+        file = next((each for each in unit.lineage() if each.tag == "file"), root)
+        languages = (
+            root.get("srcLang") or file.get("source-language") or None,
+            root.get("trgLang") or file.get("target-language") or None,
+        )
+        sources, targets = _marked_segments(unit.find("seg-source")), _marked_segments(target)
+        if sources and (targets or target is None or _Entry(unit, source, target, languages).is_untranslated):
+            locked = {each.get("id") for each in unit.all("seg") if each.get("locked") == "true"}  # Trados
+            found = [(mark, targets.get(mid)) for mid, mark in sources.items() if mid not in locked]
+        else:
+            found = [(source, target)]
+        yield from (_Entry(unit, *sides, languages) for sides in found if not _is_empty(sides[0]))
+
+
+def _marked_segments(parent: Node | None) -> dict[str, Node]:
+    return (
+        {mark.get("mid"): mark for mark in parent.all("mrk") if mark.get("mtype") == "seg"} if parent else {}
     )
 
 
-def _languages(root: Any) -> Languages:
-    file = next(root.iterfind("{*}file"), root)
-    return root.get("srcLang") or file.get("source-language"), root.get("trgLang") or file.get(
-        "target-language"
+def _tokens(element: Node) -> Iterator[Token]:
+    locked: Node | None = None  # The <sm translate="no"/> that is open.
+    for child in element.children:
+        if locked:
+            is_end = child.tag == "em" and child.get("startRef") == locked.get("id")
+            if is_end or child is element.children[-1]:
+                yield Token("value", locked.start, child.end)
+                locked = None
+        elif child.tag == "sm" and _is_locked(child):
+            locked = child
+        elif child.tag == "#text":
+            yield Token("text", child.start, child.end, child.text)
+        elif (
+            child.tag in CODES or not child.children or child.get("mtype") == "protected" or _is_locked(child)
+        ):
+            yield Token("code" if child.tag == "#other" else "value", child.start, child.end)
+        else:
+            yield Token("open", child.start, child.inner_start)
+            yield from _tokens(child)
+            yield Token("close", child.inner_end, child.end)
+
+
+def _text(element: Node) -> str:
+    """The text with each code as the original document had it, where the file tells."""
+    return "".join(
+        child.text or _text(child) or child.get("equiv-text") or child.get("equiv")
+        for child in element.children
     )
 
 
-def _emptied_target(unit: Any) -> Any:
-    target = unit.find("{*}target")
-    if target is None:
-        before = [unit.find("{*}source"), *unit.findall("{*}seg-source")][-1]
-        target = unit.makeelement(before.tag.rpartition(xml.tag_of(before))[0] + "target")
-        before.addnext(target)
-        if not (unit.text or "").strip():  # Indent it like its source.
-            target.tail, before.tail = before.tail, unit.text
-    target[:] = []
-    return target
+def _is_locked(element: Node) -> bool:
+    return element.get("translate") == "no"
+
+
+def _is_empty(element: Node) -> bool:
+    return not _text(element).strip() and not any(element.all(*CODES))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.languages import language_of, likeness
-from fewpair.corpus.rows import Languages, ReadOptions
+from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import Role, language_in, role_of
 
@@ -13,16 +13,25 @@ Chooser = Callable[[Layout, ReadOptions], list[int]]
 
 def pair_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the source and the target"
-    columns = _named(layout, read_options.named_columns, purpose, {2}) or source_first(layout, read_options)
+    columns = named_columns(layout, read_options.named_columns, purpose, {2}) or source_first(
+        layout, read_options
+    )
     if len(columns) != 2:
         raise _unsure(layout, purpose)
     return columns
 
 
+def term_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
+    """Whatever stands beyond a term's translation is a note, unless the header names another language."""
+    columns = source_first(layout, read_options)
+    is_plain = len(columns) > 2 and not any(language_in(layout.names[column]) for column in columns[2:])
+    return columns[:2] if is_plain else pair_columns(layout, read_options)
+
+
 def reference_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the source and its references"
     if read_options.columns:
-        return _named(layout, read_options.named_columns, purpose, range(2, layout.width + 1))
+        return named_columns(layout, read_options.named_columns, purpose, range(2, layout.width + 1))
     columns = source_first(layout, read_options)
     if columns and not any(layout.names):  # A column that few rows fill is a further reference, not a note.
         columns += [each for each in layout.used if each > max(columns) and layout.profiles[each].is_sparse]
@@ -34,7 +43,7 @@ def reference_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
 def labelled_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the text and the label"
     if read_options.columns:
-        return _named(layout, read_options.named_columns, purpose, {2})
+        return named_columns(layout, read_options.named_columns, purpose, {2})
     profiles, labels = layout.profiles, _named_labels(layout)
     texts = layout.with_role(Role.TEXT) or layout.with_role(Role.SOURCE)
     texts = texts or [column for column in layout.texts(at_least=1) if column not in labels]
@@ -67,6 +76,14 @@ def column_to_answer(layout: Layout, read_options: ReadOptions) -> int:
     if not columns:
         raise InputError(f"{layout.grid.name} holds no text.")
     return columns[0]
+
+
+def column_to_fill(layout: Layout, read_options: ReadOptions) -> int | None:
+    """The second column that the user names, or else the one in the target language."""
+    if len(read_options.named_columns) == 2:
+        return named_columns(layout, read_options.named_columns, "the source and the target", {2})[1]
+    found = layout.in_language(read_options.target_lang) if layout.body else []
+    return found[0] if len(found) == 1 and found[0] != column_to_answer(layout, read_options) else None
 
 
 def looks_labelled(layout: Layout) -> bool:
@@ -110,20 +127,22 @@ def languages_of(layout: Layout, columns: list[int]) -> Languages:
 
 
 def _catalogue_order(layout: Layout, wanted: Languages) -> list[int]:
-    """A catalogue may not say what language its source is in."""
+    """A catalogue may not say what language its source is in. It is turned round only if that is English."""
     declared = layout.grid.languages
     fits = {}
-    for order in (0, 1), (1, 0):
-        sides = [(want, declared[column]) for want, column in zip(wanted, order, strict=True)]
-        if all(likeness(want, has) for want, has in sides if language_of(want) and has):
-            fits[order] = sum(likeness(want, has) for want, has in sides)
+    for order, known in ((0, 1), declared), ((1, 0), (declared[1], declared[0])):
+        sides = list(zip(wanted, known, strict=True))
+        score = sum(likeness(want, has) for want, has in sides)
+        is_likely = order == (0, 1) or score or likeness(wanted[1], "en")
+        if is_likely and all(likeness(want, has) for want, has in sides if language_of(want) and has):
+            fits[order] = score
     if not fits:
         raise _lacks(layout, " with ".join(filter(None, wanted)), list(filter(None, declared)))
     return list(max(fits, key=fits.__getitem__))
 
 
 def _lacks(layout: Layout, language: str, present: list[str]) -> InputError:
-    return InputError(
+    return OtherLanguageError(
         f"{layout.grid.name} holds {', '.join(present)}, not {language}. "
         "Check --source-lang and --target-lang, or choose the sides with --columns."
     )
@@ -131,7 +150,7 @@ def _lacks(layout: Layout, language: str, present: list[str]) -> InputError:
 
 def _text_columns(layout: Layout, read_options: ReadOptions, side: int) -> list[int]:
     if names := read_options.named_columns:
-        return _named(layout, [names[side]] if len(names) == 2 else names, "the text", {1})
+        return named_columns(layout, [names[side]] if len(names) == 2 else names, "the text", {1})
     if layout.grid.is_catalogue:
         return [source_first(layout, read_options)[side]]
     return (
@@ -149,7 +168,7 @@ def _named_labels(layout: Layout) -> list[int]:
     return [column for column in labels if not layout.profiles[column].is_data] or labels[:1]
 
 
-def _named(layout: Layout, names: list[str], purpose: str, counts: Container[int]) -> list[int]:
+def named_columns(layout: Layout, names: list[str], purpose: str, counts: Container[int]) -> list[int]:
     columns = [_find(layout, name) for name in names]
     if names and (len(columns) not in counts or len(set(columns)) < len(columns)):
         raise InputError(f"--columns must name {purpose} in {layout.grid.name}, once each. {layout.menu()}")

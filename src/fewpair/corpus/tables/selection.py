@@ -1,5 +1,7 @@
 """Takes the chosen columns out of a table's body, and counts the rows that cannot be used."""
 
+from collections.abc import Iterable
+
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import limits
@@ -11,6 +13,7 @@ from fewpair.corpus.tables.roles import meaning_of
 
 Cells = tuple[str, ...]
 BLANK_SIDE = "one side is blank"
+RANGE = "<range>"  # In eBible's files, a verse whose text is in the line of an earlier one.
 MAX_MISSHAPEN = 0.1  # Beyond this share, the separator or the quoting has been misunderstood.
 
 
@@ -60,11 +63,38 @@ def select(layout: Layout, read_options: ReadOptions, choose: Chooser) -> Rows[C
         elif max(map(len, cells)) > limits.LONGEST_TEXT:
             raise limits.too_long(grid.name, line)
         elif cells[0] and (len(cells) == 1 or any(cells[1:])):
-            rows.items.append(cells)
-            rows.lines.append(line)
+            rows.add(cells, line)
         elif any(map(clean, row)):
             rows.drop(BLANK_SIDE if len(cells) > 1 else "the text is blank", line)
+    if len(columns) == 2 and any(RANGE in cells for cells in rows.items):
+        merged = with_ranges_merged(zip(rows.lines, rows.items, strict=True), rows)
+        rows.lines, rows.items = [line for line, _ in merged], [cells for _, cells in merged]
     return rows
+
+
+def with_ranges_merged(verses: Iterable[tuple[int, Cells]], rows: Rows[Cells]) -> list[tuple[int, Cells]]:
+    """Where one side has joined a verse to the one before, join it on the other side too."""
+    merged: list[tuple[int, Cells]] = []
+    last_line = count = 0
+    for line, cells in verses:
+        if RANGE not in cells:
+            merged.append((line, cells))
+        elif merged and last_line == line - 1 and all(cells):
+            texts = zip(merged[-1][1], cells, strict=True)
+            merged[-1] = (
+                merged[-1][0],
+                tuple(old if new == RANGE or not old else f"{old} {new}" for old, new in texts),
+            )
+            count += 1
+        else:
+            if merged and last_line == line - 1:  # One side would hold a verse that the other lacks.
+                rows.drop("a range of verses is incomplete", merged.pop()[0])
+            rows.drop("a range of verses is incomplete", line)
+            continue
+        last_line = line
+    if count:
+        log.info("%s: joined %d verses to the one before, where one side says %s.", rows.name, count, RANGE)
+    return merged
 
 
 def describe(layout: Layout, columns: list[int]) -> dict[str, str]:

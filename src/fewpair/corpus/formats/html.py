@@ -1,0 +1,176 @@
+"""HTML pages. The text of a block is one segment, with its inline elements as markup."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from html import unescape
+from html.parser import HTMLParser
+from typing import Literal, NamedTuple
+
+from fewpair.common.errors import InputError
+from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
+from fewpair.corpus.sources import Source
+
+INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "ins"}
+INLINE |= {"label", "mark", "nobr", "q", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "u"}
+INLINE_CODE = {"code", "kbd", "samp", "tt", "var", "math", "svg", "ruby"}
+INLINE_VOID = {"img", "input", "wbr"}
+_ALL_INLINE = INLINE | INLINE_CODE | INLINE_VOID
+_BLOCK_CODE = {"script", "style", "pre", "textarea", "xmp"}
+_VOID = INLINE_VOID | {"area", "base", "br", "col", "embed", "hr", "link", "meta", "param", "source", "track"}
+_ENDED_BY_THE_NEXT = {"p", "li", "dt", "dd", "td", "th", "tr", "option"}
+_TEXT_ATTRIBUTES = {"alt", "title", "placeholder", "aria-label"}
+_TEXT_METADATA = {
+    "description",
+    "keywords",
+    "og:title",
+    "og:description",
+    "twitter:title",
+    "twitter:description",
+}
+_ATTRIBUTE = re.compile(r"""\s([^\s/>=]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
+_UNCLOSED = re.compile(r"<(?:[A-Za-z/!?][^<>]*+<){20}|<!--(?!.*?-->)", re.DOTALL)
+
+
+class _Event(NamedTuple):
+    kind: Literal["start", "empty", "end", "text", "other"]
+    start: int
+    value: str
+    """An element's name, or the text."""
+    attributes: dict[str, str | None]
+
+
+class _Events(HTMLParser):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.found: list[_Event] = []
+        self._line_starts = [0, *(end.end() for end in re.finditer("\n", text))]
+        self.feed(text)
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.found.append(_Event("empty" if tag in _VOID else "start", self._position(), tag, dict(attrs)))
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.found.append(_Event("empty", self._position(), tag, dict(attrs)))
+
+    def handle_endtag(self, tag: str) -> None:
+        self.found.append(_Event("end", self._position(), tag, {}))
+
+    def handle_data(self, data: str) -> None:
+        self.found.append(_Event("text", self._position(), data, {}))
+
+    def handle_comment(self, data: str) -> None:
+        self.found.append(_Event("other", self._position(), "", {}))
+
+    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+
+    def _position(self) -> int:
+        line, column = self.getpos()
+        return self._line_starts[line - 1] + column
+
+
+class _Page(Parsed):
+    def encoded(self, text: str) -> bytes:
+        """A letter that the page's encoding lacks becomes a character reference."""
+        encoding = self.source.decoded.encoding
+        return super().encoded(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
+
+
+def parse(source: Source) -> Parsed:
+    page = _Page(source, [], pairs_by_position=True)
+    page.segments = segments_in(page, 0, len(page.text))
+    return page
+
+
+def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
+    """Those of the HTML that stands in a part of a file."""
+    text = parsed.text
+    if unclosed := _UNCLOSED.search(text, start, end):  # The parser would take quadratic time over them.
+        raise InputError(
+            f"{parsed.source.name}, line {parsed.line_of(unclosed.start())}: "
+            "a tag or comment is never closed. Mend it."
+        )
+    events = [event._replace(start=start + event.start) for event in _Events(text[start:end]).found]
+    tokens, segments = [], []
+    ends = [*(event.start for event in events[1:]), end]
+    for event, stop, kept in zip(events, ends, _kept(events), strict=False):
+        if kept is None:
+            tokens.append(Token(_kind(event), event.start, stop, event.value if event.kind == "text" else ""))
+            segments += _attributes(text, event, stop)
+        elif kept is event:
+            is_inline = event.value in _ALL_INLINE
+            tokens.append(Token("value" if is_inline else "break", event.start, stop))
+            segments += _attributes(text, event, stop) if event.value == "textarea" else []
+        else:
+            shown = (
+                tokens[-1].text + event.value
+                if event.kind == "text" and kept.value != "svg"
+                else tokens[-1].text
+            )
+            tokens[-1] = tokens[-1]._replace(end=stop, text=shown if tokens[-1].kind == "value" else "")
+    segments += segments_of("text", tokens, _escaped, flowing=text)
+    return sorted(segments, key=lambda segment: segment.runs[0].start)
+
+
+def _kept(events: list[_Event]) -> Iterator[_Event | None]:
+    """For each event, the start of the element around it that must stay as it is, if there is one."""
+    kept: _Event | None = None
+    unclosed: Counter[str] = Counter()
+    for event in events:
+        if kept and kept.value in _ENDED_BY_THE_NEXT:  # It may have no end tag of its own.
+            is_next = (
+                event.kind == "start"
+                and event.value == kept.value
+                and not {"ul", "ol", "table"} & set(+unclosed)
+            )
+            is_next |= kept.value == "p" and event.kind == "start" and event.value not in _ALL_INLINE
+            if is_next or (event.kind == "end" and not unclosed[event.value]):
+                kept = None
+        if kept is None and event.kind in ("start", "empty") and _is_kept(event):
+            kept, unclosed = event, Counter()
+        yield kept
+        if kept and event.kind == "start":
+            unclosed[event.value] += 1
+        elif kept and event.kind == "end" and unclosed[event.value]:
+            unclosed[event.value] -= 1
+        if kept and not unclosed[kept.value]:
+            kept = None
+
+
+def _is_kept(event: _Event) -> bool:
+    is_marked = "notranslate" in (event.attributes.get("class") or "").split()
+    is_marked |= event.attributes.get("translate") == "no"
+    # On the whole page, the mark only asks browsers not to offer their own translation.
+    return (is_marked and event.value not in ("html", "body")) or event.value in INLINE_CODE | _BLOCK_CODE
+
+
+def _kind(event: _Event) -> Literal["text", "open", "close", "code", "break"]:
+    if event.kind == "text":
+        return "text"
+    if event.value in INLINE and event.kind != "empty":
+        return "open" if event.kind == "start" else "close"
+    return "code" if event.kind == "other" or event.value in INLINE | INLINE_VOID else "break"
+
+
+def _attributes(text: str, event: _Event, end: int) -> Iterator[Segment]:
+    if not event.attributes:
+        return
+    names = set(_TEXT_ATTRIBUTES)
+    if (event.attributes.get("name") or event.attributes.get("property")) in _TEXT_METADATA:
+        names.add("content")
+    if event.value == "input" and event.attributes.get("type") in ("submit", "button", "reset"):
+        names.add("value")
+    for attribute in _ATTRIBUTE.finditer(text, event.start, end):
+        name, raw = attribute[1].lower(), attribute[2]
+        if name in names:
+            value = unescape(raw[1:-1] if raw[0] in "\"'" else raw)
+            yield Segment.of(f"{event.value} {name}", *attribute.span(2), value, _quoted)
+
+
+def _escaped(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace("\xa0", "&nbsp;")
+
+
+def _quoted(text: str) -> str:
+    return '"' + _escaped(text).replace('"', "&quot;") + '"'

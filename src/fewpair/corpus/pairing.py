@@ -1,0 +1,138 @@
+"""Pairs the texts of two files, or two folders, that are translations of each other.
+
+Lines pair by number, app strings by key, scripture by verse, subtitles by cue, and documents by position.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+
+from fewpair.common.errors import InputError
+from fewpair.common.files import PathLike
+from fewpair.common.progress import log
+from fewpair.corpus import formats, sources
+from fewpair.corpus.rows import ReadOptions, Rows, clean
+from fewpair.corpus.segments import Parsed, Segment
+from fewpair.corpus.sources import Source
+from fewpair.corpus.tables.selection import BLANK_SIDE, Cells, join, with_ranges_merged
+
+NO_PARTNER = "the other file has no such key, verse or cue"
+
+
+def pair_files(source: PathLike, target: PathLike, read_options: ReadOptions) -> Rows[Cells]:
+    if not (Path(source).is_dir() and Path(target).is_dir()):
+        return _pair(*(sources.load(path, read_options.encoding) for path in (source, target)))
+    ours, theirs = (_by_identity(Path(folder), read_options) for folder in (source, target))
+    if not ours.keys() & theirs.keys():
+        raise InputError(f"{source} and {target} have no book, and no file's name, in common.")
+    if alone := sorted((ours | theirs)[key].name for key in ours.keys() ^ theirs.keys()):
+        log.warning("Skipped %d files that only one folder has, such as %s.", len(alone), alone[0])
+    return join(f"{source} and {target}", [_pair(ours[key], theirs[key]) for key in ours if key in theirs])
+
+
+def _by_identity(folder: Path, read_options: ReadOptions) -> dict[str, Source]:
+    """A book goes by its code, since each project has its own file names. Other files go by their paths."""
+    found = {}
+    for path in sources.files_in(folder):
+        if sources.suffix_of(path) in formats.TRANSLATED_SUFFIXES:
+            source = sources.load(path, read_options.encoding)
+            form = formats.document_format_of(source)
+            if form == "usfm" and (code := source.decoded.text.split(maxsplit=2)[:2])[:1] == ["\\id"]:
+                found[code[-1].upper()] = source
+            elif form or source.suffix == ".txt":
+                found[path.relative_to(folder).as_posix()] = source
+    return found
+
+
+def _pair(source: Source, target: Source) -> Rows[Cells]:
+    rows: Rows[Cells] = Rows(f"{source.name} and {target.name}")
+    forms = [formats.document_format_of(each) for each in (source, target)]
+    if forms[0] and forms[1]:
+        ours, theirs = formats.parse(source, forms[0]), formats.parse(target, forms[1])
+        rows.understood = {"format": forms[0]}
+        by_position = ours.pairs_by_position or theirs.pairs_by_position
+        (_by_position if by_position else _by_unit)(ours, theirs, rows)
+    elif any(forms):
+        raise InputError(
+            f"{rows.name} are in different formats, so their texts cannot be paired. Convert one."
+        )
+    else:
+        _by_line(source, target, rows)
+    return rows
+
+
+def _by_line(source: Source, target: Source, rows: Rows[Cells]) -> None:
+    for each in source, target:
+        if unknown := formats.format_of(each) in formats.CATALOGUES or formats.unknown_structure(each):
+            advice = (
+                "Give it to --pairs" if unknown is True else "Save its text as plain lines in a .txt file"
+            )
+            raise InputError(f"{each.name} is in a format whose lines cannot be paired. {advice}.")
+    left, right = ([clean(line) for line in each.lines] for each in (source, target))
+    shared = min(len(left), len(right))
+    if any(left[shared:]) or any(right[shared:]):
+        raise InputError(
+            f"{source.name} has {len(left)} lines and {target.name} has {len(right)}. "
+            "Aligned files need the same number: look for a missing line, or a line break inside a text."
+        )
+    rows.understood = source.described("aligned")
+    for line, cells in with_ranges_merged(enumerate(zip(left, right, strict=False), 1), rows):
+        if all(cells):
+            rows.add(cells, line)
+        elif any(cells):
+            rows.drop(BLANK_SIDE, line)
+
+
+def _by_position(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
+    left, right = ([each for each in parsed.segments if each.has_words] for parsed in (ours, theirs))
+    if len(left) != len(right):
+        raise InputError(
+            f"{ours.source.name} has {len(left)} paragraphs, headings and cells, and "
+            f"{theirs.source.name} has {len(right)}. Documents are paired by position: look for one that is "
+            "missing or split. fewpair inspect FILE --rows lists them."
+        )
+    for first, second in zip(left, right, strict=True):
+        rows.add((first.plain, second.plain), ours.line_of(first.runs[0].start))
+
+
+def _by_unit(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
+    units = [ours.units(theirs), theirs.units(ours)]
+    for group in _groups([*units[0], *units[1]]):
+        left = [ours.segments[index] for index in group if index < len(units[0])]
+        right = [theirs.segments[index - len(units[0])] for index in group if index >= len(units[0])]
+        first, cells = [*left, *right][0], (_joined(left), _joined(right))
+        line = (ours if left else theirs).line_of(first.runs[0].start)
+        if first.units is not None and not first.units:
+            rows.drop("it is a heading or a note, and no verse", line)
+        elif not (left and right):
+            rows.drop(NO_PARTNER, line)
+        elif not all(cells):
+            rows.drop(BLANK_SIDE, line)
+        elif first.units is None and cells[0] == cells[1] and " " in cells[0]:
+            rows.drop("the entry is not translated", line)
+        else:
+            rows.add(cells, line)
+
+
+def _groups(units: list[Sequence[Hashable]]) -> Iterable[list[int]]:
+    """The segments that shared units connect, as verses 3-4 connect the other file's 3 and 4."""
+    leaders = list(range(len(units)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    first_with: dict[Hashable, int] = {}
+    for index, its in enumerate(units):
+        for unit in its:
+            leaders[leader(index)] = leader(first_with.setdefault(unit, index))
+    groups = defaultdict(list)
+    for index in range(len(units)):
+        groups[leader(index)].append(index)
+    return groups.values()
+
+
+def _joined(segments: list[Segment]) -> str:
+    return " ".join(filter(None, (segment.plain for segment in segments)))

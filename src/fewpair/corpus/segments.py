@@ -1,0 +1,266 @@
+"""The interface of a format: it yields segments, and puts their translations back.
+
+A parser says where the text and the inline markup stand in the file. Translations are spliced into the
+original at those places, so all else comes back byte for byte.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from fewpair.corpus.decoding import line_end
+from fewpair.corpus.rows import Languages, clean
+from fewpair.corpus.sources import Source
+
+Escape = Callable[[str], str]
+_SPACES = " \t\r\n\f"
+_RUN_OF_SPACES = re.compile(f"[{_SPACES}]+")
+
+
+class Token(NamedTuple):
+    """The characters `start:end` of a file.
+
+    Markup either opens or closes a pair, or stands alone: as a `value` where it takes the place of a word,
+    and else as a `code`. A `break` ends a segment.
+    """
+
+    kind: Literal["text", "open", "close", "code", "value", "break"]
+    start: int
+    end: int
+    text: str = ""
+    """What a reader sees, without the format's escapes."""
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(eq=False)
+class Segment:
+    """Text that is translated as one. Its markup shows as tags: `<g1>`, `</g1>` and `<g2/>`."""
+
+    key: str
+    runs: list[Token]
+    """The text before, between and after the pieces of markup. A run may be empty."""
+    markup: list[Token] = field(default_factory=list)
+    escape: Escape = str
+    units: Sequence[Hashable] | None = None
+    """What it shares with its translation in another file, such as its verses. The default is its key."""
+
+    @classmethod
+    def of(cls, key: str, start: int, end: int, text: str, escape: Escape = str) -> "Segment":
+        """A segment without markup."""
+        return cls(key, [Token("text", start, end, text)], [], escape)
+
+    @cached_property
+    def text(self) -> str:
+        return clean(self._joined(self.tags))
+
+    @property
+    def plain(self) -> str:
+        """The text without tags, to train on."""
+        return clean(self._joined([piece.text for piece in self.markup]))
+
+    @property
+    def has_words(self) -> bool:
+        return any(character.isalpha() for run in self.runs for character in run.text)
+
+    @cached_property
+    def tags(self) -> list[str]:
+        tags, unclosed = [], []
+        number = 0
+        for piece in self.markup:
+            if piece.kind == "close":
+                tags.append(f"</{unclosed.pop()}>")
+                continue
+            number += 1
+            name = f"{self._prefix}{number}"
+            tags.append(f"<{name}>" if piece.kind == "open" else f"<{name}/>")
+            if piece.kind == "open":
+                unclosed.append(name)
+        return tags
+
+    def accepts(self, translation: str) -> bool:
+        """Whether a translation has some text, and this segment's tags in their order."""
+        pieces = self.split(translation)
+        return pieces[1::2] == self.tags and bool("".join(pieces[::2]).strip())
+
+    def split(self, translation: str) -> list[str]:
+        """Runs of text and tags by turns."""
+        return re.split(rf"(</?{self._prefix}\d+/?>)", translation) if self.markup else [translation]
+
+    def spaced(self, translation: str) -> str:
+        """The translation with the outer white space of its source, as msgfmt demands of line feeds."""
+        first, last = self.runs[0].text, self.runs[-1].text
+        return first[: len(first) - len(first.lstrip())] + translation.strip() + last[len(last.rstrip()) :]
+
+    def edits(self, translation: str) -> Iterator[Edit]:
+        """The changes that put a translation in the place of its source. The markup stays where it is."""
+        for run, text in zip(self.runs, self.split(self.spaced(translation))[::2], strict=True):
+            if text != run.text:
+                yield Edit(run.start, run.end, self.escape(text))
+
+    def rendered(self, translation: str, original: str) -> str:
+        """A translation in the format's own syntax, with the markup copied from the file's text."""
+        markup = dict(zip(self.tags, self.markup, strict=True))
+        return "".join(
+            original[markup[piece].start : markup[piece].end] if piece in markup else self.escape(piece)
+            for piece in self.split(translation)
+        )
+
+    @cached_property
+    def _prefix(self) -> str:
+        """One that no tag in the text itself has."""
+        taken = re.findall(r"</?(g+)\d", "".join(run.text for run in self.runs))
+        return max(taken, key=len, default="") + "g"
+
+    def _joined(self, between: Sequence[str]) -> str:
+        return "".join(run.text + piece for run, piece in zip(self.runs, [*between, ""], strict=True))
+
+
+class Draft(NamedTuple):
+    """A failed draft holds its source. A confirmed one is not marked for review."""
+
+    segment: Segment
+    text: str
+    state: Literal["new", "confirmed", "failed"] = "new"
+
+
+@dataclass(eq=False)
+class Parsed:
+    """What a format's `parse(source)` returns. Most formats use it as it is."""
+
+    source: Source
+    segments: list[Segment]
+    languages: Languages = (None, None)
+    """Those of source and target, where a bilingual file declares them."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about the translated file."""
+    pairs_by_position: bool = False
+    """Its keys mean nothing in another file, so the n-th segment goes with the n-th."""
+
+    @property
+    def text(self) -> str:
+        return self.source.decoded.text
+
+    def edits(self, drafts: Sequence[Draft]) -> Iterable[Edit]:
+        changed = (draft for draft in drafts if draft.text != draft.segment.text)
+        return (edit for draft in changed for edit in draft.segment.edits(draft.text))
+
+    def written(self, drafts: Sequence[Draft]) -> str:
+        """The file's text with the drafts in it. New lines end as the old ones do."""
+        end = "\r\n" if "\r\n" in self.text else line_end(self.text)
+        edits = (edit._replace(text=re.sub("\r?\n", end, edit.text)) for edit in self.edits(drafts))
+        return spliced(self.text, edits)
+
+    def encoded(self, text: str) -> bytes:
+        return self.source.decoded.encode(text)
+
+    def as_source(self, text: str) -> Source:
+        """A written text, to be parsed again."""
+        return Source(self.source.name, text.encode(), self.source.suffix, "utf-8", self.source.languages)
+
+    def skeleton(self) -> object:
+        """What translating must not change: all but the segments' text and the white space."""
+        blanks = (Edit(run.start, run.end, "") for segment in self.segments for run in segment.runs)
+        return _RUN_OF_SPACES.sub("", spliced(self.text, blanks))
+
+    def units(self, other: "Parsed") -> list[Sequence[Hashable]]:
+        """For each segment, what pairs it with those of the same file in another language."""
+        return [[segment.key] if segment.units is None else segment.units for segment in self.segments]
+
+    def line_of(self, position: int) -> int:
+        return bisect_right(self._line_starts, position)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return line_starts(self.text)
+
+
+def line_starts(text: str) -> list[int]:
+    return [0, *(end.end() for end in re.finditer(r"\r*\n|\r", text))]
+
+
+def spliced(text: str, edits: Iterable[Edit]) -> str:
+    pieces, position = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[position:start], new]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def segments_of(key: str, tokens: Iterable[Token], escape: Escape, flowing: str = "") -> Iterator[Segment]:
+    """A segment for each stretch of `tokens` between breaks that has text.
+
+    Where line breaks and runs of spaces mean one space, as in HTML, pass the file's text as `flowing`.
+    """
+    stretches: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.kind == "break":
+            stretches.append([])
+        else:
+            stretches[-1].append(token)
+    for stretch in stretches:
+        if any(token.kind == "text" and token.text.strip() for token in stretch):
+            runs, markup = _runs_and_markup(_trimmed(stretch))
+            yield Segment(key, _collapsed(runs, flowing) if flowing else runs, markup, escape)
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    """Leave out the markup around the whole text, so that the model sees a plain sentence where it can.
+
+    A pair that lacks one of its halves becomes a code.
+    """
+    partners: dict[int, int] = {}
+    unclosed = []
+    for index, token in enumerate(tokens):
+        if token.kind == "open":
+            unclosed.append(index)
+        elif token.kind == "close" and unclosed:
+            partners[index] = unclosed.pop()
+            partners[partners[index]] = index
+    words = [
+        index
+        for index, token in enumerate(tokens)
+        if token.kind == "value" or (token.kind == "text" and token.text.strip())
+    ]
+    kept = [words[0], words[-1], *(partners.get(index, index) for index in range(words[0], words[-1]))]
+    return [
+        token._replace(kind="code") if token.kind in ("open", "close") and index not in partners else token
+        for index, token in enumerate(tokens[min(kept) : max(kept) + 1], min(kept))
+    ]
+
+
+def _runs_and_markup(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
+    texts: list[list[Token]] = [[]]
+    markup: list[Token] = []
+    for token in tokens:
+        if token.kind == "text":
+            texts[-1].append(token)
+        elif markup and not texts[-1] and token.kind == markup[-1].kind == "code":
+            markup[-1] = markup[-1]._replace(end=token.end, text=markup[-1].text + token.text)
+        else:
+            markup.append(token)
+            texts.append([])
+    places = [tokens[0].start, *(piece.end for piece in markup)]
+    runs = [
+        Token("text", run[0].start, run[-1].end, "".join(each.text for each in run))
+        if run
+        else Token("text", place, place)
+        for run, place in zip(texts, places, strict=True)
+    ]
+    return runs, markup
+
+
+def _collapsed(runs: list[Token], original: str) -> list[Token]:
+    runs = [run._replace(text=_RUN_OF_SPACES.sub(" ", run.text)) for run in runs]
+    _, start, end, text = runs[0]
+    runs[0] = Token("text", end - len(original[start:end].lstrip(_SPACES)), end, text.lstrip(" "))
+    _, start, end, text = runs[-1]
+    runs[-1] = Token("text", start, start + len(original[start:end].rstrip(_SPACES)), text.rstrip(" "))
+    return runs

@@ -23,6 +23,7 @@ from fewpair.corpus.folders import files_to_translate
 from fewpair.corpus.languages import likeness
 from fewpair.corpus.output import Answer, kind_of_output, write_answers, write_filled
 from fewpair.corpus.streams import Input
+from fewpair.text.glossary import Glossary
 from fewpair.text.repair import keeps_spans
 from fewpair.translation.result import Translation
 from fewpair.translation.translator import Translator
@@ -96,7 +97,11 @@ def translate_file(
     names = [translator.source_lang, translator.target_lang, *translator.domains[2:]]
     languages = [names[side] for side in translator.way(reverse, source, target)]
     read_options = ReadOptions(encoding, columns, languages[0], languages[1], format)
-    terms = read_terms(glossary, ReadOptions(None, None, *languages)).items if glossary else None
+    direction = translator.direction(reverse, source, target)
+    entries = (
+        read_terms(glossary, ReadOptions(None, None, languages[0], languages[1])).items if glossary else None
+    )
+    terms = Glossary(entries, direction.source_spaced) if entries else None
     settings: dict[str, Any] = {
         "reverse": reverse,
         "source": source,
@@ -109,8 +114,7 @@ def translate_file(
     )
     translate([])  # A fault in the arguments shows at once, not after the first line of a pipe.
     # A glossary's term may rightly add or replace a number.
-    copied = translator.direction(reverse, source, target).policy.copy
-    protected = [kind for kind in copied if not (terms and kind == "number")]
+    protected = [kind for kind in direction.policy.copy if not (terms and kind == "number")]
     # Draws come from one generator, in order.
     job = _Job(translate, read_options, protected, nbest, as_json, in_one_process=sample)
     memory = BytesIO()

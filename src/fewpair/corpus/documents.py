@@ -234,8 +234,8 @@ def document_of(source: Source, read_options: ReadOptions, segmented: bool = Tru
         layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), read_options)
         texts = [text for layout in layouts if layout.body for text in _texts(layout, read_options)]
         return Table(source.name, texts, form, source, layouts, read_options)
-    if form in ("mo", "tmx", "tbx"):
-        raise InputError(f"{source.name} is finished {form.upper()}, with nothing to fill in. Train on it.")
+    if form in formats.FOR_TRAINING_ONLY:
+        raise InputError(f"{source.name} has nothing to fill in: {form.upper()} is a format to train on.")
     parsed = formats.parse(source, form)
     if form in formats.CATALOGUES:
         return Catalogue(source.name, [each.text for each in parsed.segments], form, parsed, parsed.segments)

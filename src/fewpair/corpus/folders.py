@@ -78,7 +78,8 @@ def _in_languages(parts: list[Rows[Cells]], wanted: Languages) -> list[Rows[Cell
 def _mixed(folder: Path, parts: list[Rows[Cells]]) -> InputError:
     languages = sorted({language for part in parts for language in part.languages if language})
     return InputError(
-        f"{folder} holds several languages: {', '.join(languages)}. Choose with --source-lang and --target-lang."
+        f"{folder} holds several languages: {', '.join(languages)}. "
+        "Choose with --source-lang and --target-lang."
     )
 
 
@@ -87,7 +88,7 @@ def _is_qt(path: Path) -> bool:
 
 
 def files_to_translate(folder: Path, but_for: Path) -> list[Path]:
-    """Beside books of scripture, a Paratext project holds settings and word lists, which are left out."""
+    """Of a Paratext project, only the books: it also holds settings and word lists."""
     files = [
         path for path in sources.files_in(folder) if not path.resolve().is_relative_to(but_for.resolve())
     ]

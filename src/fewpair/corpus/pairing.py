@@ -20,14 +20,17 @@ NO_PARTNER = "the other file has no such key, verse or cue"
 
 
 def pair_files(source: PathLike, target: PathLike, read_options: ReadOptions) -> Rows[Cells]:
+    encoding, keep_blank = read_options.encoding, read_options.keep_blank
     if not (Path(source).is_dir() and Path(target).is_dir()):
-        return _pair(*(sources.load(path, read_options.encoding) for path in (source, target)))
+        return _pair(sources.load(source, encoding), sources.load(target, encoding), keep_blank)
     ours, theirs = (_by_identity(Path(folder), read_options) for folder in (source, target))
     if not ours.keys() & theirs.keys():
         raise InputError(f"{source} and {target} have no book, and no file's name, in common.")
     if alone := sorted((ours | theirs)[key].name for key in ours.keys() ^ theirs.keys()):
         log.warning("Skipped %d files that only one folder has, such as %s.", len(alone), alone[0])
-    return join(f"{source} and {target}", [_pair(ours[key], theirs[key]) for key in ours if key in theirs])
+    return join(
+        f"{source} and {target}", [_pair(ours[key], theirs[key], keep_blank) for key in ours if key in theirs]
+    )
 
 
 def _by_identity(folder: Path, read_options: ReadOptions) -> dict[str, Source]:
@@ -44,7 +47,7 @@ def _by_identity(folder: Path, read_options: ReadOptions) -> dict[str, Source]:
     return found
 
 
-def _pair(source: Source, target: Source) -> Rows[Cells]:
+def _pair(source: Source, target: Source, keep_blank: bool) -> Rows[Cells]:
     rows: Rows[Cells] = Rows(f"{source.name} and {target.name}")
     forms = [formats.document_format_of(each) for each in (source, target)]
     if forms[0] and forms[1]:
@@ -57,11 +60,11 @@ def _pair(source: Source, target: Source) -> Rows[Cells]:
             f"{rows.name} are in different formats, so their texts cannot be paired. Convert one."
         )
     else:
-        _by_line(source, target, rows)
+        _by_line(source, target, rows, keep_blank)
     return rows
 
 
-def _by_line(source: Source, target: Source, rows: Rows[Cells]) -> None:
+def _by_line(source: Source, target: Source, rows: Rows[Cells], keep_blank: bool) -> None:
     for each in source, target:
         if unknown := formats.format_of(each) in formats.CATALOGUES or formats.unknown_structure(each):
             advice = (
@@ -77,7 +80,7 @@ def _by_line(source: Source, target: Source, rows: Rows[Cells]) -> None:
         )
     rows.understood = source.described("aligned")
     for line, cells in with_ranges_merged(enumerate(zip(left, right, strict=False), 1), rows):
-        if all(cells):
+        if all(cells) or (keep_blank and any(cells)):
             rows.add(cells, line)
         elif any(cells):
             rows.drop(BLANK_SIDE, line)

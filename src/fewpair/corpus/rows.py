@@ -24,6 +24,8 @@ class ReadOptions:
     target_lang: str | None = None
     format: str | None = None
     """Of a file to translate, in place of the one that its name and content suggest."""
+    keep_blank: bool = False
+    """Keep a pair that has one blank side."""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

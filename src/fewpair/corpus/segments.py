@@ -72,7 +72,8 @@ class Segment:
 
     @cached_property
     def tags(self) -> list[str]:
-        tags, unclosed = [], []
+        tags: list[str] = []
+        unclosed: list[str] = []
         number = 0
         for piece in self.markup:
             if piece.kind == "close":

@@ -28,6 +28,7 @@ SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], "xliff"),
     ".tmx": "tmx",
     ".tbx": "tbx",
+    ".lift": "lift",
 }
 """Formats that hold rows."""
 DOCUMENT_SUFFIXES: dict[str, Format] = {
@@ -44,9 +45,14 @@ DOCUMENT_SUFFIXES: dict[str, Format] = {
 }
 """Formats that hold one language. JSON and XML are told by their content."""
 TABLES = {"delimited", "records", "workbook"}
+FOR_TRAINING_ONLY = {"mo", "tmx", "tbx", "lift", "toolbox"}
 CATALOGUES = {"po", "xliff", "qt"}
 NAMES: dict[str, tuple[Format, str]] = {
-    **{suffix[1:]: (form, suffix) for suffix, form in (SUFFIXES | DOCUMENT_SUFFIXES).items()},
+    **{
+        suffix[1:]: (form, suffix)
+        for suffix, form in (SUFFIXES | DOCUMENT_SUFFIXES).items()
+        if form not in FOR_TRAINING_ONLY
+    },
     **dict.fromkeys(["text", "txt", "ebible"], ("text", ".txt")),
     **{
         "android": ("android", ".xml"),
@@ -57,7 +63,7 @@ NAMES: dict[str, tuple[Format, str]] = {
     **{"word": ("word", ".docx"), "apple": ("apple", ".strings"), "fluent": ("fluent", ".ftl")},
 }
 """What `--format` takes, with the format and the suffix that each name stands for."""
-TRANSLATED_SUFFIXES = sorted({suffix for form, suffix in NAMES.values() if form not in ("mo", "tmx", "tbx")})
+TRANSLATED_SUFFIXES = sorted({suffix for _, suffix in NAMES.values()})
 _UNKNOWN_SUFFIXES = """
     .adoc .ass .c .cfg .cpp .css .dfxp .dita .doc .dtd .epub .go .idml .ini .ipynb .java .js .json5 .jsx .lrc
     .mdx .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .py .rb .rc .resw .resx .rst .rtf .sbv .scc .sgm
@@ -68,7 +74,7 @@ UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
 """Structured files that would be damaged if they were read or written as lines of text."""
 
 _EXTRAS = {"usfm": "usfmtc", "properties": "moz", "fluent": "fluent"}
-_XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt"}
+_XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt", "lift": "lift"}
 _BINARY = re.compile(
     rb"(?P<workbook>PK\x03\x04)|(?P<mo>\xde\x12\x04\x95|\x95\x04\x12\xde)"
     rb"|(?P<other>\xd0\xcf\x11\xe0|%PDF-\d|PAR1\x15|\x89PNG|\xff\xd8\xff"
@@ -86,9 +92,10 @@ _DOCUMENT = re.compile(
 _UNKNOWN = re.compile(
     r"\s*+(?:(?P<XML><\?xml|<!DOCTYPE|<(?P<root>[\w:]++)[^<>]*+>\s*?\n\s*+<(?s:.*)</(?P=root)>\s*+\Z)"
     r"|(?P<SubStation>\[Script Info\])|(?P<LaTeX>\\documentclass)|(?P<PHP><\?php)"
-    r"|(?P<INI>\[[\w. -]+\]\s*?\n\s*+[\w.-]+ *=)|(?P<Toolbox>\\(?:_sh|lx|ref) ))"
+    r"|(?P<INI>\[[\w. -]+\]\s*?\n\s*+[\w.-]+ *=))"
 )
 _RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
+_TOOLBOX = re.compile(r"\s*+(?=\\)(?s:.*?)^\\(?:lx|tx|t|txt)[ \t]", re.MULTILINE)
 _FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
 
 
@@ -118,7 +125,7 @@ def document_format_of(source: Source) -> Format | None:
     if _holds_strings(source):
         return "json_strings"
     by_suffix, by_content = DOCUMENT_SUFFIXES.get(source.suffix), _DOCUMENT.match(source.decoded.text)
-    if by_suffix == "usfm" and (other := _UNKNOWN.match(source.decoded.text)) and other["Toolbox"]:
+    if _is_toolbox(source):  # It shares the suffix .sfm and the marker \id with USFM.
         return None
     if _root_of(source) == "resources":
         return "android"
@@ -130,6 +137,8 @@ def unknown_structure(source: Source) -> str | None:
     found = _UNKNOWN.match(source.decoded.text)
     if source.suffix in UNKNOWN_SUFFIXES and source.decoded.text.strip():
         return source.suffix
+    if _is_toolbox(source):
+        return "Toolbox"
     return found.lastgroup if found else None
 
 
@@ -165,6 +174,8 @@ def is_plain(source: Source) -> bool:
 def table_format_of(source: Source) -> Format:
     """The format of a file that is expected to have columns."""
     found = format_of(source)
+    if found is None and _is_toolbox(source):
+        return "toolbox"
     if found in (None, "delimited") and _FASTTEXT.match(source.decoded.text[:10_000]):
         return "fasttext"
     return found or ("records" if _RECORDS.match(source.decoded.text) else "delimited")
@@ -182,6 +193,10 @@ def read_grids(source: Source, ragged: bool = False) -> list[Grid]:
         if ragged and grid.separator in ("\t", "|||") and len(set(map(len, grid.rows)) - {1}) > 1:
             grid.separator = None
     return grids
+
+
+def _is_toolbox(source: Source) -> bool:
+    return bool(_TOOLBOX.match(source.decoded.text[:10_000]))
 
 
 def _root_of(source: Source) -> str:

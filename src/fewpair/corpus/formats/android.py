@@ -41,7 +41,7 @@ def _segments(key: str, node: Node, text: str) -> Iterator[Segment]:
     if cdata := _CDATA.fullmatch(text, node.inner_start, node.inner_end):
         tokens, escape = [Token("text", *cdata.span(1), cdata[1])], _escaped
     else:
-        tokens, escape = list(_tokens(node)), lambda each: xml.escape(_escaped(each))
+        tokens, escape = list(_tokens(node)), lambda text: xml.escape(_escaped(text))
     raw = text[tokens[0].start : tokens[-1].end] if tokens else ""
     is_quoted = len(raw) > 1 and raw[0] == raw[-1] == '"' and raw[-2] != "\\"
     if is_quoted:  # The quotes stay in place, and white space between them counts.

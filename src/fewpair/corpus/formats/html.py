@@ -92,7 +92,8 @@ def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
             "a tag or comment is never closed. Mend it."
         )
     events = [event._replace(start=start + event.start) for event in _Events(text[start:end]).found]
-    tokens, segments = [], []
+    tokens: list[Token] = []
+    segments: list[Segment] = []
     ends = [*(event.start for event in events[1:]), end]
     for event, stop, kept in zip(events, ends, _kept(events), strict=False):
         if kept is None:

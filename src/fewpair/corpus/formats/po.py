@@ -5,7 +5,7 @@ breaks a line at U+2028 or a form feed.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from gettext import c2py
@@ -181,7 +181,7 @@ def _msgstr(forms: list[str], is_plural: bool) -> str:
     return "\n".join(lines)
 
 
-def _marks(entry: Entry, states: set[str]) -> Iterator[Edit]:
+def _marks(entry: Entry, states: Set[str]) -> Iterator[Edit]:
     flags, start = entry.flags, entry.flags.start() if entry.flags else entry.start_of("#|", "msg")
     if "failed" in states and not entry.has_failed:
         yield Edit(start, start, _FAILED)

@@ -114,7 +114,8 @@ def source_first(layout: Layout, read_options: ReadOptions) -> list[int]:
     if len(in_languages) > 1:  # Beside two languages, `source` tells where a pair came from.
         texts, declared = in_languages, [column for column in declared if column in in_languages]
     sources = sources or [column for column in declared if column not in targets]
-    targets = targets or [column for column in layout.side(Role.TARGET) if column not in sources]
+    declared = layout.in_language(layout.grid.languages[1]) or layout.side(Role.TARGET)
+    targets = targets or [column for column in declared if column not in sources]
     others = [column for column in texts if column not in sources + targets]
     if not sources:
         sources, others = (others, []) if targets else (others[:1], others[1:])

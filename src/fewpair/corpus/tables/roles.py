@@ -12,16 +12,16 @@ class Role(Enum):
     ASIDE = """id ids idx index key no nr num number row line note notes comment comments remark remarks
         context status date time timestamp created updated author user url file score confidence probability
         lang language locale split page checked reviewed unnamed notiz kommentar bemerkung anmerkung
-        datum nota"""
+        datum nota pos frequency"""
     SOURCE = """source src input original orig from msgid prompt question before term front quelle quelltext
         ausgangstext ausgangssprache frage vorderseite
         origen fuente origine 原文 源文 оригинал old
-        historical noisy incorrect complex article"""
+        historical noisy incorrect complex article headword lemma lexeme"""
     TARGET = """target tgt trg output translation translated to msgstr reference references ref completion
         response answer after summary back ziel zieltext zielsprache antwort rückseite meaning
         übersetzung destino traducción cible traduction
         traduzione tradução 译文 訳文 перевод modern normalised normalized clean correct corrected
-        simple headline"""
+        simple headline gloss glosses sense senses"""
     LABEL = """label labels class category intent topic sentiment tag type polarity genre kategorie klasse
         categoría etiqueta catégorie étiquette 标签 类别 ラベル"""
     TEXT = """text texts sentence sentences phrase segment content message body review tweet utterance query

@@ -62,7 +62,7 @@ def select(layout: Layout, read_options: ReadOptions, choose: Chooser) -> Rows[C
             rows.drop(misshapen[index], line)
         elif max(map(len, cells)) > limits.LONGEST_TEXT:
             raise limits.too_long(grid.name, line)
-        elif cells[0] and (len(cells) == 1 or any(cells[1:])):
+        elif (cells[0] and (len(cells) == 1 or any(cells[1:]))) or (read_options.keep_blank and any(cells)):
             rows.add(cells, line)
         elif any(map(clean, row)):
             rows.drop(BLANK_SIDE if len(cells) > 1 else "the text is blank", line)

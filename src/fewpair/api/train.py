@@ -82,6 +82,8 @@ def train(
         using_threads(chosen.threads),
     ):
         inputs = Inputs.read(read_options, pairs, pair_files, dev, source_text, target_text, domains)
+        if chosen.split_sentences is not False:
+            inputs.split_documents()
         if chosen.paired_share is not None:
             inputs.unpair(chosen.paired_share, chosen.seed)
         check_data(chosen, bool(inputs.pairs), len(domains or ()))

@@ -14,6 +14,7 @@ from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
 from fewpair.corpus.streams import large_text
+from fewpair.text.documents import sentence_pairs
 from fewpair.translation.record import FileAccount
 
 MAX_FILE_NAMES = 1000
@@ -72,6 +73,10 @@ class Inputs:
             )
         inputs.languages = read_options.source_lang, read_options.target_lang
         return inputs
+
+    def split_documents(self) -> None:
+        """A pair of whole documents would take gigabytes to align word by word."""
+        self.pairs, self.dev = sentence_pairs(self.pairs), sentence_pairs(self.dev)
 
     def unpair(self, paired_share: float, seed: int) -> None:
         """Part all but a share of the pairs. Each side is shuffled on its own."""

@@ -58,3 +58,20 @@ def test_a_missing_term_gets_a_sensible_place(source, output, mended):
 def test_a_faulty_glossary_is_refused(entries, message):
     with pytest.raises(InputError, match=message):
         Glossary(entries)
+
+
+def test_a_term_in_capitals_leaves_other_words_alone():
+    glossary = Glossary([("MIT", "M.I.T."), ("AN", "ON")])
+    assert glossary.find("Mit einem Hund an der Bank, mit dem MIT") == [(36, 39, "M.I.T.")]
+
+
+def test_a_term_is_found_with_either_apostrophe():
+    assert Glossary([("l’eau", "water")]).find("de l'eau") == [(3, 8, "water")]
+
+
+@pytest.mark.parametrize(("line", "warnings"), [("w1 w2 and w3", 1), ("a long line with only w1 in it", 0)])
+def test_a_general_word_list_gets_one_warning(line, warnings, caplog):
+    glossary = Glossary((f"w{number}", "x") for number in range(200))
+    for _ in range(2):
+        glossary.warn_of_word_list([line])
+    assert caplog.text.count("--lexicon") == warnings

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewpair.common.types import Query
+from fewpair.common.types import Pair, Query
 from fewpair.text.accelerators import without_accelerator
 from fewpair.text.protected import KINDS, find_spans
-from fewpair.text.repair import repaired
+from fewpair.text.repair import keeps_spans, repaired
 
 SPANS = {
     "placeholder": [
@@ -26,6 +26,9 @@ SPANS = {
             "%dms",
             "$1",
             "$HOME",
+            *["%name%", "%1%", "%L1", "%<file>s", "%#@files@", "%PRODUCTNAME", "%Y-%m-%d", "%H:%M:%S"],
+            *["$t(folder)", "$(CC)", "@file", "~a", "__count__", "&lt;name&gt;"],
+            *["{ name }", "{ NUMBER($size) }", "<g1>7</g1>", "\u2068%s\u2069"],
         ],
         *[
             "{}",
@@ -47,10 +50,39 @@ SPANS = {
             '<a href="x">%s</a>',
         ],
     ],
-    "tag": ["<b>", "</b>", "<br/>", '<a href="x y">', "<0>", "<!-- a -->"],
+    "tag": [
+        "<b>",
+        "</b>",
+        "<br/>",
+        '<a href="x y">',
+        "<0>",
+        "<!-- a -->",
+        '<a b="c > d">',
+        r"{\an8}",
+        r"\N",
+        "♪",
+    ],
     "url": ["https://example.org/a_(b)?c=1&d=%20", "www.example.org", "a.b+c@example.org"],
     "emoji": ["🙂", "👍🏽", "👩\u200d🔬", "🇩🇪", "❤\ufe0f", "1\ufe0f\u20e3"],
-    "number": ["42", "3.14", "1,000.5", "12:30"],
+    "number": [
+        "42",
+        "3.14",
+        "1,000.5",
+        "12:30",
+        "-120,50",
+        "3–5",
+        "2024-01-15",
+        "12 345 678",
+        "+49 30 1234567",
+        "(030) 123 4567",
+        "1.2.x",
+        "v2.0-rc1",
+        "2024-01-15T10:00:00Z",
+    ],
+    "code": [
+        *["-b", "-rf", "--no-name", "--file=NAME", "--color[=WHEN]", "`open file`", "km/h", "°C", "main()"],
+        *["/usr/share/list.txt", "~/.profile", r"C:\new\table.txt", "src/main.py", "user.name", "*.txt"],
+    ],
 }
 
 
@@ -60,7 +92,21 @@ def test_a_span_is_found_whole(kind, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["a < b > c", "half % done", "R&D; more", "Note: this", "A4 and MP3", "{ a b }"]
+    "text",
+    [
+        "a < b > c",
+        "half % done",
+        "R&D; more",
+        "Note: this",
+        "A4 and MP3",
+        "{ a b }",
+        "and/or",
+        "z.B. the U.S., e.g. a Ph.D.",
+        "ended.Then",
+        "well--known",
+        "Ein- und -ausgänge",
+        "use `this' or `that'",
+    ],
 )
 def test_prose_is_not_protected(text):
     assert find_spans(text) == []
@@ -81,6 +127,15 @@ def test_prose_is_not_protected(text):
         ("%d percent", "%d % {fertig", "%d  fertig"),
         ("See www.example.org now", "Siehe www.example.org-Seite", "Siehe www.example.org -Seite"),
         ("Here are %d new files", "这里有新文件", "这里有 %d 新文件"),
+        ("From 2 to 3 days", "2-3 Tage", "2-3 Tage"),
+        ("Between -5 and 10", "Zwischen 5 und 10", "Zwischen -5 und 10"),
+        ("An iPhone 12.", "一个iPhone12。", "一个iPhone 12。"),
+        ("He won 3 2020 medals", "他32020medals", "他3 2020 medals"),
+        ("See <b>the</b> dog", "Sieh <b></b> Hund", "Sieh <b>Hund</b>"),
+        ("See dog <b>the</b>.", "Sieh Hund <b></b>.", "Sieh <b>Hund</b>."),
+        ("<i>a</i><b>dog</b>", "<i></i><b>Hund</b>", "<i>a</i><b>Hund</b>"),
+        (r"It runs\Nover it", r"Es läuft \N darüber", r"Es läuft\Ndarüber"),
+        ("Two dogs", "\u0f7cཀི \u093fक", "ཀི क"),
         ("Yes &amp; no %s", "Ja, nein &amp;", "Ja, nein &amp; %s"),
     ],
 )
@@ -142,3 +197,27 @@ def test_an_accelerator_is_taken_off_and_put_back(source, plain, translation, ma
 )
 def test_other_marks_are_no_accelerators(text):
     assert without_accelerator(text) == (text, None)
+
+
+def test_a_known_word_in_lower_case_can_have_an_accelerator():
+    assert without_accelerator("Use _default name", {"default"})[0] == "Use default name"
+    assert without_accelerator("Use my_name", {"default"})[1] is None
+
+
+def test_a_lost_span_goes_where_the_alignment_says():
+    alignment = [Pair("Open", "Öffnen Sie doch bitte einmal"), Pair("now", "jetzt")]
+    output = repaired(Query("Open %s now"), "Öffnen Sie doch bitte einmal jetzt", KINDS, alignment)
+    assert output == "Öffnen Sie doch bitte einmal %s jetzt"
+
+
+@pytest.mark.parametrize(
+    ("output", "is_kept"),
+    [
+        ("%s: {n, plural, one {# Datei} other {# Dateien}}", True),
+        ("{n, plural, one {# Datei} other {# Dateien}}", False),
+        ("%s: {n, plural, one {Datei} other {# Dateien}}", False),
+        ("%s: {n, plural, eins {# Datei} other {# Dateien}}", False),
+    ],
+)
+def test_the_last_check_sees_into_plurals(output, is_kept):
+    assert keeps_spans("{n, plural, one {# file} other {# files}} in %s", output, KINDS) is is_kept

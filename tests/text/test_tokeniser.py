@@ -11,7 +11,7 @@ from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.text.protected import KINDS
-from fewpair.text.subwords import WordPieces
+from fewpair.text.subwords import Subwords, WordPieces
 from fewpair.text.tokeniser import GLUE, Tokeniser
 
 PIECES = WordPieces.learn({source: 3 for source, _ in LEXICON}, 30)
@@ -72,7 +72,13 @@ def test_foreign_words_stay_whole_in_a_script_without_case():
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [("¿qué?", "¿Qué?"), ("<b>ok</b>", "<b>Ok</b>"), ("iPhone", "iPhone"), ("%s here", "%s here")],
+    [
+        ("¿qué?", "¿Qué?"),
+        ("<b>ok</b>", "<b>Ok</b>"),
+        ("iPhone", "iPhone"),
+        ("%s here", "%s here"),
+        ("https://a.org b", "https://a.org b"),
+    ],
 )
 def test_capitalised(text, expected):
     assert capitalised(text) == expected
@@ -115,3 +121,49 @@ def test_the_policy_follows_the_job(toy):
 def test_no_cut_falls_inside_a_tag():
     text = 'One here. Two <a title="Stop here. Go on">there</a>.\nThree'
     assert Policy(list(KINDS), True, 60).split(text) == ["One here. ", text[10:-5], "Three"]
+
+
+def test_a_span_with_spaces_is_one_token():
+    written = [token.written for token in Tokeniser(masked=list(KINDS)).cut("Type `a b` for 12 345 678.")]
+    assert written == ["Type", "`a b`", "for", "12 345 678", "."]
+
+
+def test_an_unknown_clitic_is_part_of_its_word():
+    tokeniser = learn_tokeniser(["the dog's ball", "we can't run"], "word")
+    assert tokeniser.forms("k'ab' cat's") == ["k'ab'", "cat", GLUE + "'s"]
+
+
+def test_both_apostrophes_are_alike():
+    tokeniser = learn_tokeniser(["we can't run", "you can’t walk", "it's so"], "word")
+    assert tokeniser.forms("Can’t") == tokeniser.forms("Can't")
+
+
+def test_an_apostrophe_is_a_letter_where_what_follows_it_is_no_word():
+    words = [source for source, _ in LEXICON[:60]]
+    lines = [f"na k'{word} wa" for word in words]
+    assert learn_tokeniser(lines, "word").forms(f"k'{words[0]}") == [f"k'{words[0]}"]
+    with_free_words = learn_tokeniser([*lines, " ".join(words[:20])], "word")
+    assert with_free_words.forms(f"k'{words[0]}") == ["k'" + GLUE, words[0]]
+
+
+@pytest.mark.parametrize("text", ["Mäd\xadchen", "Mäd\u2060chen", "فـاز"])
+def test_a_word_is_the_same_with_an_invisible_mark(text):
+    assert Tokeniser().forms(text) == [text.translate({0xAD: None, 0x2060: None, 0x640: None})]
+
+
+def test_no_piece_starts_with_a_vowel_sign():
+    draw = random.Random(0)
+    words = ["".join(draw.choice("कखगघचज") + draw.choice("ािुे") for _ in range(3)) for _ in range(300)]
+    word_pieces = WordPieces.learn(dict.fromkeys(words[:200], 1), 20)
+    subwords = Subwords.learn([" ".join(words[:200])], 40)
+    for word in words:
+        for pieces in word_pieces.segment(word), subwords.pieces(word):
+            assert "".join(pieces) == word
+            assert all(piece[0].isalpha() for piece in pieces if piece)
+        assert subwords.decode(subwords.encode([word]).ids.tolist()) == word
+    assert Subwords.learn([" ".join(words[:200])], 40).model == subwords.model
+
+
+def test_a_gloss_is_no_code():
+    assert "code" not in Policy.learn([Pair(f"na {n}", f"be.big {n}") for n in range(20)]).copy
+    assert "code" in Policy.learn([Pair(f"na a.txt {n}", f"the a.txt {n}") for n in range(20)]).copy

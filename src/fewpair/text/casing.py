@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import regex
 
-from fewpair.common.types import Pair
-from fewpair.text.protected import find_spans
+from fewpair.common.types import Pair, Query, Term
+from fewpair.text.protected import Span, find_spans, with_free_terms
 
 MIN_SHARE_OF_A_FORM = 0.1
 _OTHER_APOSTROPHE = str.maketrans("'’", "’'")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
+_IN_CAPITALS = regex.compile(r"\b\p{Lu}{2,}+\b")
 _FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>[\s♩-♬]*)*(\p{L})""")
 
 
@@ -55,8 +56,28 @@ class Truecaser:
             return False
         return any(not forms[0].isupper() for forms in known)
 
-    def recased(self, text: str) -> str:
-        """Each word of a shouted text in its usual case."""
+    def recased(self, query: Query, spans: Sequence[Span]) -> Query:
+        """Each word of a shouted source in its usual case. Spans and terms stay as they are."""
+        kept = [Term(span.start, span.end, "") for span in spans]
+        text, terms, done = "", [], 0
+        for start, end, target in with_free_terms(query.terms, kept):
+            text += self._in_usual_case(query.text[done:start])
+            terms += [Term(len(text), len(text) + end - start, target)] if target else []
+            text, done = text + query.text[start:end], end
+        return Query(capitalised(text + self._in_usual_case(query.text[done:])), tuple(terms))
+
+    def with_emphasis(self, source: str, output: str, alignment: Iterable[Pair]) -> str:
+        """What an ordinary word in capitals became, as in "do NOT run", is in capitals too."""
+        stressed = {word for word in _IN_CAPITALS.findall(source) if not self.usual(word, False).isupper()}
+        done = 0
+        for ours, theirs in alignment if stressed else ():
+            if (start := output.lower().find(theirs.lower(), done)) >= 0:
+                done = start + len(theirs)
+                if ours and stressed.issuperset(ours.split()) and not find_spans(theirs):
+                    output = output[:start] + output[start:done].upper() + output[done:]
+        return output
+
+    def _in_usual_case(self, text: str) -> str:
         return str(_WORD.sub(lambda word: self.usual(self._lowered(word[0]), is_first=True), text))
 
     def _lowered(self, word: str) -> str:

@@ -1,12 +1,13 @@
 """Spans that are carried over, not translated: placeholders, code, tags, addresses, numbers and emoji."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import regex
 
+from fewpair.common.types import Term
 from fewpair.text.scripts import CASED, CJK, DIRECTION_MARKS
 
 # So that no line takes quadratic time, each repeat is bounded, or stops at the next place where it can start.
@@ -134,6 +135,12 @@ def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
     if len(spans) >= 3 and "tag" in kinds and "placeholder" in kinds:
         spans = _with_enclosed_values(spans)
     return [span for span in spans if span.kind in kinds]
+
+
+def with_free_terms(terms: Sequence[Term], more: Iterable[Term]) -> list[Term]:
+    """The terms, and those of `more` that overlap none of them, in order."""
+    free = (new for new in more if not any(new.start < old.end and old.start < new.end for old in terms))
+    return sorted([*terms, *free])
 
 
 def between(text: str, spans: Sequence[Span]) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 import regex
 
 from fewpair.common.types import Pair, Query, Term
-from fewpair.text.icu import Message
+from fewpair.text.message import Message
 from fewpair.text.places import Places
 from fewpair.text.protected import Span, between, find_spans, hidden
 from fewpair.text.scripts import CASED, CJK

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from fewpair.common.types import Pair, Query, Term
+from fewpair.common.types import Pair, Query
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.sampling import draw
 from fewpair.scoring.system import System
 from fewpair.text.accelerators import Accelerator, without_accelerator
-from fewpair.text.casing import Truecaser, capitalised
+from fewpair.text.casing import Truecaser
 from fewpair.text.glossary import Glossary
-from fewpair.text.icu import STAND_IN, Message
 from fewpair.text.layout import Piece, pieces_of
 from fewpair.text.memory import Memory
+from fewpair.text.message import STAND_IN, Message
 from fewpair.text.places import Places
 from fewpair.text.policy import Policy, SpelledNumbers, rewrites_code
-from fewpair.text.protected import find_spans, hidden
+from fewpair.text.protected import find_spans, hidden, with_free_terms
 from fewpair.text.punctuation import Punctuation
 from fewpair.text.repair import in_capitals, missing_terms, repaired
 from fewpair.text.scripts import without_invisibles
@@ -106,18 +106,11 @@ class Direction:
         spans = find_spans(text, self.policy.copy)
         terms = glossary.find(text, spans) if glossary else []
         if self._spelled_numbers:
-            numbers = self._spelled_numbers.unknown(text, self.policy.copy)
-            terms = sorted(terms + [each for each in numbers if not _overlaps(each, terms)])
-        if not (self.policy.is_prose and self._truecaser.is_shouted(hidden(text, spans) if spans else text)):
-            return Sentence(text, Query(text, tuple(terms)), is_shouted=False)
-        kept = [Term(span.start, span.end, "") for span in spans]
-        recased, moved, done = "", [], 0
-        for start, end, target in sorted(terms + [each for each in kept if not _overlaps(each, terms)]):
-            recased += self._truecaser.recased(text[done:start])
-            moved += [Term(len(recased), len(recased) + end - start, target)] if target else []
-            recased, done = recased + text[start:end], end
-        recased = capitalised(recased + self._truecaser.recased(text[done:]))
-        return Sentence(text, Query(recased, tuple(moved)), is_shouted=True)
+            terms = with_free_terms(terms, self._spelled_numbers.unknown(text, self.policy.copy))
+        query = Query(text, tuple(terms))
+        if self.policy.is_prose and self._truecaser.is_shouted(hidden(text, spans) if spans else text):
+            return Sentence(text, self._truecaser.recased(query, spans), is_shouted=True)
+        return Sentence(text, query, is_shouted=False)
 
     def _translate_sentences(
         self, sources: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None
@@ -157,6 +150,7 @@ class Direction:
         text = repaired(query, candidate.text or query.text, kinds, candidate.alignment)
         if self.policy.is_prose:
             mended = self._punctuation.mended(Places(query.text, candidate.alignment), text)
+            mended = self._truecaser.with_emphasis(query.text, mended, candidate.alignment)
             if mended != text and repaired(query, mended, kinds) == mended:
                 text = mended
         if sentence.is_shouted:
@@ -258,10 +252,6 @@ class Direction:
     @cached_property
     def _truecaser(self) -> Truecaser:
         return self.confidence.source_model.tokeniser.truecaser or Truecaser({})
-
-
-def _overlaps(term: Term, others: Sequence[Term]) -> bool:
-    return any(term.start < other.end and other.start < term.end for other in others)
 
 
 def _as_in(shouted: str, words: str) -> str:

@@ -4,8 +4,9 @@ A placeholder such as `{#0}` stands in for what a model should not see: a plural
 and a span or a token of hundreds of characters.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import regex
 
@@ -53,13 +54,15 @@ class Message:
         """Unless the language `is_spaced`, a long run of letters is text like any other."""
         if not depth and len(text) <= LONGEST_TOKEN and "{" not in text:
             return cls(text)
-        message, parts, done = cls(), [], 0
+        # What only looks like a stand-in stands for itself.
+        message, parts, done = cls(kept={each: each for each in STAND_IN.findall(text)}), [], 0
         ends = _brace_ends(text) if depth < MAX_DEPTH and _ARGUMENT.search(text) else {}
         for argument in _ARGUMENT.finditer(text):
             start = argument.start()
             if start >= done and start in ends:
                 has_count = is_plural or argument["type"] != "select"
-                if choice := _choice(text, argument.span(), ends, (is_spaced, depth + 1, has_count)):
+                branch = partial(cls.of, is_spaced=is_spaced, depth=depth + 1, is_plural=has_count)
+                if choice := _choice(text, argument.span(), ends, branch):
                     parts += [text[done:start], message._stand_in()]
                     message.choices[parts[-1]], done = choice, ends[start]
         message.text = "".join(parts) + text[done:]
@@ -94,7 +97,10 @@ class Message:
         return str(STAND_IN.sub(lambda match: self.kept.get(match[0], ""), text).strip())
 
     def _stand_in(self) -> str:
-        return f"{{#{len(self.kept) + len(self.choices)}}}"
+        number = len(self.kept) + len(self.choices)
+        while (name := f"{{#{number}}}") in self.kept or name in self.choices:
+            number += 1
+        return name
 
     def _hide(self, bounds: list[tuple[int, int]]) -> None:
         parts, done = [], 0
@@ -132,7 +138,7 @@ def _brace_ends(text: str) -> dict[int, int]:
 
 
 def _choice(
-    text: str, head: tuple[int, int], ends: dict[int, int], options: tuple[bool, int, bool]
+    text: str, head: tuple[int, int], ends: dict[int, int], branch: Callable[[str], Message]
 ) -> Choice | None:
     """None if the argument is malformed."""
     done, at = head
@@ -145,4 +151,4 @@ def _choice(
     closing = _CLOSING.match(text, at)
     if not (branches and closing):
         return None
-    return Choice([*syntax, text[done : closing.end()]], [Message.of(each, *options) for each in branches])
+    return Choice([*syntax, text[done : closing.end()]], list(map(branch, branches)))

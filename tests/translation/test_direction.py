@@ -29,7 +29,7 @@ class WordByWord:
     def candidate(self, source, terms):
         words = WORDS | {source[start:end].lower(): target for start, end, target in terms}
         alignment = [Pair(word, words.get(word.lower(), word)) for word in re.findall(r"\w+", source)]
-        text = re.sub(r"(?<![\w#%\\])\w+", lambda word: words.get(word[0].lower(), word[0]), source)
+        text = re.sub(r"(?<![\w#%\\])\w+(?:,\d+)?", lambda word: words.get(word[0].lower(), word[0]), source)
         copied = [ours for ours, theirs in alignment if ours == theirs]
         text = text[0].upper() + text[1:] if source[0].isupper() else text
         return Candidate(text.replace("' ", "'"), {}, alignment, marks={"copied": copied}, proposer="words")

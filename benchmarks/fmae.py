@@ -1,11 +1,9 @@
-"""The tables of the feature matching auto-encoder's paper, with each addition as a row of its own."""
+"""The tables of the feature matching auto-encoder's paper, with each rung and each addition as a row."""
 
 import argparse
-import random
-import sys
-from collections import Counter
-from collections.abc import Iterator
-from operator import eq
+import tomllib
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +12,20 @@ from sacrebleu import corpus_bleu
 import fewpair
 from benchmarks import style
 from benchmarks.common import parser, print_table, training_files
-from benchmarks.unpaired import Cipher, bleu, lines, substituted
+from benchmarks.kept import Row, add_flags, kept
+from benchmarks.slides import gain
+from benchmarks.unpaired import Cipher, bleu, lines
 from fewpair.corpus import read_pairs
 
+Options = dict[str, Any]
 
-def fmae(*additions: str, **more: Any) -> dict[str, Any]:
-    return {"method": "fmae", "matching": {"additions": list(additions), **more}}
+
+def fmae(**matching: Any) -> Options:
+    return {"method": "fmae", "matching": matching}
+
+
+def table(*critics: str, **matching: Any) -> Options:
+    return fmae(warm_share=0, mapping="table", table_critics=list(critics) or None, **matching)
 
 
 SAME_OPTIMISER = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "batch_tokens": 750}
@@ -29,114 +35,151 @@ ROWS = {
     "latent-matching": {"method": "latent-matching"},
     "cross-aligned": {"method": "cross-aligned"},
     "denoising": {"method": "denoising"},
-    "literal": fmae(),
-    "literal-soft": fmae(outputs="soft"),
-    "soft-apart": fmae("optimiser", "plain-attention", outputs="soft"),
-    "sharing": fmae("sharing"),
-    "optimiser": fmae("sharing", "optimiser"),
-    "plain-attention": fmae("sharing", "optimiser", "plain-attention"),
-    "with-denoising": fmae("sharing", "optimiser", "plain-attention", "denoising"),
-    "denoising-no-penalty": fmae("sharing", "optimiser", "plain-attention", "denoising", penalty=0),
-    "fmae": {"method": "fmae"},
-    "no-penalty": {"method": "fmae", "matching": {"penalty": 0}},
+    "table": table(),
+    "table-control": table(penalty=0),
+    "windows": table("windows"),
+    "windows-clipped": table("windows", table_loss="wasserstein"),
+    "attention": table("attention"),
+    "attention-clipped": table("attention", table_loss="wasserstein"),
+    "random-start": fmae(warm_share=0),
+    "random-start-control": fmae(warm_share=0, penalty=0),
+    "literal": fmae(additions=[]),
+    "literal-control": fmae(additions=[], penalty=0),
+    "literal-soft": fmae(additions=[], outputs="soft"),
+    "with-denoising": fmae(additions=["sharing", "optimiser", "plain-attention", "denoising"]),
+    "fmae": fmae(),
+    "fmae-control": fmae(penalty=0),
     "transformer": {"method": "transformer", "network": SAME_OPTIMISER},
     "twice-the-size": {"method": "transformer", "network": SAME_OPTIMISER | {"width": 184}},
 }
 OF_WORDS = {"unit": "word", "copy": [], "split_sentences": False}
 FOR_CIPHERS = {"layers": 1, "vocabulary": 10_000, "dropout": 0.0, "word_dropout": 0.0}
-SMALL = FOR_CIPHERS | {"width": 32, "heads": 2, "expansion": 2, "batch_tokens": 800, "beam": 1}
-HEADER = ["Steps", "Kept"]
-EXAMPLES = 6
+HEADER = ["Steps", "Seconds", "CPU seconds", "Hardware", "Kept"]
 
 
-def trained(row: str, given: argparse.Namespace, **data: Any) -> fewpair.Translator:
-    options = data | ROWS[row] | {"network": data.get("network", {}) | ROWS[row].get("network", {})}
+def trained(
+    given: argparse.Namespace,
+    name: str,
+    size: int | None,
+    data: Options,
+    outputs: Callable[[fewpair.Translator, str], list[str]],
+) -> Row:
+    """A row holds the outputs for the dev and the test lines, so it can be scored anywhere."""
     budget = {"steps": given.steps} if given.steps else {"minutes": given.minutes}
-    return fewpair.train(**options, **budget, threads=given.threads)
+
+    def run() -> Row:
+        options = dict(data)
+        for more in ROWS[name], tomllib.loads("\n".join(given.set)):
+            for key, value in more.items():
+                options[key] = options.get(key, {}) | value if isinstance(value, dict) else value
+        model = fewpair.train(**options, **budget, threads=given.threads, device=given.device)
+        record = model.describe()
+        networks = record["training"].get("networks", {}).values()
+        return {
+            "steps": " + ".join(f"{each['steps']:,}" for each in networks),
+            "kept": f"{record.get('chosen', '')} {record.get('tried', '')} {record.get('checks', '')}",
+            "endings": [each["ending"] for each in networks],
+            **{split: outputs(model, split) for split in ("dev", "test")},
+        }
+
+    return kept(given, [given.table, name, size, budget, given.set], run)
 
 
-def effort(model: fewpair.Translator) -> list[str]:
-    record = model.describe()
-    networks = record["training"].get("networks", {})
-    steps = " + ".join(f"{each['steps']:,}" for each in networks.values())
-    return [steps, f"{record.get('chosen', '')} {record.get('tried', '')} {record.get('checks', '')}"]
+def effort(row: Row) -> list[object]:
+    return [row[name] for name in ("steps", "seconds", "cpu", "hardware", "kept")]
 
 
-def shrunk(cipher: Cipher, size: int, rate: int) -> Cipher:
-    """The last four of each line's commonest words, under a new key."""
-    words = [word for word, _ in Counter(" ".join(cipher.plain).split()).most_common(size)]
-    chosen = random.Random(0).sample(words, size * rate // 100)
-    key = dict(zip(chosen, chosen[1:] + chosen[:1], strict=True))
-
-    def cut(texts: list[str]) -> list[str]:
-        rows = ([word for word in text.split() if word in words][-4:] for text in texts)
-        return [" ".join(row) for row in rows if len(row) >= 3]
-
-    return Cipher(
-        key, substituted(cut(cipher.plain[:12_000]), key), cut(cipher.plain[-12_000:]), cut(cipher.test)
-    )
+def translated(sources: dict[str, list[str]], model: fewpair.Translator, split: str) -> list[str]:
+    return [each.text for each in model.translate(sources[split])]
 
 
 def cipher_rows(given: argparse.Namespace) -> Iterator[list[object]]:
     """Only `transformer`, the row of supervision, sees pairs. The others select without references."""
+    yield ["Method", "Substituted", "BLEU", *HEADER]
+    folder = given.data / "yelp-cipher"
+    plain = {split: lines(folder / f"plain-{split}.txt") for split in ("dev", "test")}
     for rate in given.sizes or [20, 40, 60, 80, 100]:
-        cipher = Cipher.read(given.data / "yelp-cipher", rate)
-        cipher = shrunk(cipher, given.words, rate) if given.words else cipher
+        cipher = Cipher.read(folder, rate)
+        outputs = partial(translated, {split: cipher.applied(each) for split, each in plain.items()})
         texts = {"source_text": cipher.text, "target_text": cipher.plain}
         pairs = {"pairs": list(zip(cipher.applied(cipher.plain), cipher.plain, strict=True))}
-        for row in given.rows:
-            data = pairs if ROWS[row]["method"] == "transformer" else texts
-            model = trained(row, given, **data, **OF_WORDS, network=SMALL if given.words else FOR_CIPHERS)
-            outputs = [each.text for each in model.translate(cipher.applied(cipher.test))]
-            score = bleu(outputs, [cipher.test])
-            if given.words:  # Lines of four words are too short for BLEU.
-                word_pairs = zip(map(str.split, outputs), map(str.split, cipher.test), strict=True)
-                score = (
-                    100 * sum(sum(map(eq, *each)) for each in word_pairs) / len(" ".join(cipher.test).split())
-                )
-            yield [row, f"{rate}%", f"{score:.1f}", *effort(model)]
+        for name in given.rows:
+            data = pairs if ROWS[name]["method"] == "transformer" else texts
+            row = trained(given, name, rate, data | OF_WORDS | {"network": FOR_CIPHERS}, outputs)
+            yield [name, f"{rate}%", f"{bleu(row[given.split], [plain[given.split]]):.1f}", *effort(row)]
 
 
 def pair_rows(given: argparse.Namespace) -> Iterator[list[object]]:
-    sources, references = zip(*read_pairs(given.data / "multi30k-de-en" / "test.tsv").items, strict=True)
-    for size in given.sizes or [1000, 5000]:
-        files = training_files(given.data, "multi30k-de-en", size)
-        for row in given.rows:
-            alone = ROWS[row]["method"] == "transformer"
-            model = trained(row, given, **{k: v for k, v in files.items() if not (alone and "text" in k)})
-            score = corpus_bleu([each.text for each in model.translate(sources)], [references]).score
-            yield [row, f"{size:,} pairs", f"{score:.1f}", *effort(model)]
+    """Each row is compared with the first, so name the control first."""
+    yield ["Method", "Pairs", "BLEU", "Over the first row", *HEADER]
+    held = {each: read_pairs(given.data / "multi30k-de-en" / f"{each}.tsv").items for each in ("dev", "test")}
+    outputs = partial(translated, {split: [pair.source for pair in each] for split, each in held.items()})
+    references = [pair.target for pair in held[given.split]]
+    for size in given.sizes or [200, 1000]:
+        files, first = training_files(given.data, "multi30k-de-en", size), None
+        for name in given.rows:
+            alone = ROWS[name]["method"] == "transformer"
+            row = trained(
+                given, name, size, {k: v for k, v in files.items() if not (alone and "text" in k)}, outputs
+            )
+            found = row[given.split]
+            over = gain("bleu", found, first, references) if first else ""
+            first = first or found
+            yield [name, f"{size:,}", f"{corpus_bleu(found, [references]).score:.1f}", over, *effort(row)]
 
 
-def sentiment_rows(given: argparse.Namespace) -> Iterator[list[object]]:
-    """There are no references, so BLEU is against the input. A few outputs go to the standard error."""
-    folder: Path = given.data / "sst-style"
-    texts = {name: lines(folder / f"train-{name}.txt") for name in style.STYLES}
-    tests = [lines(folder / f"test-{name}.txt")[: given.lines] for name in style.STYLES]
-    judge = style.Judge(tests, [[*tests[0], *tests[1]]], texts.values())
-    yield ["copy the input", *judge.figures(judge.sources), "", ""]
-    for row in given.rows:
-        model = trained(row, given, domains=texts, vectors=given.data / "glove" / "glove.6B.50d.10k.txt")
-        for sample in False, True:
-            outputs = judge.outputs(model, sample=sample, seed=0)
-            for index in range(0, len(outputs), len(outputs) // EXAMPLES + 1):
-                print(judge.sources[index], "=>", outputs[index], file=sys.stderr)
-            yield [row + ", drawn" * sample, *judge.figures(outputs), *effort(model)]
+def style_lines(folder: Path, split: str) -> list[list[list[str]]]:
+    """For each style, each line with its references."""
+    files = (next(folder.glob(f"{split}-{name}.*")) for name in style.STYLES)
+    return [[line.split("\t") for line in lines(file)] for file in files]
 
+
+def style_rows(given: argparse.Namespace) -> Iterator[list[object]]:
+    """Where a file has no references, BLEU is against the input."""
+    yield ["Method", *style.HEADER, *HEADER]
+    folder = given.data / given.table
+    names = (
+        ["source", "target"] if given.table == "yelp-style" else [f"train-{each}" for each in style.STYLES]
+    )
+    texts = [lines(folder / f"{name}.txt") for name in names]
+
+    def outputs(model: fewpair.Translator, split: str) -> list[str]:
+        negative, positive = ([row[0] for row in rows] for rows in style_lines(folder, split))
+        return [each.text for each in [*model.translate(negative), *model.translate(positive, reverse=True)]]
+
+    @cache
+    def judge() -> style.Judge:
+        tests = style_lines(folder, given.split)
+        sources, *references = map(list, zip(*tests[0], *tests[1], strict=True))
+        return style.Judge([[row[0] for row in rows] for rows in tests], references or [sources], texts)
+
+    for name in given.rows:
+        row = trained(
+            given, name, None, {"source_text": texts[0], "target_text": texts[1]} | OF_WORDS, outputs
+        )
+        yield [
+            name,
+            *([""] * len(style.HEADER) if given.unjudged else judge().figures(row[given.split])),
+            *effort(row),
+        ]
+
+
+TABLES = {"ciphers": cipher_rows, "pairs": pair_rows, "yelp-style": style_rows, "sst-style": style_rows}
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("table", choices=["ciphers", "pairs", "sentiment"])
+    add_flags(arguments)
+    arguments.add_argument("table", choices=TABLES)
     arguments.add_argument("rows", nargs="+", choices=ROWS)
     arguments.add_argument("--sizes", type=int, nargs="+", help="The rates of ciphers, or numbers of pairs.")
     arguments.add_argument("--minutes", type=float, default=10)
     arguments.add_argument("--steps", type=int, help="In place of the minutes.")
-    arguments.add_argument("--words", type=int, help="Shrinks the cipher's vocabulary, and the networks.")
     arguments.add_argument("--threads", type=int)
-    arguments.add_argument("--lines", type=int, help="Of each sentiment's test. All by default.")
+    arguments.add_argument("--set", nargs="+", default=[], help="Lines of TOML, such as matching.words=3000.")
+    arguments.add_argument("--split", choices=["dev", "test"], default="test", help="The lines to score.")
+    arguments.add_argument(
+        "--unjudged", action="store_true", help="Only train, as where the judge is missing."
+    )
     given = arguments.parse_args()
-    if given.table == "sentiment":
-        print_table(["Method", *style.HEADER, *HEADER], sentiment_rows(given))
-    else:
-        rows = cipher_rows if given.table == "ciphers" else pair_rows
-        print_table(["Method", "Data", "Words right, %" if given.words else "BLEU", *HEADER], rows(given))
+    rows = TABLES[given.table](given)
+    print_table(next(rows), rows)

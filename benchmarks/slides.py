@@ -1,18 +1,20 @@
-"""The two tables of Yu et al. 2017, at a small size.
+"""The two tables of Yu et al. 2017.
 
 python -m benchmarks.slides DATA_FOLDER translation
 python -m benchmarks.slides DATA_FOLDER summaries
 """
 
 import argparse
-import time
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sacrebleu.metrics import BLEU
 
+from benchmarks.kept import Row, add_flags, kept
 from fewpair.common.compute import using_threads
 from fewpair.common.types import Pair, Query
 from fewpair.corpus import read_pairs, read_text
@@ -25,7 +27,7 @@ from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
 from fewpair.translation.job import Job
 from fewpair.translation.methods import ssnt, supervised
-from fewpair.translation.options import NetworkOptions, Options
+from fewpair.translation.options import Options
 from fewpair.translation.seq2seq import training
 from fewpair.translation.validation import Validator
 
@@ -108,14 +110,15 @@ def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], reference
     return f"{whole:+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def print_rows(folder: Path, pairs: list[Pair], arguments: argparse.Namespace, is_largest: bool) -> None:
+def block(folder: Path, pairs: list[Pair], arguments: argparse.Namespace, is_largest: bool) -> Row:
+    """The rows for one number of pairs. They share their networks, so they are kept together."""
     is_translation = arguments.table == "translation"
     dev, test = (read_pairs(folder / f"{name}.tsv").items for name in ("dev", "test"))
     data = Data.prepare(pairs, dev[: arguments.dev], [], read_text(folder / "target.txt").items, seed=0)
-    job = Job(data, Options(steps=arguments.steps, network=NetworkOptions()), Policy.learn(pairs))
+    job = Job(data, Options(steps=arguments.steps, device=arguments.device), Policy.learn(pairs))
     sizes = [len(data.all_target_lines())] if is_translation else [len(pairs), len(data.all_target_lines())]
     sources, references = zip(*test[: arguments.test], strict=True)
-    wanted, direct = [[each] for each in references], None
+    wanted, direct, rows = [[each] for each in references], None, []
     for name, lines, system in systems(job, sizes, with_baselines=is_largest):
         outputs = system.best(sources)
         direct = direct or outputs
@@ -124,7 +127,9 @@ def print_rows(folder: Path, pairs: list[Pair], arguments: argparse.Namespace, i
         )
         shown = " / ".join(f"{each.value:.1f} ({each.low:.1f} to {each.high:.1f})" for each in scores)
         over = gain("bleu" if is_translation else "rouge2", outputs, direct, references)
-        print(f"| {name} | {len(pairs):,} | {lines:,} | {shown} | {over} |", flush=True)
+        rows.append(f"| {name} | {len(pairs):,} | {lines:,} | {shown} | {over} |")
+        print(rows[-1], file=sys.stderr, flush=True)
+    return {"rows": rows}
 
 
 def main() -> None:
@@ -137,6 +142,8 @@ def main() -> None:
     parser.add_argument("--dev", type=int, help="Tune on only so many pairs.")
     parser.add_argument("--test", type=int, help="Score only so many pairs.")
     parser.add_argument("--threads", type=int)
+    parser.add_argument("--sizes", type=int, nargs="+", help="Only these numbers of pairs.")
+    add_flags(parser)
     arguments = parser.parse_args()
     name, sizes, scores, over = {
         "translation": ("tatoeba-zh-en", [5000], "BLEU", "BLEU"),
@@ -145,9 +152,10 @@ def main() -> None:
     pairs = read_pairs(arguments.data / name / f"pairs-{sizes[-1]}.tsv").items
     print(f"| Model | Pairs | Lines for the LM | {scores} | {over} over direct |\n" + "|---" * 5 + "|")
     with using_threads(arguments.threads):
-        for size in sizes:
-            print_rows(arguments.data / name, pairs[:size], arguments, is_largest=size == sizes[-1])
-    print(f"\n{time.process_time() / 60:.1f} CPU minutes")
+        for size in arguments.sizes or sizes:
+            key = [arguments.table, size, arguments.steps, arguments.dev, arguments.test]
+            run = partial(block, arguments.data / name, pairs[:size], arguments, size == sizes[-1])
+            print(*kept(arguments, key, run)["rows"], sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -54,3 +54,16 @@ class Discriminator(nn.Module):
         found = torch.cat([each(inputs)[..., : tokens.shape[1]] for each in self.filters], dim=1)
         scores: Tensor = self.verdict(F.leaky_relu(found.masked_fill(is_padding, -torch.inf).amax(-1)))
         return scores[:, 0]
+
+
+class WindowCritic(nn.Module):
+    """Judges each token with its two neighbours, [B, T, D] -> [B, T]. Zeros stand for a line's ends."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(3 * width, 4 * width), nn.ReLU(), nn.Linear(4 * width, 1))
+
+    def forward(self, features: Tensor, tokens: Tensor) -> Tensor:
+        inputs = F.pad(F.normalize(features, dim=-1) * (tokens != PAD)[..., None], (0, 0, 1, 1))
+        scores: Tensor = self.layers(torch.cat([inputs[:, :-2], inputs[:, 1:-1], inputs[:, 2:]], dim=-1))
+        return scores[..., 0] * math.sqrt(features.shape[-1])

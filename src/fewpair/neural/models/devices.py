@@ -1,15 +1,19 @@
 """Where networks run, and at what precision."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fewpair.common.errors import InputError
 
+# cuDNN's is left out. It builds a plan for each new shape, and batches of text come in hundreds of shapes.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
 
 def find_device(name: str) -> torch.device:
-    """The device called `name`, if it works. "auto" is a GPU where there is one."""
+    """The device called `name`, if it works. "auto" is a CUDA GPU where there is one."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -21,13 +25,15 @@ def find_device(name: str) -> torch.device:
     return device
 
 
-def fast_precision(device: torch.device) -> AbstractContextManager[object]:
+@contextmanager
+def fast_precision(device: torch.device) -> Iterator[None]:
     """Multiply matrices in bfloat16 where the hardware can. Emulating it is far slower than float32."""
     if device.type == "cuda":
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=is_native)
+    with torch.autocast(device.type, torch.bfloat16, enabled=is_native), sdpa_kernel(ATTENTION_KERNELS):
+        yield
 
 
 @contextmanager

@@ -30,7 +30,12 @@ def can_run(config: NetworkConfig) -> bool:
 
 class Engine:
     def __init__(
-        self, config: NetworkConfig, weights: Weights, subwords: Subwords, precision: Precision
+        self,
+        config: NetworkConfig,
+        weights: Weights,
+        subwords: Subwords,
+        precision: Precision,
+        device: str = "cpu",
     ) -> None:
         import ctranslate2
 
@@ -42,8 +47,9 @@ class Engine:
             write(Path(folder), config, weights, subwords)
             self._translator: Any = ctranslate2.Translator(
                 folder,
+                device=device,
                 compute_type="int8_float32" if precision == "int8" else precision,
-                inter_threads=thread_count(),
+                inter_threads=thread_count() if device == "cpu" else 1,
                 intra_threads=1,
                 max_queued_batches=-1,
             )

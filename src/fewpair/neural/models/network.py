@@ -100,12 +100,14 @@ class EncoderDecoder(Network[Prefixes]):
     def score(self, hidden: Tensor, memory: Tensors, target: Tensor, smoothing: float = 0.0) -> Tensor:
         """The rest of `forward`, from the decoder's states."""
         source, inputs, is_token = memory[0], shifted(target), target != PAD
-        places = is_token.flatten().nonzero()[:, 0]  # No logits are computed for padding.
-        states = hidden.flatten(0, 1).index_select(0, places)
-        found = log_softmax_at(
-            states, self.embedding.weight, target[is_token], 0.0 if self.pointer else smoothing
-        )
-        scores = found.new_zeros(target.shape).masked_scatter(is_token, found)
+        table, smoothing = self.embedding.weight, 0.0 if self.pointer else smoothing
+        if hidden.is_cpu:  # No logits are computed for padding. A GPU would have to wait to find it.
+            states = hidden.flatten(0, 1).index_select(0, is_token.flatten().nonzero()[:, 0])
+            found = log_softmax_at(states, table, target[is_token], smoothing)
+            scores = found.new_zeros(target.shape).masked_scatter(is_token, found)
+        else:
+            found = log_softmax_at(hidden.flatten(0, 1), table, target.flatten(), smoothing)
+            scores = found.view(target.shape) * is_token
         if self.pointer:
             writes, copies = self.pointer(hidden, inputs, *memory[:2])
             copied = (copies * (target[:, :, None] == source[:, None])).sum(-1)

@@ -153,9 +153,10 @@ def causal_mask(states: Tensor, done: int = 0) -> Tensor:
 
 
 def placed(vectors: Tensor, positions: Tensor, first: int = 0) -> Tensor:
-    # Tokens beyond the table share its last position.
-    places = torch.arange(first, first + vectors.shape[1], device=vectors.device)
-    states, device = vectors + positions[places.clamp(max=len(positions) - 1)], vectors.device.type
+    last, device = first + vectors.shape[1], vectors.device.type
+    if last > len(positions):  # Tokens beyond the table share its last position.
+        positions = torch.cat([positions, positions[-1].expand(last - len(positions), -1)])
+    states = vectors + positions[first:last]
     # Or every block would convert, there and back.
     return states.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else states
 

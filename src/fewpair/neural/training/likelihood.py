@@ -63,7 +63,7 @@ class PairBatches:
 
     def __call__(self, step: int) -> PairBatch:
         rows = self._rows[self._grouped(step)]
-        return PairBatch(*(pad(side, rows).to(self._device) for side in self._examples))
+        return PairBatch(*(pad(side, rows).to(self._device, non_blocking=True) for side in self._examples))
 
 
 def likelihood(network: nn.Module, smoothing: float) -> Objective[PairBatch]:

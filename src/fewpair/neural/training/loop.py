@@ -76,6 +76,8 @@ class Trainer(Generic[Batch]):
         self._optimiser = Optimiser(module, objectives, schedule)
         self._live: Tensors = module.state_dict()
         self._latest, self._average, self._best = _copy(self._live), _copy(self._live), _copy(self._live)
+        weights = [key for key, each in self._live.items() if each.is_floating_point()]
+        self._averaged = [self._average[key] for key in weights], [self._live[key] for key in weights]
         self._progress = _Progress()
         self._losses: list[dict[str, float]] = []
         if saved := checkpoint.load(setup, name):
@@ -144,11 +146,7 @@ class Trainer(Generic[Batch]):
         self._progress.step += 1
         self._losses.append(losses)
         share = 1 / max(1.0, self.schedule.average * self.step)
-        for key, live in self._live.items():
-            if live.is_floating_point():
-                self._average[key].lerp_(live, share)
-            else:
-                self._average[key].copy_(live)
+        torch._foreach_lerp_(*self._averaged, share)
         return True
 
     def _own_batches(self, batches: Callable[[int], Batch]) -> Iterator[Batch]:

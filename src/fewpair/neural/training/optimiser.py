@@ -30,6 +30,8 @@ class Adversary(NamedTuple):
     module: nn.Module
     clip: float = math.inf
     """The bound on each of its weights. Its learning rate shrinks with it, or a step would cross it."""
+    pace: float = 1.0
+    """A further factor on its learning rate."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,10 @@ class Optimiser(Generic[Batch]):
         self._rules = _descent(module, descending, schedule)
         if climbing:
             groups = [
-                {"params": list(each.module.parameters()), "pace": min(1, each.clip / USUAL_WEIGHT)}
+                {
+                    "params": list(each.module.parameters()),
+                    "pace": each.pace * min(1, each.clip / USUAL_WEIGHT),
+                }
                 for each in self._adversaries
             ]
             self._rules.append(torch.optim.Adam(groups, betas=BETAS, maximize=True, fused=True))
@@ -85,21 +90,20 @@ class Optimiser(Generic[Batch]):
 
     def step(self, batches: Iterable[Batch], step: int) -> dict[str, float] | None:
         """Each objective's loss; or None, with no weight changed, if a loss or gradient is not finite."""
-        losses = self.gather_gradients(batches)
-        norms = [
-            nn.utils.clip_grad_norm_(side, self._schedule.clip, foreach=True).item() for side in self._sides
-        ]
-        if not math.isfinite(sum(losses.values()) + sum(norms)):
+        totals = self._gather_gradients(batches)
+        norms = [nn.utils.clip_grad_norm_(side, self._schedule.clip, foreach=True) for side in self._sides]
+        values = distributed.mean(torch.cat([totals, torch.stack(norms)]).tolist())  # The step's one wait.
+        if not math.isfinite(sum(values)):
             return None
         for rule in self._rules:
             for group in rule.param_groups:
                 group["lr"] = self._schedule.rate(step) * group.get("pace", 1)
             rule.step()
         self._clip_adversaries()
-        return losses
+        return {each.name: value for each, value in zip(self._objectives, values, strict=False)}
 
-    def gather_gradients(self, batches: Iterable[Batch]) -> dict[str, float]:
-        """Gradients and losses are means over the batches of all processes."""
+    def _gather_gradients(self, batches: Iterable[Batch]) -> Tensor:
+        """Returns this process's mean losses. The gradients are means over the batches of all processes."""
         for rule in self._rules:
             rule.zero_grad()
         count, total = self._schedule.accumulate, torch.zeros_like(self._weights)
@@ -110,9 +114,7 @@ class Optimiser(Generic[Batch]):
                     losses = self._losses(batch) / count
                 torch.autograd.backward((losses * self._weights).sum())
             total += losses.detach()
-        return dict(
-            zip((each.name for each in self._objectives), distributed.mean(total.tolist()), strict=True)
-        )
+        return total
 
     def state(self) -> Tensors:
         return {
@@ -125,9 +127,10 @@ class Optimiser(Generic[Batch]):
             self._states[name][key] = value.to(self._device)
 
     def _clip_adversaries(self) -> None:
-        for module, clip in self._adversaries:
-            for parameter in module.parameters():
-                parameter.data.clamp_(-clip, clip)
+        for module, clip, _ in self._adversaries:
+            weights = [each.data for each in module.parameters()]
+            torch._foreach_clamp_min_(weights, -clip)
+            torch._foreach_clamp_max_(weights, clip)
 
 
 def _descent(

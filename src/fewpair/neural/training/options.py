@@ -52,6 +52,7 @@ class Setup:
 
 
 Addition = Literal["sharing", "optimiser", "plain-attention", "denoising", "counts"]
+TableCritic = Literal["bigrams", "cooccurrence", "windows", "attention"]
 Outputs = Literal["soft", "gumbel", "greedy"]
 
 
@@ -69,11 +70,18 @@ class MatchingOptions:
     outputs: Outputs = "gumbel"
     temperature: float = 1.0
     warm_share: float = 0.7
+    mapping: Literal["auto", "table", "transformer", "both"] = "auto"
+    words: int = 1000
+    table_critics: list[TableCritic] | None = None
+    table_loss: Literal["logistic", "wasserstein"] = "logistic"
+    identity: float = 0.0
 
     def __post_init__(self) -> None:
-        require_positive(self, "critic_layers", "critic_clip", "temperature")
+        require_positive(self, "critic_layers", "critic_clip", "temperature", "words")
         require_share(self, "warm_share")
-        if not self.layers or min(self.penalty, self.supervised, *self.layers) < 0:
+        if {"windows", "attention"} <= set(self.table_critics or ()):
+            raise InputError("Option 'matching.table_critics' can hold 'windows' or 'attention', not both.")
+        if not self.layers or min(self.penalty, self.supervised, self.identity, *self.layers) < 0:
             raise InputError(
                 "Under [matching], no weight or layer can be negative, and 'layers' cannot be empty."
             )

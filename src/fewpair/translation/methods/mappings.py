@@ -98,9 +98,10 @@ class UnsupervisedTrainer:
         self._job, self._options, self._trainer, data = job, job.options.network, trainer, job.data
         self.mappings, self.subwords, self.setup = mappings, trainer.subwords, trainer.setup
         self.has_text = any(text for text, _ in data.domains)
-        lines = [data.all_source_lines(), data.all_target_lines(), *(text for text, _ in data.more)]
-        self.texts = [Examples.unconditioned(self.subwords, each) for each in lines]
-        self.ways: list[DomainPair] = list(permutations(range(len(lines)), 2))
+        self.device = trainer.device
+        self.lines = [data.all_source_lines(), data.all_target_lines(), *(text for text, _ in data.more)]
+        self.texts = [Examples.unconditioned(self.subwords, each) for each in self.lines]
+        self.ways: list[DomainPair] = list(permutations(range(len(self.lines)), 2))
         self._validators = {way: Validator(job.between(*way), self.subwords) for way in self.ways}
         self.lengths = {way: self._lengths(*way) for way in self.ways}
         self.scores: dict[str, float] = {}
@@ -155,8 +156,16 @@ class UnsupervisedTrainer:
         module = nn.ModuleList([self.mappings, *helpers])
         schedule = self._options.fill(Schedule, **SCHEDULE | defaults)
         loop = Trainer(name, module, objectives, self.score, schedule, self.setup)
-        result = self._trainer.run(loop, batches, self._job.options.steps, share * self._job.budget.left())
-        self.scores[name] = result.score or 0.0
+        self.run(loop, batches, share * self._job.budget.left())
+
+    def run(self, loop: Trainer[DomainBatch], batches: Callable[[int], DomainBatch], seconds: float) -> None:
+        self.scores[loop.name] = (
+            self._trainer.run(loop, batches, self._job.options.steps, seconds).score or 0.0
+        )
+
+    def judge(self, systems: Mapping[DomainPair, Translate]) -> float:
+        """A score by which mappings of different kinds can be compared."""
+        return self._validators[0, 1].score(systems[0, 1]) if self._job.data.dev else self.round_trip(systems)
 
     def score(self) -> float:
         """On the dev pairs if there are any, and for all else without references."""
@@ -176,20 +185,26 @@ class UnsupervisedTrainer:
             model = replace(model, precision=self._options.precision)
         return BeamProposer(model, self.lengths[way], self._options.beam)
 
+    def tried(self) -> dict[str, float]:
+        return {name: round(100 * score, 2) for name, score in self.scores.items()}
+
     def record(self) -> Record:
         return self._trainer.record()
 
-    def outcome(self, chosen: str, tried: dict[str, float] | None = None) -> Outcome:
+    def systems(self) -> dict[DomainPair, System]:
+        return {way: self._system(way) for way in self.ways}
+
+    def outcome(self, chosen: str, systems: Mapping[DomainPair, System]) -> Outcome:
         record: Record = self.record() | {"chosen": chosen}
-        if tried is not None:
-            record["tried"] = tried
+        if self._job.options.method == "fmae":
+            record["tried"] = self.tried()
         if not self._job.data.dev:
             score = max(self.scores.values())
             record["checks"] = {"round trip and fluency": score}
             if score < MIN_ALIGNED:
                 problem = "The texts have not been aligned. Expect nonsense or copies."
                 record["notes"].append(f"{problem} Add some pairs with --pairs, or try --method auto.")
-        return Outcome({way: Trained(self._system(way)) for way in self.ways}, record)
+        return Outcome({way: Trained(system) for way, system in systems.items()}, record)
 
     def _system(self, way: DomainPair) -> System:
         proposer = self.proposer(way)

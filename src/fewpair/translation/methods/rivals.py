@@ -22,7 +22,7 @@ def run_denoising(job: Job) -> Iterator[Outcome]:
     """`--method denoising`: denoising with online back-translation (Lample et al. 2018)."""
     with unsupervised_training(job, TransformerConfig) as trainer:
         trainer.learn([denoising(trainer.mappings), back_translation(trainer.free_run(GREEDY))])
-        yield trainer.outcome("denoising with online back-translation")
+        yield trainer.outcome("denoising with online back-translation", trainer.systems())
 
 
 def run_latent(job: Job) -> Iterator[Outcome]:
@@ -31,7 +31,7 @@ def run_latent(job: Job) -> Iterator[Outcome]:
         with seeded(job.options.seed):
             model = LatentVariables(trainer.mappings, job.options.matching)
         trainer.learn(model.objectives(), [model.log_variance])
-        yield trainer.outcome("a latent variable model")
+        yield trainer.outcome("a latent variable model", trainer.systems())
 
 
 def run_latent_matching(job: Job) -> Iterator[Outcome]:
@@ -40,7 +40,7 @@ def run_latent_matching(job: Job) -> Iterator[Outcome]:
         with seeded(job.options.seed):
             model = LatentMatching(trainer.mappings, job.options.matching)
         trainer.learn(model.objectives(), [model.critics])
-        yield trainer.outcome("latent variable matching")
+        yield trainer.outcome("latent variable matching", trainer.systems())
 
 
 def run_cross_aligned(job: Job) -> Iterator[Outcome]:
@@ -49,4 +49,4 @@ def run_cross_aligned(job: Job) -> Iterator[Outcome]:
         with seeded(job.options.seed):
             model = CrossAlignment(trainer.free_run(RELAXATION), job.options.matching.penalty)
         trainer.learn(model.objectives(), [model.discriminators], optimiser="adam", learning_rate=0.008)
-        yield trainer.outcome("a cross-aligned auto-encoder")
+        yield trainer.outcome("a cross-aligned auto-encoder", trainer.systems())

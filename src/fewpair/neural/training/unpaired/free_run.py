@@ -16,6 +16,7 @@ from fewpair.text.subwords import PAD
 from fewpair.text.vocabulary import END, START
 
 DECISIVE = 1e4
+TOKENS_A_WAIT = 8  # Asking a GPU whether all outputs have ended makes the program wait for it.
 
 
 class Relaxation(NamedTuple):
@@ -44,14 +45,15 @@ class FreeRun:
     def __call__(self, way: DomainPair, memory: Tensors) -> Written:
         """An output ends where END is the best token, but within the limits of length."""
         mapping, source = self.mappings[way], memory[0]
-        allowed = self.tokens[way[1]].to(source.device)
+        allowed = self.tokens[way[1]].to(source.device, non_blocking=True)
         table = F.embedding(allowed, mapping.embedding.weight)
         shortest, longest, _ = self.lengths[way].limits((source != PAD).sum(1), [])
         vectors = mapping.embedding(torch.full_like(source[:, :1], START))
         has_ended = torch.zeros_like(longest, dtype=torch.bool)
         steps: list[Written] = []
         past: Tensors = ()
-        while not has_ended.all():
+        asked_every = 1 if source.is_cpu else TOKENS_A_WAIT
+        while not steps or len(steps) % asked_every or not has_ended.all():
             hidden, past, _ = mapping.write(vectors, memory, past)
             logits, length = at_least_single(hidden[:, 0] @ table.T), len(steps) + 1
             with torch.no_grad():  # A constant, which autograd need not copy the rest for.

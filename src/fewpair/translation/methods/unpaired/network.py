@@ -17,7 +17,7 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
     """A feature matching auto-encoder starts from the counts, and the round trip chooses a mix of them."""
     job = job.reserving(SECONDS_TO_CHOOSE)
     with fmae.matching_training(job) as trainer:
-        _, stages = fmae.train(job, trainer, by_counts)
+        fmae.train(job, trainer, fmae.counts_as_teacher(job, by_counts))
         tried = {COUNTS: by_counts.directions}
         tried |= {name: _mix(job, trainer, by_counts, is_pooled) for name, is_pooled in MIXES.items()}
         scores = {
@@ -26,7 +26,7 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
         }
         chosen = max(scores, key=lambda name: scores[name] + MIN_GAIN * (name == COUNTS))
         record = by_counts.record | trainer.record()
-        record["tried"] = stages | {name: round(100 * score, 2) for name, score in scores.items()}
+        record["tried"] = trainer.tried() | {name: round(100 * score, 2) for name, score in scores.items()}
         if chosen != COUNTS:
             record |= {
                 "chosen": f"{chosen}, without pairs",

@@ -1,0 +1,68 @@
+"""What is kept of a word table: each word's likeliest counterpart. Nothing here needs PyTorch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from fewpair.common.compute import Floats
+from fewpair.common.types import Pair, Query
+from fewpair.scoring.protocols import Candidate
+from fewpair.text.casing import Capitals, capitalised
+from fewpair.text.tokeniser import GLUE, MASK, TERM, Token, Tokeniser
+
+FEATURE = "word_table"
+MIN_CERTAIN = -0.7  # The log-probability below which a word is marked as a guess: about a half.
+
+
+@dataclass(eq=False)
+class WordForWord:
+    """A word that the table lacks is copied."""
+
+    source_tokeniser: Tokeniser
+    target_tokeniser: Tokeniser
+    capitals: Capitals
+    sources: list[str]
+    targets: list[str]
+    scores: Floats
+    """The log-probability of each target, given its source."""
+
+    def __post_init__(self) -> None:
+        if not len(self.sources) == len(self.targets) == len(self.scores):
+            raise ValueError("a word table's columns differ in length")
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        return [[self._candidate(query.text)] for query in queries]
+
+    def translate(self, texts: Sequence[str]) -> list[str]:
+        return [self._candidate(text).text for text in texts]
+
+    @cached_property
+    def _entries(self) -> dict[str, tuple[str, float]]:
+        return {
+            source: (target, score)
+            for source, target, score in zip(self.sources, self.targets, self.scores.tolist(), strict=True)
+            if not any(mark in source + target for mark in (MASK, TERM))
+        }
+
+    def _candidate(self, text: str) -> Candidate:
+        forms, alignment, total = [], [], 0.0
+        marks: dict[str, list[str]] = {}
+        for token in self.source_tokeniser.cut(text):
+            form, score = self._entries.get(token.form) or (_as_written(token), 0.0)
+            if token.form not in self._entries and MASK not in token.form:
+                marks.setdefault("copied", []).append(token.written)
+            elif score < MIN_CERTAIN:
+                marks.setdefault("guessed", []).append(token.written)
+            forms.append(form)
+            alignment.append(Pair(token.written, self.target_tokeniser.join([form])))
+            total += score
+        output = self.target_tokeniser.join(forms)
+        output = capitalised(output) if self.capitals.wanted(text) else output
+        return Candidate(output, {FEATURE: total}, alignment, marks)
+
+
+def _as_written(token: Token) -> str:
+    before, after = (GLUE if is_glued else "" for is_glued in (token.form[0] == GLUE, token.form[-1] == GLUE))
+    return before + token.written + after

@@ -54,7 +54,8 @@ def learn_subwords(job: Job, *unpaired: Sequence[str]) -> Subwords:
     unit = job.options.unit
     if unit == "auto":
         unit = "char" if job.metric_name == "accuracy" else "subword"
-    return Subwords.learn(gathered(texts, *unpaired), job.options.network.vocabulary, unit)
+    whole_letters = not _resumes_first_version(job)
+    return Subwords.learn(gathered(texts, *unpaired), job.options.network.vocabulary, unit, whole_letters)
 
 
 class Seq2SeqTrainer:
@@ -125,7 +126,13 @@ class Seq2SeqTrainer:
 
 
 def setup_for(job: Job, device: torch.device) -> Setup:
-    return Setup(job.options.seed, str(device), job.folder, job.options.resume, _fingerprint(job))
+    seed, resume = job.options.seed, job.options.resume
+    return Setup(seed, str(device), job.folder, resume, _fingerprint(job), _resumes_first_version(job))
+
+
+def _resumes_first_version(job: Job) -> bool:
+    folder = job.folder if job.options.resume else None
+    return distributed.from_leader(lambda: folder is not None and checkpoint.is_first_version(folder))
 
 
 def training_record(by_network: dict[str, TrainingResult], device: torch.device) -> Record:

@@ -13,6 +13,7 @@ from fewpair.corpus.documents import Catalogue, Document, Segmented, Table, unus
 from fewpair.corpus.formats import delimited
 from fewpair.corpus.rows import Value
 from fewpair.corpus.sources import suffix_of
+from fewpair.corpus.tables.columns import column_to_answer
 
 Rows = Iterable[Sequence[Value]]
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
@@ -145,8 +146,10 @@ def _as_table(document: Document, text_name: str, only_texts: bool) -> tuple[lis
     if isinstance(document, Table) and document.layouts and not only_texts:
         first = document.layouts[0]
         rows = (layout.grid.rows[index] for layout in document.layouts for index in layout.body)
-        names = unused_names([name or f"column {n}" for n, name in enumerate(first.names, 1)], [])
-        return names, ([*row, *[""] * first.width][: first.width] for row in rows)
+        names = [name or f"column {number}" for number, name in enumerate(first.names, 1)]
+        if first.body and not first.names[column := column_to_answer(first, document.read_options)]:
+            names[column] = text_name
+        return unused_names(names, []), ([*row, *[""] * first.width][: first.width] for row in rows)
     if isinstance(document, Segmented) and not only_texts:
         return ["key", text_name], zip(document.keys, document.texts, strict=True)
     return [text_name], ([text] for text in document.texts)

@@ -225,16 +225,18 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
         elif token.kind == "close" and unclosed:
             partners[index] = unclosed.pop()
             partners[partners[index]] = index
-    words = [
-        index
-        for index, token in enumerate(tokens)
-        if token.kind == "value" or (token.kind == "text" and token.text.strip())
-    ]
+    words = [index for index, token in enumerate(tokens) if _belongs_to_text(token)]
     kept = [words[0], words[-1], *(partners.get(index, index) for index in range(words[0], words[-1]))]
     return [
         token._replace(kind="code") if token.kind in ("open", "close") and index not in partners else token
         for index, token in enumerate(tokens[min(kept) : max(kept) + 1], min(kept))
     ]
+
+
+def _belongs_to_text(token: Token) -> bool:
+    """Text that shows nothing stands for markup which a translation drops."""
+    is_text = token.kind == "text" and token.start < token.end and not token.text.isspace()
+    return is_text or token.kind == "value"
 
 
 def _runs_and_markup(tokens: list[Token]) -> tuple[list[Token], list[Token]]:

@@ -12,5 +12,4 @@
     <string name="none"></string>
     <plurals name="files"><item quantity="one">One file</item></plurals>
     <string-array name="sizes"><item>Small</item><item>Large</item></string-array>
-    <color name="red">red</color>
 </resources>

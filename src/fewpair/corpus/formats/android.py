@@ -12,8 +12,8 @@ from fewpair.corpus.sources import Source
 _REFERENCE = re.compile(r"\s*[@?][\w.+*:/]+\s*")
 _CDATA = re.compile(r"\s*<!\[CDATA\[((?:(?!\]\]>).)*)\]\]>\s*", re.DOTALL)
 _UNESCAPED_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
-_NEEDS_ESCAPE = re.compile(r"""[\\'"\n\t]|^[@?]|(?<= ) """)
-_ESCAPES = {"\n": r"\n", "\t": r"\t", " ": r"\u0020"}
+_NEEDS_ESCAPE = re.compile(r"""[\\'"\n\t]|^[@?]|(?<= ) |(?<=\]\])>""")
+_ESCAPES = {"\n": r"\n", "\t": r"\t", " ": r"\u0020", ">": r"\u003e"}
 
 
 def parse(source: Source) -> Parsed:

@@ -51,6 +51,9 @@ def _segments(key: str, pattern: ast.Pattern | None, text: str) -> Iterator[Segm
             tokens = []
             for variant in element.expression.variants:
                 yield from _segments(f"{key}[{text[slice(*_span(variant.key))]}]", variant.value, text)
+        elif isinstance(literal := getattr(element, "expression", None), ast.StringLiteral):
+            value = literal.parse()["value"]
+            tokens.append(Token("text" if value.strip() else "code", start, end, value))
         else:
             kind: Any = "text" if _SIMPLE.fullmatch(text, start, end) else "value"
             tokens.append(Token(kind, start, end, text[start:end]))

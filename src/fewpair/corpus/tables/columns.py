@@ -118,6 +118,9 @@ def source_first(layout: Layout, read_options: ReadOptions) -> list[int]:
     targets = targets or [column for column in declared if column not in sources]
     others = [column for column in texts if column not in sources + targets]
     if not sources:
+        if len(others) > 1:  # Beside zh-TW as the target, zh-CN is another target and not the source.
+            named = {_primary(layout.names[column]) for column in targets} - {""}
+            others = [column for column in others if _primary(layout.names[column]) not in named]
         sources, others = (others, []) if targets else (others[:1], others[1:])
     return sources + (targets or others) if len(sources) == 1 else []
 
@@ -125,6 +128,10 @@ def source_first(layout: Layout, read_options: ReadOptions) -> list[int]:
 def languages_of(layout: Layout, columns: list[int]) -> Languages:
     known = layout.grid.languages if layout.grid.is_catalogue else list(map(language_in, layout.names))
     return known[columns[0]], known[columns[-1]]
+
+
+def _primary(name: str) -> str:
+    return (language_in(name) or "").partition("-")[0]
 
 
 def _catalogue_order(layout: Layout, wanted: Languages) -> list[int]:

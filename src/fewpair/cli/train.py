@@ -41,7 +41,7 @@ def train(
     pairs: Annotated[Files, Option(metavar="FILE", help="Sources with their targets. Repeatable.")] = None,
     pair_files: Annotated[
         list[str] | None,
-        Option(metavar="SRC TGT", help="Two files that match line by line. Repeatable."),
+        Option(metavar="SRC TGT", help="Two files or folders that translate each other. Repeatable."),
     ] = None,
     source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
     target_text: Annotated[Files, Option(metavar="FILE", help="Unpaired target text. Repeatable.")] = None,

@@ -183,7 +183,7 @@ def _glossary(entries: PathLike | Mapping[str, str] | Iterable[tuple[str, str]],
     if isinstance(entries, Glossary):
         return entries
     if isinstance(entries, str | os.PathLike):
-        from fewpair.corpus import read_pairs
+        from fewpair.corpus import read_terms
 
-        entries = read_pairs(entries).items
+        entries = read_terms(entries).items
     return Glossary(entries.items() if isinstance(entries, Mapping) else entries, spaced)

@@ -12,7 +12,7 @@ from statistics import mean
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import parser, print_table
-from fewpair.classification.extend import add_classes
+from fewpair.classification.extend import update
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.train import train_classifier
@@ -156,7 +156,7 @@ def new_classes(data: Path) -> Table:
     yield ["Hidden class", "By name: F1", "accuracy", "By `update` with 20 examples: F1", "accuracy"]
     for hidden in sorted({row.label for row in examples}):
         known = [row for row in examples if row.label != hidden]
-        added = add_classes(train(known), [row for row in examples if row.label == hidden][:20])
+        added = update(train(known), [row for row in examples if row.label == hidden][:20])
         reports = evaluate(train(known, pool, new_classes=[hidden]), test), evaluate(added, test)
         yield [
             hidden,

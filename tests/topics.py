@@ -39,3 +39,17 @@ def write(path, rows):
         "".join((row if isinstance(row, str) else "\t".join(row)) + "\n" for row in rows), "utf-8"
     )
     return path
+
+
+def two_topics(count, seed=0, none=0.0):
+    """Texts on one or two topics, each with the list of them. A share `none` has no topic of ours."""
+    generator = random.Random(seed)
+
+    def row():
+        topics = (
+            [] if generator.random() < none else generator.sample(TOPICS[:3], generator.choice([1, 1, 2]))
+        )
+        words = [word for topic in topics or TOPICS[3:] for word in generator.sample(WORDS[topic][:25], 4)]
+        return " ".join(generator.sample(words, len(words))), topics
+
+    return [row() for _ in range(count)]

@@ -81,7 +81,8 @@ def test_a_row_without_text_or_label_is_reported(cli, tmp_path):
     rows = write(tmp_path / "few.tsv", [*examples(3), ("a text", ""), ("", "music")])
     result = cli("train-classifier", rows, "-o", tmp_path / "m")
     assert result.status == 0
-    assert "dropped 2 of 11 rows" in result.err
+    assert "dropped 1 of 11 rows" in result.err
+    assert "without a label are unlabelled text (1 of them)" in result.err
 
 
 @pytest.mark.parametrize(

@@ -75,3 +75,15 @@ def test_unlabelled_text_may_be_a_file(tmp_path):
 def test_mistakes_are_explained(options, data, labels, message):
     with pytest.raises(InputError, match=message):
         Classifier(**options).fit(data, labels)
+
+
+def test_a_column_of_labels_is_flattened_and_case_is_kept():
+    words, labels = ["we all", "the states", "boil rice"], np.array([["us"], ["US"], ["food"]])
+    model = Classifier().fit(words, labels)
+    assert model.classes_.tolist() == np.unique(labels).tolist()
+    assert model.score(words, labels) == 1
+
+
+def test_continuous_labels_are_refused():
+    with pytest.raises(InputError, match="continuous"):
+        Classifier().fit(texts(5), np.linspace(0, 1, 15))

@@ -8,17 +8,21 @@ import pytest
 
 import fewpair
 
-FOLDER = Path(__file__).parents[1] / "fixtures" / "format-1"
-RECORDED = json.loads((FOLDER / "classifications.json").read_text("utf-8"))
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+RECORDED = {
+    file.parent / name: answers
+    for file in sorted(FIXTURES.glob("*/classifications.json"))
+    for name, answers in json.loads(file.read_text("utf-8")).items()
+}
 
 
-@pytest.mark.parametrize("name", RECORDED)
-def test_an_old_classifier_opens_and_gives_its_recorded_answers(name):
-    model = fewpair.load(FOLDER / name)
-    results = model.classify(list(RECORDED[name]), explain=True)
-    assert pickle.loads(pickle.dumps(model)).classify(list(RECORDED[name]), explain=True) == results
-    for result, recorded in zip(results, RECORDED[name].values(), strict=True):
-        assert result.label == recorded["label"]
+@pytest.mark.parametrize("folder", RECORDED, ids=lambda folder: folder.name)
+def test_an_old_classifier_opens_and_gives_its_recorded_answers(folder):
+    model = fewpair.load(folder)
+    results = model.classify(list(RECORDED[folder]), explain=True)
+    assert pickle.loads(pickle.dumps(model)).classify(list(RECORDED[folder]), explain=True) == results
+    for result, recorded in zip(results, RECORDED[folder].values(), strict=True):
+        assert (result.label, result.labels) == (recorded["label"], recorded.get("labels"))
         assert result.probabilities == pytest.approx(recorded["probabilities"], abs=1e-3)
         assert result.familiarity == pytest.approx(recorded["familiarity"], abs=1e-3)
         assert result.explanation.words == pytest.approx(recorded["words"], abs=1e-2)

@@ -163,8 +163,3 @@ def test_classes_are_added_twice_without_forgetting(method, tmp_path):
     results = model.classify(texts(50, seed=3, topics=TOPICS), explain=True)
     assert np.mean([each.unfamiliar for each in results]) < 0.15
     assert np.mean([next(iter(each.explanation.words), "") in WORDS[each.label] for each in results]) > 0.8
-
-
-def test_an_update_needs_a_new_class(classifier):
-    with pytest.raises(InputError, match="knows all of these labels"):
-        classifier.update(["a tune"], ["MUSIC"])

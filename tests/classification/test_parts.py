@@ -71,7 +71,7 @@ def test_em_scores_each_text_nearly_as_a_model_without_it_would():
     rounds = bayes.expectation_maximisation(task, task.labelled, task.unlabelled, task.prior)
     first, second = next(rounds), next(rounds)
     pool, rows = task.matrix[task.unlabelled].toarray(), np.concatenate([task.labelled, task.hints])
-    counts = bayes.LABEL_WEIGHT * task.matrix[rows].T @ task.one_hot(rows) + pool.T @ first.posteriors
+    counts = bayes.LABEL_WEIGHT * task.matrix[rows].T @ task.targets(rows) + pool.T @ first.posteriors
     counts += bayes.SMOOTHING * counts.sum(axis=0) / counts.sum(axis=0).mean()
     for text, share, logits in zip(pool, first.posteriors, second.logits, strict=True):
         without = counts - np.outer(text, share)
@@ -79,12 +79,11 @@ def test_em_scores_each_text_nearly_as_a_model_without_it_would():
         assert np.abs(logits - expected).max() < 0.2 * np.abs(text @ second.weights - expected).max()
 
 
-def test_ridge_converges_to_scikit_learn(monkeypatch):
-    monkeypatch.setattr(discriminative, "GRADIENT_STEPS", 30)
+def test_ridge_converges_to_scikit_learn():
     matrix = random_array((40, 25), density=0.3, format="csr", random_state=0)
     targets = np.random.default_rng(0).normal(size=(40, 3))
     expected = Ridge(discriminative.RIDGE, fit_intercept=False).fit(matrix.toarray(), targets).coef_.T
-    np.testing.assert_allclose(discriminative.ridge(matrix, targets), expected, atol=1e-5)
+    np.testing.assert_allclose(discriminative.ridge(matrix, targets, 30), expected, atol=1e-5)
 
 
 def test_rehearsed_texts_follow_their_own_class_at_its_frequencies():

@@ -58,7 +58,7 @@ def classify_file(
     """
     classifier = classifier_model(model)
     classifier.classify([], false_alarms=false_alarms)  # A bad rate shows before a pipe's first line.
-    document = open_document(file, ReadOptions(encoding, columns))
+    document = open_document(file, ReadOptions(encoding, columns), segmented=False)
     if isinstance(document, Catalogue):
         raise InputError(f"{document.name} is a file to translate. Give lines of text, or a table.")
     result, memory = ClassifiedFile(), BytesIO()
@@ -92,7 +92,13 @@ def _answer(result: Classification, abstain: bool, as_json: bool) -> Answer:
     if why := fields.get("explanation"):
         words = ", ".join(f"{word} {weight:+.2f}" for word, weight in why["words"].items())
         reason = f"rather than {why['against']}: {words or 'no word decides'}"
-    label = fields["label"] or ""
-    probability = round(result.probabilities[label], 4) if label else ""
-    line = json_line(fields) if as_json else "\t".join(filter(None, [label, reason]))
-    return Answer(line, [label, probability, round(result.familiarity, 4), reason])
+    labels = fields.get("labels", [fields["label"]] if fields["label"] else [])
+    shown = [round(result.probabilities[label], 4) for label in labels]
+    # A label that holds a comma must not read as two.
+    separator = ";" if any("," in label for label in result.probabilities) else ","
+    cell = separator.join(labels)
+    probability = shown[0] if len(shown) == 1 else separator.join(map(str, shown))
+    line = json_line(fields) if as_json else "\t".join(filter(None, [cell, reason]))
+    return Answer(
+        line, [cell, probability, round(result.familiarity, 4), reason][: 4 if result.explanation else 3]
+    )

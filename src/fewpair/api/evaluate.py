@@ -10,6 +10,7 @@ from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.corpus import ReadOptions, read_labelled, read_references
+from fewpair.corpus.labelled import read_examples
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
 from fewpair.evaluation.result import TITLES, Evaluation
@@ -80,9 +81,17 @@ def _of_classifiers(
 ) -> tuple[Evaluation, Page]:
     from fewpair.evaluation.report.classifier import ClassifierPage  # scikit-learn is slow to import.
 
-    page = ClassifierPage(read_labelled(test, read_options).items, *(each.model_ for each in models))
+    if len({each.model_.multi_label for each in models}) > 1:
+        raise InputError("Only one of the two models is multi-label, so they cannot be compared.")
+    is_multi = models[0].model_.multi_label
+    rows = (
+        read_examples(test, read_options, True).require_labels()
+        if is_multi
+        else read_labelled(test, read_options).items
+    )
+    page = ClassifierPage(rows, *(each.model_ for each in models))
     found = page.report
-    values = {name: getattr(found, name) for name in TITLES if hasattr(found, name)}
+    values = {name: getattr(found, name) for name in TITLES if getattr(found, name, None) is not None}
     return Evaluation(found.lines, values, found.intervals, page.differences, details=found), page
 
 

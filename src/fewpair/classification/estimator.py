@@ -1,8 +1,9 @@
 """`fewpair.Classifier`: the classifier as a scikit-learn estimator."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from fewpair.classification.model import FALSE_ALARMS, Classification, ClassifierModel
+from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.targets import as_texts, read_targets
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
-from fewpair.corpus import Labelled, merge_labels, read_text
+from fewpair.common.progress import log
+from fewpair.corpus import read_text
+from fewpair.corpus.labels import labels_of, spelled_as
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -21,7 +26,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         method: The kind of model. "auto" weighs several by cross-validation.
-        prior: "learn" finds out how common each class is, and "balanced" takes all to be equally common.
+        prior: How common each class is. "learn" finds out, "balanced" takes all to be equally common,
+            "sample" takes the labels for a random sample, and a mapping gives each class's share.
+        multi_label: A text may have any number of labels. An indicator matrix as `y` implies it.
+        classes: A codebook: a mapping from each class's name to its description, or a file of those.
         new_classes: The names of classes that have no examples.
         vectors: A file of word vectors for those names.
         pretrained: A sentence encoder, by its Hugging Face name or its folder.
@@ -34,7 +42,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self,
         method: str = "auto",
         *,
-        prior: str = "learn",
+        prior: str | Mapping[str, float] = "learn",
+        multi_label: bool = False,
+        classes: Mapping[str, str] | PathLike | None = None,
         new_classes: Sequence[str] = (),
         vectors: PathLike | None = None,
         pretrained: PathLike | None = None,
@@ -44,6 +54,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.method = method
         self.prior = prior
+        self.multi_label = multi_label
+        self.classes = classes
         self.new_classes = new_classes
         self.vectors = vectors
         self.pretrained = pretrained
@@ -62,38 +74,75 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Args:
             X: The texts.
-            y: A label for each text: a string or a number.
+            y: A label for each text: a string or a number. For several labels a text, it is an indicator
+                matrix with a column for each label, or with `multi_label` a list of labels for each text.
             unlabelled: More texts of the same classes, or the path of a file that holds them.
             dev: Texts and their labels, which take the place of cross-validation.
         """
-        from fewpair.classification.options import ClassifierOptions
         from fewpair.classification.train import train_classifier
-        from fewpair.common.settings import fill
 
-        options = fill(ClassifierOptions, self.get_params())
-        examples, values = _examples(X, y)
+        targets = read_targets(y, self.multi_label)
+        options = ClassifierOptions.of(self.get_params() | {"multi_label": targets.multi_label})
+        examples = targets.examples(as_texts(X))
+        if targets.values and options.new_classes:
+            log.warning(
+                "The labels are numbers and a new class has a name, so all classes become strings. Tools "
+                "that number the labels, such as cross_val_predict, cannot be used with new_classes."
+            )
         if not (unlabelled is None or isinstance(unlabelled, str | os.PathLike)):
-            unlabelled = _texts(unlabelled) or None
+            unlabelled = as_texts(unlabelled) or None
         pool = [] if unlabelled is None else read_text(unlabelled).items
-        model = train_classifier(examples, options, pool, [] if dev is None else _examples(*dev)[0])
-        return self._adopt(model, values)
+        held_out = [] if dev is None else read_targets(dev[1], targets.multi_label).examples(as_texts(dev[0]))
+        model = train_classifier(examples, options, pool, held_out)
+        if targets.columns:
+            model.record["label_order"] = targets.columns
+        return self._adopt(model, targets.values)
 
     def update(self, X: Iterable[str], y: Iterable[Any]) -> "Classifier":
-        """A copy that also knows the new classes in `y`. The odds between old classes do not change."""
-        from fewpair.classification.extend import add_classes
+        """A copy that has also learned these labels, of old or new classes. It needs no old data.
 
-        examples, values = _examples(X, y)
+        Args:
+            X: The texts. One that was given to an earlier update loses its earlier label.
+            y: Their labels, as for `fit`. The later a label comes, the more it weighs.
+        """
+        from fewpair.classification.extend import update
+
+        targets = read_targets(y, self._fitted.multi_label)
+        if targets.multi_label and not self._fitted.multi_label:
+            raise InputError("This model gives one label a text. Train a new one with multi_label=True.")
+        if targets.columns and targets.values:  # The columns of a bare matrix are those of `predict`.
+            targets = targets.renamed(list(map(str, self.classes_)))
         copy: Classifier = clone(self)
-        return copy._adopt(add_classes(self._fitted, examples), values)
+        return copy._adopt(update(self._fitted, targets.examples(as_texts(X))), targets.values)
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
-        """The likeliest label of each text."""
-        best = self.predict_proba(X).argmax(axis=1)
+        """The label of each text, or for a multi-label model an indicator matrix over `classes_`."""
+        probabilities = self._fitted.probabilities(as_texts(X))
+        if self._fitted.multi_label:
+            return self._in_order(self._fitted.rule.choose(probabilities)).astype(int)
+        best = self._in_order(self._fitted.rule.reported(probabilities)).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
         """Calibrated probabilities, with a column for each of `classes_`."""
-        return self._fitted.probabilities(_texts(X))[:, self._columns]
+        return self._in_order(self._fitted.rule.reported(self._fitted.probabilities(as_texts(X))))
+
+    def score(
+        self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None
+    ) -> float:
+        """The share of texts that get exactly their labels, from 0 to 1."""
+        model, texts = self._fitted, as_texts(X)
+        targets = read_targets(y, model.multi_label)
+        if targets.columns and targets.values:
+            targets = targets.renamed(list(map(str, self.classes_)))
+        known = {value: label for label, value in model.record.get("label_values", {}).items()}
+        spelling = {label: known.get(value, label) for label, value in targets.values.items()}  # 1.0 is 1.
+        truth = spelled_as(model.labels, targets.examples(texts, may_be_empty=True))
+        is_right = [
+            {spelling.get(label, label) for label in labels_of(row)} == set(compress(model.labels, chosen))
+            for row, chosen in zip(truth, model.rule.choose(model.probabilities(texts)), strict=True)
+        ]
+        return float(np.average(is_right, weights=None if sample_weight is None else list(sample_weight)))
 
     def classify(
         self, texts: Iterable[str], *, false_alarms: float = FALSE_ALARMS, explain: bool = False
@@ -105,7 +154,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             false_alarms: The share of texts like the training data that may be called unfamiliar.
             explain: Name the words that favour each label over the runner-up.
         """
-        results = self._fitted.classify(_texts(texts), false_alarms=false_alarms, explain=explain)
+        results = self._fitted.classify(as_texts(texts), false_alarms=false_alarms, explain=explain)
         values = self._fitted.record.get("label_values")
         return [_with_values(each, values) for each in results] if values else results
 
@@ -120,6 +169,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = True
         return tags
 
     @property
@@ -134,10 +184,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             model.record["label_values"] = values
         else:
             values = {}  # One array cannot hold both numbers and strings.
-        classes = np.array([values.get(label, label) for label in model.labels])
-        self.model_, self._columns = model, np.argsort(classes)
-        self.classes_: np.ndarray = classes[self._columns]
+        if order := model.record.get("label_order"):
+            order = [*order, *(label for label in model.labels if label not in order)]
+        else:
+            order = sorted(model.labels, key=lambda label: values.get(label, label))
+        number = {label: index for index, label in enumerate(model.labels)}
+        self.model_, self._columns = model, [number.get(label, -1) for label in order]
+        self.classes_: np.ndarray = np.array([values.get(label, label) for label in order])
         return self
+
+    def _in_order(self, columns: np.ndarray) -> np.ndarray:
+        """A column of an indicator matrix that had no example is never predicted."""
+        return np.pad(columns, [(0, 0), (0, 1)])[:, self._columns]
 
 
 def as_estimator(model: ClassifierModel) -> Classifier:
@@ -146,44 +204,12 @@ def as_estimator(model: ClassifierModel) -> Classifier:
     )
 
 
-def _texts(texts: Any) -> list[str]:
-    if isinstance(texts, str):
-        raise InputError("Expected a list of texts, not one string. Put it in square brackets.")
-    if len(getattr(texts, "shape", ())) == 2:
-        if texts.shape[1] != 1:
-            raise InputError(f"Expected one column of texts, not {texts.shape[1]} of features.")
-        texts = np.asarray(texts)[:, 0]
-    texts = list(texts)
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(f"The text at index {index} is {text!r:.40}, not a string.")
-    return list(texts)
-
-
-def _examples(X: Iterable[str], y: Iterable[Any]) -> tuple[list[Labelled], dict[str, Any]]:
-    texts = _texts(X)
-    if not isinstance(y, Iterable) or isinstance(y, str):
-        raise InputError("Expected a list of labels, one for each text.")
-    labels = [each.item() if isinstance(each, np.generic) else each for each in y]
-    if len(texts) != len(labels):
-        raise InputError(f"There are {len(texts)} texts and {len(labels)} labels. They must be equally many.")
-    for index, (text, label) in enumerate(zip(texts, labels, strict=True)):
-        if not text.strip():
-            raise InputError(f"The text at index {index} is empty. Remove it, with its label.")
-        if not isinstance(label, str | int | float) or label != label or not str(label).strip():
-            raise InputError(
-                f"The text at index {index} has no usable label ({label!r:.40}). "
-                "Give it one string or number, or pass it in 'unlabelled'."
-            )
-    values = {str(label): label for label in labels if not isinstance(label, str)}
-    return list(map(Labelled, texts, merge_labels(list(map(str, labels))))), values
-
-
 def _with_values(result: Classification, values: dict[str, Any]) -> Classification:
     why = result.explanation
     return replace(
         result,
         label=values.get(result.label, result.label),
         probabilities={values.get(label, label): each for label, each in result.probabilities.items()},
+        labels=result.labels and [values.get(label, label) for label in result.labels],
         explanation=why and why._replace(against=values.get(why.against, why.against)),
     )

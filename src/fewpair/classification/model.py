@@ -1,20 +1,24 @@
 """A finished classifier: strings in, labels out.
 
 p(y | x) = softmax_y(Σ_m weight_m × score_m(x, y) + bias_y)
+
+A multi-label model has a sigmoid for each label in place of the softmax.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from fewpair import store
+from fewpair.classification.corrections import Corrections
+from fewpair.classification.decision import DecisionRule
+from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.record import Record
 from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.scorers.documents import Documents, with_ends, without_optional_marks
 from fewpair.classification.scorers.familiarity import Familiarity
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.common.compute import Floats, Ints
@@ -39,6 +43,7 @@ class Classification:
     """What a classifier says of one text."""
 
     label: str
+    """The chosen class. In a multi-label model it is the likeliest label, which `labels` may lack."""
     probabilities: dict[str, float]
     familiarity: float
     """From 0 to 1: the share of texts like the training data that are no more familiar than this one."""
@@ -46,6 +51,13 @@ class Classification:
     explanation: Explanation | None = None
     is_blank: bool = False
     """Whether the text was empty, so that the label says nothing."""
+    labels: list[str] | None = None
+    """All the labels that a multi-label model gives, likeliest first. It is None for other models."""
+
+    @property
+    def chosen(self) -> list[str]:
+        """The labels that the text gets, from either kind of model."""
+        return [self.label] if self.labels is None else self.labels
 
     def as_json(self, abstain: bool = False) -> dict[str, Any]:
         """The form that `fewpair classify --json` and the server give. An empty text has no label.
@@ -60,6 +72,9 @@ class Classification:
             "familiarity": self.familiarity,
             "unfamiliar": self.unfamiliar,
         }
+        if self.labels is not None:
+            fields["labels"] = self.labels if has_label else []
+            fields["label"] = next(iter(fields["labels"]), None)
         if self.explanation:
             fields["explanation"] = self.explanation._asdict() if has_label else None
         return fields
@@ -76,11 +91,27 @@ class ClassifierModel:
     record: Record
     earlier: "ClassifierModel | None" = None
     """The model to which classes were added. It alone still tells its own classes, the first ones, apart."""
+    rule: DecisionRule = field(default_factory=DecisionRule)
+    held_out: HeldOutPredictions | None = None
+    corrections: Corrections | None = None
+    """What was learned from labels that came after training. Their new classes are the last of `labels`."""
+    drops_marks: bool = False
+    """Whether texts lose their optional marks, such as Arabic vowels, before they are read."""
 
     def __post_init__(self) -> None:
-        sizes = {len(self.labels), len(self.bias), *(scorer.class_count for scorer in self.scorers)}
-        if len(sizes) > 1 or len(self.scorers) != len(self.weights) or self._old_count >= len(self.labels):
+        last = self.corrections.bias if self.corrections else self.bias
+        decided = last if self.rule.offsets is None else self.rule.offsets
+        if (
+            len({len(self.bias), *(scorer.class_count for scorer in self.scorers)}) > 1
+            or len(self.scorers) != len(self.weights)
+            or not self._old_count < len(self.bias) <= len(self.labels) == len(last) == len(decided)
+            or (self.held_out and len(self.held_out.counts) != len(self.bias))
+        ):
             raise ValueError("the classifier's parts do not fit together")
+
+    @property
+    def multi_label(self) -> bool:
+        return self.rule.multi_label
 
     @classmethod
     def load(cls, folder: PathLike) -> "ClassifierModel":
@@ -96,9 +127,19 @@ class ClassifierModel:
         return {"kind": "classifier", "labels": self.labels, **self.record}
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
-        """[texts, labels]."""
-        blocks = [self._probabilities(documents, self._logits(documents)) for documents in _blocks(texts)]
+        """[texts, labels], calibrated. The rule may choose another class than the likeliest."""
+        blocks = [self._probabilities(each, self._logits(each)) for each in self._blocks(texts)]
         return np.concatenate([np.zeros((0, len(self.labels))), *blocks])
+
+    def as_read(self, text: str) -> str:
+        return without_optional_marks(text) if self.drops_marks else text
+
+    def without_corrections(self) -> "ClassifierModel":
+        if not self.corrections:
+            return self
+        offsets = None if self.rule.offsets is None else self.rule.offsets[: len(self.bias)]
+        rule = replace(self.rule, offsets=offsets)
+        return replace(self, labels=self.labels[: len(self.bias)], rule=rule, corrections=None)
 
     def classify(
         self, texts: Sequence[str], *, false_alarms: float = FALSE_ALARMS, explain: bool = False
@@ -107,9 +148,9 @@ class ClassifierModel:
         if not 0 <= false_alarms < 1:
             raise InputError(f"The false-alarm rate must be at least 0 and below 1, not {false_alarms}.")
         results = []
-        for documents in _blocks(texts):
+        for documents in self._blocks(texts):
             logits = self._logits(documents)
-            probabilities = self._probabilities(documents, logits)
+            probabilities = self.rule.reported(self._probabilities(documents, logits))
             chosen = probabilities.argmax(axis=1)
             columns = (
                 documents.texts,
@@ -117,19 +158,30 @@ class ClassifierModel:
                 probabilities.tolist(),
                 self._familiarity(documents, logits, chosen).tolist(),
                 self._explain(documents, probabilities) if explain else [None] * len(documents),
+                self._all_labels(probabilities) if self.multi_label else [None] * len(documents),
             )
             results += [
                 Classification(
-                    self.labels[best],
-                    dict(zip(self.labels, row, strict=True)),
-                    rank,
-                    rank <= false_alarms,
-                    why,
-                    not text.strip(),
+                    label=self.labels[best],
+                    probabilities=dict(zip(self.labels, row, strict=True)),
+                    familiarity=rank,
+                    unfamiliar=rank <= false_alarms,
+                    explanation=why,
+                    is_blank=not text.strip(),
+                    labels=labels,
                 )
-                for text, best, row, rank, why in zip(*columns, strict=True)
+                for text, best, row, rank, why, labels in zip(*columns, strict=True)
             ]
         return results
+
+    def _blocks(self, texts: Sequence[str]) -> Iterator[Documents]:
+        for start in range(0, len(texts), BLOCK):
+            yield Documents.of(map(self.as_read, texts[start : start + BLOCK]))
+
+    def _all_labels(self, probabilities: Floats) -> list[list[str]]:
+        orders = np.argsort(-probabilities, axis=1, kind="stable").tolist()
+        counts = self.rule.choose(probabilities).sum(axis=1).tolist()
+        return [[self.labels[each] for each in order[:n]] for order, n in zip(orders, counts, strict=True)]
 
     @property
     def _old_count(self) -> int:
@@ -142,11 +194,13 @@ class ClassifierModel:
         return logits
 
     def _probabilities(self, documents: Documents, logits: Floats) -> Floats:
-        probabilities: Floats = softmax(logits, axis=1)
+        probabilities = self.rule.probabilities(logits)
         if self.earlier:
             old = probabilities[:, : self._old_count]
             among_old = self.earlier._probabilities(documents, self.earlier._logits(documents))
             old[:] = old.sum(axis=1, keepdims=True) * among_old
+        if self.corrections:
+            return self.corrections.apply(documents, probabilities, self.rule)
         return probabilities
 
     def _familiarity(self, documents: Documents, logits: Floats, chosen: Ints) -> Floats:
@@ -157,7 +211,9 @@ class ClassifierModel:
         return ranks
 
     def _explain(self, documents: Documents, probabilities: Floats) -> list[Explanation]:
-        best, second = np.argsort(-probabilities, axis=1, kind="stable")[:, :2].T
+        order = np.argsort(-probabilities, axis=1, kind="stable")
+        best, second = order[:, 0], order[:, 1] if len(self.labels) > 1 else order[:, 0] + 1
+        rivals = [*self.labels, "no label"]
         ended = with_ends(documents.words)
         margins = self._margins(documents, np.repeat(best, ended.lengths), np.repeat(second, ended.lengths))
         explanations = []
@@ -167,20 +223,24 @@ class ClassifierModel:
                 if word != END:
                     totals[documents.vocabulary.tokens[word]] += margin
             words = {word: float(total) for word, total in totals.most_common(EXPLAINING_WORDS) if total > 0}
-            explanations.append(Explanation(self.labels[second[row]], words))
+            explanations.append(Explanation(rivals[second[row]], words))
         return explanations
 
     def _margins(self, documents: Documents, best: Ints, second: Ints) -> Floats:
         """For each word, how far it favours the class in `best` over the one in `second`."""
-        places, margins = np.arange(len(best)), np.zeros(len(best))
+        margins = np.zeros(len(best))
         for scorer, weight in zip(self.scorers, self.weights, strict=True):
-            scores = scorer.word_scores(documents)
-            margins += weight * (scores[places, best] - scores[places, second])
+            margins += weight * _margin(scorer, documents, best, second)
         if self.earlier:
             is_old = np.maximum(best, second) < self._old_count
             margins[is_old] = self.earlier._margins(documents, *np.where(is_old, [best, second], 0))[is_old]
+        if self.corrections:
+            margins += _margin(self.corrections.scorer, documents, best, second)
         return margins
 
 
-def _blocks(texts: Sequence[str]) -> Iterator[Documents]:
-    return (Documents.of(texts[start : start + BLOCK]) for start in range(0, len(texts), BLOCK))
+def _margin(scorer: ClassScorer, documents: Documents, best: Ints, second: Ints) -> Floats:
+    """The classes that `scorer` lacks score 0."""
+    scores, places = np.pad(scorer.word_scores(documents), [(0, 0), (0, 1)]), np.arange(len(best))
+    best, second = np.minimum([best, second], scorer.class_count)
+    return np.asarray(scores[places, best] - scores[places, second])

@@ -1,19 +1,29 @@
-"""Learns how common each class is. Labels are often collected evenly from classes that are far from even."""
+"""How common each class is.
+
+Labels in even numbers were collected that way, and say nothing of it. Uneven ones are evidence.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.stats import chi2
+from scipy.stats import chi2, chisquare
 
+from fewpair.classification.decision import cross_entropy
 from fewpair.classification.methods.bayes import after, expectation_maximisation
+from fewpair.classification.methods.discriminative import latent_ridge
 from fewpair.classification.methods.self_training import match_prior, row_softmax
+from fewpair.classification.stacking import spread
 from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints
+from fewpair.common.errors import InputError
+from fewpair.corpus.labels import label_key
 
 # Tuned constants, measured by `benchmarks.classify uneven`.
 POOL = 4000
 SIGNIFICANCE = 0.1
+TOO_EVEN = 0.97
+"""Labels are balanced if this share of random samples from equal classes would be less even."""
 POOL_WORTH = 5
 """EM's own estimate counts as this many labelled texts a class."""
 
@@ -23,22 +33,83 @@ class _Estimate(NamedTuple):
     is_significant: bool
 
 
-def learn_prior(task: Task) -> Floats:
-    """The labels' own frequencies, nudged by EM, unless held-out labels show that the pool's are others."""
-    counts = np.bincount(task.classes[task.labelled], minlength=task.class_count).astype(float)
-    counts[counts == 0] = counts[counts > 0].mean()  # A class without examples is taken to be average.
-    usual: Floats = counts / counts.sum()
-    if not len(task.unlabelled):
-        return usual
+def looks_balanced(counts: Floats) -> bool:
+    """Whether the classes have so nearly the same number of labels that someone must have seen to it."""
+    present = counts[counts > 0]
+    return not len(present) or bool(np.ptp(present) <= 1 or chisquare(present).pvalue > TOO_EVEN)
+
+
+def set_prior(task: Task) -> None:
+    options, counts = task.options, task.counts
+    if options.prior == "balanced":
+        return
+    if given := options.given_shares():
+        task.prior = _in_order(given, task.labels)
+        task.matches_prior = bool(np.ptp(task.prior) > 0)
+        return
+    if not counts.any():
+        return
+    is_new = np.isin(task.labels, options.new_classes)
+    # A class that was asked for by name is taken to be average. One that a sample merely lacks is rare.
+    counts[counts == 0] = np.where(is_new, counts[counts > 0].mean(), 0.5)[counts == 0]
+    task.prior = counts / counts.sum()
+    if options.multi_label:
+        return
+    task.matches_prior = not looks_balanced(task.counts)
+    if options.prior == "learn" and len(task.unlabelled):
+        task.prior = _learn(task, counts)
+
+
+def _in_order(shares: dict[str, float], labels: list[str]) -> Floats:
+    by_key = {label_key(name): share for name, share in shares.items()}
+    if by_key.keys() != set(map(label_key, labels)):
+        raise InputError(f"--prior must give a share to each class and to no other: {', '.join(labels)}.")
+    prior = np.array([by_key[label_key(label)] for label in labels])
+    return np.asarray(prior / prior.sum())
+
+
+def _learn(task: Task, counts: Floats) -> Floats:
+    usual = task.prior
     # Held-out labels cannot speak for a class that has none.
     is_testable = len(task.splits[0].held_out) and not task.options.new_classes
+    if task.matches_prior:
+        return _regression_estimate(task) if is_testable and not len(task.dev) else usual
     if is_testable and (estimate := _case_control(task, usual, usual)).is_significant:
         return _case_control(task, estimate.prior, usual).prior
     rounds = expectation_maximisation(
         task, task.labelled, task.unlabelled[: 3 * POOL], usual, learn_prior=True
     )
-    counts += POOL_WORTH * task.class_count * after(rounds, 5).posteriors.mean(axis=0)
+    counts = counts + POOL_WORTH * task.class_count * after(rounds, 5).posteriors.mean(axis=0)
     return np.asarray(counts / counts.sum())
+
+
+def _regression_estimate(task: Task) -> Floats:
+    """The labels' frequencies, moved as far as a calibrated model finds the pool to differ from their texts.
+
+    It sharpens a random sample, and it corrects one that was chosen by its texts, as `suggest` chooses.
+    """
+    held, pool = [], []
+    for fold, split in enumerate(task.splits):
+        weights = latent_ridge(task, split.train)
+        on_pool = task.matrix[task.unlabelled[:POOL]] @ weights
+        held.append(task.matrix[split.held_out] @ weights - on_pool.mean(axis=0))
+        pool.append((on_pool - on_pool.mean(axis=0))[fold :: len(task.splits)])
+    scale = spread(np.concatenate(pool))
+    held_scores, pool_scores = (np.concatenate(each).astype(float) / scale for each in (held, pool))
+    truth = task.targets(np.concatenate([split.held_out for split in task.splits]))
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        losses, errors = cross_entropy(point[0] * held_scores + point[1:] + np.log(task.prior), truth, False)
+        gradient = np.concatenate([[(errors * held_scores).sum()], errors.sum(axis=0)])
+        return 0.05 * point @ point + losses.sum(), 0.1 * point + gradient
+
+    point = minimize(loss, np.zeros(1 + task.class_count), jac=True, method="L-BFGS-B").x
+    on_held, on_pool = (
+        row_softmax(max(point[0], 0) * scores + point[1:] + np.log(task.prior)).mean(axis=0)
+        for scores in (held_scores, pool_scores)
+    )
+    prior = task.prior * (on_pool / on_held) ** (len(truth) / len(task.labelled))
+    return np.asarray(prior / prior.sum())
 
 
 def _case_control(task: Task, guess: Floats, usual: Floats) -> _Estimate:
@@ -48,7 +119,7 @@ def _case_control(task: Task, guess: Floats, usual: Floats) -> _Estimate:
     would rather split a large class than leave a small one small.
     """
     held, pool = _validate(task, guess)
-    truth = task.one_hot(np.concatenate([split.held_out for split in task.splits]))
+    truth = task.targets(np.concatenate([split.held_out for split in task.splits]))
     counts = truth.sum(axis=0) - task.class_count * usual  # One imagined text a class pulls towards `usual`.
 
     def loss(point: Floats) -> tuple[float, Floats]:

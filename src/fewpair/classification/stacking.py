@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax, logit
 
+from fewpair.classification.decision import DecisionRule, cross_entropy
 from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.task import Task
+from fewpair.classification.task import NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task as announce
 
@@ -22,6 +23,9 @@ USUAL_TOTAL = 2.0
 """The sum of the weights, for scores with a spread of 1."""
 TOTAL_DEVIATION, SHARE_DEVIATION, BIAS_DEVIATION = 1.0, 0.8, 0.2
 """The widths of normal priors on the logs of that sum and of each member's share, and on the biases."""
+MULTI_LABEL_BIAS_DEVIATION = 1.5
+MIN_MATCHED = 5
+"""The texts a class from which the shares of a rule's decisions can be judged."""
 
 
 class Member(NamedTuple):
@@ -56,6 +60,8 @@ class Validated(NamedTuple):
     held_out: Ints
     scores: dict[str, Floats]
     """Each member's scores of the held-out rows."""
+    pool_scores: dict[str, Floats]
+    """The same members' scores of the task's `compared` rows."""
 
 
 def cross_validate(task: Task, learn: Learner) -> Validated:
@@ -63,24 +69,31 @@ def cross_validate(task: Task, learn: Learner) -> Validated:
     if len(task.dev) or not len(task.splits[0].held_out):
         with announce("Training"):
             return validate(task, learn(task, task.labelled, task.unlabelled), task.dev)
-    folds = []
+    held, pool = [], []
     with announce(
         "Cross-validating " + ("with unlabelled text" if len(task.unlabelled) else "on labels alone"),
         len(task.splits) + 1,
     ) as advance:
-        for split in task.splits:
+        for split, compared in zip(task.splits, np.array_split(task.compared, len(task.splits)), strict=True):
             members = learn(task, split.train, task.unlabelled[:VALIDATION_POOL])
-            folds.append(validate(task, members, split.held_out).scores)
+            held.append(_scores(task, members, split.held_out))
+            pool.append(_scores(task, members, compared))
             advance(1)
         members = learn(task, task.labelled, task.unlabelled)
-    scores = {name: np.concatenate([fold[name] for fold in folds]) for name in members}
-    return Validated(members, np.concatenate([split.held_out for split in task.splits]), scores)
+    scores, pool_scores = (
+        {name: np.concatenate([fold[name] for fold in folds]) for name in members} for folds in (held, pool)
+    )
+    return Validated(members, np.concatenate([split.held_out for split in task.splits]), scores, pool_scores)
 
 
 def validate(task: Task, members: Members, held_out: Ints) -> Validated:
     return Validated(
-        members, held_out, {name: member.scores(task, held_out) for name, member in members.items()}
+        members, held_out, _scores(task, members, held_out), _scores(task, members, task.compared)
     )
+
+
+def _scores(task: Task, members: Members, rows: Ints) -> dict[str, Floats]:
+    return {name: member.scores(task, rows) for name, member in members.items()}
 
 
 def spread(scores: Floats) -> float:
@@ -95,8 +108,14 @@ class Stack(NamedTuple):
     """Each member's part in the decision."""
     logits: Floats
     """The logits of the held-out rows."""
+    pool_logits: Floats
+    """The logits that the folds' models give the task's `compared` rows."""
+    rule: DecisionRule
+    """The rule that suits those logits."""
+    importance: Floats
+    """The weight of each held-out row, which brings the classes there to the prior."""
     hits: Floats
-    """For each held-out row, its importance if it is classified right, else 0."""
+    """For each held-out row, its importance times the overlap of its predicted and its true labels."""
 
     @property
     def accuracy(self) -> float | None:
@@ -114,15 +133,21 @@ def weigh(task: Task, validated: Validated) -> Stack:
     if task.options.new_classes:  # Held-out labels lack those, and would favour members that never give them.
         names = [name for name in names if validated.members[name].is_self_trained] or names
     spreads = np.array([spread(validated.scores[name]) for name in names])
-    scores = np.stack([validated.scores[name] for name in names], axis=2) / spreads  # [rows, C, members]
-    scores -= scores.mean(axis=1, keepdims=True)
-    truth = task.one_hot(validated.held_out)
-    importance = truth @ (task.prior / np.maximum(truth.sum(axis=0), 1))  # Held-out classes may be too even.
-    importance *= len(truth) / max(importance.sum(), 1e-12)
+    scores, pool_scores = (
+        np.stack([each[name] - each[name].mean(axis=1, keepdims=True) for name in names], axis=2) / spreads
+        for each in (validated.scores, validated.pool_scores)
+    )  # [rows, C, members]
+    truth, multi_label = task.targets(validated.held_out), task.options.multi_label
+    if multi_label:
+        importance, usual_bias = np.ones(len(truth)), logit(task.rates)
+    else:
+        importance, usual_bias = truth @ (task.prior / np.maximum(truth.sum(axis=0), 1)), np.log(task.prior)
+        importance *= len(truth) / max(importance.sum(), 1e-12)
     preferences = np.log([validated.members[name].preference for name in names])
-    centre = np.concatenate([[np.log(USUAL_TOTAL)], preferences, np.log(task.prior)])
+    centre = np.concatenate([[np.log(USUAL_TOTAL)], preferences, usual_bias])
     deviations = np.repeat(
-        [TOTAL_DEVIATION, SHARE_DEVIATION, BIAS_DEVIATION], [1, len(names), task.class_count]
+        [TOTAL_DEVIATION, SHARE_DEVIATION, MULTI_LABEL_BIAS_DEVIATION if multi_label else BIAS_DEVIATION],
+        [1, len(names), task.class_count],
     )
 
     def unpack(point: Floats) -> tuple[float, Floats, Floats]:
@@ -131,19 +156,41 @@ def weigh(task: Task, validated: Validated) -> Stack:
 
     def loss(point: Floats) -> tuple[float, Floats]:
         total, shares, bias = unpack(point)
-        log_p = log_softmax(scores @ (total * shares) + bias, axis=1)
-        errors = importance[:, None] * (np.exp(log_p) - truth)
+        losses, errors = cross_entropy(scores @ (total * shares) + bias, truth, multi_label)
+        errors *= importance[:, None]
         by_member = total * shares * np.tensordot(errors, scores)
         gradient = np.concatenate(
             [[by_member.sum()], by_member - shares * by_member.sum(), errors.sum(axis=0)]
         )
-        return point @ point / 2 - importance @ (log_p * truth).sum(axis=1), point + deviations * gradient
+        return point @ point / 2 + importance @ losses, point + deviations * gradient
 
     point = np.zeros(len(centre))
     if len(truth):
         point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=[(-15, 15)] * len(point)).x
     total, shares, bias = unpack(point)
-    logits = scores @ (total * shares) + bias
-    hits = importance * (logits.argmax(axis=1) == task.classes[validated.held_out])
-    weights = dict(zip(names, (total * shares / spreads).tolist(), strict=True))
-    return Stack(weights, bias, dict(zip(names, shares.tolist(), strict=True)), logits, hits)
+    logits, pool_logits = (each @ (total * shares) + bias for each in (scores, pool_scores))
+    if multi_label:
+        real = slice(task.label_count)
+        rule = DecisionRule.for_f1(expit(logits[:, real]), truth[:, real], NO_LABEL in task.labels)
+    else:
+        real, rule = slice(None), rule_for(task, np.concatenate([logits, pool_logits]))
+    chosen, truth = rule.choose(rule.probabilities(logits[:, real])), truth[:, real] > 0
+    either = (chosen | truth).sum(axis=1)
+    overlap = np.where(either, (chosen & truth).sum(axis=1) / np.maximum(either, 1), 1)
+    return Stack(
+        weights=dict(zip(names, (total * shares / spreads).tolist(), strict=True)),
+        bias=bias,
+        shares=dict(zip(names, shares.tolist(), strict=True)),
+        logits=logits,
+        pool_logits=pool_logits,
+        rule=rule,
+        importance=importance,
+        hits=importance * overlap,
+    )
+
+
+def rule_for(task: Task, logits: Floats) -> DecisionRule:
+    """The rule of a model that gives one label a text, and gives these logits to typical texts."""
+    if task.matches_prior and len(logits) >= MIN_MATCHED * task.class_count:
+        return DecisionRule.matching(logits, task.prior)
+    return DecisionRule()

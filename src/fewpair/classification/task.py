@@ -7,23 +7,27 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fewpair.classification.decision import Flags
+from fewpair.classification.latent import LatentFeatures
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.documents import Documents
 from fewpair.classification.scorers.features import Features, LinearScorer, Matrix
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import log
-from fewpair.corpus import Labelled
+from fewpair.corpus.labels import Example, labels_of
 
 if TYPE_CHECKING:
     from fewpair.classification.scorers.encoder import SentenceEncoder
 
 NO_CLASS = -1
+NO_LABEL = ""
+"""While a multi-label model trains, the texts without any label form a last class of this name."""
 FOLDS = 5
 ENOUGH_HELD_OUT = 600  # Further folds would cost as much again and change little.
 ENOUGH_REFERENCE = 500
 MIN_UNLABELLED_A_CLASS = 3
-SAMPLED = 30_000
+SAMPLED, LATENT_TEXTS, COMPARED = 30_000, 8000, 2000
 EMBEDDED, EMBEDDED_A_CLASS = 4000, 100  # An encoder is slow, and a mean needs no more.
 
 
@@ -38,7 +42,9 @@ class Task:
     labels: list[str]
     documents: Documents
     classes: Ints
-    """The class of each row, or NO_CLASS."""
+    """The class of each row, or NO_CLASS. Of several, it is the rarest."""
+    indicators: Flags
+    """[rows, C]: all the classes that each row was given."""
     labelled: Ints
     names: Ints
     """Rows that hold the name of a class, and then any that hold words related to one."""
@@ -51,23 +57,29 @@ class Task:
     splits: list[Split]
     prior: Floats
     encoder: "SentenceEncoder | None" = None
+    matches_prior: bool = False
+    """Whether the classes are known to be uneven, so that each should get its share of the decisions."""
 
     @classmethod
     def prepare(
         cls,
         options: ClassifierOptions,
         labels: list[str],
-        examples: Sequence[Labelled],
-        hints: Sequence[Labelled],
+        examples: Sequence[Example],
+        hints: Sequence[Example],
         unlabelled: Sequence[str],
-        dev: Sequence[Labelled],
+        dev: Sequence[Example],
         all_folds: bool = False,
     ) -> "Task":
         random = np.random.default_rng(options.seed)
         known = [*examples, *hints, *dev]
         unlabelled = _new_texts(unlabelled, {row.text for row in known}, len(labels))
         number = {label: index for index, label in enumerate(labels)}
-        classes = np.array([number[row.label] for row in known] + [NO_CLASS] * len(unlabelled))
+        indicators = np.zeros((len(known) + len(unlabelled), len(labels)), bool)
+        for index, row in enumerate(known):
+            indicators[index, [number[label] for label in labels_of(row) or [NO_LABEL]]] = True
+        classes = np.full(len(indicators), NO_CLASS)
+        classes[: len(known)] = (indicators[: len(known)] / (1 + indicators.sum(axis=0))).argmax(axis=1)
         example_rows, hint_rows, dev_rows, pool = np.split(
             np.arange(len(classes)), np.cumsum([len(examples), len(hints), len(dev)])
         )
@@ -82,6 +94,7 @@ class Task:
             labels,
             documents,
             classes,
+            indicators,
             labelled=example_rows,
             names=hint_rows,
             hints=hint_rows,
@@ -100,6 +113,18 @@ class Task:
     @property
     def class_count(self) -> int:
         return len(self.labels)
+
+    @property
+    def label_count(self) -> int:
+        """How many classes the finished model has."""
+        return self.class_count - self.labels.count(NO_LABEL)
+
+    @property
+    def rates(self) -> Floats:
+        """The share of the texts that has each label, where a text may have several."""
+        if not len(self.labelled):
+            return self.prior
+        return np.asarray((self.prior * self.counts.sum() + 0.5) / (len(self.labelled) + 1)).clip(max=0.99)
 
     @property
     def seen(self) -> Ints:
@@ -121,6 +146,21 @@ class Task:
     def matrix(self) -> Matrix:
         return self.features.matrix(self.documents)
 
+    @cached_property
+    def latent(self) -> LatentFeatures:
+        rows = np.concatenate([self.labelled, self.hints, self.unlabelled])[:LATENT_TEXTS]
+        return LatentFeatures.learn(self.features, self.documents[rows], self.matrix[rows], self.options.seed)
+
+    @property
+    def counts(self) -> Floats:
+        """How many labelled texts each class has."""
+        return np.asarray(self.indicators[self.labelled].sum(axis=0), float)
+
+    @property
+    def compared(self) -> Ints:
+        """The unlabelled rows on which the folds' models are compared with the final one."""
+        return self.sample[:COMPARED]
+
     def scores(self, scorer: ClassScorer, rows: Ints) -> Floats:
         if isinstance(scorer, LinearScorer):  # Its features are ours, and are worked out already.
             return np.asarray(self.matrix[rows] @ scorer.weights)
@@ -130,8 +170,8 @@ class Task:
         assert self.encoder
         return self.encoder.embed(self.documents[rows])
 
-    def one_hot(self, rows: Ints) -> Floats:
-        return np.equal.outer(self.classes[rows], np.arange(self.class_count)).astype(np.float32)
+    def targets(self, rows: Ints) -> Floats:
+        return self.indicators[rows].astype(np.float32)
 
 
 def _new_texts(unlabelled: Sequence[str], labelled: set[str], class_count: int) -> list[str]:
@@ -147,7 +187,7 @@ def _new_texts(unlabelled: Sequence[str], labelled: set[str], class_count: int) 
     return texts
 
 
-def _folds(examples: Sequence[Labelled], classes: Ints, random: np.random.Generator) -> list[Split]:
+def _folds(examples: Sequence[Example], classes: Ints, random: np.random.Generator) -> list[Split]:
     """Stratified folds. Copies of a text share a fold, and no class loses its last example."""
     rows = np.arange(len(examples))
     folds = np.empty_like(rows)

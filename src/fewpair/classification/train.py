@@ -1,41 +1,41 @@
 """Trains a classifier: prepares the task, runs a method's recipe, and joins its members into a model."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
 import numpy as np
 
+from fewpair.classification.finish import finish
 from fewpair.classification.methods import Recipe, is_neural, recipe_for
-from fewpair.classification.methods.self_training import match_prior
+from fewpair.classification.methods.discriminative import ridge
 from fewpair.classification.methods.zero_shot import name_hints, related_hints, seed_new_classes
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.prior import learn_prior
-from fewpair.classification.record import Record
-from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.scorers.familiarity import STATISTIC_WEIGHTS, Familiarity, TextModel
-from fewpair.classification.scorers.features import LinearScorer
-from fewpair.classification.scorers.gaussian import Centres
-from fewpair.classification.scorers.ngram_bayes import Rehearsal
-from fewpair.classification.stacking import Members, Stack, Validated, is_clearly_worse, weigh
-from fewpair.classification.task import NO_CLASS, Task
+from fewpair.classification.prior import looks_balanced, set_prior
+from fewpair.classification.scorers.documents import without_optional_marks
+from fewpair.classification.scores import f1_scores
+from fewpair.classification.stacking import is_clearly_worse, weigh
+from fewpair.classification.task import NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.progress import log
 from fewpair.common.progress import task as announce
-from fewpair.corpus import Labelled
-from fewpair.corpus.labels import label_key, spelled_as
-from fewpair.ngram.kneser_ney import estimate_ngrams
+from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as, warn_of_blanks
 
 EMBEDDED_AT_ONCE = 1000
+MIN_FOR_OUTLOOK = 30
+SAMPLE_A_CLASS = 5
+"""With this many labels a class, the lack of a class from a sample means something."""
 
 
 def train_classifier(
-    examples: Sequence[Labelled],
+    examples: Sequence[Example],
     options: ClassifierOptions,
     unlabelled: Sequence[str] = (),
-    dev: Sequence[Labelled] = (),
+    dev: Sequence[Example] = (),
 ) -> ClassifierModel:
     started = time.monotonic()
     recipe = recipe_for(options.method)
@@ -43,8 +43,14 @@ def train_classifier(
         log.warning("--steps limits only the LSTM methods, not %s.", options.method)
     if options.pretrained:
         require_extra("pretrained", "transformers", "--pretrained")
+    warn_of_blanks(label for row in examples for label in labels_of(row))
     with _torch_threads(options):
         model = _train(prepare(examples, options, unlabelled, dev), recipe)
+    model.record["options"]["new_classes"] = options.new_classes  # Not those that a codebook added
+    if never := model.record["never_predicted"]:
+        log.warning(
+            "The model never predicts %s. Label more texts of that kind.", ", ".join(map(repr, never))
+        )
     model.record["seconds"] = round(time.monotonic() - started, 1)
     return model
 
@@ -52,37 +58,88 @@ def train_classifier(
 def _train(task: Task, recipe: Recipe) -> ClassifierModel:
     options, validated = task.options, recipe(task)
     stack, alone = weigh(task, validated), None
-    if len(task.unlabelled) and not (options.new_classes or is_neural(options.method)):
-        # Even the features depend on the unlabelled text, so a fair rival starts again without it.
-        bare = task.without_unlabelled()
+    # Even the features depend on the unlabelled text, so a fair rival starts again without it.
+    bare = task.without_unlabelled() if len(task.unlabelled) else task
+    if bare is not task and not (options.new_classes or is_neural(options.method)):
         alone = weigh(bare, bare_validated := recipe(bare))
         if is_clearly_worse(stack, alone):
             log.warning("The unlabelled text did harm on held-out labels, so the model leaves it out.")
             task, validated, stack = bare, bare_validated, alone
     model = finish(task, validated, stack)
     model.record["held_out"]["accuracy_without_unlabelled"] = alone.accuracy if alone else None
+    if len(stack.hits) >= MIN_FOR_OUTLOOK:
+        model.record["held_out"]["gain_from_doubling"] = _gain_from_doubling(bare)
     return model
 
 
+def _gain_from_doubling(task: Task) -> float:
+    """The held-out macro F1 of ridge regression on the training labels, less that on either half of them."""
+    random, real = np.random.default_rng(task.options.seed), slice(task.label_count)
+
+    def predict(rows: Ints, held_out: Ints) -> Floats:
+        rows = np.concatenate([rows, task.hints])
+        texts, targets = task.matrix[rows], task.targets(rows)[:, real]
+        used = np.unique(texts.indices)
+        return np.asarray(
+            task.matrix[held_out][:, used] @ ridge(texts[:, used], targets - targets.mean(axis=0))
+        )
+
+    def macro_f1(folds: Sequence[Floats]) -> float:
+        scores = np.concatenate(folds)
+        ranks = (-scores).argsort(axis=0).argsort(axis=0)  # Each class gets as many texts as it has.
+        return float(f1_scores(truth, ranks < truth.sum(axis=0), np.ones((1, len(truth))))["macro_f1"][0])
+
+    truth, by_fold = task.indicators[np.concatenate([held for _, held in task.splits]), real], []
+    for train, held_out in task.splits:
+        rows = train[np.lexsort([random.random(len(train)), task.classes[train]])]
+        by_fold.append([predict(part, held_out) for part in (rows, rows[::2], rows[1::2])])
+    whole, *halves = map(macro_f1, zip(*by_fold, strict=True))
+    return whole - float(np.mean(halves))
+
+
 def prepare(
-    examples: Sequence[Labelled],
+    examples: Sequence[Example],
     options: ClassifierOptions,
     unlabelled: Sequence[str],
-    dev: Sequence[Labelled],
+    dev: Sequence[Example],
+    all_folds: bool = False,
 ) -> Task:
-    labels = _labels(examples, options.new_classes)
+    examples = spelled_as(list(options.classes), examples)
+    options = _with_codebook(options, examples)
+    labels = _labels(examples, options)
     dev = spelled_as(labels, dev)
-    if strange := sorted({row.label for row in dev} - set(labels)):
+    if strange := sorted({label for row in dev for label in labels_of(row)} - set(labels)):
         raise InputError(f"The dev data has the label '{strange[0]}', which the labelled data lacks.")
-    hints = name_hints(labels, options.new_classes) + related_hints(options)
-    task = Task.prepare(options, labels, examples, hints, unlabelled, dev)
+    hints = name_hints(labels, options) + related_hints(options)
+    if not all(map(labels_of, [*examples, *dev])):
+        labels.append(NO_LABEL)
+    examples, named, dev = (
+        [row._replace(text=without_optional_marks(row.text)) for row in rows]
+        for rows in (examples, hints, dev)
+    )
+    pool = list(map(without_optional_marks, unlabelled))
+    task = Task.prepare(options, labels, examples, named, pool, dev, all_folds)
     if options.pretrained:
         _add_encoder(task, str(options.pretrained))
     if options.new_classes:
         seed_new_classes(task)
-    if options.prior == "learn":
-        task.prior = learn_prior(task)
+    set_prior(task)
     return task
+
+
+def _with_codebook(options: ClassifierOptions, examples: Sequence[Example]) -> ClassifierOptions:
+    """A class of the codebook that has no examples is sought in the text, unless a sample lacks it."""
+    counts = Counter(label for row in examples for label in labels_of(row))
+    if options.classes and (strange := sorted(counts.keys() - options.classes.keys())):
+        log.warning("These labels are not in the codebook: %s.", ", ".join(map(repr, strange)))
+    missing = [name for name in options.classes if name not in counts and name not in options.new_classes]
+    if len(examples) >= SAMPLE_A_CLASS * len(options.classes) and not looks_balanced(
+        np.array([*counts.values()])
+    ):
+        return replace(
+            options, classes=options.classes | {name: options.classes[name] or name for name in missing}
+        )
+    return replace(options, new_classes=[*options.new_classes, *missing])
 
 
 def _add_encoder(task: Task, name: str) -> None:
@@ -113,9 +170,12 @@ def _torch_threads(options: ClassifierOptions) -> AbstractContextManager[None]:
     return torch_threads(min(thread_count(), torch.get_num_threads()))
 
 
-def _labels(examples: Sequence[Labelled], new_classes: Sequence[str]) -> list[str]:
-    labels = sorted({row.label for row in examples})
-    if not labels:
+def _labels(examples: Sequence[Example], options: ClassifierOptions) -> list[str]:
+    new_classes = options.new_classes
+    labels = sorted(
+        {label for row in examples for label in labels_of(row)} | {*options.classes} - {*new_classes}
+    )
+    if not labels and not options.classes:
         raise InputError("There are no labelled texts to learn from.")
     for name in new_classes:
         if not name.strip():
@@ -123,89 +183,9 @@ def _labels(examples: Sequence[Labelled], new_classes: Sequence[str]) -> list[st
         if label_key(name) in map(label_key, labels):
             raise InputError(f"There is a class '{name}' already. A new class is one that has no examples.")
         labels.append(name)
-    if len(labels) < 2:
+    if len(labels) < 2 and all(map(labels_of, examples)):
         raise InputError(
             f"Every text has the label '{labels[0]}', and a classifier needs two classes or more. "
             "Add examples of another, or name one with --new-class."
         )
     return sorted(labels)
-
-
-ORDER = 2
-REHEARSED_POOL = 5000
-BALANCED_FROM = 20
-"""The unlabelled texts a class from which their shares can be trusted to follow the prior."""
-
-
-def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None = None) -> ClassifierModel:
-    """Familiarity is measured against the held-out rows of the `judged` classes, or of all."""
-    scorers, weights, bias = _combine(validated.members, stack)
-
-    def scores(rows: Ints) -> Floats:
-        return np.tensordot(weights, [task.scores(each, rows) for each in scorers], axes=1)
-
-    pool = task.sample
-    on_pool = scores(pool)
-    if len(pool) >= BALANCED_FROM * task.class_count:
-        bias = match_prior(on_pool, task.prior, bias)[1]
-    classes = task.classes.copy()
-    classes[pool] = (on_pool + bias).argmax(axis=1)
-    rehearsed = np.concatenate([task.labelled, task.hints, pool[:REHEARSED_POOL]])
-    rehearsal = Rehearsal.learn(task.documents[rehearsed], classes[rehearsed])
-
-    kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)
-    reference = np.concatenate([validated.held_out[kept], task.reserved])
-    logits = np.concatenate([stack.logits[kept], scores(task.reserved) + bias])
-    familiarity = Familiarity(
-        _text_model(task, task.seen, classes), _statistics(task, reference, logits, classes)
-    )
-    record = _record(task, stack, len(reference))
-    return ClassifierModel(task.labels, scorers, weights, bias, familiarity, rehearsal, record)
-
-
-def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[float], Floats]:
-    scorers = [members[name].scorer for name in stack.weights]
-    weights = [weight * members[name].scale for name, weight in stack.weights.items()]
-    bias = stack.bias + sum(weight * members[name].bias for name, weight in stack.weights.items())
-    weighed = dict(zip(scorers, weights, strict=True))
-    if linear := [each for each in scorers if isinstance(each, LinearScorer)]:
-        total = np.asarray(sum(weighed.pop(each) * each.weights for each in linear))
-        weighed[LinearScorer(linear[0].features, total - total.mean(axis=1, keepdims=True))] = 1.0
-    return list(weighed), list(weighed.values()), bias
-
-
-def _text_model(task: Task, rows: Ints, classes: Ints) -> TextModel:
-    """`classes` holds the known or guessed class of every row of the task that has one."""
-    documents, centres = task.documents[rows], None
-    ngrams, background = (estimate_ngrams(documents.words, len(documents.vocabulary), n) for n in (ORDER, 1))
-    if task.encoder:
-        rows = rows[classes[rows] != NO_CLASS]
-        texts = task.embed(rows)
-        means = [texts[classes[rows] == each].mean(axis=0) for each in np.unique(classes[rows])]
-        centres = Centres(task.encoder, np.array(means))
-    return TextModel(documents.vocabulary, ngrams, background, centres)
-
-
-def _statistics(task: Task, rows: Ints, logits: Floats, classes: Ints) -> Floats:
-    """Each row's statistics under a text model that lacks it, and at most about a tenth of the rest."""
-    statistics = np.zeros((len(rows), len(STATISTIC_WEIGHTS)))
-    parts = min(int(np.ceil(10 * len(rows) / len(task.seen))), 10, len(rows))
-    for part in range(parts):
-        model = _text_model(task, np.setdiff1d(task.seen, rows[part::parts]), classes)
-        statistics[part::parts] = model.statistics(task.documents[rows[part::parts]], logits[part::parts])
-    return statistics
-
-
-def _record(task: Task, stack: Stack, reference_size: int) -> Record:
-    return {
-        "method": task.options.method,
-        "seed": task.options.seed,
-        "options": {name: getattr(task.options, name) for name in ("prior", "new_classes", "steps")}
-        | ({"pretrained": task.encoder.pretrained.name} if task.encoder else {}),
-        "members": {name: round(share, 3) for name, share in stack.shares.items()},
-        "prior": dict(zip(task.labels, task.prior.round(4).tolist(), strict=True)),
-        "labelled": len(task.labelled),
-        "unlabelled": len(task.unlabelled) + len(task.reserved),
-        "held_out": {"texts": len(stack.hits), "accuracy": stack.accuracy},
-        "familiarity_reference": reference_size,
-    }

@@ -1,12 +1,13 @@
 """`fewpair train-classifier`."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from fewpair.classification.record import Record
+from fewpair.classification.record import ClassResult, HeldOut, Record
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 
@@ -14,15 +15,19 @@ METHODS = (
     "auto, naive-bayes, linear, kneser-ney, gaussian, "
     "generative-lstm, independent-lstm or discriminative-lstm."
 )
-SHOWN_CLASSES = 6
+SHOWN_CLASSES, TABULATED_CLASSES = 6, 20
+MIN_GAIN = 1.5
 MIN_FOR_FAMILIARITY = 19  # With fewer, no rank is as low as the default false-alarm rate.
 
 
 def train_classifier(
-    labelled: Annotated[
-        str, Argument(metavar="LABELLED", help="A table of text and label, or fastText's __label__ lines.")
-    ],
     output: flags.OutputModel,
+    labelled: Annotated[
+        str | None,
+        Argument(
+            metavar="LABELLED", help="A table of text and label. Rows may lack a label.", show_default=False
+        ),
+    ] = None,
     unlabelled: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Texts of the same classes. Repeatable.")
     ] = None,
@@ -31,8 +36,13 @@ def train_classifier(
     ] = None,
     method: Annotated[str, Option(metavar="NAME", help=METHODS)] = "auto",
     prior: Annotated[
-        str, Option(metavar="NAME", help="learn, or balanced if the classes are equally common.")
+        str,
+        Option(metavar="NAME", help="How common the classes are: learn, balanced, sample or A=0.7,B=0.3."),
     ] = "learn",
+    multi_label: Annotated[bool, Option("--multi-label", help="A text may have several labels.")] = False,
+    classes: Annotated[
+        Path | None, Option(metavar="FILE", help="A codebook: each class's name and description.")
+    ] = None,
     new_class: Annotated[
         list[str] | None, Option(metavar="NAME", help="A class with no examples. Repeatable.")
     ] = None,
@@ -64,6 +74,8 @@ def train_classifier(
         columns=columns,
         method=method,
         prior=prior,
+        multi_label=multi_label,
+        classes=classes,
         new_classes=new_class or [],
         vectors=vectors,
         pretrained=pretrained,
@@ -82,11 +94,7 @@ def _tell_summary(record: Record, folder: Path) -> None:
         ("Method", f"{record['method']}: {_shares(record['members'])}"),
     ]
     if held_out["texts"]:
-        rows.append(
-            ("Accuracy", f"about {held_out['accuracy']:.0f}%, on {held_out['texts']:,} held-out labels")
-        )
-        if (alone := held_out["accuracy_without_unlabelled"]) is not None:
-            rows.append(("Labels alone", f"about {alone:.0f}%"))
+        rows += _scores(held_out, record["options"]["multi_label"])
     else:
         rows.append(("Note", "No class has a label to spare, so accuracy and calibration are unchecked."))
     if record["familiarity_reference"] < MIN_FOR_FAMILIARITY:
@@ -95,6 +103,53 @@ def _tell_summary(record: Record, folder: Path) -> None:
     tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
     for title, text in rows:
         tell(f"  {title:<14} {text}")
+    if classes := held_out.get("classes"):
+        tell("\n".join(_class_table(classes)))
+
+
+def _scores(held_out: HeldOut, multi_label: bool) -> Iterator[tuple[str, str]]:
+    intervals, commonest = held_out["intervals"], held_out["commonest_class"]
+
+    def line(name: str, value: float | None, of_commonest: float) -> str:
+        low, high = intervals[name]
+        guessing = f"always guessing the commonest class gives {of_commonest:.0f}"
+        return f"about {value:.0f} ({low:.0f} to {high:.0f}); {guessing}"
+
+    yield "Held out", f"{held_out['texts']:,} labels, with 95% intervals"
+    yield "Macro F1", line("macro_f1", held_out["macro_f1"], commonest["macro_f1"])
+    if multi_label:
+        yield "Micro F1", line("micro_f1", held_out["micro_f1"], commonest["micro_f1"])
+    else:  # With one label a text, micro F1 is accuracy.
+        yield "Accuracy", line("accuracy", held_out["accuracy"], commonest["micro_f1"])
+        if (alone := held_out.get("accuracy_without_unlabelled")) is not None:
+            yield "Labels alone", f"an accuracy of about {alone:.0f}"
+    if (gain := held_out.get("gain_from_doubling")) is not None:
+        outlook = f"up to about {gain:.0f} points of macro F1" if gain >= MIN_GAIN else "little"
+        yield "More labels", f"twice as many may add {outlook}; fewpair curve measures it"
+    if intervals["macro_f1"][0] <= commonest["macro_f1"]:
+        yield "Note", "The model is not clearly better than always guessing the commonest class."
+
+
+def _class_table(classes: dict[str, ClassResult]) -> Iterator[str]:
+    """Of many classes, those with the lowest recall."""
+    shown = sorted(classes, key=lambda label: classes[label]["recall"] or 0)[:TABULATED_CLASSES]
+    width = max(map(len, [*shown, "Class"]))
+
+    def cell(result: ClassResult, name: str, value: float | None) -> str:
+        return (
+            "  -" if value is None else "{:3.0f} ({:.0f} to {:.0f})".format(value, *result["intervals"][name])
+        )
+
+    yield f"\n  {'Class':<{width}}  Held out  {'Recall':<16}  Precision"
+    for label, each in classes.items():
+        if label in shown:
+            recall, precision = (
+                cell(each, "recall", each["recall"]),
+                cell(each, "precision", each["precision"]),
+            )
+            yield f"  {label:<{width}}  {each['texts']:8,}  {recall:<16}  {precision}"
+    if len(shown) < len(classes):
+        yield f"  These are the weakest of {len(classes)}. For all, run fewpair inspect MODEL --json."
 
 
 def _shares(shares: dict[str, float]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
+from fewpair.corpus.labels import with_several_labels
 from fewpair.corpus.rows import Labelled, Rows
 from fewpair.corpus.tables.header import looks_like_name
 
@@ -36,6 +37,11 @@ def diagnose(rows: Rows[Any], dev: Rows[Any] | None = None) -> list[Finding]:
         labels = Counter(label for _, label in items)
         found += [
             ("conflict", "giving an earlier text another label", sorted(conflicts)),
+            (
+                "several_labels",
+                "with several labels; train with --multi-label",
+                with_several_labels([label for _, label in items]),
+            ),
             (
                 "rare_label",
                 "with a label that occurs only once",

@@ -19,7 +19,7 @@ from fewpair.corpus import formats, sources
 from fewpair.corpus.folders import class_folders, read_folder
 from fewpair.corpus.formats import records
 from fewpair.corpus.formats.records import grid_in_memory
-from fewpair.corpus.labels import merge_labels
+from fewpair.corpus.labels import MULTI_LABEL_ADVICE, listed_in, merge_labels
 from fewpair.corpus.pairing import pair_files
 from fewpair.corpus.rows import Labelled, ReadOptions, Referenced, Rows, clean
 from fewpair.corpus.tables import columns
@@ -49,7 +49,12 @@ def read_labelled(data: Data, read_options: ReadOptions | None = None) -> Rows[L
     """A folder may also hold a folder for each class, with a text file for each example."""
     read_options = read_options or ReadOptions()
     in_folders = class_folders(Path(data), read_options) if isinstance(data, str | os.PathLike) else None
-    return _labelled(in_folders or read_cells(data, read_options, "labelled texts", columns.labelled_columns))
+    rows = _labelled(in_folders or read_cells(data, read_options, "labelled texts", columns.labelled_columns))
+    for index, row in enumerate(rows.items):
+        if len(listed_in(row.label) or ()) > 1:
+            place = f"{rows.name}, line {rows.place_of(index)}"
+            raise InputError(f"{place}: a text can have only one label here. {MULTI_LABEL_ADVICE}")
+    return rows
 
 
 def read_text(

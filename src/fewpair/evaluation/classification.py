@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binomtest
-from sklearn.metrics import precision_recall_fscore_support
+from sklearn.preprocessing import MultiLabelBinarizer
 
+from fewpair.classification.decision import Flags
 from fewpair.classification.model import ClassifierModel
+from fewpair.classification.scores import f1_intervals, f1_scores, percent, wilson
 from fewpair.common.compute import Floats
 from fewpair.common.progress import log
-from fewpair.corpus import Labelled
-from fewpair.corpus.labels import spelled_as
+from fewpair.corpus.labels import Example, labels_of, spelled_as
 
 BINS = 10
 
@@ -45,8 +45,9 @@ class Bin:
 class Report:
     lines: int
     accuracy: float
+    """The share of texts that get exactly their labels."""
     intervals: dict[str, tuple[float, float]]
-    """95%, by Wilson's method."""
+    """95%: by Wilson's method for accuracy, and by the bootstrap for F1."""
     macro_f1: float
     """Over the classes that occur in the test or are predicted."""
     log_loss: float
@@ -57,46 +58,70 @@ class Report:
     confusions: list[Confusion]
     """Commonest first."""
     calibration: list[Bin]
+    """Of each text's label, or in a multi-label model of every label for every text."""
+    micro_f1: float | None = None
+    """Only for a multi-label model. With one label a text, it equals the accuracy."""
 
 
-def evaluate(model: ClassifierModel, rows: Sequence[Labelled]) -> Report:
-    texts, truth = zip(*spelled_as(model.labels, rows), strict=True)
-    if strange := sorted(set(truth) - set(model.labels)):
+def evaluate(model: ClassifierModel, rows: Sequence[Example]) -> Report:
+    given = list(map(labels_of, spelled_as(model.labels, rows)))
+    if strange := sorted({label for labels in given for label in labels} - set(model.labels)):
         log.warning(
             "The model lacks %d of the test's labels, such as '%s'. They count as errors.",
             len(strange),
             strange[0],
         )
-    results = model.classify(texts)
-    predicted = [each.label for each in results]
-    is_right = np.array([label == guess for label, guess in zip(truth, predicted, strict=True)])
-    on_truth = [each.probabilities.get(label, 0.0) for each, label in zip(results, truth, strict=True)]
-    bins = _bins(np.array([each.probabilities[each.label] for each in results]), is_right)
-    classes = _class_scores(truth, predicted)
-    errors = Counter(pair for pair in zip(truth, predicted, strict=True) if pair[0] != pair[1])
-    low, high = binomtest(int(is_right.sum()), len(rows)).proportion_ci(method="wilson")
+    results, labels = model.classify([row.text for row in rows]), [*model.labels, *strange]
+    binariser = MultiLabelBinarizer(classes=labels)
+    truth, predicted = (
+        binariser.fit_transform(side) > 0 for side in (given, [each.chosen for each in results])
+    )
+    probabilities = np.pad(
+        [list(each.probabilities.values()) for each in results], [(0, 0), (0, len(strange))]
+    )
+    is_right, weights = (truth == predicted).all(axis=1), np.ones(len(rows))
+    if model.multi_label:
+        on_truth, bins = (
+            np.where(truth, probabilities, 1 - probabilities),
+            _bins(probabilities.ravel(), truth.ravel()),
+        )
+    else:
+        on_truth, bins = probabilities[truth], _bins(probabilities[predicted], is_right)
+    f1 = {name: float(each[0]) for name, each in f1_scores(truth, predicted, weights[None]).items()}
+    intervals = f1_intervals(truth, predicted, weights)
+    if not model.multi_label:
+        del intervals["micro_f1"]
+    errors = Counter(
+        (missed, spurious)
+        for has, result in zip(given, results, strict=True)
+        for missed in has
+        for spurious in result.chosen
+        if missed not in result.chosen and spurious not in has
+    )
+    gaps, sizes = [abs(each.confidence - each.accuracy) for each in bins], [each.texts for each in bins]
     return Report(
         lines=len(rows),
         accuracy=100 * float(is_right.mean()),
-        intervals={"accuracy": (100 * float(low), 100 * float(high))},
-        macro_f1=float(np.mean([each.f1 for each in classes.values()])),
+        intervals={"accuracy": percent(wilson(is_right.mean(), len(rows)))} | intervals,
+        macro_f1=f1["macro_f1"],
         log_loss=float(-np.log(np.maximum(on_truth, 1e-15)).mean()),
-        calibration_error=sum(abs(each.confidence - each.accuracy) * each.texts for each in bins) / len(rows),
+        calibration_error=float(np.average(gaps, weights=sizes)),
         unfamiliar=100 * float(np.mean([each.unfamiliar for each in results])),
-        classes=classes,
+        classes=_class_scores(labels, truth, predicted),
         confusions=[Confusion(*pair, count) for pair, count in errors.most_common()],
         calibration=bins,
+        micro_f1=f1["micro_f1"] if model.multi_label else None,
     )
 
 
-def _class_scores(truth: Sequence[str], predicted: Sequence[str]) -> dict[str, ClassScore]:
-    number = {label: index for index, label in enumerate(sorted({*truth, *predicted}))}
-    sides = ([number[label] for label in side] for side in (truth, predicted))
-    *shares, counts = precision_recall_fscore_support(*sides, labels=list(number.values()), zero_division=0)
-    rows = (100 * np.transpose(shares)).tolist()
+def _class_scores(labels: Sequence[str], truth: Flags, predicted: Flags) -> dict[str, ClassScore]:
+    counts = ((truth & predicted).sum(axis=0), truth.sum(axis=0), predicted.sum(axis=0))
     return {
-        label: ClassScore(precision, recall, f1, int(count))
-        for label, (precision, recall, f1), count in zip(number, rows, counts, strict=True)
+        label: ClassScore(
+            100 * right / max(got, 1), 100 * right / max(has, 1), 200 * right / (has + got), has
+        )
+        for label, right, has, got in sorted(zip(labels, *(each.tolist() for each in counts), strict=True))
+        if has or got
     }
 
 

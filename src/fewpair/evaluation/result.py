@@ -23,6 +23,7 @@ TITLES = {
     "new_names_right": "New names right",
     "new_names_wrong": "New names wrong",
     "macro_f1": "Macro F1",
+    "micro_f1": "Micro F1",
     "calibration_error": "Calibration error",
     "log_loss": "Log loss",
     "unfamiliar": "Unfamiliar",

@@ -75,7 +75,7 @@ def after(rounds: Iterator[Round], count: int) -> Round:
 
 def _labelled_counts(task: Task, rows: Ints) -> Floats:
     rows = np.concatenate([rows, task.hints])
-    return np.asarray(task.matrix[rows].T @ (LABEL_WEIGHT * task.one_hot(rows)))
+    return np.asarray(task.matrix[rows].T @ (LABEL_WEIGHT * task.targets(rows)))
 
 
 def _totals(counts: Floats) -> Floats:
@@ -161,6 +161,8 @@ class StoppedEm:
         task, pool = self._task, self._task.unlabelled[:VALIDATION_POOL]
         if task.options.new_classes:  # Such a class has to be found as a cluster, and that takes time.
             return True
+        if task.options.multi_label:  # A text cannot lie in two clusters.
+            return False
         errors = np.zeros(2)
         for rows, held_out in task.splits:
             rounds = expectation_maximisation(task, rows, pool, task.prior)

@@ -18,6 +18,9 @@ from fewpair.ngram.kneser_ney import estimate_ngrams
 # Tuned constants, measured by `benchmarks.classify accuracy`.
 LABELS_ONLY, STUDENT = 0.1, 2.0
 """The preferences for a member that ignores the unlabelled text, and for one taught by EM, where EM has 1."""
+EARLY_EM, LATENT = 0.3, 1.0
+"""The preferences where the classes are not the text's clusters, measured by `benchmarks.survey samples`."""
+TEACHER_SHARPNESS = 2.0
 NGRAM_ORDER = 3
 NGRAM_ROUNDS = 4
 
@@ -36,13 +39,10 @@ def naive_bayes(task: Task) -> Validated:
 
 def linear(task: Task) -> Validated:
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
-        members = {"SVM": _svm(task, rows)}
+        members = _discriminative(task, rows)
         if len(pool):
-            guesses = members["SVM"].scores(task, pool)
-            posteriors, _ = match_prior(2 * guesses / spread(guesses), task.prior)
-            members["self-trained ridge"] = _member(
-                task, discriminative.self_train(task, rows, pool, posteriors)
-            )
+            [teacher] = members.values()
+            members["self-trained ridge"] = _member(task, _student(task, rows, pool, teacher))
         return members
 
     return cross_validate(task, learn)
@@ -55,17 +55,18 @@ def auto(task: Task) -> Validated:
     em = StoppedEm(task)
 
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
-        members = {"naive Bayes": _naive_bayes(task, rows), "SVM": _svm(task, rows)}
+        members = {"naive Bayes": _naive_bayes(task, rows)} | _discriminative(task, rows)
         by_words = None
         if len(pool):
             teacher = em.run(rows, pool)
-            student = discriminative.self_train(task, rows, pool, teacher.posteriors)
             if em.classes_are_clusters:
-                by_words = teacher.logits + teacher.bias
+                members["EM"], by_words = _member(task, teacher), teacher.logits + teacher.bias
             else:
-                focused = em.run_focused(rows, pool, student.weights)
-                student = discriminative.self_train(task, rows, pool, focused.posteriors)
-            members |= {"EM": _member(task, teacher), "self-trained ridge": _member(task, student, STUDENT)}
+                members["EM"] = _member(task, teacher, EARLY_EM)
+                latent = members["latent ridge"] = members.get("latent ridge") or _latent(task, rows)
+                teacher = em.run_focused(rows, pool, _student(task, rows, pool, latent).weights)
+            student = discriminative.self_train(task, rows, pool, teacher.posteriors)
+            members["self-trained ridge"] = _member(task, student, STUDENT)
         return members | gaussians(task, rows, pool, by_words) if task.encoder else members
 
     return cross_validate(task, learn)
@@ -82,9 +83,23 @@ def _naive_bayes(task: Task, rows: Ints) -> Member:
     return Member(scorer, np.zeros(task.class_count), preference=LABELS_ONLY)
 
 
-def _svm(task: Task, rows: Ints) -> Member:
+def _discriminative(task: Task, rows: Ints) -> Members:
+    if task.options.multi_label:  # The SVM takes one label a text.
+        return {"latent ridge": _latent(task, rows)}
     weights, bias = discriminative.support_vector_machine(task, rows)
-    return Member(LinearScorer(task.features, weights), bias, preference=LABELS_ONLY)
+    return {"SVM": Member(LinearScorer(task.features, weights), bias, preference=LABELS_ONLY)}
+
+
+def _latent(task: Task, rows: Ints) -> Member:
+    scorer = LinearScorer(task.features, discriminative.latent_ridge(task, rows))
+    usual = task.compared if len(task.compared) else np.concatenate([rows, task.hints])
+    return Member(scorer, -task.scores(scorer, usual).mean(axis=0), preference=LATENT)
+
+
+def _student(task: Task, rows: Ints, pool: Ints, teacher: Member) -> Round:
+    guesses = teacher.scores(task, pool)
+    posteriors, _ = match_prior(TEACHER_SHARPNESS * guesses / spread(guesses), task.prior)
+    return discriminative.self_train(task, rows, pool, posteriors)
 
 
 def kneser_ney(task: Task) -> Validated:

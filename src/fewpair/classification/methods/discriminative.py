@@ -13,7 +13,7 @@ from fewpair.classification.task import Task
 from fewpair.common.compute import Floats, Ints
 
 # Tuned constants, measured by `benchmarks.classify accuracy`.
-GRADIENT_STEPS = 5
+GRADIENT_STEPS, LATENT_STEPS = 5, 20
 RIDGE = 1.0
 SHARPNESS = 10.0
 """From fitted posteriors, which lie between 0 and 1, to logits."""
@@ -41,17 +41,28 @@ def self_train(task: Task, rows: Ints, pool: Ints, posteriors: Floats) -> Round:
     rows = np.concatenate([rows, task.hints])
     texts = task.matrix[np.concatenate([rows, pool])]
     weights = SHARPNESS * ridge(
-        texts, np.concatenate([task.one_hot(rows), posteriors]) - task.prior.astype(np.float32)
+        texts, np.concatenate([task.targets(rows), posteriors]) - task.prior.astype(np.float32)
     )
     logits = (texts @ weights)[len(rows) :]
     return Round(weights, logits, *match_prior(logits, task.prior))
 
 
-def ridge(texts: Matrix, targets: Floats) -> Floats:
+def latent_ridge(task: Task, rows: Ints) -> Floats:
+    """The weights of ridge regression on the labels, through the features that all the texts suggest."""
+    rows = np.concatenate([rows, task.hints])
+    texts, targets = task.latent.expand(task.matrix[rows]), task.targets(rows)
+    targets = (targets - targets.mean(axis=0)) / np.sqrt(targets.mean(axis=0) + 1 / len(rows))
+    used = np.unique(texts.indices)
+    weights = np.zeros((texts.shape[1], task.class_count), np.float32)
+    weights[used] = ridge(texts[:, used], targets, LATENT_STEPS)
+    return task.latent.fold(weights)
+
+
+def ridge(texts: Matrix, targets: Floats, steps: int = GRADIENT_STEPS) -> Floats:
     """A few steps of conjugate gradients, for all classes at once: scikit-learn takes one class at a time."""
     residual = texts.T @ targets
     weights, direction, error = np.zeros_like(residual), residual.copy(), _dots(residual, residual)
-    for _ in range(GRADIENT_STEPS):
+    for _ in range(steps):
         image = texts.T @ (texts @ direction) + RIDGE * direction
         step = error / _dots(direction, image)
         weights += step * direction

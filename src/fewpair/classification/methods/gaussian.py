@@ -30,7 +30,8 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
     Left to itself, EM would shape the covariance to confirm its own mistakes.
     """
     rows = np.concatenate([rows, task.hints])
-    texts, posteriors = task.embed(rows), LABEL_WEIGHT * task.one_hot(rows)
+    texts, targets = task.embed(rows), task.targets(rows)
+    posteriors = LABEL_WEIGHT * targets / targets.sum(axis=1, keepdims=True)
     scatter = LABEL_WEIGHT * texts.T @ texts
     scorer, means = _fit(task, texts, posteriors, scatter, len(task.labelled))
     # The folds must score on the scale of the final model, though their classes look tighter.
@@ -57,7 +58,7 @@ def _fit(
 ) -> tuple[GaussianScorer, Floats]:
     """The scorer and its means. `scatter` is the sum of the texts' outer products, which EM never changes."""
     assert task.encoder
-    sizes, dimensions = posteriors.sum(axis=0), len(scatter)
+    sizes, dimensions = posteriors.sum(axis=0) + 1e-9, len(scatter)
     means = posteriors.T @ texts / sizes[:, None]
     covariance = (scatter - (means.T * sizes) @ means) / sizes.sum()
     trust = labels / (labels + ROUND_COVARIANCE * dimensions)

@@ -197,7 +197,7 @@ def tells_classes_apart(task: Task, network: LstmClassifier, vocabulary: Vocabul
     """The log-likelihood of held-out labels at the best temperature: steadier than their accuracy."""
     if not len(rows := _few(task, task.splits[0].held_out)):
         return None
-    texts, truth = encode(task, rows, vocabulary), task.one_hot(rows)
+    texts, truth = encode(task, rows, vocabulary), task.targets(rows)
 
     def criterion() -> float:
         scores = sum_words(score_words(network, texts), texts)

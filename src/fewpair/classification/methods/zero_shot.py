@@ -28,13 +28,17 @@ DIMENSIONS = 100
 COMMON_WORDS, RELATED_WORDS = 30_000, 30
 
 
-def name_hints(labels: Sequence[str], new_classes: Sequence[str]) -> list[Labelled]:
-    """A name is one more example of its class, unless it is a mere code such as 3 or B."""
-    return [
-        Labelled(label.replace("_", " "), label)
-        for label in labels
-        if label in new_classes or (any(map(str.isalpha, label)) and len(label.encode(errors="replace")) > 1)
-    ]
+def name_hints(labels: Sequence[str], options: ClassifierOptions) -> list[Labelled]:
+    """A name is one more example of its class, with its description, unless it is a mere code such as 3."""
+    hints = []
+    for label in labels:
+        is_word = any(map(str.isalpha, label)) and len(label.encode(errors="replace")) > 1
+        name, description = label.replace("_", " "), options.classes.get(label)
+        if description:
+            hints.append(Labelled(f"{name}: {description}" if is_word else description, label))
+        elif is_word or label in options.new_classes:
+            hints.append(Labelled(name, label))
+    return hints
 
 
 def related_hints(options: ClassifierOptions) -> list[Labelled]:
@@ -60,13 +64,13 @@ def word_vectors(task: Task) -> Floats:
 def name_vectors(task: Task, vectors: Floats) -> Floats:
     """One row for each class: the mean vector of its name's words, or zero."""
     rows = task.names[np.unique(task.classes[task.names], return_index=True)[1]]
-    return np.asarray(normalize(task.one_hot(rows).T @ (task.matrix[rows][:, : len(vectors)] @ vectors)))
+    return np.asarray(normalize(task.targets(rows).T @ (task.matrix[rows][:, : len(vectors)] @ vectors)))
 
 
 def seed_new_classes(task: Task) -> None:
     """Turn into hints the unlabelled texts that are near to a new name and far from the known classes."""
     if not len(task.unlabelled):
-        if task.options.vectors is None and not task.encoder:
+        if task.options.vectors is None and not task.encoder and not task.options.classes:
             raise InputError(
                 "A class without examples is found by its name, in --unlabelled text or --vectors, "
                 "or by a --pretrained encoder."
@@ -75,18 +79,24 @@ def seed_new_classes(task: Task) -> None:
         return
     if task.encoder:
         pool = task.matrix[task.sample]
-        nearness = task.embed(task.sample) @ task.embed(task.names).T @ task.one_hot(task.names)
+        nearness = task.embed(task.sample) @ task.embed(task.names).T @ task.targets(task.names)
     else:
         vectors, pool = word_vectors(task), task.matrix[task.unlabelled]
         nearness = normalize(pool[:, : len(vectors)] @ vectors) @ name_vectors(task, vectors).T
-    known = (pool @ ridge(task.matrix[task.labelled], task.one_hot(task.labelled))).max(axis=1)
+    if not task.encoder and task.options.classes:  # A description shares words with its texts.
+        nearness = _standard(nearness) + _standard(
+            (pool @ task.matrix[task.names].T) @ task.targets(task.names)
+        )
+    known = (pool @ ridge(task.matrix[task.labelled], task.targets(task.labelled))).max(axis=1)
     count = int(np.clip(SEEDS_OF_A_CLASS * len(known) / task.class_count, 1, SEEDS))
     is_seed = np.zeros(len(known), bool)
     for name in task.options.new_classes:
         label = task.labels.index(name)
-        promise = _standard(nearness[:, label]) - _standard(known)
+        rivals = known if len(task.labelled) else np.delete(nearness, label, axis=1).max(axis=1)
+        promise = _standard(nearness[:, label]) - _standard(rivals)
         seeds = np.argsort(np.where(is_seed, np.inf, -promise), kind="stable")[:count]
         is_seed[seeds], task.classes[task.unlabelled[seeds]] = True, label
+        task.indicators[task.unlabelled[seeds], label] = True
     seeds = np.flatnonzero(is_seed)
     task.hints = np.concatenate([task.hints, task.unlabelled[seeds]])
     task.unlabelled = np.delete(task.unlabelled, seeds)

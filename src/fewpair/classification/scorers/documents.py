@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -15,6 +16,9 @@ from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabular
 SPACE, LETTER, MARK, ALONE = range(4)
 # In scripts without spaces each character counts as a word, and pairs of words recover the rest.
 _UNSPACED = regex.compile(f"[{CJK}{SOUTHEAST_ASIAN}]")
+OPTIONAL_MARKS = regex.compile(
+    r"[[\u0591-\u05c7\u064b-\u0652\u0670]&&\p{Mn}]|[\xad\u0640\u2060\ufeff]", regex.V1
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +64,13 @@ class Documents:
         sentences = RaggedIds((np.cumsum(used, dtype=np.int32) - 1)[ids], offsets)
         return Documents(vocabulary, sentences, [self.texts[row] for row in rows.tolist()], self.embeddings)
 
+    def cut(self, length: int) -> "Documents":
+        """The first `length` words of each text."""
+        (ids, offsets), tokens = self.words, self.vocabulary.tokens
+        return Documents.of(
+            " ".join(tokens[word] for word in ids[start:end][:length]) for start, end in pairwise(offsets)
+        )
+
     def encoded(self, vocabulary: Vocabulary) -> RaggedIds:
         return RaggedIds(look_up(self.vocabulary.tokens, vocabulary)[self.words.ids], self.words.offsets)
 
@@ -68,6 +79,11 @@ class Documents:
         counts = np.bincount(self.words.ids, minlength=len(self.vocabulary))
         kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)][:max_size]
         return Vocabulary([*RESERVED, *(self.vocabulary.tokens[word] for word in kept.tolist())])
+
+
+def without_optional_marks(text: str) -> str:
+    """The same word is written with and without Arabic or Hebrew vowel marks, tatweel or a soft hyphen."""
+    return text if text.isascii() else OPTIONAL_MARKS.sub("", text)
 
 
 def code_points(text: str) -> Ints:

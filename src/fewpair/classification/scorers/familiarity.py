@@ -3,9 +3,10 @@
 Three statistics are pooled: the best class's lead catches other subjects, log p(x) catches strange
 words, and its ratio to a background model without word order catches known words in a strange order.
 With a pretrained encoder, the distance from the nearest class takes the place of the lead.
+All three depend on length, so a short text is compared with held-out texts that were cut as short.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import log_expit
@@ -20,6 +21,11 @@ from fewpair.text.vocabulary import UNKNOWN, Vocabulary
 STATISTIC_WEIGHTS = np.array([2.0, 1.0, 1.0])
 STATISTIC_WEIGHTS_WITH_ENCODER = np.array([6.0, 1.0, 1.0])
 LOGISTIC_SCALE = 1.7  # Makes the logistic curve match the normal one.
+
+
+def lead(logits: Floats) -> Floats:
+    """How far the best class is ahead of the average one."""
+    return np.asarray(logits.max(axis=1) - logits.mean(axis=1))
 
 
 @dataclass(eq=False)
@@ -37,9 +43,7 @@ class TextModel:
         lengths = sentences.lengths + 1
         likelihood = self.ngrams.score(sentences) / lengths
         ratio = likelihood - self.background.score(sentences) / lengths
-        subject = (
-            self.centres.nearness(documents) if self.centres else logits.max(axis=1) - logits.mean(axis=1)
-        )
+        subject = self.centres.nearness(documents) if self.centres else lead(logits)
         return np.stack([subject, likelihood, ratio], axis=1)
 
     def knows_a_word(self, documents: Documents) -> np.ndarray:
@@ -55,22 +59,33 @@ class Familiarity:
     text_model: TextModel
     reference: Floats
     """The statistics of held-out texts of the kind that the classifier is for, [n, 3]."""
+    cut_references: list[Floats] = field(default_factory=list)
+    """The statistics of the same texts, cut ever less short."""
+    lengths: list[int] = field(default_factory=list)
+    """The number of words in each cut, and last the length from which a text is compared with whole ones."""
 
     def __post_init__(self) -> None:
-        if self.reference.shape[1:] != STATISTIC_WEIGHTS.shape:
+        self._references = [*self.cut_references, self.reference]
+        if any(each.shape[1:] != STATISTIC_WEIGHTS.shape for each in self._references):
             raise ValueError("the familiarity's reference has the wrong shape")
-        self._ranked = np.sort(self._pool(self.reference)) if len(self.reference) else np.zeros(0)
+        if self.cut_references and len(self.lengths) != len(self._references):
+            raise ValueError("the familiarity's lengths do not fit its references")
+        self._ranked = [np.sort(self._pool(each, each)) for each in self._references if len(each)]
 
     def of(self, documents: Documents, logits: Floats) -> Floats:
         """Each text's rank among the reference, from 0 to 1: a share r of such texts falls at or below r."""
-        ranks = np.ones(len(documents))
-        if len(self.reference):
-            pooled = self._pool(self.text_model.statistics(documents, logits))
-            ranks += np.searchsorted(self._ranked, pooled, side="right")
-        return np.where(self.text_model.knows_a_word(documents), ranks / (len(self.reference) + 1), 0.0)
+        ranks = np.zeros(len(documents)) if self._ranked else np.ones(len(documents))
+        statistics = self.text_model.statistics(documents, logits)
+        lengths = self.lengths or [1]
+        place = np.interp(np.log(documents.words.lengths.clip(1)), np.log(lengths), np.arange(len(lengths)))
+        for index, (reference, ranked) in enumerate(zip(self._references, self._ranked, strict=False)):
+            rows = np.flatnonzero(np.abs(place - index) < 1)  # Between two cuts, the ranks are interpolated.
+            below = np.searchsorted(ranked, self._pool(statistics[rows], reference), side="right")
+            ranks[rows] += (1 - np.abs(place[rows] - index)) * (1 + below) / (1 + len(ranked))
+        return np.where(self.text_model.knows_a_word(documents), ranks, 0.0)
 
-    def _pool(self, statistics: Floats) -> Floats:
+    def _pool(self, statistics: Floats, reference: Floats) -> Floats:
         """Fisher's method: a sum of log tail probabilities, so that one very low statistic is enough."""
-        standard = (statistics - self.reference.mean(axis=0)) / (self.reference.std(axis=0) + 1e-3)
+        standard = (statistics - reference.mean(axis=0)) / (reference.std(axis=0) + 1e-3)
         weights = STATISTIC_WEIGHTS_WITH_ENCODER if self.text_model.centres else STATISTIC_WEIGHTS
         return np.asarray(log_expit(LOGISTIC_SCALE * standard) @ weights)

@@ -53,6 +53,11 @@ class Rehearsal:
         keys, counts = np.unique(states * size + ended.ids, return_counts=True)
         return cls(documents.vocabulary, keys, counts.astype(np.int32))
 
+    @property
+    def classes(self) -> Ints:
+        """The classes that have texts."""
+        return np.unique(self.keys // len(self.vocabulary) ** 2)
+
     def sample(self, classes: Ints, random: np.random.Generator) -> list[str]:
         """One text for each entry of `classes`."""
         size, totals = len(self.vocabulary), np.concatenate([[0], np.cumsum(self.counts)])

@@ -1,8 +1,8 @@
 """fastText's lines: `__label__sport The match was close.`"""
 
+import json
 import re
 
-from fewpair.common.errors import InputError
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
@@ -11,12 +11,9 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")  # fastText's own scri
 
 def read(source: Source) -> list[Grid]:
     rows = []
-    for number, line in enumerate(source.lines, 1):
-        labels = set(_LABEL.findall(line))
-        if len(labels) > 1:
-            raise InputError(
-                f"{source.name}, line {number}: a text can have only one label. Keep the main one."
-            )
-        rows.append([_LABEL.sub("", line), "".join(labels)])
+    for line in source.lines:
+        labels = list(dict.fromkeys(_LABEL.findall(line)))
+        cell = json.dumps(labels, ensure_ascii=False) if len(labels) > 1 else "".join(labels)
+        rows.append([_LABEL.sub("", line), cell])
     lines = list(range(1, len(rows) + 1))
     return [Grid(source.name, rows, lines, source.described("fastText"), names=["text", "label"])]

@@ -9,6 +9,7 @@ from typing import Any
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
+from fewpair.corpus.formats.label_studio import flattened
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.roles import meaning_of
@@ -21,7 +22,7 @@ Path = tuple[str, ...]
 
 def read(source: Source) -> list[Grid]:
     found = list(_records(source))
-    records, lines = [record for record, _, _ in found], [line for _, line, _ in found]
+    records, lines = flattened([record for record, _, _ in found]), [line for _, line, _ in found]
     if len(records) == 1 and isinstance(records[0], dict):
         records = _unwrapped(source, records[0])
         lines *= len(records)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container
 
 from fewpair.common.errors import InputError
+from fewpair.corpus.labels import MULTI_LABEL_ADVICE
 from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions
 from fewpair.corpus.tables.layout import Layout
@@ -45,6 +46,8 @@ def labelled_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     if read_options.columns:
         return named_columns(layout, read_options.named_columns, purpose, {2})
     profiles, labels = layout.profiles, _named_labels(layout)
+    if any(layout.names[column].endswith(".2") for column in labels):  # The second item of a JSON list
+        raise InputError(f"{layout.grid.name} gives some texts several labels. {MULTI_LABEL_ADVICE}")
     texts = layout.with_role(Role.TEXT) or layout.with_role(Role.SOURCE)
     texts = texts or [column for column in layout.texts(at_least=1) if column not in labels]
     if not labels and len(texts) == len(layout.used) == 2:

@@ -1,7 +1,7 @@
 """What the report shows of a classifier."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.classification.model import Classification, ClassifierModel
-from fewpair.corpus import Labelled
-from fewpair.corpus.labels import label_key, spelled_as
+from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as
 from fewpair.evaluation.classification import Report, evaluate
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import Page, highest
@@ -30,7 +29,7 @@ class Line(NamedTuple):
 class ClassifierPage(Page):
     template = "classifier.html"
 
-    rows: Sequence[Labelled]
+    rows: Sequence[Example]
     model: ClassifierModel
     rival: ClassifierModel | None = None
 
@@ -45,8 +44,8 @@ class ClassifierPage(Page):
     def differences(self) -> dict[str, Difference]:
         if self.rival is None:
             return {}
-        truth = [[label_key(row.label)] for row in self.rows]
-        ours, theirs = ([label_key(each.label) for each in answers] for answers in self._answers)
+        truth = [[_key(labels_of(row))] for row in self.rows]
+        ours, theirs = ([_key(each.chosen) for each in answers] for answers in self._answers)
         return compare({"accuracy": accuracy(ours, truth)}, {"accuracy": accuracy(theirs, truth)})
 
     @property
@@ -64,9 +63,11 @@ class ClassifierPage(Page):
     @property
     def matrix(self) -> Counter[tuple[str, str]] | None:
         """Texts by their label and their prediction, if the classes are few enough to draw."""
-        if len(self.report.classes) > MAX_CLASSES_IN_A_MATRIX:
+        if self.model.multi_label or len(self.report.classes) > MAX_CLASSES_IN_A_MATRIX:
             return None
-        return Counter((row.label, each.label) for row, each in zip(self.rows, self._answers[0], strict=True))
+        return Counter(
+            (labels_of(row)[0], each.label) for row, each in zip(self.rows, self._answers[0], strict=True)
+        )
 
     @cached_property
     def _answers(self) -> list[list[Classification]]:
@@ -77,7 +78,7 @@ class ClassifierPage(Page):
         """The probability of each wrong answer, and 0 for a right one."""
         return np.array(
             [
-                each.probabilities[each.label] * (label_key(each.label) != label_key(row.label))
+                _sureness(each, labels_of(row)) if _key(each.chosen) != _key(labels_of(row)) else 0
                 for row, each in zip(self.rows, self._answers[which], strict=True)
             ]
         )
@@ -85,6 +86,20 @@ class ClassifierPage(Page):
     def _lines(self, rows: list[int]) -> list[Line]:
         explained = self.model.classify([self.rows[row].text for row in rows], explain=True)
         return [
-            Line(*self.rows[row], [answer, *(answers[row] for answers in self._answers[1:])])
+            Line(
+                self.rows[row].text,
+                ", ".join(labels_of(self.rows[row])),
+                [answer, *(answers[row] for answers in self._answers[1:])],
+            )
             for row, answer in zip(rows, explained, strict=True)
         ]
+
+
+def _key(labels: Iterable[str]) -> str:
+    return "\n".join(sorted(map(label_key, labels)))
+
+
+def _sureness(wrong: Classification, truth: Sequence[str]) -> float:
+    """The probability of the surest label given in error, or else against the surest one left out."""
+    spurious = [wrong.probabilities[label] for label in wrong.chosen if label not in truth]
+    return max(spurious or [(1 - wrong.probabilities.get(label, 0)) / 2 for label in truth])

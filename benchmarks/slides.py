@@ -36,6 +36,9 @@ MIXES = {
     "channel + LM + bias": {CHANNEL: 1.0, LANGUAGE: 0.7, LENGTH: 1.0},
     "direct + channel + LM + bias": ssnt.START_WEIGHTS,
 }
+BASELINES = {"no attention": {"attention": False, "copy": False}, "attention": {"attention": True}}
+LITTLE_TEXT = ", little text"  # The language model sees only the pairs' targets.
+ROWS = [*BASELINES, *MIXES, *(name + LITTLE_TEXT for name, weights in MIXES.items() if CHANNEL in weights)]
 RESAMPLES = 1000
 
 
@@ -55,32 +58,31 @@ class Only:
         ]
 
 
-def systems(job: Job, text_sizes: Sequence[int], with_baselines: bool) -> Iterator[tuple[str, int, System]]:
+def systems(job: Job, names: Sequence[str]) -> Iterator[tuple[str, int, System]]:
     """Each row's name, its lines of language-model text and its system. The first is the direct model."""
-    lines = job.data.all_target_lines()
+    lines, paired = job.data.all_target_lines(), len(job.data.pairs)
     with training(job, job.data.target_text) as trainer:
         grid, validator = ssnt.train_parts(job, trainer), Validator(job, trainer.subwords)
-        languages = {
-            size: grid.language
-            if size == len(lines)
-            else ssnt.train_language_model(job, trainer, lines[:size], 1)
-            for size in text_sizes
-        }
+        languages = {len(lines): grid.language}
+        if any(name.endswith(LITTLE_TEXT) for name in names):
+            languages[paired] = ssnt.train_language_model(job, trainer, lines[:paired], 1)
     yield "direct", 0, validator.tuned_beam(grid.direct)
-    for name, attention in {"no attention": False, "attention": True}.items() if with_baselines else ():
-        network = replace(job.options.network, attention=attention, copy=None if attention else False)
-        alone = replace(job.data, target_text=[])
-        [outcome] = supervised.run_lstm(
-            replace(job, data=alone, options=replace(job.options, network=network))
+    for name in names:
+        if name in BASELINES:
+            options = replace(job.options, network=replace(job.options.network, **BASELINES[name]))
+            [outcome] = supervised.run_lstm(
+                replace(job, data=replace(job.data, target_text=[]), options=options)
+            )
+            yield name, 0, outcome.forward.system
+            continue
+        size, weights = (
+            paired if name.endswith(LITTLE_TEXT) else len(lines),
+            MIXES[name.removesuffix(LITTLE_TEXT)],
         )
-        yield name, 0, outcome.forward.system
-    for size, language in languages.items():
-        for name, weights in MIXES.items():
-            if size == len(lines) or CHANNEL in weights:
-                system = System(
-                    {"ssnt": Only(replace(grid, language=language), list(weights))}, weights=weights
-                )
-                yield name, size, tune(system, validator.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
+        system = System(
+            {"ssnt": Only(replace(grid, language=languages[size]), list(weights))}, weights=weights
+        )
+        yield name, size, tune(system, validator.dev, job.metric, ssnt.TUNING_ROUNDS, 3 * grid.k2)
 
 
 def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], references: Sequence[str]) -> str:
@@ -110,16 +112,15 @@ def gain(metric: str, outputs: Sequence[str], baseline: Sequence[str], reference
     return f"{whole:+.1f} ({low:+.1f} to {high:+.1f})"
 
 
-def block(folder: Path, pairs: list[Pair], arguments: argparse.Namespace, is_largest: bool) -> Row:
+def block(folder: Path, pairs: list[Pair], arguments: argparse.Namespace) -> Row:
     """The rows for one number of pairs. They share their networks, so they are kept together."""
     is_translation = arguments.table == "translation"
     dev, test = (read_pairs(folder / f"{name}.tsv").items for name in ("dev", "test"))
     data = Data.prepare(pairs, dev[: arguments.dev], [], read_text(folder / "target.txt").items, seed=0)
     job = Job(data, Options(steps=arguments.steps, device=arguments.device), Policy.learn(pairs))
-    sizes = [len(data.all_target_lines())] if is_translation else [len(pairs), len(data.all_target_lines())]
     sources, references = zip(*test[: arguments.test], strict=True)
     wanted, direct, rows = [[each] for each in references], None, []
-    for name, lines, system in systems(job, sizes, with_baselines=is_largest):
+    for name, lines, system in systems(job, arguments.rows):
         outputs = system.best(sources)
         direct = direct or outputs
         scores = (
@@ -143,6 +144,7 @@ def main() -> None:
     parser.add_argument("--test", type=int, help="Score only so many pairs.")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--sizes", type=int, nargs="+", help="Only these numbers of pairs.")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, help="Beside the direct model.")
     add_flags(parser)
     arguments = parser.parse_args()
     name, sizes, scores, over = {
@@ -153,8 +155,8 @@ def main() -> None:
     print(f"| Model | Pairs | Lines for the LM | {scores} | {over} over direct |\n" + "|---" * 5 + "|")
     with using_threads(arguments.threads):
         for size in arguments.sizes or sizes:
-            key = [arguments.table, size, arguments.steps, arguments.dev, arguments.test]
-            run = partial(block, arguments.data / name, pairs[:size], arguments, size == sizes[-1])
+            key = [arguments.table, size, arguments.rows, arguments.steps, arguments.dev, arguments.test]
+            run = partial(block, arguments.data / name, pairs[:size], arguments)
             print(*kept(arguments, key, run)["rows"], sep="\n", flush=True)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fewpair.common.errors import FewpairError, InputError, ModelError
 
 if TYPE_CHECKING:
+    from fewpair.api.check import check
     from fewpair.api.classify_file import ClassifiedFile, classify_file
     from fewpair.api.curve import curve
     from fewpair.api.evaluate import evaluate
@@ -25,10 +26,12 @@ if TYPE_CHECKING:
     from fewpair.evaluation.curve import Curve
     from fewpair.evaluation.result import Evaluation
     from fewpair.server.app import create_app as create_app
+    from fewpair.translation.check import CheckedPair
     from fewpair.translation.result import Translation
     from fewpair.translation.translator import Translator
 
 __all__ = [
+    "CheckedPair",
     "Classification",
     "ClassifiedFile",
     "Classifier",
@@ -41,6 +44,7 @@ __all__ = [
     "TranslatedFile",
     "Translation",
     "Translator",
+    "check",
     "classify_file",
     "curve",
     "evaluate",
@@ -55,6 +59,7 @@ __all__ = [
 ]  # `create_app` is left out, since it needs the server extra.
 
 _HOMES = {
+    "CheckedPair": "translation.check",
     "Classification": "classification.model",
     "ClassifiedFile": "api.classify_file",
     "Classifier": "classification.estimator",
@@ -64,6 +69,7 @@ _HOMES = {
     "TranslatedFile": "api.translate_file",
     "Translation": "translation.result",
     "Translator": "translation.translator",
+    "check": "api.check",
     "classify_file": "api.classify_file",
     "create_app": "server.app",
     "curve": "api.curve",

@@ -14,6 +14,8 @@ from fewpair.common.files import PathLike
 from fewpair.translation.record import Record
 from fewpair.translation.translator import Translator
 
+MIN_SECONDS_TO_CHECK = 120
+
 PairData = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 TextData = PathLike | Iterable[os.PathLike[str]] | Iterable[str]
 
@@ -57,6 +59,7 @@ def train(
     from fewpair.common.settings import fill, read_toml
     from fewpair.corpus import ReadOptions
     from fewpair.text.policy import Policy
+    from fewpair.translation.check import report_misaligned
     from fewpair.translation.data import Data
     from fewpair.translation.finish import finish
     from fewpair.translation.inputs import Inputs
@@ -101,6 +104,8 @@ def train(
             record["domains"] = list(domains)
         if inputs.parted:
             record["parted"] = inputs.parted
+        if job.budget.left() > MIN_SECONDS_TO_CHECK:
+            record |= report_misaligned(inputs.pairs)
         for outcome in with_pretrained(recipe, job):
             model = finish(job, outcome, record)
             if folder is not None:

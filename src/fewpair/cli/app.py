@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
+from fewpair.cli.check import check
 from fewpair.cli.classify import classify
 from fewpair.cli.console import reporting, tell
 from fewpair.cli.curve import curve
@@ -36,6 +37,7 @@ app.command()(translate)
 app.command()(train_classifier)
 app.command()(classify)
 app.command()(evaluate)
+app.command()(check)
 app.command()(curve)
 app.command()(suggest)
 app.command()(update)

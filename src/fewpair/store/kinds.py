@@ -22,6 +22,7 @@ KINDS = {
     "dictionary": "phrase_based.lexicon.dictionary.Dictionary",
     "phrase_table": "phrase_based.table.PhraseTable",
     "word_channel": "phrase_based.channel.WordChannel",
+    "word_aligner": "phrase_based.word_aligner.WordAligner",
     "word_traits": "phrase_based.summary.salience.WordTraits",
     "salience": "phrase_based.summary.salience.Salience",
     "style": "phrase_based.style.model.Style",

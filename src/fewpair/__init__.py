@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fewpair.api.export import export
     from fewpair.api.inspect import Inspection, inspect
     from fewpair.api.load import load
+    from fewpair.api.shares import Shares, shares
     from fewpair.api.suggest import suggest
     from fewpair.api.train import train
     from fewpair.api.train_classifier import train_classifier
@@ -41,6 +42,7 @@ __all__ = [
     "InputError",
     "Inspection",
     "ModelError",
+    "Shares",
     "TranslatedFile",
     "Translation",
     "Translator",
@@ -51,6 +53,7 @@ __all__ = [
     "export",
     "inspect",
     "load",
+    "shares",
     "suggest",
     "train",
     "train_classifier",
@@ -66,6 +69,7 @@ _HOMES = {
     "Curve": "evaluation.curve",
     "Evaluation": "evaluation.result",
     "Inspection": "api.inspect",
+    "Shares": "api.shares",
     "TranslatedFile": "api.translate_file",
     "Translation": "translation.result",
     "Translator": "translation.translator",
@@ -77,6 +81,7 @@ _HOMES = {
     "export": "api.export",
     "inspect": "api.inspect",
     "load": "api.load",
+    "shares": "api.shares",
     "suggest": "api.suggest",
     "train": "api.train",
     "train_classifier": "api.train_classifier",

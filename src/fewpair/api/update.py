@@ -9,7 +9,9 @@ from fewpair.api.train import PairData, TextData
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
-from fewpair.corpus import ReadOptions, read_labelled
+from fewpair.corpus import ReadOptions
+from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.labels import labels_of
 from fewpair.translation.inputs import Inputs, separately
 from fewpair.translation.translator import Translator
 
@@ -69,5 +71,8 @@ def update(
 
 
 def _with_labels(classifier: "Classifier", labelled: Any, read_options: ReadOptions) -> "Classifier":
-    rows = [row for each in separately(labelled) for row in read_labelled(each, read_options).items]
-    return classifier.update([row.text for row in rows], [row.label for row in rows])
+    sheets = [
+        read_examples(each, read_options, classifier.model_.multi_label) for each in separately(labelled)
+    ]
+    rows = [row for sheet in sheets for row in sheet.require_labels()]
+    return classifier.update([row.text for row in rows], [labels_of(row) for row in rows])

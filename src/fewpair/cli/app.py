@@ -17,6 +17,7 @@ from fewpair.cli.evaluate import evaluate
 from fewpair.cli.export import export
 from fewpair.cli.inspect import inspect
 from fewpair.cli.serve import serve
+from fewpair.cli.shares import shares
 from fewpair.cli.suggest import suggest
 from fewpair.cli.train import TrainCommand, train
 from fewpair.cli.train_classifier import train_classifier
@@ -36,6 +37,7 @@ app.command(cls=TrainCommand)(train)
 app.command()(translate)
 app.command()(train_classifier)
 app.command()(classify)
+app.command()(shares)
 app.command()(evaluate)
 app.command()(check)
 app.command()(curve)

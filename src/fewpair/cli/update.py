@@ -23,7 +23,7 @@ def update(
         str | None, Option(metavar="ARPA|NAME", help="An ARPA file, or a Hugging Face name or folder.")
     ] = None,
     labelled: Annotated[
-        Files, Option(metavar="FILE", help="For a classifier: examples of new classes. Repeatable.")
+        Files, Option(metavar="FILE", help="For a classifier: labels of old or new classes. Repeatable.")
     ] = None,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,

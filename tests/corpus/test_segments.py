@@ -292,6 +292,7 @@ def test_a_damaged_file_is_refused_or_comes_back_whole(name, write):
         ("a.yml", "a: " + "[" * 300 + "]" * 300),
         ("a.xml", "<resources>" + "<b>" * 300),
         ("a.md", "> " * 300 + "a"),
+        ("a.md", "[" * 5000),
         ("a.ftl", "a = " + "{ " * 5000),
     ],
     ids=lambda value: value[:6],

@@ -104,11 +104,11 @@ class Segmented(Document):
         while True:
             drafts |= {index: Draft(self.segments[index], self.texts[index], "failed") for index in failed}
             text = self.parsed.written(list(drafts.values()))
-            if self._is_sound(text):
+            again = self._parsed_again(text)
+            if self._is_sound(again):
                 return Filled(self.parsed.encoded(text), sorted(failed))
-            harmful = self._harmful(
-                [(index, draft) for index, draft in drafts.items() if index not in failed]
-            )
+            others = {index: draft for index, draft in drafts.items() if index not in failed}
+            harmful = _not_read_back(others, again) or self._harmful(others)
             if not harmful:
                 raise InputError(
                     f"{self.name} would be damaged by filling it. Save it again, or pass its text."
@@ -119,20 +119,34 @@ class Segmented(Document):
     def _skeleton(self) -> object:
         return self.parsed.skeleton()
 
-    def _is_sound(self, text: str) -> bool:
+    def _parsed_again(self, text: str) -> Parsed | None:
         with suppress(InputError):
-            return formats.parse(self.parsed.as_source(text), self.format).skeleton() == self._skeleton
-        return False
+            return formats.parse(self.parsed.as_source(text), self.format)
+        return None
 
-    def _harmful(self, drafts: list[tuple[int, Draft]]) -> set[int]:
+    def _is_sound(self, again: Parsed | None) -> bool:
+        return again is not None and again.skeleton() == self._skeleton
+
+    def _harmful(self, drafts: dict[int, Draft]) -> set[int]:
         """Those of some drafts that damage the file, found by bisection."""
-        if len(drafts) < 2:
-            return {index for index, _ in drafts}
-        halves = drafts[: len(drafts) // 2], drafts[len(drafts) // 2 :]
-        unsound = [
-            half for half in halves if not self._is_sound(self.parsed.written([each for _, each in half]))
-        ]
-        return {index for half in unsound for index in self._harmful(half)} or {index for index, _ in drafts}
+        items, middle = list(drafts.items()), len(drafts) // 2
+        found: set[int] = set()
+        for half in (dict(items[:middle]), dict(items[middle:])) if middle else ():
+            if not self._is_sound(self._parsed_again(self.parsed.written(list(half.values())))):
+                found |= self._harmful(half)
+        return found or set(drafts)
+
+
+def _not_read_back(drafts: dict[int, Draft], again: Parsed | None) -> set[int]:
+    """The drafts whose words the written file shows otherwise, as when `*` has ceased to mean emphasis."""
+
+    def words(runs: Iterable[str]) -> str:
+        return "".join(clean("".join(runs)).split())
+
+    if again is None:
+        return set()
+    shown = {words(run.text for run in segment.runs) for segment in again.segments}
+    return {index for index, each in drafts.items() if words(each.segment.split(each.text)[::2]) not in shown}
 
 
 class Catalogue(Segmented):

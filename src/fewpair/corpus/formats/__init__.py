@@ -147,7 +147,10 @@ def parse(source: Source, form: Format) -> Parsed:
         require_extra("formats", _EXTRAS[form], f"Reading {source.name}")
     if form not in (*CATALOGUES, "word") and len(source.content) > limits.LARGEST_DOCUMENT:
         raise limits.too_much(source.name, limits.LARGEST_DOCUMENT)
-    parsed: Parsed = import_module(f"{__name__}.{form}").parse(source)
+    try:
+        parsed: Parsed = import_module(f"{__name__}.{form}").parse(source)
+    except RecursionError:
+        raise limits.too_deep(source.name) from None
     for segment in parsed.segments:
         if sum(len(run.text) for run in segment.runs) > limits.LONGEST_TEXT:
             raise limits.too_long(source.name, parsed.line_of(segment.runs[0].start))

@@ -8,7 +8,6 @@ from typing import Any
 from fluent.syntax import FluentParser, ast
 
 from fewpair.common.errors import InputError
-from fewpair.corpus import limits
 from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
@@ -20,11 +19,7 @@ _SYNTAX = re.compile(rf"({_SIMPLE.pattern})|[{{}}]|^[\[*.](?=\S)|(?<=\n)[\[*.]")
 
 def parse(source: Source) -> Parsed:
     parsed, text = Parsed(source, []), source.decoded.text
-    try:
-        entries = FluentParser(with_spans=True).parse(text).body
-    except RecursionError:
-        raise limits.too_deep(source.name) from None
-    for entry in entries:
+    for entry in FluentParser(with_spans=True).parse(text).body:
         if isinstance(entry, ast.Junk):
             line, problem = parsed.line_of(_span(entry)[0]), entry.annotations[0].message
             raise InputError(f"{source.name}, line {line}: this is not valid Fluent ({problem}). Mend it.")

@@ -23,8 +23,6 @@ def parse(source: Source) -> Parsed:
     text = source.decoded.text
     try:
         json.loads(text, parse_int=str, strict=False)
-    except RecursionError:
-        raise limits.too_deep(source.name) from None
     except json.JSONDecodeError as error:
         raise InputError(
             f"{source.name}, line {error.lineno}: this is not valid JSON ({error.msg}). Mend it."

@@ -22,6 +22,7 @@ from fewpair.corpus.sources import Source
 
 LONGEST_PAUSE = 2000  # Milliseconds. Captions without punctuation end a sentence only by these two limits.
 MAX_CUES = 6
+MAX_LINES = 20
 TICK = 200  # Milliseconds. Two files' cues are paired by the ticks in their middle halves.
 _CODE = re.compile(r"(</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}|[♪♫]+|\\[Nnh])")
 _PAIRED = re.compile(r"<(/?)(?:[ibus]|font|c|ruby|rt|lang)\b", re.IGNORECASE)
@@ -147,7 +148,7 @@ def _times(line: str) -> tuple[int, int] | None:
 
 def _line(text: str, start: int, line: str, cue: _Cue, is_vtt: bool) -> Iterator[_Line]:
     tokens: list[Token] = []
-    has_dash = False
+    has_dash = has_words = False
     for index, piece in enumerate(_CODE.split(line)):
         end = start + len(piece)
         if index % 2:
@@ -156,9 +157,8 @@ def _line(text: str, start: int, line: str, cue: _Cue, is_vtt: bool) -> Iterator
                 Token("close" if pair[1] else "open", start, end) if pair else Token("code", start, end)
             )
         elif piece:
-            dash = (
-                None if any(token.text.strip() for token in tokens) else _NEW_SPEAKER.match(text, start, end)
-            )
+            dash = None if has_words else _NEW_SPEAKER.match(text, start, end)
+            has_words |= not piece.isspace()
             has_dash |= bool(dash)
             words = text[dash.end() if dash else start : end]
             tokens.append(Token("text", end - len(words), end, html.unescape(words) if is_vtt else words))
@@ -173,7 +173,11 @@ def _line(text: str, start: int, line: str, cue: _Cue, is_vtt: bool) -> Iterator
 def _continues(sentence: list[_Line], line: _Line) -> bool:
     last = sentence[-1]
     trails_off = last.text.endswith(("...", "…")) and _RUNS_ON.match(line.text)
-    if line.opens_turn or (_ENDS_SENTENCE.search(last.text[-20:]) and not trails_off):
+    if (
+        line.opens_turn
+        or len(sentence) >= MAX_LINES
+        or (_ENDS_SENTENCE.search(last.text[-20:]) and not trails_off)
+    ):
         return False
     is_near = line.cue.begins - last.cue.ends <= LONGEST_PAUSE
     is_short = line.cue.number - sentence[0].cue.number < MAX_CUES
@@ -191,21 +195,23 @@ def _joined(lines: list[_Line]) -> Iterator[Token]:
 def _shared_out(text: str, tags: list[str], lengths: list[int]) -> list[str]:
     """A piece of `text` for each length. Cuts fall between words, by preference after a comma."""
     cuts = [gap.end() for gap in re.finditer(" ", text)] + [gap.end() for gap in _UNSPACED.finditer(text)]
+    in_pair = bytearray(len(text) + 1)
+    places = {tag[0]: tag.start() for tag in re.finditer(r"</?g+\d+>", text)}
     for opening in (tag for tag in tags if "/" not in tag):
-        start, end = text.index(opening), text.index(opening.replace("<", "</"))
-        cuts = [cut for cut in cuts if not start < cut <= end]
-    cuts, chosen = sorted(cuts), [0]
+        start, end = places[opening], places[opening.replace("<", "</")]
+        in_pair[start + 1 : end + 1] = b"\1" * (end - start)
+    cuts, chosen = sorted(cut for cut in cuts if not in_pair[cut]), [0]
     for number, done in enumerate(accumulate(lengths[:-1]), 1):
         ideal, still_needed = len(text) * done / sum(lengths), len(lengths) - 1 - number
         free = [cut for cut in cuts if cut > chosen[-1]]
         options = free[: max(1, len(free) - still_needed)]
-        chosen.append(min(options, key=lambda cut: abs(cut - ideal) - _bonus(text[:cut]), default=len(text)))
+        chosen.append(min(options, key=lambda cut: abs(cut - ideal) - _bonus(text, cut), default=len(text)))
     return [text[start:end].strip() for start, end in pairwise([*chosen, len(text)])]
 
 
-def _bonus(before: str) -> int:
+def _bonus(text: str, cut: int) -> int:
     """How many characters further a cut may lie for the sake of punctuation."""
-    return 6 if before.rstrip().endswith(tuple(",;:.!?，、。")) else 0
+    return 6 if text[max(0, cut - 2) : cut].rstrip().endswith(tuple(",;:.!?，、。")) else 0
 
 
 def _ticks(cue: _Cue) -> range:

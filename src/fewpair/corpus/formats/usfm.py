@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from usfmtc.usfmparser import Grammar, Lexer, Tag, USFMParser
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.segments import Parsed, Token, line_starts, segments_of
+from fewpair.corpus.segments import Parsed, Token, segments_of
 from fewpair.corpus.sources import Source
 
 LONGEST_RANGE = 200  # Psalm 119 has 176 verses.
@@ -201,14 +201,18 @@ class _Book:
 
 
 def _markers(parsed: Parsed) -> list[_Marker]:
-    """The lexer's time grows with the square of its input, so it gets one line at a time."""
+    """The lexer's time grows with the square of its input, so it gets a few markers at a time."""
     text, parser, found = parsed.text, USFMParser(""), []
-    for number, (start, end) in enumerate(pairwise([*line_starts(text), len(text)]), 1):
+    for start, end in pairwise([0, *(gap.end() for gap in re.finditer(r"\s(?=\\)", text)), len(text)]):
         try:
-            tags = [each for each in Lexer(text[start:end].rstrip() + " ", parser) if isinstance(each, Tag)]
+            tags = [
+                each
+                for each in Lexer(re.sub(r"\s", " ", text[start:end]) + " ", parser)
+                if isinstance(each, Tag)
+            ]
         except (AttributeError, UnboundLocalError):
             raise InputError(
-                f"{parsed.source.name}, line {number}: a backslash starts no marker. Mend it."
+                f"{parsed.source.name}, line {parsed.line_of(start)}: a backslash starts no marker."
             ) from None
         found += [(tag, start + tag.pos.c - 1) for tag in tags]
     markers: list[_Marker] = []

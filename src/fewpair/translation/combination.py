@@ -54,12 +54,23 @@ def cross_validated(
     replay: Replay, start: Mapping[str, float], dev: Sequence[Pair], metric: Metric
 ) -> tuple[dict[str, float], float]:
     """The best weights, and a score by cross-validation, so that more weights alone cannot win."""
-    features = next(iter(replay.found.values()))[0].scores
-    system = System({"replay": replay}, weights={name: start.get(name, 0.0) for name in features})
-    outputs, references = [], []
+    outputs = held_out_outputs(replay, start, dev, metric)
+    weights = tune(_replaying(replay, start), dev, metric, rounds=1).weights
+    return weights, metric(outputs, [target for _, target in dev])
+
+
+def held_out_outputs(
+    replay: Replay, start: Mapping[str, float], dev: Sequence[Pair], metric: Metric
+) -> list[str]:
+    """The output for each dev pair, under weights that were tuned on the other folds."""
+    system, outputs = _replaying(replay, start), [""] * len(dev)
     for fold in range(min(FOLDS, len(dev))):
         others = [pair for index, pair in enumerate(dev) if index % FOLDS != fold]
         fitted = tune(system, others, metric, rounds=1) if others else system
-        outputs += fitted.best([source for source, _ in dev[fold::FOLDS]])
-        references += [target for _, target in dev[fold::FOLDS]]
-    return tune(system, dev, metric, rounds=1).weights, metric(outputs, references)
+        outputs[fold::FOLDS] = fitted.best([source for source, _ in dev[fold::FOLDS]])
+    return outputs
+
+
+def _replaying(replay: Replay, start: Mapping[str, float]) -> System:
+    features = next(iter(replay.found.values()))[0].scores
+    return System({"replay": replay}, weights={name: start.get(name, 0.0) for name in features})

@@ -38,8 +38,10 @@ def finish(job: Job, outcome: Outcome, record: Record) -> Translator:
         "dev": scores[FORWARD],
         "reverse_dev": scores.get(BACKWARD),
         "seconds": round(job.budget.spent(), 1),
-        # A model is shared, and an option may be a private path.
-        "options": asdict(replace(job.options, pretrained=outcome.record.get("pretrained"), vectors=vectors)),
+        # A model is shared, and an option may be a private path or address.
+        "options": asdict(
+            replace(job.options, pretrained=outcome.record.get("pretrained"), vectors=vectors, llm=None)
+        ),
     }
     pairs, tuned_on = ([list(pair) for pair in each] for each in (job.data.whole().pairs, job.data.dev))
     return Translator.of(directions, pairs, tuned_on, record)

@@ -5,6 +5,9 @@ import pytest
 from toy import share_right, write_lines
 
 import fewpair
+from fewpair.neural.pretrained.proposers import TranslationProposer
+from fewpair.scoring.protocols import RunsOnDevice, parts_of
+from fewpair.translation.methods.pretrained import trial
 from fewpair.translation.methods.pretrained.reranking import FEATURE
 
 
@@ -53,6 +56,7 @@ def test_no_weight_is_tuned_on_pairs_that_the_model_knows(cli, toy, gpt, tmp_pat
 
 def test_an_encoder_decoder_is_fine_tuned_and_resumed(cli, toy, t5, files, tmp_path):
     config = ["[network]", "batch_tokens = 400", "learning_rate = 0.01", "check_every = 5", "beam = 2"]
+    config.insert(0, "lora_rank = 0")
     command = [
         "train",
         *files,
@@ -69,18 +73,59 @@ def test_an_encoder_decoder_is_fine_tuned_and_resumed(cli, toy, t5, files, tmp_p
     assert log[-1]["score"] > log[0]["score"] + 0.5
     model = fewpair.load("m")
     assert [model.record["training"][name] for name in ("steps", "resumed_from_step")] == [20, 5]
-    assert model.translate([toy.test[0].source])[0].scores.keys() >= {
-        "pretrained_direct",
-        "pretrained_channel",
-    }
 
 
-def test_mistakes_are_named(cli, toy, toy_folder, gpt, t5, files, tmp_path):
+def test_a_model_that_adds_nothing_is_left_out(toy, save_family):
+    data = {"pairs": toy.pairs[:80], "dev": toy.dev[:12]}
+    model = fewpair.train(
+        **data, pretrained=save_family("m2m100"), fine_tune=False, source_lang="de", target_lang="en"
+    )
+    assert "tiny-m2m100 added nothing, and is left out" in " ".join(model.record["notes"])
+    assert not list(parts_of(model.forward.system, RunsOnDevice))
+    sources = [source for source, _ in toy.test]
+    assert model.translate(sources) == fewpair.train(**data).translate(sources)
+
+
+def test_lora_learns_new_letters_and_a_new_tag(toy, save_family, tmp_path, monkeypatch):
+    # No tiny network beats the counts in a few steps, so it is kept whatever it scores.
+    monkeypatch.setattr(trial, "HOPELESS", 0)
+    monkeypatch.setattr(trial, "MIN_GAIN", -100)
+    pairs, dev = (
+        [(source, target.replace("b", "ŋ")) for source, target in each]
+        for each in (toy.pairs[:60], toy.dev[:6])
+    )
+    network = {"batch_tokens": 400, "learning_rate": 0.02, "warmup": 2, "check_every": 4, "beam": 2}
+    languages = {"source_lang": "de", "target_lang": "wal"}
+    folder = save_family("madlad")
+    fewpair.train(pairs, dev=dev, pretrained=folder, steps=12, network=network, output=tmp_path, **languages)
+    log = [json.loads(line) for line in (tmp_path / "training-log.jsonl").read_text().splitlines()]
+    assert log[-1]["score"] > log[0]["score"]
+    model = fewpair.load(tmp_path)
+    (proposer,) = parts_of(model.forward.system, TranslationProposer)
+    assert (
+        proposer.framing.tokeniser.tokens[-2:] == ["ŋ", proposer.framing.source_tags[-1]] == ["ŋ", "<target>"]
+    )
+    assert "no tag for 'wal'" in " ".join(model.record["notes"])
+    word = toy.test[0].source.split()[1]
+    (result,) = model.translate([f"Na {word} wa 77."], glossary={word: "zebra"}, nbest=3, device="cpu")
+    for each in result, *result.alternatives:
+        assert each.scores.keys() >= {"pretrained_direct", "pretrained_channel", "explained"}
+        assert ("zebra" in each.text, "77" in each.text, each.proposer in ("pretrained", "counts")) == (
+            True,
+        ) * 3
+
+
+def test_mistakes_are_named(cli, toy, toy_folder, t5, save_family, files, tmp_path):
     chinese = write_lines(tmp_path / "zh.tsv", [(f"狗{source}", target) for source, target in toy.pairs])
     for command, cause in [
         (["train", *files, "--pretrained", tmp_path], "no config.json"),
         (["train", *files, "--pretrained", t5, "--method", "lstm"], "Leave out --method"),
-        (["train", "--pairs", chinese, "--pretrained", t5], "as in '狗Na'"),
+        (["train", "--pairs", chinese, "--pretrained", t5, "--no-fine-tune"], "since it lacks 狗"),
+        (
+            ["train", *files, "--pretrained", save_family("nllb"), "--target-tag", "wal_Latn"],
+            "no tag 'wal_Latn'. It has",
+        ),
+        (["train", *files, "--no-fine-tune"], "Give --pretrained"),
         (["update", toy_folder, "--language-model", t5], "Name a pretrained language model"),
         (["update", toy_folder, "--language-model", "typo.arpa"], "typo.arpa"),
     ]:

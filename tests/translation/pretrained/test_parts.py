@@ -6,16 +6,20 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from sklearn.preprocessing import normalize
+from toy import LEXICON
 
 from fewpair.common.errors import InputError
 from fewpair.common.types import Pair, Query
-from fewpair.neural.decoding.beam import Lengths, beam_search
-from fewpair.neural.models.padding import pad
+from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
+from fewpair.neural.pretrained.families import Framing
 from fewpair.neural.pretrained.language import PretrainedLanguageModel
-from fewpair.neural.pretrained.model import Pretrained
+from fewpair.neural.pretrained.model import Pretrained, fetch_translation_tokeniser
 from fewpair.neural.pretrained.proposers import PretrainedProposer
+from fewpair.neural.pretrained.word_vectors import word_vectors
 from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.translation.methods.pretrained.dictionary import Lexis, find_guesses
 
 CAUSAL = {
     "gpt2": {"n_embd": 16, "n_layer": 1, "n_head": 2},
@@ -57,10 +61,13 @@ def test_the_beam_scores_as_teacher_forcing_does(kind, toy, t5, save_pretrained)
     }
     shape = {"d_model": 16, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "init_std": 0.3, **layers}
     folder = t5 if kind == "t5" else save_pretrained(kind, transformers.AutoModelForSeq2SeqLM, **shape)
-    network = PretrainedEncoderDecoder(Pretrained.fetch(folder, "encoder-decoder"))
-    sources = network.encode(["Na", toy.test[0].source, toy.test[1].source[:15]])
-    limits = Lengths(0.5, 1).limits(torch.tensor(sources.lengths), network.unwritable)
-    for row, found in enumerate(beam_search(network, pad(sources, np.arange(3)), 3, limits)):
+    framing = Framing.prompted(fetch_translation_tokeniser(folder), "")
+    network = PretrainedEncoderDecoder(
+        Pretrained.fetch(folder, "encoder-decoder"), len(framing.tokeniser.tokens)
+    )
+    sources = framing.sources(["Na", toy.test[0].source, toy.test[1].source[:15]])
+    limits = Lengths(0.5, 1).limits(torch.tensor(sources.lengths), framing.unwritable)
+    for row, found in enumerate(network.search(sources, 3, limits, [])):
         ids = [[*each.tokens, END] for each in found]
         targets = RaggedIds.from_lengths(np.concatenate(ids), list(map(len, ids)))
         forced = network.log_likelihoods(sources.take(np.full(3, row)), targets)
@@ -93,3 +100,34 @@ def test_pickled_weights_are_refused(gpt, tmp_path):
     (folder / "model.safetensors").unlink()
     with pytest.raises(InputError, match="safetensors"):
         Pretrained.fetch(str(folder), "language model")
+
+
+def test_no_conversion_service_is_asked_for_pickled_weights(gpt, monkeypatch):
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    seen, load = [], transformers.GPT2LMHeadModel.from_pretrained
+
+    def watched(*arguments, **keywords):
+        seen.append(transformers.utils.is_env_variable_true("DISABLE_SAFETENSORS_CONVERSION"))
+        return load(*arguments, **keywords)
+
+    monkeypatch.setattr(transformers.GPT2LMHeadModel, "from_pretrained", watched)
+    Pretrained.fetch(gpt, "language model")
+    assert seen[0]
+
+
+@pytest.mark.parametrize("kind", ["t5", "gpt"])
+def test_a_sentence_encoder_may_be_of_any_build(kind, request):
+    model = Pretrained.fetch(request.getfixturevalue(kind), "encoder", is_sentence_encoder=True)
+    assert word_vectors(model, ["Na", "The bode"]).shape == (2, model.network.config.hidden_size)
+
+
+def test_an_encoders_neighbours_are_kept_as_far_as_the_pairs_bear_them_out(toy):
+    random = np.random.default_rng(0)
+    vectors = normalize(random.standard_normal((len(LEXICON), 30)))
+    sources, targets = map(list, zip(*LEXICON, strict=True))
+    source = Lexis(sources, np.ones(len(sources)), vectors)
+    near = normalize(vectors + 0.1 * random.standard_normal(vectors.shape))
+    guesses = find_guesses(source, source._replace(words=targets, vectors=near), toy.pairs)
+    sure = {(word, translation) for word, translation, probability in guesses if probability > 0.5}
+    assert (len(sure) > 300, sure <= set(LEXICON)) == (True, True)
+    assert not find_guesses(source, source._replace(words=targets, vectors=near[::-1]), toy.pairs)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from fewpair.common.types import Pair
+from fewpair.neural.models.devices import find_device
 from fewpair.neural.pretrained.model import Pretrained
 
 NODES_AT_ONCE = 512
@@ -63,9 +64,13 @@ class PretrainedLanguageModel:
         primer, *scores = (totals[each[:longest]] - blind_guess * len(each[longest:]) for each in sequences)
         return [score - primer for score in scores]
 
+    def move_to(self, device: str) -> None:
+        self.model.network.to(find_device(device))
+
     def _tokens(self, text: str) -> Tokens:
-        config = self.model.network.config
-        start = next(each for each in (config.bos_token_id, config.eos_token_id, 0) if isinstance(each, int))
+        config = self.model.network.config.get_text_config()
+        known = (getattr(config, name, None) for name in ("bos_token_id", "eos_token_id"))
+        start = next((each for each in known if isinstance(each, int)), 0)
         return start, *self.model.tokeniser.encode(text, add_special_tokens=False).ids
 
     def _trees(self, sequences: Sequence[Tokens]) -> Iterator[_Tree]:
@@ -80,13 +85,14 @@ class PretrainedLanguageModel:
 
     @torch.inference_mode()
     def _log_probabilities(self, tree: _Tree, branches: bool) -> dict[Tokens, float]:
-        tokens, ancestry = torch.tensor(tree.tokens), tree.ancestry()
-        mask = torch.zeros(ancestry.shape).masked_fill(~ancestry, torch.finfo(torch.float32).min)
+        device = self.model.network.device
+        tokens, ancestry = torch.tensor(tree.tokens, device=device), tree.ancestry().to(device)
+        mask = torch.where(ancestry, 0.0, torch.finfo(torch.float32).min)
         shape = {"attention_mask": mask[None, None], "position_ids": ancestry.sum(1)[None] - 1}
         logits = self.model.network(tokens[None], use_cache=False, **(shape if branches else {})).logits[0]
         steps = logits[tree.parents, tokens] - logits.logsumexp(1)[tree.parents]
         steps[0] = 0  # The root is given.
-        totals = (ancestry.double() @ steps.double()).tolist()
+        totals = (ancestry.cpu().double() @ steps.cpu().double()).tolist()
         return {sequence: totals[node] for sequence, node in tree.ends.items()}
 
     @cached_property

@@ -1,22 +1,81 @@
-"""A fine-tuned encoder-decoder as proposer and rescorer. A prompt tells it the direction."""
+"""A pretrained encoder-decoder as proposer and rescorer."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import torch
 
 from fewpair.common.types import Pair, Query
-from fewpair.neural.decoding.batched import search_batches, with_copies
-from fewpair.neural.decoding.beam import Hypothesis, Lengths
+from fewpair.neural.decoding.batched import with_copies
+from fewpair.neural.decoding.beam import Hypothesis, Lengths, Limits
+from fewpair.neural.pretrained.converted import ConvertedModel
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
+from fewpair.neural.pretrained.families import Framing
+from fewpair.neural.pretrained.masks import Masked
 from fewpair.neural.pretrained.model import Pretrained
+from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.scoring.protocols import Candidate
+from fewpair.text.repair import missing_terms
+
+DIRECT = "pretrained_direct"
+
+Model = Pretrained | ConvertedModel
+Runner = PretrainedEncoderDecoder | ConvertedModel
+
+
+def runner_of(model: Model, tokeniser: TranslationTokeniser) -> Runner:
+    """What searches and scores for the model: CTranslate2 or PyTorch."""
+    return PretrainedEncoderDecoder(model, len(tokeniser.tokens)) if isinstance(model, Pretrained) else model
+
+
+@dataclass(eq=False)
+class TranslationProposer:
+    """Offers the whole beam, with its own scores, since scoring it again would cost as much as the search."""
+
+    model: Model
+    framing: Framing
+    lengths: Lengths
+    width: int
+    copy: list[str]
+    """The kinds of span that must come out unchanged."""
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        framing, runner = self.framing, self._runner
+        masked = [Masked.of(query, self.copy, framing.tokeniser) for query in queries]
+        texts = [each.text for each in masked]
+        limits = _limits(self.lengths, framing, texts, runner.longest - len(framing.opening))
+        found = runner.search(framing.sources(texts), max(self.width, count), limits, framing.opening)
+        return list(map(self._candidates, queries, masked, found))
+
+    def move_to(self, device: str) -> None:
+        self._runner.move_to(device)
+
+    def _candidates(self, query: Query, masked: Masked, found: list[Hypothesis]) -> list[Candidate]:
+        """Those with all the terms, if there are any. With no output, the source stands in."""
+        distinct: dict[str, Candidate] = {}
+        for tokens, score in found:
+            if text := masked.restored(self.framing.decode(tokens)):
+                distinct.setdefault(text, Candidate(text, {DIRECT: score}))
+        if not distinct:
+            tokeniser = self.framing.tokeniser
+            guess = -math.log(len(tokeniser.tokens)) * (len(tokeniser.encode(masked.text)) + 1)
+            return [Candidate(query.text, {DIRECT: guess})]
+        complete = [each for each in distinct.values() if not missing_terms(query, each.text)]
+        return complete or list(distinct.values())
+
+    @cached_property
+    def _runner(self) -> Runner:
+        return runner_of(self.model, self.framing.tokeniser)
 
 
 @dataclass(eq=False)
 class PretrainedProposer:
-    """Its candidates have no scores, since a rescorer gives them to all proposers' candidates alike."""
+    """The proposer of models that release 0.1.0 fine-tuned. Rescorers give its candidates their scores."""
 
     model: Pretrained
     prompt: str
@@ -24,22 +83,23 @@ class PretrainedProposer:
     width: int
 
     def __post_init__(self) -> None:
-        self._network = PretrainedEncoderDecoder(self.model)
+        self._framing = Framing.prompted(TranslationTokeniser.of_json(self.model.tokeniser_json), self.prompt)
+        self._runner = runner_of(self.model, self._framing.tokeniser)
 
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
-        network, texts = self._network, [query.text for query in queries]
-        limits = self.lengths.limits(torch.tensor(network.encode(texts).lengths), network.unwritable)
-        limits.longest.clamp_(max=network.longest)
-        sources = network.encode([self.prompt + text for text in texts])
-        found = search_batches(network, sources, max(self.width, count), limits, longest=network.longest)
+        texts = [query.text for query in queries]
+        limits = _limits(self.lengths, self._framing, texts, self._runner.longest)
+        found = self._runner.search(self._framing.sources(texts), max(self.width, count), limits, [])
         return [self._candidates(text, each)[:count] for text, each in zip(texts, found, strict=True)]
 
+    def move_to(self, device: str) -> None:
+        self._runner.move_to(device)
+
     def _candidates(self, source: str, found: list[Hypothesis]) -> list[Candidate]:
-        """With no output, the source stands in."""
-        spans = self._network.unspellable(source)
-        texts = filter(None, (self._network.decode(each.tokens) for each in found))
+        spans = self._framing.tokeniser.unspellable(source)
+        texts = filter(None, (self._framing.decode(each.tokens) for each in found))
         distinct = dict.fromkeys(with_copies(source, spans, text) for text in texts)
         return [Candidate(text, {}) for text in distinct or [source]]
 
@@ -48,19 +108,34 @@ class PretrainedProposer:
 class PretrainedRescorer:
     """log p(y|x), log p(x|y) or the number of tokens of y, by its role."""
 
-    model: Pretrained
+    model: Model
     role: Literal["direct", "channel", "length"]
     prompt: str = ""
+    framing: Framing | None = None
+    """Models of release 0.1.0 have only the prompt."""
 
     def __post_init__(self) -> None:
-        self._network = PretrainedEncoderDecoder(self.model)
+        if self.framing:
+            self._framing = self.framing
+        elif isinstance(self.model, Pretrained):
+            tokeniser = TranslationTokeniser.of_json(self.model.tokeniser_json)
+            self._framing = Framing.prompted(tokeniser, self.prompt)
+        self._runner = runner_of(self.model, self._framing.tokeniser)
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
         given, written = [source for source, _ in pairs], [target for _, target in pairs]
         if self.role == "channel":
             given, written = written, given
-        targets = self._network.encode(written)
+        targets = self._framing.targets(written)
         if self.role == "length":
             return [float(length) for length in targets.lengths]
-        sources = self._network.encode([self.prompt + text for text in given])
-        return list(self._network.log_likelihoods(sources, targets))
+        return list(self._runner.log_likelihoods(self._framing.sources(given), targets))
+
+    def move_to(self, device: str) -> None:
+        self._runner.move_to(device)
+
+
+def _limits(lengths: Lengths, framing: Framing, sources: Sequence[str], longest: int) -> Limits:
+    own_lengths = replace(framing, prompt="").sources(sources).lengths
+    limits = lengths.limits(torch.tensor(own_lengths), framing.unwritable)
+    return limits._replace(longest=limits.longest.clamp(max=longest))

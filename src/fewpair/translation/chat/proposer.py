@@ -1,0 +1,111 @@
+"""The counts' draft and a chat model's checked reply, as the candidates of one proposer."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from fewpair.common.errors import InputError
+from fewpair.common.progress import log
+from fewpair.common.types import Pair, Query, Term
+from fewpair.scoring.protocols import Candidate, parts_of, with_parts
+from fewpair.scoring.system import System
+from fewpair.text.glossary import Glossary
+from fewpair.text.repair import missing_terms
+from fewpair.translation.chat.prompt import Prompter
+from fewpair.translation.chat.replies import ReplyCheck
+from fewpair.translation.chat.server import ChatServer, Reply
+
+NAME, COUNTS = "llm", "counts"
+BY_LLM, MARGIN = f"by_{NAME}", "counts_margin"
+NOT_NAMED = "was not named with --llm"
+
+
+@dataclass(eq=False)
+class ChatProposer:
+    """It is stored with the model's name, and never with a server. Without one, it offers the drafts."""
+
+    counts: System
+    model: str
+    prompter: Prompter
+    check: ReplyCheck
+    server: ChatServer | None = field(default=None, init=False)
+    glossary: Glossary | None = field(default=None, init=False)
+    replies: dict[str, Reply] = field(default_factory=dict, init=False)
+    has_warned: bool = field(default=False, init=False)
+
+    def connected(self, server: ChatServer, glossary: Glossary | None = None) -> Self:
+        copy = replace(self)
+        copy.server, copy.glossary = server, glossary
+        return copy
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        pools = [self._drafts(pool[:count]) for pool in self.counts.search(queries, count)]
+        replies = self._replies(queries, [pool[0].text for pool in pools])
+        return list(map(self._with_reply, queries, pools, replies))
+
+    def children(self) -> Iterable[object]:
+        return [self.counts, self.check.aligner]
+
+    def with_children(self, change: Callable[[Any], Any]) -> Self:
+        check = replace(self.check, aligner=change(self.check.aligner))
+        return replace(self, counts=change(self.counts), check=check)
+
+    def with_pairs(self, pairs: Sequence[Pair]) -> Self:
+        return replace(self, prompter=replace(self.prompter, pairs=[list(pair) for pair in pairs]))
+
+    def _drafts(self, pool: Sequence[Candidate]) -> list[Candidate]:
+        best = self.counts.total(pool[0])
+        return [
+            replace(each, scores={MARGIN: self.counts.total(each) - best, BY_LLM: 0.0}, proposer=COUNTS)
+            for each in pool
+        ]
+
+    def _replies(self, queries: Sequence[Query], drafts: Sequence[str]) -> list[Reply]:
+        if self.server is None:
+            if not self.has_warned:
+                log.warning(f"This model was tuned with {self.model}. Without --llm URL, the counts answer.")
+            self.has_warned = True
+            return [Reply(failure=NOT_NAMED)] * len(queries)
+        # A source is searched without its terms, and perhaps again with them. One request serves both.
+        requests = {
+            text: self.prompter.request(Query(text, terms or self._terms(text)), draft)
+            for (text, terms), draft in zip(queries, drafts, strict=True)
+            if text not in self.replies
+        }
+        self.replies.update(zip(requests, self.server.ask(list(requests.values())), strict=True))
+        return [self.replies[query.text] for query in queries]
+
+    def _terms(self, text: str) -> tuple[Term, ...]:
+        return tuple(self.glossary.find(text)) if self.glossary else ()
+
+    def _with_reply(self, query: Query, drafts: list[Candidate], reply: Reply) -> list[Candidate]:
+        text = None
+        if reply.failure:
+            fault = f"The chat server {reply.failure}"
+        elif not reply.is_whole:
+            fault = "The chat model's reply was cut off"
+        elif (text := self.check.translation_in(reply.text, query.text, drafts[0].text)) is None:
+            fault = "The chat model's reply does not explain the source"
+        elif missing_terms(query, text):
+            text, fault = None, "The chat model's reply lacks a term of the glossary"
+        if text is None:
+            return [replace(each, note=f"{fault}, so the counts answered.") for each in drafts]
+        for each in drafts:
+            if each.text == text:
+                each.scores[BY_LLM] = 1.0
+                return drafts
+        return [Candidate(text, {MARGIN: 0.0, BY_LLM: 1.0}, proposer=NAME), *drafts]
+
+
+def connected(system: System, url: str, glossary: Glossary | None) -> System:
+    """A copy of the system that asks the server at `url`."""
+    if not any(parts_of(system, ChatProposer)):
+        raise InputError(
+            "This model uses no chat model in this direction: it was trained without --llm, or its summary "
+            "said that the chat model added nothing. Leave out --llm."
+        )
+    return with_parts(
+        system, ChatProposer, lambda part: part.connected(ChatServer(url, part.model), glossary)
+    )

@@ -1,0 +1,95 @@
+"""Judges any proposer's candidates by their words and their protected spans."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from fewpair.common.types import Pair, Query
+from fewpair.phrase_based.word_aligner import MIN_LIKENESS, Comparison, WordAligner
+from fewpair.scoring.overlap import plain_words
+from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.system import System
+from fewpair.text.protected import find_spans
+from fewpair.text.spelling import name_likeness
+from fewpair.text.words import Words
+
+MIN_USES, MIN_EXPLAINED = 1.0, 0.5  # Of a source word whose translation the pairs can vouch for.
+
+
+@dataclass(eq=False)
+class Aligned:
+    """All candidates of a system, with their words aligned to the source's.
+
+    That gives two features: the source words that are explained, and minus the output words that should have
+    a source and lack one. It also gives an alignment and marks to the candidates that have none.
+    """
+
+    system: System
+    aligner: WordAligner
+
+    def propose(
+        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
+    ) -> list[list[Candidate]]:
+        pools = self.system.search(queries, count)
+        pairs = [
+            Pair(query.text, each.text) for query, pool in zip(queries, pools, strict=True) for each in pool
+        ]
+        candidates = [each for pool in pools for each in pool]
+        found = zip(candidates, self.aligner.compare(pairs), self.aligner.align(pairs), strict=True)
+        for candidate, comparison, words in found:
+            candidate.scores["explained"] = float(comparison.source.explained.sum())
+            candidate.scores["unsourced"] = -float(comparison.target.missed.sum())
+            if not candidate.alignment:
+                candidate.alignment, candidate.marks = words.alignment, _marks(comparison, words.dropped)
+        return pools
+
+    def children(self) -> Iterable[object]:
+        return [self.system, self.aligner]
+
+    def with_children(self, change: Callable[[Any], Any]) -> Self:
+        return replace(self, system=change(self.system), aligner=change(self.aligner))
+
+
+@dataclass(eq=False)
+class ChangedSpans:
+    """Minus the number of protected spans that a candidate loses or invents. 3,5 and 3.5 are one number."""
+
+    kinds: list[str]
+
+    def rescore(self, pairs: Sequence[Pair]) -> list[float]:
+        spans = ((self._spans(source), self._spans(target)) for source, target in pairs)
+        return [-float((wanted - found).total() + (found - wanted).total()) for wanted, found in spans]
+
+    def _spans(self, text: str) -> Counter[str]:
+        spans = find_spans(text, self.kinds)
+        return Counter(Words.key(span.text) if span.kind == "number" else span.text for span in spans)
+
+
+@dataclass(eq=False)
+class WordCount:
+    def rescore(self, pairs: Sequence[Pair]) -> list[float]:
+        return [float(len(plain_words(target))) for _, target in pairs]
+
+
+def _marks(found: Comparison, dropped: list[str]) -> dict[str, list[str]]:
+    """Each source word that the pairs lack is copied, transliterated, or else the large model's guess."""
+    source, target = found.source, found.target.words
+    new: dict[str, list[int]] = {"copied": [], "transliterated": [], "guessed": []}
+    for at, key in enumerate(source.words.keys):
+        if source.uses[at] >= MIN_USES or not key[0].isalpha() or source.words.stretch(at, at + 1) in dropped:
+            continue
+        if key in target.keys:
+            new["copied"].append(at)
+        elif source.explained[at] > MIN_EXPLAINED and _is_respelled(
+            key, target.keys[found.links[at].argmax()]
+        ):
+            new["transliterated"].append(at)
+        else:
+            new["guessed"].append(at)
+    return {mark: source.words.written(places) for mark, places in new.items()} | {"dropped": dropped}
+
+
+def _is_respelled(word: str, written: str) -> bool:
+    """It sounds alike, in another script."""
+    return set(word).isdisjoint(written) and bool(name_likeness([word], [written])[0] > MIN_LIKENESS)

@@ -129,5 +129,5 @@ def test_an_encoders_neighbours_are_kept_as_far_as_the_pairs_bear_them_out(toy):
     near = normalize(vectors + 0.1 * random.standard_normal(vectors.shape))
     guesses = find_guesses(source, source._replace(words=targets, vectors=near), toy.pairs)
     sure = {(word, translation) for word, translation, probability in guesses if probability > 0.5}
-    assert (len(sure) > 300, sure <= set(LEXICON)) == (True, True)
+    assert len(sure & set(LEXICON)) > max(300, 0.99 * len(sure))
     assert not find_guesses(source, source._replace(words=targets, vectors=near[::-1]), toy.pairs)

@@ -55,6 +55,12 @@ class LearnsFromPairs(Protocol):
         """A copy that is estimated from these pairs, in place of those that it had."""
 
 
+@runtime_checkable
+class RunsOnDevice(Protocol):
+    def move_to(self, device: str) -> None:
+        """Run on this device from now on."""
+
+
 Kind = TypeVar("Kind")
 Part = TypeVar("Part")
 

@@ -68,6 +68,16 @@ KINDS = {
     "pretrained_language_model": "neural.pretrained.language.PretrainedLanguageModel",
     "pretrained_proposer": "neural.pretrained.proposers.PretrainedProposer",
     "pretrained_rescorer": "neural.pretrained.proposers.PretrainedRescorer",
+    "translation_tokeniser": "neural.pretrained.tokeniser.TranslationTokeniser",
+    "framing": "neural.pretrained.families.Framing",
+    "converted_model": "neural.pretrained.converted.ConvertedModel",
+    "translation_proposer": "neural.pretrained.proposers.TranslationProposer",
+    "chat_proposer": "translation.chat.proposer.ChatProposer",
+    "chat_prompter": "translation.chat.prompt.Prompter",
+    "reply_check": "translation.chat.replies.ReplyCheck",
+    "aligned": "translation.judging.Aligned",
+    "changed_spans": "translation.judging.ChangedSpans",
+    "word_count": "translation.judging.WordCount",
     "shortlist": "scoring.system.NBestProposer",
 }
 _KIND_OF_CLASS = {f"fewpair.{path}": kind for kind, path in KINDS.items()}

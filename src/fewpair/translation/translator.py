@@ -14,6 +14,7 @@ from fewpair.common.files import PathLike
 from fewpair.common.mapped import blocks
 from fewpair.common.types import BACKWARD, FORWARD, DomainPair
 from fewpair.phrase_based.style.model import STYLE_FEATURES
+from fewpair.scoring.protocols import RunsOnDevice, parts_of
 from fewpair.scoring.system import MAX_CANDIDATES
 from fewpair.store.packing import Packed, pack, unpack
 from fewpair.text.glossary import Glossary
@@ -91,6 +92,8 @@ class Translator:
         strength: float = 1.0,
         sample: bool = False,
         seed: int | np.random.Generator | None = None,
+        llm: str | None = None,
+        device: str | None = None,
     ) -> list[Translation]:
         """Translate each text. A text may hold several sentences.
 
@@ -104,6 +107,8 @@ class Translator:
             strength: For a change of style. Above 1, it changes more and keeps less.
             sample: Draw the outputs from the model, in place of its best ones.
             seed: Makes the draws repeatable.
+            llm: For a model that was trained with `llm`: the chat server's address. The texts are sent to it.
+            device: Where the model's pretrained parts run from now on, such as "cuda".
         """
         if isinstance(texts, str):
             raise InputError("translate takes a list of texts. For one text, write translate([text]).")
@@ -116,6 +121,12 @@ class Translator:
         direction = _with_strength(self.direction(reverse, source, target), strength)
         random = np.random.default_rng(seed) if sample else None
         terms = None if glossary is None else _glossary(glossary, direction.source_spaced)
+        if llm is not None:
+            from fewpair.translation.chat.proposer import connected
+
+            direction = replace(direction, system=connected(direction.system, llm, terms))
+        if device is not None:
+            _move(direction, device)
         return [
             each
             for batch in blocks(texts, BATCH)
@@ -177,6 +188,14 @@ def _with_strength(direction: Direction, strength: float) -> Direction:
     if not direction.system.weights.keys() >= set(STYLE_FEATURES):
         raise InputError("--strength is for a model that changes style, and this one does not.")
     return replace(direction, system=direction.system.scaled(STYLE_FEATURES, strength))
+
+
+def _move(direction: Direction, device: str) -> None:
+    parts = list(parts_of(direction.system, RunsOnDevice))
+    if not parts and device not in ("auto", "cpu"):
+        raise InputError("This model translates on the CPU: it has no pretrained part. Leave out --device.")
+    for part in parts:
+        part.move_to(device)
 
 
 def _glossary(entries: PathLike | Mapping[str, str] | Iterable[tuple[str, str]], spaced: bool) -> Glossary:

@@ -33,7 +33,8 @@ def python_names():
 def flags():
     for name, command in typer.main.get_command(app).commands.items():
         for place, each in enumerate(p for p in command.params if p.param_type_name == "argument"):
-            yield f"{name} argument {place}{'' if each.required else ', optional'}"
+            yield f"{name} argument {place}"
+            yield from () if each.required else [f"{name} argument {place}, optional"]
         for each in command.params:
             yield from (f"{name} {flag}" for flag in (*each.opts, *each.secondary_opts) if flag[0] == "-")
 

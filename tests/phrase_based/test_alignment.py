@@ -84,4 +84,14 @@ def test_extraction_equals_its_definition():
             ):
                 loose = max(links[rows, 1].min() - left, right - 1 - links[rows, 1].max())
                 expected |= {(start, end, left, right)} if loose <= MAX_LOOSE_TOKENS else set()
-        assert set(map(tuple, extract_spans(bitext, Links(*links.T), longest))) == expected
+        assert (
+            set(
+                map(
+                    tuple,
+                    extract_spans(
+                        bitext.source.offsets, bitext.target.offsets, Links(*links.T, None), longest
+                    ),
+                )
+            )
+            == expected
+        )

@@ -28,6 +28,7 @@ def train(
     target_text: TextData | None = None,
     domains: Mapping[str, TextData] | None = None,
     dev: PairData | None = None,
+    lexicon: PairData | None = None,
     output: PathLike | None = None,
     config: PathLike | None = None,
     encoding: str | None = None,
@@ -46,6 +47,7 @@ def train(
         target_text: Unpaired text in the target language.
         domains: Two or more named texts, in place of `source_text` and `target_text`.
         dev: Pairs to tune on. Without them, some of `pairs` are held out.
+        lexicon: Bilingual word lists: tables, LIFT or Toolbox files, or (word, translation) in memory.
         output: A folder where the model is saved as soon as it is usable, and whenever it improves.
         config: A TOML file of options.
         encoding: The files' encoding, if it is not found.
@@ -87,13 +89,16 @@ def train(
         inputs = Inputs.read(read_options, pairs, pair_files, dev, source_text, target_text, domains)
         if chosen.split_sentences is not False:
             inputs.split_documents()
+        if lexicon is not None:
+            inputs.read_lexicons(lexicon, ReadOptions(encoding, None, *inputs.languages))
         if chosen.paired_share is not None:
             inputs.unpair(chosen.paired_share, chosen.seed)
-        check_data(chosen, bool(inputs.pairs), len(domains or ()))
+        check_data(chosen, bool(inputs.pairs), len(domains or ()), bool(inputs.lexicon))
         chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
         data = Data.prepare(
             inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed
         ).with_more(inputs.more_texts, chosen.seed)
+        data = replace(data, lexicon=inputs.lexicon)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
         job = Job(

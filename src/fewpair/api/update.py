@@ -1,5 +1,6 @@
 """`fewpair.update`."""
 
+import os
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ def update(
     target_text: TextData | None = None,
     language_model: PathLike | None = None,
     labelled: PairData | None = None,
+    incremental: bool | None = None,
     output: PathLike | None = None,
     threads: int | None = None,
     encoding: str | None = None,
@@ -39,6 +41,8 @@ def update(
         target_text: For a translator: text for a new language model.
         language_model: For a translator: an ARPA file, or a Hugging Face name or folder.
         labelled: For a classifier: texts with their labels.
+        incremental: Whether a translator learns the pairs one at a time, in milliseconds, with later ones
+            outweighing earlier ones. Otherwise its phrases are rebuilt. By default it does so for up to 20.
         output: A folder to save the new model in.
         threads: The number of cores to use, in place of all.
         encoding: The files' encoding, if it is not found.
@@ -62,7 +66,9 @@ def update(
 
             read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
             inputs = Inputs.read(read_options, pairs, target_text=target_text)
-            loaded = updated(loaded, inputs, language_model and str(language_model), encoding)
+            loaded = updated(
+                loaded, inputs, os.fspath(language_model) if language_model else None, encoding, incremental
+            )
         else:
             loaded = _with_labels(loaded, labelled, ReadOptions(encoding, columns))
         if output:

@@ -17,6 +17,7 @@ METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy":
 ROLE_TITLES = {
     "pairs": "Pairs",
     "dev": "Dev pairs",
+    "lexicon": "Word list",
     "source_text": "Source text",
     "target_text": "Target text",
     "more_texts": "Other texts",
@@ -51,6 +52,9 @@ def train(
     ] = None,
     dev: Annotated[
         Path | None, Option(metavar="FILE", help="Pairs to tune on. Else some are held out.")
+    ] = None,
+    lexicon: Annotated[
+        Files, Option(metavar="FILE", help="A bilingual word list: a table, LIFT or Toolbox. Repeatable.")
     ] = None,
     method: Annotated[
         str | None,
@@ -140,6 +144,7 @@ def train(
         target_text=target_text,
         domains=_domains(domain or []),
         dev=dev,
+        lexicon=lexicon or None,
         output=output,
         config=config,
         encoding=encoding,

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, Self, runtime_checkable
+
+import numpy as np
 
 from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.ngram.model import NgramModel
 from fewpair.text.tokeniser import GLUE, Tokeniser
-from fewpair.text.vocabulary import UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.vocabulary import RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
 
 @dataclass(eq=False)
@@ -35,6 +38,15 @@ class LanguageModel:
         sentences = self.encode(texts)
         lengths = sentences.lengths + 1.0
         return self.ngrams.score(sentences) / lengths, lengths
+
+    def frequencies(self, forms: Sequence[str]) -> Floats:
+        """The probability of each form without any context."""
+        return np.exp(self.ngrams.log_probability[1 + self.ids([forms]).ids])
+
+    @cached_property
+    def commonest_words(self) -> list[str]:
+        order = np.argsort(-self.ngrams.log_probability[1 : 1 + len(self.vocabulary)], kind="stable")
+        return [self.vocabulary.tokens[word] for word in order.tolist() if word >= len(RESERVED)]
 
     def _nearest(self, form: str) -> str:
         bare = form.strip(GLUE)

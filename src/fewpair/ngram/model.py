@@ -52,6 +52,10 @@ class NgramModel:
         start = _fill(slots, self.context, self.word, self.suffix, self.log_probability, self.backoff)
         return Automaton(slots, self.suffix, self.backoff, start)
 
+    def state_after(self, ids: Ints) -> int:
+        """The state once a sentence has opened with these words."""
+        return _state_after(self.automaton, ids)
+
     def score_tokens(self, sentences: RaggedIds) -> Floats:
         """The log-probability of each token, and after each sentence's tokens that of its end."""
         return _score_tokens(self.automaton, sentences.ids, sentences.offsets)
@@ -117,3 +121,11 @@ def _score_tokens(automaton: Automaton, ids: Ints, offsets: Ints) -> Floats:
             word = ids[position] if position < end else END
             scores[position + sentence], state = advance(slots, suffix, backoff, state, word)
     return scores
+
+
+@compiled
+def _state_after(automaton: Automaton, ids: Ints) -> int:
+    slots, suffix, backoff, state = automaton
+    for word in ids:
+        _, state = advance(slots, suffix, backoff, state, word)
+    return state

@@ -13,16 +13,22 @@ from rapidfuzz.process import cpdist
 from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.text.spelling import plain_spelling
+from fewpair.text.spelling import is_name, name_likeness, plain_spelling
 from fewpair.text.vocabulary import Vocabulary
 
-PREFIX = 5  # Letters that stand for a target word's stem.
+# These were set on the dev files of the captions and of the five real sets.
+PREFIX, SUFFIX = 5, 4  # Letters that stand for a target word's stem.
+PREFIXING = 1.1  # Words have so many more different endings than openings in a language of prefixes.
+MIN_SOUND_ALIKE = 0.5
 ROUNDS, ROUNDS_WITHOUT_JUMPS = 10, 3
 LEFT_OUT = 0.8  # The share of a link's own evidence that it may not use.
 SMOOTHING = 0.5
 NULL_PROBABILITY = 0.15
 DICTIONARY_COUNT = 2.0
-MIN_PROBABILITY = 0.35
+MIN_PROBABILITY, MIN_PROBABILITY_OF_WORDS = 0.35, 0.45
+BAND = 8
+"""`jumps` has a weight for each jump from -BAND to BAND, and last a small one that every jump gets."""
+FIRST_JUMPS = np.append(np.exp(-0.5 * np.abs(np.arange(-BAND, BAND + 1) - 1)), 0.02)
 
 
 class Links(NamedTuple):
@@ -30,6 +36,7 @@ class Links(NamedTuple):
 
     source: Ints
     target: Ints
+    probability: Floats
 
 
 class _Side(NamedTuple):
@@ -39,38 +46,67 @@ class _Side(NamedTuple):
     """Of each position."""
 
 
-def align(bitext: Bitext, dictionary: Dictionary) -> Links:
-    prefixes = [[plain_spelling(token)[:PREFIX] for token in bitext.targets.tokens]]
-    prefix_of = Vocabulary.of(prefixes).encode(prefixes).ids
-    rows, columns = bitext.cells
-    source = _Side(rows, bitext.stem_of[bitext.source.ids])
-    target = _Side(columns, prefix_of[bitext.target.ids])
-    _, word_pair = np.unique(
-        (source.word[rows].astype(np.int64) << 32) + target.word[columns], return_inverse=True
-    )
-    prior = _prior(bitext, dictionary)
+class _View(NamedTuple):
+    """The pairs, with the words of each side merged into classes."""
 
-    offsets = np.arange(-BAND, BAND + 1)
-    jumps: list[Floats] = [np.append(np.exp(-0.5 * np.abs(offsets - 1)), 0.02)] * 2
+    source: _Side
+    target: _Side
+    word_pair: Ints
+    """Of each cell."""
+
+
+def align(bitext: Bitext, dictionary: Dictionary) -> Links:
+    rows, columns = bitext.cells
+    views, prior = _views(bitext), _prior(bitext, dictionary)
+    jumps: list[Floats] = [FIRST_JUMPS] * 2
     lengths = bitext.source.lengths, bitext.target.lengths
     agreed = diagonal = _near_diagonal(bitext)
     for step in range(ROUNDS):
-        evidence = np.bincount(word_pair, agreed)[word_pair] - LEFT_OUT * agreed + prior
+        evidence = [
+            np.bincount(view.word_pair, agreed)[view.word_pair] - LEFT_OUT * agreed + prior for view in views
+        ]
         probabilities: list[Floats] = []
-        for way, (given, emitted) in enumerate([(target, source), (source, target)]):
-            emissions, nulls = _emissions(evidence, agreed, given, emitted)
+        for way, positions in enumerate((rows, columns)):
+            sides = [(view.source, view.target) if way else (view.target, view.source) for view in views]
+            found = [_emissions(each, agreed, *both) for each, both in zip(evidence, sides, strict=True)]
+            emissions, nulls = (
+                np.prod(each, axis=0) ** (1 / len(views)) for each in zip(*found, strict=True)
+            )
             if step < ROUNDS_WITHOUT_JUMPS:  # Let the words settle before their neighbours have a say.
                 weighted = emissions * diagonal
-                probability: Floats = (
-                    weighted / (np.bincount(emitted.position, weighted) + nulls)[emitted.position]
-                )
+                probability: Floats = weighted / (np.bincount(positions, weighted) + nulls)[positions]
             else:
                 probability, counts = posteriors(emissions, nulls, *lengths, jumps[way], bool(way))
                 jumps[way] = (counts + 0.01) / counts.sum()
             probabilities.append(probability)
         agreed = probabilities[0] * probabilities[1]
-    linked = (probabilities[0] + probabilities[1]) / 2 > MIN_PROBABILITY
-    return Links(rows[linked], columns[linked])
+    mean = np.maximum((probabilities[0] + probabilities[1]) / 2, _is_entry(bitext))
+    linked = mean > (MIN_PROBABILITY_OF_WORDS if bitext.of_words else MIN_PROBABILITY)
+    return Links(rows[linked], columns[linked], mean[linked])
+
+
+def _views(bitext: Bitext) -> list[_View]:
+    """A target word stands for its first letters. In a language of prefixes, its last letters count too."""
+    rows, columns = bitext.cells
+    words = list(map(plain_spelling, bitext.targets.tokens))
+    stems = [[word[:PREFIX] for word in words]]
+    if bitext.of_words and len({word[-SUFFIX:] for word in words}) > PREFIXING * len(
+        {word[:SUFFIX] for word in words}
+    ):
+        stems.append([word[-SUFFIX:] for word in words])
+    source, views = _Side(rows, bitext.stem_of[bitext.source.ids]), []
+    for each in stems:
+        target = _Side(columns, Vocabulary.of([each]).encode([each]).ids[bitext.target.ids])
+        keys = (source.word[rows].astype(np.int64) << 32) + target.word[columns]
+        views.append(_View(source, target, np.unique(keys, return_inverse=True)[1]))
+    return views
+
+
+def _is_entry(bitext: Bitext) -> np.ndarray:
+    """For each cell: whether it is of a word list's entry with one word on a side, which links all."""
+    lengths = bitext.source.lengths, bitext.target.lengths
+    is_listed = np.arange(bitext.source.size) >= bitext.source.size - bitext.listed
+    return np.repeat(is_listed & (np.minimum(*lengths) == 1), lengths[0] * lengths[1])
 
 
 def _emissions(evidence: Floats, agreed: Floats, given: _Side, emitted: _Side) -> tuple[Floats, Floats]:
@@ -108,15 +144,19 @@ def _prior(bitext: Bitext, dictionary: Dictionary) -> Floats:
     ]
     likeness = cpdist(*spellings, scorer=Indel.normalized_similarity, score_cutoff=0.55)
     counts = likeness.astype(float) ** 4
+    sources, targets = np.divmod(word_pairs, width)
+    names = [np.array(list(map(is_name, each.tokens))) for each in (bitext.forms, bitext.targets)]
+    of_names = np.flatnonzero((names[0][sources] | names[1][targets]) & bitext.of_words)
+    sound = name_likeness(
+        [bitext.forms.tokens[each] for each in sources[of_names]],
+        [bitext.targets.tokens[each] for each in targets[of_names]],
+    )
+    counts[of_names] = np.maximum(counts[of_names], (sound > MIN_SOUND_ALIKE) * sound**4)
     entries = bitext.forms.encode([dictionary.sources]).ids.astype(np.int64) * width
     entries += bitext.targets.encode([dictionary.targets]).ids
     _, seen, listed = np.intersect1d(word_pairs, entries, return_indices=True)
     counts[seen] += DICTIONARY_COUNT * dictionary.probabilities[listed]
-    return counts[word_pair]  # type: ignore[no-any-return]
-
-
-BAND = 8
-"""`jumps` has a weight for each jump from -BAND to BAND, and last a small one that every jump gets."""
+    return counts[word_pair] + DICTIONARY_COUNT * _is_entry(bitext)  # type: ignore[no-any-return]
 
 
 @compiled

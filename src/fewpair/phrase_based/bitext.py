@@ -27,28 +27,42 @@ class Bitext:
     stem_of: Ints
     """For each form."""
     targets: Vocabulary
+    listed: int = 0
+    """How many of the pairs, at the end, are entries of a word list."""
+    of_words: bool = False
+    """Both sides are cut into whole words, so that a token without a link is a fault."""
+    of_letters: bool = False
+    """The source is cut into letters, which mean nothing by themselves."""
 
     @classmethod
     def of(
-        cls, pairs: Sequence[Pair], analyser: Analyser, tokeniser: Tokeniser, dictionary: Dictionary
+        cls,
+        pairs: Sequence[Pair],
+        analyser: Analyser,
+        tokeniser: Tokeniser,
+        dictionary: Dictionary,
+        lexicon: Sequence[Pair] = (),
     ) -> "Bitext":
         """The vocabularies have room for the dictionary's words."""
-        cut = [(analyser.forms(source), tokeniser.forms(target)) for source, target in pairs]
-        usable = [both for both in cut if all(0 < len(side) <= LONGEST_PAIR for side in both)]
+        usable, entries = (_usable(each, analyser, tokeniser) for each in (pairs, lexicon))
         if not usable:
             raise InputError(f"Every pair is longer than {LONGEST_PAIR:,} tokens. Split them into sentences.")
-        if len(usable) < len(cut):
-            _warn_once(len(cut) - len(usable))
-        sources, targets = [source for source, _ in usable], [target for _, target in usable]
+        if len(usable) < len(pairs):
+            _warn_once(len(pairs) - len(usable))
+        sources, targets = zip(*usable, *entries, strict=True)
         forms = Vocabulary.of([*sources, dictionary.sources])
         words = Vocabulary.of([*targets, dictionary.targets])
-        stemmed = [
-            forms.tokens[: len(RESERVED)] + [analyser.stem(form) for form in forms.tokens[len(RESERVED) :]]
-        ]
+        stemmed = [RESERVED + [analyser.stem(form) for form in forms.tokens[len(RESERVED) :]]]
         stems = Vocabulary.of(stemmed)
-        return cls(
-            forms.encode(sources), words.encode(targets), forms, stems, stems.encode(stemmed).ids, words
-        )
+        stem_of = stems.encode(stemmed).ids
+        of_words = analyser.tokeniser.unit == tokeniser.unit == "word" and not analyser.reads_letters
+        encoded = forms.encode(sources), words.encode(targets)
+        return cls(*encoded, forms, stems, stem_of, words, len(entries), of_words, analyser.reads_letters)
+
+    @property
+    def first_listed(self) -> int:
+        """The source position at which the word list starts."""
+        return int(self.source.offsets[self.source.size - self.listed])
 
     @cached_property
     def cells(self) -> tuple[Ints, Ints]:
@@ -56,6 +70,13 @@ class Bitext:
         widths = np.repeat(self.target.lengths, self.source.lengths)
         rows = np.repeat(np.arange(len(widths)), widths)
         return rows, ranges(np.repeat(self.target.offsets[:-1], self.source.lengths), widths)
+
+
+def _usable(
+    pairs: Sequence[Pair], analyser: Analyser, tokeniser: Tokeniser
+) -> list[tuple[list[str], list[str]]]:
+    cut = ((analyser.forms(source), tokeniser.forms(target)) for source, target in pairs)
+    return [both for both in cut if all(0 < len(side) <= LONGEST_PAIR for side in both)]
 
 
 @lru_cache(1)

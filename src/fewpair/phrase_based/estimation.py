@@ -6,27 +6,25 @@ Phrases are counted by their stems. A phrase that was seen in its exact forms ge
     channel   p(stems | t) = c(stems, t) / c(t)
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints, ranges
 from fewpair.common.errors import InputError
-from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment import align
+from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.extraction import PhraseOccurrences, find_occurrences
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.reordering import learn_orientations
-from fewpair.phrase_based.table import PhraseTable
-from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.phrase_based.table import LONGEST_PHRASE, PhraseTable
+from fewpair.text.tokeniser import GLUE, MASK
+from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 MAX_TRANSLATIONS = 20
 UNSEEN = 0.5  # A count kept back for translations that were not seen.
-MIN_PROBABILITY_TO_DROP = 0.15  # A word that the aligner missed now and then must not vanish from an output.
+MIN_PROBABILITY_OF_A_HABIT = 0.15  # Of dropping a word, or of writing a word for a punctuation mark.
+NGRAM, NGRAMS_A_WORD = 4, 5
 
 
 class _Rows(NamedTuple):
@@ -36,23 +34,27 @@ class _Rows(NamedTuple):
     features: dict[str, Floats]
 
 
-def learn_phrases(
-    pairs: Sequence[Pair], analyser: Analyser, tokeniser: Tokeniser, dictionary: Dictionary, longest: int
-) -> PhraseTable:
-    bitext = Bitext.of(pairs, analyser, tokeniser, dictionary)
-    links = align(bitext, dictionary)
+def learn_phrases(bitext: Bitext, links: Links, dictionary: Dictionary, longest: int) -> PhraseTable:
     seen = find_occurrences(bitext, links, dictionary, longest)
     keys, examples, features = _rows(seen)
-
-    habitual = (features["direct"] > np.log(MIN_PROBABILITY_TO_DROP)) & (features["rare"] < 1)
-    allowed = np.flatnonzero((features["dropped"] == 0) | habitual | analyser.reads_letters)
+    is_habit = (features["direct"] > np.log(MIN_PROBABILITY_OF_A_HABIT)) & (features["rare"] < 1)
+    needs_habit = (features["dropped"] > 0) | (seen.is_punctuation[examples] & bitext.of_words)
+    allowed = np.flatnonzero(~needs_habit | is_habit | bitext.of_letters)
     if not len(allowed):
         raise InputError("No word of the sources could be matched with one of the targets. Check the pairs.")
     order = allowed[np.lexsort(((-features["direct"] - 0.3 * features["channel"])[allowed], keys[allowed]))]
     distinct, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
     sizes = np.minimum(sizes, MAX_TRANSLATIONS)
     kept = order[ranges(firsts, sizes)]
+
     starts, ends = seen.target_span[examples[kept]].T
+    at_target = ranges(starts, ends - starts)
+    translations = RaggedIds.from_lengths(seen.target_ids[at_target], ends - starts)
+    columns = {name: column[kept] for name, column in features.items()}
+    columns["consensus"] = _consensus(translations, bitext.targets, sizes, np.exp(columns["direct"]))
+    first, past = np.repeat(seen.source_span[examples[kept]], ends - starts, axis=0).T
+    shift = seen.first_link[at_target] - first
+    bits = seen.link_bits[at_target] << shift.clip(0, LONGEST_PHRASE) >> (-shift).clip(0, LONGEST_PHRASE)
     return PhraseTable(
         bitext.forms,
         bitext.stems,
@@ -60,11 +62,31 @@ def learn_phrases(
         longest,
         distinct,
         np.concatenate([[0], np.cumsum(sizes)]),
-        list(features),
-        np.column_stack([column[kept] for column in features.values()]).astype(np.float32),
-        *RaggedIds.from_lengths(seen.target_ids[ranges(starts, ends - starts)], ends - starts),
+        list(columns),
+        np.column_stack(list(columns.values())).astype(np.float32),
+        *translations,
         learn_orientations(bitext, links),
+        (bits & (1 << past - first) - 1).astype(np.int32),
     )
+
+
+def letter_ngrams(form: str) -> list[str]:
+    word = " " if MASK in form else f" {form.strip(GLUE)} "
+    return [word[start : start + NGRAM] for start in range(max(1, len(word) - NGRAM + 1))]
+
+
+def _consensus(translations: RaggedIds, words: Vocabulary, sizes: Ints, direct: Floats) -> Floats:
+    """How many of a translation's letter n-grams the right translation is expected to have.
+
+    This is minimum Bayes risk within one phrase. It lets the forms of one word pool their evidence.
+    """
+    _, of_words = Vocabulary.learn(map(letter_ngrams, words.tokens))
+    ids, offsets = of_words.take(translations.ids)
+    ngrams = RaggedIds(ids, offsets[translations.offsets])
+    row = np.repeat(np.arange(ngrams.size), ngrams.lengths)
+    phrase = np.repeat(np.arange(len(sizes)), sizes)[row]
+    _, cell = np.unique((phrase << 32) + ngrams.ids, return_inverse=True)
+    return ngrams.sums(np.minimum(np.bincount(cell, direct[row])[cell], 1)) / NGRAMS_A_WORD
 
 
 def _rows(seen: PhraseOccurrences) -> _Rows:
@@ -86,6 +108,7 @@ def _rows(seen: PhraseOccurrences) -> _Rows:
         "rare": np.where(is_induced, 0, 1 / np.maximum(np.floor(count), 1)),
         "induced": is_induced.astype(float),
         "dictionary": guess,
+        "listed": (np.bincount(entry, seen.is_listed) > 0).astype(float),
         "dropped": (np.diff(seen.target_span[examples])[:, 0] == 0).astype(float),
     }
 

@@ -1,5 +1,6 @@
 """Finds the phrase pairs that agree with a word alignment (Koehn et al. 2003), with their lexical weights."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,19 +9,20 @@ from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.table import BY_FORM, BY_STEM, phrase_keys
+from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_keys
 from fewpair.text.protected import KINDS
+from fewpair.text.spelling import is_name, is_punctuation, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
 from fewpair.text.vocabulary import Vocabulary
 
 MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each side.
 
 
-def extract_spans(bitext: Bitext, links: Links, longest: int) -> Ints:
+def extract_spans(source_offsets: Ints, target_offsets: Ints, links: Links, longest: int) -> Ints:
     """Rows of source start and end, and target start and end. An unlinked token has an empty target."""
-    source_reach = _reach(len(bitext.source.ids), links.source, links.target)
-    target_reach = _reach(len(bitext.target.ids), links.target, links.source)
-    return _extract(bitext.source.offsets, bitext.target.offsets, source_reach, target_reach, longest)
+    source_reach = _reach(source_offsets[-1], links.source, links.target)
+    target_reach = _reach(target_offsets[-1], links.target, links.source)
+    return _extract(source_offsets, target_offsets, source_reach, target_reach, longest)
 
 
 def _reach(size: int, here: Ints, there: Ints) -> Ints:
@@ -62,6 +64,10 @@ def _leaks(reach: Ints, start: int, end: int) -> bool:
     return False
 
 
+# These were set on the dev files of the five real sets.
+MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is.
+MIN_HABIT_COUNT, MIN_HABIT_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
+STEM = 4  # Letters of a target word.
 LONE_LINK = 0.1  # A link counts a little by itself, so that a word seen only in a phrase has a translation.
 
 
@@ -77,45 +83,109 @@ class PhraseOccurrences(NamedTuple):
     """The dictionary's probability, or 0 for a occurrence in the pairs."""
     word_scores: dict[str, Floats]
     target_ids: Ints
+    source_span: Ints
+    """Its start and end among the source tokens."""
+    is_listed: np.ndarray
+    """Whether it comes from a word list."""
+    is_punctuation: np.ndarray
+    """Whether its source is only punctuation, and its target is not."""
+    first_link: Ints
+    link_bits: Ints
+    """For each of `target_ids`: its first linked source position, and a bit for each link from there on."""
 
 
 def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longest: int) -> PhraseOccurrences:
-    """The dictionary is appended to the text, as pairs of one word each."""
+    """The dictionary is appended to the text, as pairs of one word each.
+
+    Between whole words, no phrase makes a word of a stray mark, or adds or drops a word that carries meaning.
+    """
+    links = _without_stray_punctuation(bitext, links) if bitext.of_words else links
     forms = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
     targets = np.concatenate([bitext.target.ids, bitext.targets.encode([dictionary.targets]).ids])
     stems, entries = bitext.stem_of[forms], np.arange(len(dictionary.sources))
     at_source = np.concatenate([links.source, len(bitext.source.ids) + entries])
     at_target = np.concatenate([links.target, len(bitext.target.ids) + entries])
     strength = np.concatenate([np.ones(len(links.source)), dictionary.probabilities])
+    openings = [[plain_spelling(token)[:STEM] for token in bitext.targets.tokens]]
+    target_stems = Vocabulary.of(openings).encode(openings).ids[targets]
     direct, loose_target = _lexical_weights(stems, targets, at_source, at_target, strength)
+    stem_direct, _ = _lexical_weights(stems, target_stems, at_source, at_target, strength)
     channel, loose_source = _lexical_weights(targets, stems, at_target, at_source, strength)
+    lost, invented = _surprise(stems, loose_source), _surprise(targets, loose_target)
 
-    extracted = extract_spans(bitext, links, longest)
+    extracted = extract_spans(bitext.source.offsets, bitext.target.offsets, links, longest)
     spans = np.concatenate([extracted, np.column_stack([at_source, at_source + 1, at_target, at_target + 1])])
     weight = np.concatenate(
-        [np.ones(len(extracted)), LONE_LINK * np.ones(len(links.source)), dictionary.probabilities]
+        [np.ones(len(extracted)), np.full(len(links.source), LONE_LINK), dictionary.probabilities]
     )
     guess = np.concatenate([np.zeros(len(spans) - len(entries)), dictionary.probabilities])
-
+    start, end, left, right = spans.T
     # A mask takes its text from the source, so both sides need the same masks.
-    source_masks = _sums(_mask_codes(bitext.forms)[forms], spans[:, 0], spans[:, 1])
-    fits = source_masks == _sums(_mask_codes(bitext.targets)[targets], spans[:, 2], spans[:, 3])
+    fits = _sums(_mask_codes(bitext.forms)[forms], start, end) == _sums(
+        _mask_codes(bitext.targets)[targets], left, right
+    )
+    if bitext.of_words:
+        fits &= _sums(lost > MAX_SURPRISE, start, end) == 0
+        fits &= (
+            _sums(
+                (invented > MAX_SURPRISE) | (loose_target * _are(is_name, bitext.targets)[targets] > 0),
+                left,
+                right,
+            )
+            == 0
+        )
     start, end, left, right = spans[fits].T
+
+    first_link, link_bits = np.full(len(targets), len(forms)), np.zeros(len(targets), np.int64)
+    np.minimum.at(first_link, at_target, at_source)
+    np.bitwise_or.at(link_bits, at_target, 1 << np.minimum(at_source - first_link[at_target], LONGEST_PHRASE))
+    source_words = _sums(~_are(is_punctuation, bitext.forms)[forms], start, end)
+    target_words = _sums(~_are(is_punctuation, bitext.targets)[targets], left, right)
     return PhraseOccurrences(
-        phrase_keys(forms, longest, BY_FORM)[end - start, start],
-        phrase_keys(stems, longest, BY_STEM)[end - start, start],
-        phrase_keys(targets, longest + 1, BY_FORM)[right - left, left],
-        spans[fits, 2:],
-        weight[fits],
-        guess[fits],
-        {
+        forms=phrase_keys(forms, longest, BY_FORM)[end - start, start],
+        stems=phrase_keys(stems, longest, BY_STEM)[end - start, start],
+        target=phrase_keys(targets, longest + 1, BY_FORM)[right - left, left],
+        target_span=spans[fits, 2:],
+        weight=weight[fits],
+        guess=guess[fits],
+        word_scores={
             "word_direct": _sums(direct, left, right),
+            "stem_direct": _sums(stem_direct, left, right),
             "word_channel": _sums(channel, start, end),
             "unlinked_source": _sums(loose_source, start, end),
             "unlinked_target": _sums(loose_target, left, right),
+            "lost": _sums(lost, start, end),
+            "invented": _sums(invented, left, right),
         },
-        targets,
+        target_ids=targets,
+        source_span=spans[fits, :2],
+        is_listed=(bitext.first_listed <= start) & (start < len(bitext.source.ids)),
+        is_punctuation=(source_words == 0) & (target_words > 0),
+        first_link=first_link,
+        link_bits=link_bits,
     )
+
+
+def _without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
+    """A mark is linked with a word only where that is a habit, as of "?" with a question particle."""
+    ours, theirs = bitext.source.ids[links.source], bitext.target.ids[links.target]
+    is_mixed = _are(is_punctuation, bitext.forms)[ours] & ~_are(is_punctuation, bitext.targets)[theirs]
+    _, word_pair, counts = np.unique(
+        (ours.astype(np.int64) << 32) + theirs, return_inverse=True, return_counts=True
+    )
+    needed = np.maximum(MIN_HABIT_COUNT, MIN_HABIT_SHARE * np.bincount(bitext.source.ids)[ours])
+    kept = ~is_mixed | (counts[word_pair] >= needed)
+    return Links(*(each[kept] for each in links))
+
+
+def _are(kind: Callable[[str], bool], vocabulary: Vocabulary) -> np.ndarray:
+    return np.array(list(map(kind, vocabulary.tokens)))
+
+
+def _surprise(words: Ints, is_loose: Floats) -> Floats:
+    """For each token without a link: -log of how often its word has none elsewhere."""
+    share = (np.bincount(words, is_loose)[words] - is_loose + 0.2) / np.bincount(words)[words].clip(1.2)
+    return -np.log(share) * is_loose  # type: ignore[no-any-return]
 
 
 def _lexical_weights(
@@ -140,6 +210,6 @@ def _mask_codes(vocabulary: Vocabulary) -> Ints:
     return np.array([codes.get(token.strip(GLUE), 0) for token in vocabulary.tokens])
 
 
-def _sums(values: Floats | Ints, starts: Ints, ends: Ints) -> Floats:
+def _sums(values: np.ndarray, starts: Ints, ends: Ints) -> Floats:
     before: Floats = np.concatenate([[0], np.cumsum(values)])
     return before[ends] - before[starts]

@@ -1,14 +1,20 @@
 """Runs of source tokens with their possible translations, each scored by named features."""
 
-from dataclasses import dataclass
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import exp
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from fewpair.common.compute import GOLDEN, Floats, Ints
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 BY_FORM, BY_STEM = 1, 2
 LONGEST_PHRASE = 30
+ALL_LINKS = (1 << LONGEST_PHRASE) - 1
+MIN_SHARED_LETTERS, MIN_SHARED_PART, MAX_RELATIVES = 4, 0.4, 30  # Set on the dev file of news-tr-en.
 
 
 @dataclass(eq=False)
@@ -28,6 +34,9 @@ class PhraseTable:
     orientations: Floats
     """[form or stem, entering or leaving, in order or forwards or backwards]: log-probabilities of jumps.
     The forms come first."""
+    links: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    """For each of `target_ids`, a bit for each token of the source phrase that it is linked to. A table
+    without them aligns whole phrases."""
 
     def __post_init__(self) -> None:
         # Compiled code does not check bounds, so a loaded table must not be able to point outside itself.
@@ -39,6 +48,7 @@ class PhraseTable:
             and len(self.target_offsets) == rows + 1
             and _are_offsets(self.target_offsets, len(self.target_ids))
             and ((self.target_ids >= 0) & (self.target_ids < len(self.targets))).all()
+            and len(self.links) in (0, len(self.target_ids))
             and self.features.shape == (rows, len(self.feature_names))
             and self.orientations.shape == (len(self.forms) + len(self.stems), 2, 3)
             and np.isfinite(self.features).all()
@@ -50,6 +60,46 @@ class PhraseTable:
     def translations(self) -> RaggedIds:
         """One for each row."""
         return RaggedIds(self.target_ids, self.target_offsets)
+
+    def row(self, row: int) -> tuple[list[str], list[int]]:
+        """Its target forms, and their links."""
+        first, past = self.target_offsets[row : row + 2].tolist()
+        forms = [self.targets.tokens[word] for word in self.target_ids[first:past].tolist()]
+        return forms, self.links[first:past].tolist() if len(self.links) else [ALL_LINKS] * len(forms)
+
+    def words_for(self, stem: int) -> dict[str, float]:
+        """How likely each target form is to be in a stem's translation. "" stands for dropping it."""
+        first, count = self.find(phrase_keys(np.array([stem]), 1, BY_STEM)[1, :1])
+        words: dict[str, float] = {}
+        for row in range(first[0], first[0] + count[0]) if "direct" in self.feature_names else ():
+            forms, links = self.row(row)
+            for form in [form for form, bits in zip(forms, links, strict=True) if bits] or [""]:
+                words[form] = words.get(form, 0.0) + exp(
+                    self.features[row, self.feature_names.index("direct")]
+                )
+        return words
+
+    def nearest_form(self, form: str) -> str | None:
+        """The shortest of the known words that open most like this one, if they share enough."""
+        word, known = form.lower(), self._sorted_words
+        at = bisect_left(known, (word, ""))
+        openings = (word[: Prefix.similarity(word, other)] for other, _ in known[max(0, at - 1) : at + 1])
+        opening = max(openings, key=len, default="")
+        if len(opening) < max(MIN_SHARED_LETTERS, MIN_SHARED_PART * len(word)):
+            return None
+        first = bisect_left(known, (opening, ""))
+        relatives = (
+            each for lower, each in known[first : first + MAX_RELATIVES] if lower.startswith(opening)
+        )
+        return min(relatives, key=len)
+
+    @cached_property
+    def _sorted_words(self) -> list[tuple[str, str]]:
+        return sorted(
+            (form.lower(), form)
+            for form in self.forms.tokens
+            if form[0].isalpha() and not any(map(str.isdigit, form))
+        )
 
     def find(self, keys: Ints) -> tuple[Ints, Ints]:
         """The first row of each key, and how many it has."""

@@ -61,6 +61,12 @@ class RunsOnDevice(Protocol):
         """Run on this device from now on."""
 
 
+@runtime_checkable
+class LearnsAtOnce(Protocol):
+    def with_correction(self, pair: Pair) -> Self:
+        """A copy that has learned one more pair, in a time that does not grow with its data."""
+
+
 Kind = TypeVar("Kind")
 Part = TypeVar("Part")
 

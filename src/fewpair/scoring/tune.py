@@ -6,7 +6,7 @@ The expectation is smooth where the metric of the best candidates is a staircase
 starting weights keeps a few dozen dev pairs from doing harm.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,11 +32,28 @@ class _Pool(NamedTuple):
     counts: Floats
 
 
-def tune(system: System, dev: Sequence[Pair], metric: Metric, rounds: int = 4, count: int = 40) -> System:
+def tune(
+    system: System,
+    dev: Sequence[Pair],
+    metric: Metric,
+    rounds: int = 4,
+    count: int = 40,
+    calibrate: Callable[[System], tuple[System, list[str]]] | None = None,
+) -> System:
     """Each round searches with the latest weights and adds `count` candidates a pair to the cache.
 
-    One round is enough where the weights do not steer the search.
+    One round is enough where the weights do not steer the search. Where they do, the cache can mislead.
+    `calibrate` then corrects a round's weights by searching, and its outputs decide which round is kept.
     """
+    tried: list[tuple[float, System]] = []
+
+    def checked(system: System) -> System:
+        if calibrate:
+            system, outputs = calibrate(system)
+            tried.append((metric(outputs, [target for _, target in dev]), system))
+        return system
+
+    system = checked(system)
     queries = [Query(source) for source, _ in dev]
     cache: dict[tuple[object, ...], tuple[int, Candidate]] = {}
     counts: list[Floats] = []
@@ -61,9 +78,9 @@ def tune(system: System, dev: Sequence[Pair], metric: Metric, rounds: int = 4, c
             pool = _Pool(owners[order], features[order], np.concatenate(counts)[order])
             prior, latest = (np.array([w.get(name, 0.0) for name in names]) for w in (start, system.weights))
             weights = _least_risk(pool, metric, prior, latest)
-            system = replace(system, weights=start | dict(zip(names, weights.tolist(), strict=True)))
+            system = checked(replace(system, weights=start | dict(zip(names, weights.tolist(), strict=True))))
             advance(1)
-    return system
+    return max(tried, key=lambda each: each[0])[1] if tried else system
 
 
 def _least_risk(pool: _Pool, metric: Metric, prior: Floats, latest: Floats) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
+import regex
 
 from fewpair.common.compute import Ints
 from fewpair.common.mapped import spooled
@@ -13,6 +14,7 @@ from fewpair.text.tokeniser import GLUE, SPACE, Token, Tokeniser
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 _CACHED_WORDS = 1 << 17
+NAME_AND_ENDING = regex.compile(r"(?P<name>\p{Lu}[\p{L}\p{M}]+)['’](?P<ending>\p{Ll}+)")
 
 
 @dataclass(eq=False)
@@ -23,12 +25,28 @@ class Analyser:
     """Compounds that the pairs teach well enough as they are."""
     reads_letters: bool = False
     """Tokens are the letters of an alphabet, which mean nothing by themselves."""
+    stem_length: int | None = None
+    """Stems are cut to so many letters, which suits a language that strings its endings together."""
+    guesses_stems: bool = False
+    """Whether an unknown word may be taken for a known one that opens like it."""
+    name_endings: list[str] = field(default_factory=list)
+    """Endings that an apostrophe joins to a name, as in "Ankara'dan". They are tokens of their own."""
 
     def cut(self, text: str) -> list[Token]:
+        return [part for word in self.words(text) for part in self.parts(word)]
+
+    def words(self, text: str) -> list[Token]:
+        """The tokens before compounds are split."""
         tokens = self.tokeniser.cut(text)
         if self.reads_letters:
             return _with_word_edges(tokens)
-        return [part for token in tokens for part in self._cached_parts(token)] if self.morphology else tokens
+        if self.name_endings and ("'" in text or "’" in text):
+            return [part for token in tokens for part in self._name_and_ending(token)]
+        return tokens
+
+    @cached_property
+    def parts(self) -> Callable[[Token], list[Token]]:
+        return lru_cache(_CACHED_WORDS)(self._parts) if self.morphology else lambda token: [token]
 
     def forms(self, text: str) -> list[str]:
         return [token.form for token in self.cut(text)]
@@ -38,7 +56,10 @@ class Analyser:
         if not self.morphology:
             return vocabulary, sentences
         words = (Token(form, form) for form in vocabulary.tokens)
-        analysed, parts = Vocabulary.learn([part.form for part in self._parts(word)] for word in words)
+        analysed, parts = Vocabulary.learn(
+            [part.form for each in self._name_and_ending(word) for part in self._parts(each)]
+            for word in words
+        )
 
         def recut(piece: RaggedIds) -> tuple[Ints, Ints]:
             ids, offsets = parts.take(piece.ids)
@@ -53,17 +74,20 @@ class Analyser:
         @lru_cache(_CACHED_WORDS)
         def stem(form: str) -> str:
             bare = form.strip(GLUE).lower()
-            return self.morphology.stem(bare) if self.morphology else bare
+            return (self.morphology.stem(bare) if self.morphology else bare)[: self.stem_length]
 
         return stem
 
     @cached_property
-    def _cached_parts(self) -> Callable[[Token], list[Token]]:
-        return lru_cache(_CACHED_WORDS)(self._parts)
-
-    @cached_property
     def _whole(self) -> frozenset[str]:
         return frozenset(self.whole_words)
+
+    def _name_and_ending(self, token: Token) -> list[Token]:
+        match = NAME_AND_ENDING.fullmatch(token.written)
+        if match is None or match["ending"] not in self.name_endings:
+            return [token]
+        name, ending = self.tokeniser.forms(f"_ {match['name']}")[-1], GLUE + "'" + match["ending"]
+        return [Token(name, match["name"]), Token(ending, token.written[match.end("name") :])]
 
     def _parts(self, token: Token) -> list[Token]:
         assert self.morphology

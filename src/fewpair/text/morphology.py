@@ -1,5 +1,6 @@
 """Endings and compounds, learned from which words a text has and how often."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -72,7 +73,8 @@ class Morphology:
         for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
             if self._count(word[:cut]) > 2:
                 for end in range(cut, min(cut + 2, len(word) - SHORTEST_PART) + 1):
-                    if links is None or word[cut:end] in links:
+                    parts_a_sign = any(unicodedata.category(word[at])[0] == "M" for at in (cut, end))
+                    if (links is None or word[cut:end] in links) and not parts_a_sign:
                         yield word[:cut], word[cut:end], word[end:]
 
     def _learn_links(self, words: list[str]) -> list[str]:

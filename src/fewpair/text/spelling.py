@@ -43,3 +43,13 @@ def name_likeness(ours: Sequence[str], theirs: Sequence[str]) -> Floats:
         for spell in (romanised, consonants)
     )
     return (by_letters + np.where(by_letters > 0, by_consonants, 0)) / 2  # type: ignore[no-any-return]
+
+
+def is_name(form: str) -> bool:
+    """Whether a word in its usual case may be a name. Truecasing has taken off a sentence's capital."""
+    word = form.strip(GLUE)
+    return len(word) > 2 and word[0].isupper()
+
+
+def is_punctuation(form: str) -> bool:
+    return not any(map(str.isalnum, form))

@@ -4,6 +4,7 @@ import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -13,11 +14,14 @@ from fewpair.common.mapped import digest, gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
+from fewpair.corpus.lexicon import read_lexicon
 from fewpair.corpus.streams import large_text
+from fewpair.scoring.overlap import plain_words
 from fewpair.text.documents import sentence_pairs
 from fewpair.translation.record import FileAccount
 
 MAX_FILE_NAMES = 1000
+LEXICON_SAMPLE = 5000  # Lines, whose words tell which way a word list runs.
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Inputs:
     dev: list[Pair] = field(default_factory=list)
     source_text: Sequence[str] = ()
     target_text: Sequence[str] = ()
+    lexicon: list[Pair] = field(default_factory=list)
     more_texts: list[Sequence[str]] = field(default_factory=list)
     """Of the domains after the first two."""
     languages: tuple[str | None, str | None] = (None, None)
@@ -73,6 +78,20 @@ class Inputs:
             )
         inputs.languages = read_options.source_lang, read_options.target_lang
         return inputs
+
+    def read_lexicons(self, data: Any, read_options: ReadOptions) -> None:
+        """A word list that fits the pairs only the other way round is turned."""
+        sides = zip(*self.pairs, strict=True) if self.pairs else (self.source_text, self.target_text)
+        source, target = (set(plain_words(" ".join(islice(lines, LEXICON_SAMPLE)))) for lines in sides)
+        for each in separately(data):
+            rows = read_lexicon(each, read_options)
+            words = [[set(plain_words(side)) for side in entry] for entry in rows.items]
+            as_given = sum((ours <= source) + (theirs <= target) for ours, theirs in words if ours != theirs)
+            turned = sum((ours <= target) + (theirs <= source) for ours, theirs in words if ours != theirs)
+            if turned > as_given:
+                log.warning(f"{rows.name} runs from the target to the source language, and was turned round.")
+                rows = replace(rows, items=[Pair(theirs, ours) for ours, theirs in rows.items])
+            self._add("lexicon", rows)
 
     def split_documents(self) -> None:
         """A pair of whole documents would take gigabytes to align word by word."""

@@ -1,28 +1,38 @@
-"""Builds the count-based system of one direction from its parts."""
+"""Builds the phrase-based system of one direction from its parts."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.ngram.language_model import UnknownWords
+from fewpair.phrase_based.alignment import Links, align
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.channel import WordChannel
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.names.training import LearnedNames, Text, learn_names
+from fewpair.phrase_based.preordering import Preorderer
 from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
-from fewpair.text.analyser import Analyser
+from fewpair.text.analyser import NAME_AND_ENDING, Analyser
 from fewpair.text.casing import Capitals
+from fewpair.text.policy import summarises
 from fewpair.text.profile import learn_tokeniser
 from fewpair.translation.job import Job
 from fewpair.translation.monolingual import MonolingualCorpus
 
 PHRASES = "phrases"
+# These were set on the dev files of the captions, the spelling sets and the five real sets.
 WELL_TAUGHT = 3  # A compound that the pairs show this often is not split.
+MIN_NAMES_AN_ENDING = 5
+FAMILY_LENGTH = 6  # While a dictionary is induced, words that share so many letters pool their contexts.
+WORD_CLASSES = 40
 RESCORED_SPELLINGS = 20
-# The middle of what tuning finds on several language pairs. With few dev pairs, the weights stay near these.
+# The middle of what tuning finds. With few dev pairs, the weights stay near these.
 STARTING_WEIGHTS = {
     "language_model": 1.0,
     "direct": 0.4,
@@ -40,44 +50,171 @@ STARTING_WEIGHTS = {
     "entering": 0.3,
     "leaving": 0.3,
 }
+SENTENCE_WEIGHTS = STARTING_WEIGHTS | {
+    "language_model": 0.85,
+    "direct": 0.35,
+    "channel": 0.3,
+    "word_direct": 0.1,
+    "stem_direct": 0.25,
+    "word_channel": 0.6,
+    "consensus": 1.8,
+    "lost": -0.05,
+    "invented": -0.25,
+    "unknown": -0.2,
+    "length": 2.0,
+    "letters": 0.15,
+    "phrases": 0.1,
+    "distortion": 0.25,
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    """The choices that are made by trial."""
+
+    stem_length: int | None = None
+    preorders: bool = False
+    beam: int | None = None
+    back_translated: Sequence[Pair] = ()
+
+
+@dataclass(frozen=True)
+class SystemBuilder:
+    """Builds systems of several designs, and learns what they share only once."""
+
+    job: Job
+    source: MonolingualCorpus
+    target: MonolingualCorpus
+    dictionary: Dictionary = field(default_factory=Dictionary)
+    _aligned: dict[tuple[int | None, int], tuple[Bitext, Links]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        return learn_analyser(self.source, [*self.job.data.pairs, *self.job.data.lexicon])
+
+    @cached_property
+    def writes_sentences(self) -> bool:
+        """Of words or their like, and not of letters or sounds."""
+        is_prose = self.job.metric_name in ("bleu", "chrf") and not summarises(self.job.swapped().data.pairs)
+        return is_prose and self.source.has_words and self.target.has_words
+
+    @cached_property
+    def names(self) -> LearnedNames | None:
+        source, target, data = self.source, self.target, self.job.data
+        if (
+            not data.pairs
+            or source.tokeniser.unit != "word"
+            or not target.tokeniser.spaced
+            or self.job.metric_name == "accuracy"
+        ):
+            return None
+        if target.tokeniser.unit != "word":
+            target = MonolingualCorpus.of(self.job, target.lines, "word")
+        texts = (Text(side.vocabulary, side.sentences) for side in (source, target))
+        return learn_names(data.pairs, data.lexicon, self.analyser, target.tokeniser, *texts)
+
+    def aligned(self, design: Design) -> tuple[Bitext, Links]:
+        key, data = (design.stem_length, len(design.back_translated)), self.job.data
+        if key not in self._aligned:
+            analyser, pairs = (
+                replace(self.analyser, stem_length=design.stem_length),
+                [*data.pairs, *design.back_translated],
+            )
+            bitext = Bitext.of(pairs, analyser, self.target.tokeniser, self.dictionary, data.lexicon)
+            self._aligned[key] = bitext, align(bitext, self.dictionary)
+        return self._aligned[key]
+
+    def system(self, design: Design) -> System:
+        options, data = self.job.options.counts, self.job.data
+        analyser, of_letters = (
+            replace(self.analyser, stem_length=design.stem_length),
+            self.analyser.reads_letters,
+        )
+        bitext, links = self.aligned(design)
+        preorderer = None
+        if design.preorders:  # Back-translations are in the target's order, and would teach nothing.
+            real = self.aligned(replace(design, back_translated=()))
+            preorderer = Preorderer.learn(*real, self._word_classes, self.job.options.seed)
+            bitext, links = preorderer.reordered(bitext, links)
+        longest = options.longest_phrase or (6 if of_letters else 4)
+        proposer = PhraseProposer(
+            analyser,
+            learn_phrases(bitext, links, self.dictionary, longest),
+            self.target.model,
+            Capitals.learn(data.pairs or design.back_translated),
+            self.dictionary,
+            window=options.window if options.window is not None else 0 if of_letters else 5,
+            beam=design.beam or options.beam,
+            preorderer=preorderer,
+            names=self.names.names if self.names else None,
+            lexicon=list(map(list, data.lexicon)),
+            back_translated=list(map(list, design.back_translated)) if data.pairs else [],
+        )
+        weights = SENTENCE_WEIGHTS if data.pairs and self.writes_sentences else STARTING_WEIGHTS
+        rescorers = word_rescorers(self.job, self.target)
+        return System({PHRASES: proposer}, rescorers, weights, RESCORED_SPELLINGS if rescorers else 1)
+
+    def with_dictionary(self, induces: bool) -> "SystemBuilder":
+        """Of what two unpaired texts suggest, if `induces`, and of what a pretrained encoder has guessed."""
+        entries = self._induced().entries() if induces else {}
+        for source, target, probability in self.job.data.guesses:
+            # Inside a sentence, so that a capital is kept.
+            ours, theirs = (
+                self.analyser.forms(f"_ {source}")[1:],
+                self.target.tokeniser.forms(f"_ {target}")[1:],
+            )
+            if len(ours) == len(theirs) == 1:
+                earlier = entries.get((ours[0], theirs[0]), 0.0)
+                entries[ours[0], theirs[0]] = 1 - (1 - earlier) * (1 - probability)
+        return replace(self, dictionary=Dictionary.of(entries))
+
+    def _induced(self) -> Dictionary:
+        source, target, data, rounds = (
+            self.source,
+            self.target,
+            self.job.data,
+            self.job.options.counts.induction_rounds,
+        )
+        if not (rounds and data.source_text and data.target_text and source.has_words and target.has_words):
+            return Dictionary()
+        # These bring in scikit-learn, which is slow to import.
+        from fewpair.phrase_based.lexicon.contexts import Contexts
+        from fewpair.phrase_based.lexicon.guards import safe_guesses
+        from fewpair.phrase_based.lexicon.induction import induce_dictionary
+
+        analyser = replace(self.analyser, stem_length=FAMILY_LENGTH if source.morphology else None)
+        ours = Contexts.of(*analyser.recut(source.vocabulary, source.sentences))
+        theirs = Contexts.of(target.vocabulary, target.sentences)
+        bitext = Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary(), data.lexicon)
+        return safe_guesses(
+            induce_dictionary(ours, theirs, bitext, analyser.stem, rounds), ours, theirs, bitext
+        )
+
+    @cached_property
+    def _word_classes(self) -> dict[str, int]:
+        from fewpair.phrase_based.lexicon.contexts import Contexts
+
+        return Contexts.of(*self.analyser.recut(self.source.vocabulary, self.source.sentences)).classes(
+            WORD_CLASSES
+        )
 
 
 def learn_analyser(source: MonolingualCorpus, pairs: Sequence[Pair]) -> Analyser:
+    if not source.morphology:
+        return Analyser(
+            source.tokeniser, reads_letters=source.tokeniser.unit == "char" and not source.has_words
+        )
     seen = Counter(form.lower() for text, _ in pairs for form in source.tokeniser.forms(text))
-    whole = [word for word, count in seen.items() if count >= WELL_TAUGHT] if source.morphology else []
+    endings = Counter(
+        match["ending"] for match in map(NAME_AND_ENDING.fullmatch, source.vocabulary.tokens) if match
+    )
     return Analyser(
-        source.tokeniser, source.morphology, whole, source.tokeniser.unit == "char" and not source.has_words
+        source.tokeniser,
+        source.morphology,
+        [word for word, count in seen.items() if count >= WELL_TAUGHT],
+        guesses_stems=True,
+        name_endings=[ending for ending, names in endings.items() if names >= MIN_NAMES_AN_ENDING],
     )
-
-
-def learn_dictionary(
-    job: Job, analyser: Analyser, source: MonolingualCorpus, target: MonolingualCorpus
-) -> Dictionary:
-    rounds, data = job.options.counts.induction_rounds, job.data
-    if not (rounds and data.source_text and data.target_text and source.has_words and target.has_words):
-        return Dictionary()
-    from fewpair.phrase_based.lexicon.contexts import Contexts
-    from fewpair.phrase_based.lexicon.induction import induce_dictionary
-
-    return induce_dictionary(
-        Contexts.of(*analyser.recut(source.vocabulary, source.sentences)),
-        Contexts.of(target.vocabulary, target.sentences),
-        Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary()),
-        analyser.stem,
-        rounds,
-    )
-
-
-def build_system(job: Job, analyser: Analyser, target: MonolingualCorpus, dictionary: Dictionary) -> System:
-    options, pairs = job.options.counts, job.data.pairs
-    longest = options.longest_phrase or (6 if analyser.reads_letters else 4)
-    window = options.window if options.window is not None else 0 if analyser.reads_letters else 5
-    table = learn_phrases(pairs, analyser, target.tokeniser, dictionary, longest)
-    proposer = PhraseProposer(
-        analyser, table, target.model, Capitals.learn(pairs), dictionary, window, options.beam
-    )
-    rescorers = word_rescorers(job, target)
-    return System({PHRASES: proposer}, rescorers, STARTING_WEIGHTS, RESCORED_SPELLINGS if rescorers else 1)
 
 
 def word_rescorers(job: Job, target: MonolingualCorpus) -> dict[str, Rescorer]:

@@ -1,6 +1,7 @@
 """A trained translator: strings in, translations out."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import permutations
@@ -13,9 +14,10 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.mapped import blocks
 from fewpair.common.types import BACKWARD, FORWARD, DomainPair
+from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.style.model import STYLE_FEATURES
 from fewpair.scoring.protocols import RunsOnDevice, parts_of
-from fewpair.scoring.system import MAX_CANDIDATES
+from fewpair.scoring.system import MAX_CANDIDATES, System
 from fewpair.store.packing import Packed, pack, unpack
 from fewpair.text.glossary import Glossary
 from fewpair.translation.direction import Direction
@@ -132,6 +134,43 @@ class Translator:
             for batch in blocks(texts, BATCH)
             for each in direction.translate(batch, nbest, terms, random)
         ]
+
+    def complete(self, source: str, prefix: str, *, reverse: bool = False) -> str:
+        """The rest of a translation that a user has begun to type.
+
+        Args:
+            source: The text that is being translated.
+            prefix: What has been typed. It may end inside a word.
+            reverse: Whether `source` is in the target language.
+
+        Returns:
+            The text that follows `prefix`. A model without phrases completes only its own draft.
+        """
+        from fewpair.phrase_based.completion import complete
+
+        source, prefix = (unicodedata.normalize("NFC", text) for text in (source, prefix))
+        (draft,) = self.translate([source], reverse=reverse)
+        if draft.text.startswith(prefix):
+            return draft.text[len(prefix) :]
+        for system in parts_of(self.direction(reverse).system, System):
+            for proposer in system.proposers.values():
+                if isinstance(proposer, PhraseProposer):
+                    return complete(proposer, system.weights, source, prefix)
+        return ""
+
+    def translations_of(self, word: str, *, reverse: bool = False) -> list[tuple[str, float]]:
+        """What a word may become, with its probability, likeliest first.
+
+        Args:
+            word: One word of the source language, in any of its forms.
+            reverse: Whether it is a word of the target language.
+
+        Returns:
+            An empty list if the word is unknown, or if the model has no phrases.
+        """
+        for proposer in parts_of(self.direction(reverse).system, PhraseProposer):
+            return proposer.translations_of(unicodedata.normalize("NFC", word))
+        return []
 
     def save(self, folder: PathLike) -> None:
         """Write the model to a folder that is new, empty or holds an older model."""

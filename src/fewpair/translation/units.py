@@ -7,8 +7,6 @@ from statistics import mean
 from rapidfuzz.distance import Indel
 
 from fewpair.common.progress import task
-from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.scoring.tune import tune
 from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
 from fewpair.text.tokeniser import Unit
@@ -16,7 +14,8 @@ from fewpair.translation.data import Data
 from fewpair.translation.job import Job
 from fewpair.translation.metric_choice import RICH_MORPHOLOGY
 from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import build_system, learn_analyser
+from fewpair.translation.phrase_system import SystemBuilder
+from fewpair.translation.phrase_training import Tuned, first_design
 
 TRIAL_PAIRS, TRIAL_DEV, TRIAL_LINES = 2000, 150, 10_000
 TRIAL_SECONDS = 30
@@ -36,6 +35,7 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
         data.dev[:TRIAL_DEV],
         data.source_text[:TRIAL_LINES],
         data.target_text[:TRIAL_LINES],
+        lexicon=data.lexicon,
     )
     scores = {}
     with task("Trying words, subwords and characters", len(choices)) as advance:
@@ -69,5 +69,5 @@ def _for_side(profile: Profile) -> list[Unit]:
 def _trial(job: Job, source_unit: Unit, target_unit: Unit) -> float:
     source = MonolingualCorpus.of(job, job.data.all_source_lines(), source_unit)
     target = MonolingualCorpus.of(job, job.data.all_target_lines(), target_unit)
-    system = build_system(job, learn_analyser(source, job.data.pairs), target, Dictionary())
-    return job.dev_score(tune(system, job.data.dev, job.metric, rounds=2, count=20))
+    builder = SystemBuilder(job, source, target)
+    return Tuned.of(builder, first_design(builder), rounds=1 if builder.writes_sentences else 2).score()

@@ -2,24 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.settings import fill
-from fewpair.common.types import Pair
+from fewpair.common.types import BACKWARD, FORWARD, Pair
 from fewpair.corpus import sources
 from fewpair.ngram.arpa import read_arpa
 from fewpair.ngram.language_model import LanguageModel, SearchesWithLanguageModel
-from fewpair.scoring.protocols import LearnsFromPairs, parts_of, with_parts
+from fewpair.phrase_based.corrections import WEIGHTS as CORRECTION_WEIGHTS
+from fewpair.scoring.protocols import LearnsAtOnce, LearnsFromPairs, parts_of, with_parts
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.text.tokeniser import Tokeniser
 from fewpair.translation.data import Data, thinned, without_dev_sentences
-from fewpair.translation.direction import Direction
-from fewpair.translation.finish import commonest_targets, finish_direction
+from fewpair.translation.finish import finish_direction
 from fewpair.translation.inputs import Inputs
 from fewpair.translation.job import Job, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
@@ -29,10 +30,15 @@ from fewpair.translation.record import Record
 from fewpair.translation.translator import Translator
 
 NEW_RESCORER_WEIGHT = 0.1
+MAX_INCREMENTAL_PAIRS = 20  # More are better aligned together with the old pairs.
 
 
 def updated(
-    model: Translator, inputs: Inputs, language_model: str | None, encoding: str | None
+    model: Translator,
+    inputs: Inputs,
+    language_model: str | None,
+    encoding: str | None,
+    incremental: bool | None,
 ) -> Translator:
     change: dict[str, Any] = dict(inputs.accounts)
     if inputs.target_text:
@@ -44,7 +50,7 @@ def updated(
         model = use_pretrained(model, language_model)
         change["pretrained"] = model.record["pretrained"]
     if inputs.pairs:
-        model = add_pairs(model, inputs.pairs)
+        model = add_pairs(model, inputs.pairs, incremental)
     return replace(model, record=model.record | {"updates": [*model.record.get("updates", ()), change]})
 
 
@@ -53,24 +59,40 @@ def _is_arpa(path: Path) -> bool:
     return not path.is_dir() and (path.exists() or bool({".arpa", ".lm", ".gz", ".txt"} & set(path.suffixes)))
 
 
-def add_pairs(model: Translator, corrections: Sequence[Pair]) -> Translator:
-    """A new pair replaces older ones with the same source. Networks and weights stay as they are."""
+def add_pairs(model: Translator, corrections: Sequence[Pair], incremental: bool | None = None) -> Translator:
+    """A new pair replaces older ones with the same source. Networks and tuned weights stay as they are."""
     corrected = {source for source, _ in corrections}
-    pairs = [Pair(*pair) for pair in model.pairs if pair[0] not in corrected] + list(corrections)
+    pairs = [pair for pair in model.pairs if pair[0] not in corrected] + list(map(list, corrections))
     # The table of a model without pairs cannot be rebuilt.
-    learns = any(parts_of(model.forward.system, LearnsFromPairs)) and "relation" not in model.record
-    if not learns:
+    can_rebuild = any(parts_of(model.forward.system, LearnsFromPairs)) and "relation" not in model.record
+    if incremental is None:
+        incremental = len(corrections) <= MAX_INCREMENTAL_PAIRS
+    at_once = any(parts_of(model.forward.system, LearnsAtOnce)) and (incremental or not can_rebuild)
+    if not (at_once or can_rebuild):
         log.warning("This model only looks the new pairs up. To learn from them, train it again.")
 
-    def taught(direction: Direction, pairs: Sequence[Pair]) -> Direction:
-        system = _with_pairs(direction.system, pairs) if learns else direction.system
-        newest = dict(pairs[-len(corrections) :])
-        return replace(direction, system=system, memory=commonest_targets(pairs) | newest)
+    directions = model.directions
+    for way in directions.keys() & {FORWARD, BACKWARD}:
+        source, target = way
+        new, system = [Pair(pair[source], pair[target]) for pair in corrections], directions[way].system
+        # In reverse, the target of a replaced pair no longer stands for its source.
+        memory = {
+            ours: theirs
+            for ours, theirs in directions[way].memory.items()
+            if way == FORWARD or theirs not in corrected
+        }
+        if at_once:
+            system = _with_corrections(system, new)
+        elif can_rebuild:
+            system = _with_pairs(system, [Pair(pair[source], pair[target]) for pair in pairs])
+        directions[way] = replace(directions[way], system=system, memory=memory | dict(new))
+    return Translator.of(directions, pairs, model.dev, model.record)
 
-    backward = model.backward and taught(model.backward, [Pair(target, source) for source, target in pairs])
-    return replace(
-        model, forward=taught(model.forward, pairs), backward=backward, pairs=[list(pair) for pair in pairs]
-    )
+
+def _with_corrections(system: System, pairs: Sequence[Pair]) -> System:
+    for pair in pairs:
+        system = with_parts(system, LearnsAtOnce, methodcaller("with_correction", pair))
+    return with_parts(system, System, lambda each: replace(each, weights=each.weights | CORRECTION_WEIGHTS))
 
 
 def use_text(model: Translator, text: Sequence[str]) -> Translator:

@@ -1,8 +1,8 @@
 """The count-based translator: a phrase table and a language model, searched by the stack decoder."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -10,10 +10,24 @@ import numpy as np
 from fewpair.common.compute import Ints, map_blocks
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.decoder.lattice import OPTION_FEATURES, PATH_FEATURES, ScoredOptions
-from fewpair.phrase_based.decoder.spans import Sources
+from fewpair.phrase_based.alignment import align
+from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.corrections import Corrections, Parts
+from fewpair.phrase_based.decoder.lattice import (
+    OPTION_FEATURES,
+    PATH_FEATURES,
+    ScoredOptions,
+    TargetWords,
+    letters_in,
+)
+from fewpair.phrase_based.decoder.paths import Batch, LazyAlignment, LazyMarks, Path
+from fewpair.phrase_based.decoder.sources import SourceReader, Sources
+from fewpair.phrase_based.decoder.spans import collect_options
 from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW, Beam, decode
+from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.names.model import Names
+from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.analyser import Analyser
@@ -36,6 +50,14 @@ class PhraseProposer:
     """Already in the table. It is kept so that the table can be built again with more pairs."""
     window: int
     beam: int
+    preorderer: Preorderer | None = None
+    names: Names | None = None
+    lexicon: list[list[str]] = field(default_factory=list)
+    back_translated: list[list[str]] = field(default_factory=list)
+    """These two are in the table as well, and are kept for the same reason."""
+    word_biases: dict[str, float] = field(default_factory=dict)
+    """See `TargetWords.biases`."""
+    corrections: Corrections | None = None
 
     def __post_init__(self) -> None:
         if not (0 <= self.window <= WIDEST_WINDOW and 0 < self.beam <= WIDEST_BEAM):
@@ -45,22 +67,100 @@ class PhraseProposer:
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         self.language_model.ngrams.automaton  # noqa: B018 - Built once, before the threads need it.
+
+        def block(first: int, past: int) -> list[list[Candidate]]:
+            part = queries[first:past]
+            return self.decode(self.read(part), list(map(self._wants_capital, part)), count, weights)
+
+        return [pool for pools in map_blocks(block, len(queries), BLOCK) for pool in pools]
+
+    @property
+    def parts(self) -> Parts:
+        return Parts(self.analyser, self.table, self.language_model)
+
+    def read(self, queries: Sequence[Query]) -> Sources:
+        corrected = self.corrections or ()
+        return SourceReader(self.analyser, self.table, self.names, self.preorderer, corrected).read(queries)
+
+    def options(self, sources: Sources, weights: Mapping[str, float]) -> ScoredOptions:
+        model, targets = self.language_model, self._targets
+        found = collect_options(sources, self.table, model.tokeniser)
+        if self.corrections:
+            found = self.corrections.applied_to(found, sources, self.parts)
+        return ScoredOptions.of(sources, found, self.table, model, targets, self.window, weights)
+
+    def decode(
+        self,
+        sources: Sources,
+        capitals: Sequence[Callable[[str], bool]],
+        count: int,
+        weights: Mapping[str, float],
+        state: int | None = None,
+    ) -> list[list[Candidate]]:
+        """`capitals` says of each source's outputs if they open with one. `state` is the n-gram model's."""
+        model, options = self.language_model, self.options(sources, weights)
         lm_weight = float(weights.get("language_model", 0))
         width = WIDTH * max(lm_weight, 0.1) * (1 if count == 1 else 1.5)
         beam = Beam(self.beam, width, count, lm_weight, float(weights.get("distortion", 0)))
-        blocks = map_blocks(partial(self._propose_block, queries, beam, weights), len(queries), BLOCK)
-        return [pool for block in blocks for pool in block]
+        automaton = model.ngrams.automaton if state is None else model.ngrams.automaton._replace(start=state)
+        found, lengths, chosen = decode(options.lattice, automaton, beam)
+
+        paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
+        features = options.path_features(paths, owners, model).round(4).tolist()
+        names = [*self.table.feature_names, *OPTION_FEATURES, *PATH_FEATURES]
+        batch = Batch(sources, options, self.table, self.analyser.tokeniser, model.tokeniser)
+        steps, written = chosen.tolist(), self._written(batch, chosen)
+        pools: list[dict[str, Candidate]] = [{} for _ in found]
+        for owner, (start, end), row in zip(
+            owners.tolist(), pairwise(paths.offsets.tolist()), features, strict=True
+        ):
+            text = model.tokeniser.join(filter(None, written[start:end]))
+            path = Path(batch, steps[start:end], capitals[owner](text))
+            text = capitalised(text) if path.is_capitalised else text
+            if text not in pools[owner]:
+                scores = dict(zip(names, row, strict=True))
+                pools[owner][text] = Candidate(text, scores, LazyAlignment(path), LazyMarks(path))
+        return [list(pool.values()) for pool in pools]
 
     def with_pairs(self, pairs: Sequence[Pair]) -> "PhraseProposer":
-        from fewpair.phrase_based.estimation import learn_phrases  # Translating does not need it.
-
+        lexicon, made_up = ([Pair(*each) for each in rows] for rows in (self.lexicon, self.back_translated))
         tokeniser = self.language_model.tokeniser
-        return replace(
-            self, table=learn_phrases(pairs, self.analyser, tokeniser, self.dictionary, self.table.longest)
-        )
+        bitext = Bitext.of([*pairs, *made_up], self.analyser, tokeniser, self.dictionary, lexicon)
+        links = align(bitext, self.dictionary)
+        if self.preorderer:
+            bitext, links = self.preorderer.reordered(bitext, links)
+        table = learn_phrases(bitext, links, self.dictionary, self.table.longest)
+        names = self.names and self.names.knowing(self.analyser.words(source) for source, _ in pairs)
+        return replace(self, table=table, names=names, corrections=None)
+
+    def with_correction(self, pair: Pair) -> "PhraseProposer":
+        sources, forms = self.read([Query(pair.source)]), self.language_model.tokeniser.forms(pair.target)
+        corrections = (self.corrections or Corrections()).with_pair(sources, forms, self.parts)
+        changed = replace(self, corrections=corrections)
+        changed._row_text, changed._table_targets = self._row_text, self._table_targets
+        return changed
 
     def with_language_model(self, model: LanguageModel) -> "PhraseProposer":
-        return replace(self, language_model=model)
+        return replace(self, language_model=model, word_biases={})
+
+    def translations_of(self, word: str) -> list[tuple[str, float]]:
+        sources, names = self.read([Query(word)]), [*self.table.feature_names, *OPTION_FEATURES]
+        if not sources.tokens or "direct" not in names:
+            return []
+        options = self.options(sources, {"direct": 1.0})
+        batch = Batch(sources, options, self.table, self.analyser.tokeniser, self.language_model.tokeniser)
+        found: dict[str, float] = {}
+        for option, features in enumerate(options.features):
+            step = batch.step(option)
+            if (
+                step.pieces
+                and step.end - step.start == len(sources.tokens)
+                and not features[names.index("copied")]
+            ):
+                found.setdefault(
+                    batch.tokeniser.join(step.pieces), float(np.exp(features[names.index("direct")]))
+                )
+        return list(found.items())
 
     def word_translations(self, min_probability: float) -> dict[Pair, float]:
         """p(translation | word) for each source word. A table of style edits has none."""
@@ -81,73 +181,42 @@ class PhraseProposer:
                     entries[word_pair] = max(entries.get(word_pair, 0), probabilities[row])
         return entries
 
-    def _propose_block(
-        self, queries: Sequence[Query], beam: Beam, weights: Mapping[str, float], first: int, past: int
-    ) -> list[list[Candidate]]:
-        queries, model = queries[first:past], self.language_model
-        sources = Sources.of(queries, self.analyser, self.table)
-        options = ScoredOptions.of(sources, self.table, model, self._model_ids, self.window, weights)
-        found, lengths, chosen = decode(options.lattice, model.ngrams.automaton, beam)
-        paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(queries)), found)
-        features = options.path_features(paths, owners, model).round(4).tolist()
-        names = [*self.table.feature_names, *OPTION_FEATURES, *PATH_FEATURES]
-        marked, alignment = self._written(sources, options, chosen)
+    def _wants_capital(self, query: Query) -> Callable[[str], bool]:
+        """A term comes out as the glossary writes it."""
+        wanted, terms = self.capitals.wanted(query.text), tuple(term.target for term in query.terms)
+        return lambda text: wanted and not text.startswith(terms)
 
-        wants_capital = [self.capitals.wanted(query.text) for query in queries]
-        pools: list[dict[str, Candidate]] = [{} for _ in queries]
-        for owner, (start, end), row in zip(
-            owners.tolist(), pairwise(paths.offsets.tolist()), features, strict=True
-        ):
-            text = model.tokeniser.join(filter(None, marked[start:end]))
-            # A term comes out as the glossary writes it.
-            if wants_capital[owner] and not text.startswith(
-                tuple(term.target for term in queries[owner].terms)
-            ):
-                text = capitalised(text)
-            if text not in pools[owner]:
-                pools[owner][text] = Candidate(text, dict(zip(names, row, strict=True)), alignment[start:end])
-        return [list(pool.values()) for pool in pools]
-
-    def _written(
-        self, sources: Sources, options: ScoredOptions, chosen: Ints
-    ) -> tuple[list[str], list[Pair]]:
-        """For each chosen option: its output with glue marks, and its piece of the alignment."""
+    def _written(self, batch: Batch, chosen: Ints) -> list[str]:
+        """Each chosen option's output, with glue marks."""
         used, which = np.unique(chosen, return_inverse=True)
-        spans = options.lattice.options[used]
-        written = [token.written for token in sources.tokens]
-        outputs, pieces = [], []
-        spell, listed, row_text = self.analyser.tokeniser.marked, len(self.table.features), self._row_text
-        for row, start, end in zip(
-            *(a.tolist() for a in (options.rows[used], spans["start"], spans["end"])), strict=True
-        ):
-            literal = row - listed
-            marked, finished = row_text(row) if literal < 0 else (options.literals[literal].text, "")
-            if literal >= 0 or MASK in marked:
-                for form, original in sources.tokens[start:end]:
-                    marked = marked.replace(form.strip(GLUE), original, 1) if MASK in form else marked
-                finished = self.language_model.tokeniser.join([marked])
-            outputs.append(marked)
-            pieces.append(Pair(spell(written[start:end]), finished))
-        order = which.tolist()
-        return [outputs[index] for index in order], [pieces[index] for index in order]
+        outputs, listed = [], len(self.table.features)
+        for option, row in zip(used.tolist(), batch.options.rows[used].tolist(), strict=True):
+            text = self._row_text.get(row)
+            if text is None:
+                text = batch.tokeniser.marked(batch.step(option).pieces)
+                if row < listed and not any(MASK in form for form in self.table.row(row)[0]):
+                    self._row_text[row] = text
+            outputs.append(text)
+        return [outputs[index] for index in which.tolist()]
 
     @cached_property
-    def _row_text(self) -> Callable[[int], tuple[str, str]]:
-        """With glue marks, and without."""
-        (ids, offsets), tokeniser = self.table.translations, self.language_model.tokeniser
-
-        @lru_cache(1 << 16)
-        def row_text(row: int) -> tuple[str, str]:
-            forms = [
-                self.table.targets.tokens[word] for word in ids[offsets[row] : offsets[row + 1]].tolist()
-            ]
-            return tokeniser.marked(forms), tokeniser.join(forms)
-
-        return row_text
+    def _row_text(self) -> dict[int, str]:
+        return {}
 
     @cached_property
-    def _model_ids(self) -> Ints:
-        return self.language_model.ids([self.table.targets.tokens]).ids
+    def _table_targets(self) -> TargetWords:
+        forms = self.table.targets.tokens
+        biases = np.array([self.word_biases.get(form, 0.0) for form in forms])
+        return TargetWords(self.language_model.ids([forms]).ids, np.array(letters_in(forms)), biases)
+
+    @cached_property
+    def _targets(self) -> TargetWords:
+        targets = self._table_targets
+        if not self.corrections:
+            return targets
+        return targets._replace(
+            biases=targets.biases + self.corrections.cache_scores(self.table.targets, self.language_model)
+        )
 
 
 def _shown(marked: str) -> str:

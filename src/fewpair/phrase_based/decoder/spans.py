@@ -1,64 +1,41 @@
-"""Collects every way to translate each span of some sources: from the table, by copying, or by a term."""
+"""Collects every way to translate each span of some sources: from the table, by copying, or as is fixed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from fewpair.common.compute import Floats, Ints, ranges
-from fewpair.common.types import Query
+from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
-from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import GLUE, MASK, SPACE, TERM, Token, Tokeniser
-from fewpair.text.vocabulary import UNKNOWN, RaggedIds
+from fewpair.text.tokeniser import GLUE, MASK, SPACE, Tokeniser
+from fewpair.text.vocabulary import UNKNOWN
 
 _WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»]')
+_COPIED = {"copied": 1.0}
 
 
 class Literal(NamedTuple):
-    """An output that is not in the table."""
+    """An option that is not in the table."""
 
-    text: str
-    """With glue marks."""
-    forms: list[str]
+    start: int
+    end: int
+    pieces: Sequence[str]
+    """What it writes, with glue marks."""
+    links: Sequence[int]
+    """For each piece, a bit for each source token that it is linked to."""
+    forms: Sequence[str]
     """For the language model."""
-
-
-@dataclass(frozen=True)
-class Sources:
-    """Sources end to end. Positions count from the first token of the first."""
-
-    tokens: list[Token]
-    forms: RaggedIds
-    stems: Ints
-    terms: dict[int, str]
-    """What must come out, by position."""
-
-    @classmethod
-    def of(cls, queries: Sequence[Query], analyser: Analyser, table: PhraseTable) -> "Sources":
-        tokens: list[Token] = []
-        terms: dict[int, str] = {}
-        lengths = []
-        for query in queries:
-            cut = (
-                _cut_around_terms(query, analyser, terms, len(tokens))
-                if query.terms
-                else analyser.cut(query.text)
-            )
-            tokens += cut
-            lengths.append(len(cut))
-        forms = [token.form for token in tokens]
-        ids = RaggedIds.from_lengths(table.forms.encode([forms]).ids, np.array(lengths))
-        return cls(tokens, ids, table.stems.encode([list(map(analyser.stem, forms))]).ids, terms)
+    features: Mapping[str, float]
 
 
 class TranslationOptions(NamedTuple):
+    """The table's options come first, and then the literals."""
+
     starts: Ints
     ends: Ints
     rows: Ints
-    """A row of the table, or, counting on from its last, one of the literals."""
     literals: list[Literal]
 
 
@@ -70,19 +47,11 @@ def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) 
     lengths, starts = np.indices(first.shape)
     ends = starts + lengths + 1
     count[ends > np.repeat(sources.forms.offsets[1:], sources.forms.lengths)] = 0
-
-    literals = {
-        at: _copy(sources, at, tokeniser) for at in _to_copy(sources, table, first[0], count[0]).tolist()
-    }
-    for at, target in sources.terms.items():
-        literals[at] = Literal(sources.tokens[at].form.replace(TERM, target), tokeniser.forms(target))
-    copied = np.array(list(literals), np.int64)
+    copied = _to_copy(sources, table, first[0], count[0]).tolist()
+    literals = [_copy(sources, at, tokeniser) for at in copied]
     first, count = first.ravel(), count.ravel()
     return TranslationOptions(
-        np.concatenate([np.repeat(starts, count), copied]),
-        np.concatenate([np.repeat(ends, count), copied + 1]),
-        np.concatenate([ranges(first, count), len(table.features) + np.arange(len(copied))]),
-        list(literals.values()),
+        np.repeat(starts, count), np.repeat(ends, count), ranges(first, count), literals
     )
 
 
@@ -102,36 +71,27 @@ def orientations(sources: Sources, table: PhraseTable) -> Floats:
 
 
 def _to_copy(sources: Sources, table: PhraseTable, first: Ints, count: Ints) -> Ints:
-    """Tokens that the pairs have seldom or never shown may be names."""
+    """A guess, or what the pairs have shown only once, must beat copying."""
     rare, induced = (table.features[first, table.feature_names.index(name)] for name in ("rare", "induced"))
-    return np.flatnonzero((count == 0) | (rare + induced > 0.5))
+    return np.flatnonzero((count == 0) | (rare + induced > 0.5) | sources.is_guessed)
 
 
 def _copy(sources: Sources, at: int, tokeniser: Tokeniser) -> Literal:
     form, written = sources.tokens[at]
-    bare = form.strip(GLUE)
-    if not tokeniser.spaced:
+    bare, fixed = form.strip(GLUE), sources.fixed.get(int(sources.word_of[at]))
+    if fixed is not None:
+        text, forms = form.replace(bare, fixed), tokeniser.forms(fixed)
+    elif not tokeniser.spaced:
         follows_unknown = (
             at > 0 and sources.stems[at - 1] == UNKNOWN and sources.tokens[at - 1].form.isalnum()
         )
         is_word = len(written) > 1 and form.isalnum() and at not in sources.forms.offsets
-        return Literal(
-            (SPACE if follows_unknown and is_word else "") + (bare if MASK in form else written), [bare]
+        text, forms = (
+            (SPACE if follows_unknown and is_word else "") + (bare if MASK in form else written),
+            [bare],
         )
-    if MASK in form or not written.isalpha():
-        return Literal(form, [form])
-    # A name keeps the capital that it was written with.
-    return Literal(form.replace(bare, written), tokeniser.forms(written))
-
-
-def _cut_around_terms(query: Query, analyser: Analyser, terms: dict[int, str], offset: int) -> list[Token]:
-    text, done = "", 0
-    for term in query.terms:
-        text += query.text[done : term.start].replace(TERM, "") + TERM
-        done = term.end
-    tokens = analyser.cut(text + query.text[done:].replace(TERM, ""))
-    places = [at for at, token in enumerate(tokens) if TERM in token.form]
-    for at, term in zip(places, query.terms, strict=False):
-        terms[offset + at] = term.target
-        tokens[at] = Token(tokens[at].form, query.text[term.start : term.end])
-    return tokens
+    elif MASK in form or not written.isalpha():
+        text, forms = form, [form]
+    else:  # A name keeps the capital that it was written with.
+        text, forms = form.replace(bare, written), tokeniser.forms(written)
+    return Literal(at, at + 1, (text,), (1,), forms, _COPIED)

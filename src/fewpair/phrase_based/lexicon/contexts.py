@@ -47,6 +47,15 @@ class Contexts:
         ]
         return np.hstack([normalize(np.sqrt(side)) for side in sides])
 
+    def classes(self, count: int) -> dict[str, int]:
+        """Clusters the words that are seen a few times by their neighbours. A small text gets no classes."""
+        from sklearn.cluster import KMeans
+
+        if (size := int(np.count_nonzero(self.counts >= 3))) <= 4 * count:
+            return {}
+        labels = KMeans(count, random_state=0).fit_predict(self.neighbourhoods(size))
+        return dict(zip(self.words, labels.tolist(), strict=False))
+
     def roles(self, size: int) -> Floats:
         """Dense vectors that are alike for words which stand in like places."""
         matrix = sparse.hstack(

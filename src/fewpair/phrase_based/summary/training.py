@@ -9,7 +9,6 @@ from math import log
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from sklearn.cluster import KMeans
 
 from fewpair.common.compute import Floats, serial_blas
 from fewpair.common.types import Pair
@@ -47,10 +46,7 @@ def learn_traits(
         for lines in ([source for source, _ in pairs], source_text[:MAX_LINES], target_text[:MAX_LINES])
     )
     contexts = Contexts.of(*Vocabulary.learn(paired + sources + targets))
-    classes = {}
-    if (size := int(np.count_nonzero(contexts.counts >= 3))) > 4 * CLASSES:
-        labels = KMeans(CLASSES, random_state=0).fit_predict(contexts.neighbourhoods(size))
-        classes = dict(zip(contexts.words, labels.tolist(), strict=False))
+    classes = contexts.classes(CLASSES)
     common = Counter(chain.from_iterable(paired + sources)).most_common(COMMON_WORDS)
     return WordTraits(
         [word for word, _ in common], classes, _appeal(sources, targets) if sources and targets else {}

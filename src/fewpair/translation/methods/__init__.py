@@ -41,9 +41,11 @@ def recipe_for(name: str) -> Recipe:
     return recipe
 
 
-def check_data(options: Options, has_pairs: bool, domains: int) -> None:
+def check_data(options: Options, has_pairs: bool, domains: int, has_lexicon: bool) -> None:
     needs_pairs = METHODS[options.method].needs_pairs
     if domains > 2 and (needs_pairs or options.pretrained):
         raise InputError("Three or more domains need --method auto or fmae, without --pretrained.")
+    if has_lexicon and (METHODS[options.method].is_neural or not has_pairs):
+        raise InputError("--lexicon needs some pairs, and --method auto or counts. Else give it as --pairs.")
     if needs_pairs and not has_pairs:
         raise InputError(f"--method {options.method} needs pairs. Give --pairs FILE or --pair-files SRC TGT.")

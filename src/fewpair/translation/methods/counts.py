@@ -1,15 +1,13 @@
 """`--method counts`: the noisy channel from count-based parts, in both directions."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from fewpair.common import distributed
 from fewpair.common.progress import task
-from fewpair.common.types import BACKWARD, FORWARD
-from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.common.types import BACKWARD, FORWARD, DomainPair
 from fewpair.scoring.metrics import headline
-from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.policy import summarises
 from fewpair.text.tokeniser import Unit
@@ -17,13 +15,12 @@ from fewpair.translation.data import thinned
 from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import build_system, learn_analyser, learn_dictionary
+from fewpair.translation.phrase_system import Design, SystemBuilder
+from fewpair.translation.phrase_training import MAX_DEV_PAIRS, TUNING_SECONDS, Tuned, choose_design
 from fewpair.translation.record import Record
 from fewpair.translation.units import choose_units
 
-MAX_DEV_PAIRS = 1000
 INDUCTION_COST = 3  # For one direction, in times that it takes to read and count both texts.
-TUNING_SECONDS = 10
 
 
 def run(job: Job) -> Iterator[Outcome]:
@@ -51,64 +48,91 @@ def _both_ways(job: Job) -> Outcome:
 
         return learn_without_pairs(job)
     units = choose_units(job)
-    notes: list[str] = []
-    with task("Training by counts", 10) as advance:
-        started = time.monotonic()
+    with task("Training by counts", 3) as advance:
+        started = distributed.now()
         source = MonolingualCorpus.of(job, job.data.all_source_lines(), units[0])
         target = MonolingualCorpus.of(job, job.data.all_target_lines(), units[1])
-        induction_seconds = INDUCTION_COST * (time.monotonic() - started)
-        advance(1)
-        trained: list[Trained] = []
+        induction_seconds = INDUCTION_COST * (distributed.now() - started)
+        record: Record = {"chosen": f"counts, from {units[0]}s to {units[1]}s", "units": units, "notes": []}
+        tuned: dict[DomainPair, Tuned] = {}
+        directions: dict[DomainPair, Trained] = {}
         for way, sides, name in (
-            (job, (source, target), "forward"),
-            (job.swapped(), (target, source), "reverse"),
+            (FORWARD, (source, target), "forward"),
+            (BACKWARD, (target, source), "reverse"),
         ):
+            builder = SystemBuilder(job.between(*way), *sides)
+            if _summarises(builder):
+                directions[way] = _summariser(builder)
+                continue
             # Time for the other direction's tuning is always kept back.
-            induces = job.budget.left() > induction_seconds + (2 - len(trained)) * TUNING_SECONDS
+            induces = job.budget.left() > induction_seconds + (2 - len(tuned)) * TUNING_SECONDS
             if not induces and job.data.source_text and job.data.target_text:
-                notes.append(f"--minutes left no time to induce a {name} dictionary.")
-            trained.append(_one_direction(way, *sides, induces and not summarises(job.data.pairs)))
-            advance(4)
-        record: Record = {
-            "chosen": f"counts, from {units[0]}s to {units[1]}s",
-            "units": units,
-            "notes": notes,
-        }
+                record["notes"].append(f"--minutes left no time to induce a {name} dictionary.")
+            builder = builder.with_dictionary(induces and not summarises(job.data.pairs))
+            tuned[way] = Tuned.of(builder, choose_design(builder))
+            advance(1)
+        if len(tuned) == 2:
+            tuned[BACKWARD] = tuned[BACKWARD].with_back_translation(tuned[FORWARD].system)
+            tuned[FORWARD] = tuned[FORWARD].with_back_translation(tuned[BACKWARD].system)
+        directions |= {way: each.trained() for way, each in tuned.items()}
+        design = tuned[FORWARD].design if FORWARD in tuned else Design()
+        if FORWARD in tuned:
+            record["chosen"] += _additions(tuned[FORWARD])
+            record["notes"] += _notes_on_names(tuned[FORWARD].builder)
         if (job.data.source_text or job.data.target_text) and job.budget.left() > TUNING_SECONDS:
-            record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units), 2)
+            record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units, design), 2)
         advance(1)
-    return Outcome({FORWARD: trained[0], BACKWARD: trained[1]}, record)
+    return Outcome(directions, record)
 
 
-def _one_direction(job: Job, source: MonolingualCorpus, target: MonolingualCorpus, induces: bool) -> Trained:
-    build = _builder(job, source, target, induces)
+def _summarises(builder: SystemBuilder) -> bool:
+    return summarises(builder.job.data.pairs) and builder.source.tokeniser.unit == "word"
+
+
+def _summariser(builder: SystemBuilder) -> Trained:
+    from fewpair.translation.summary_system import build_summariser  # It brings in scikit-learn.
+
+    job, target = builder.job, builder.target
     rounds = 3 if job.budget.left() > TUNING_SECONDS else 1
-    system = tune(build(job, target), job.data.dev[:MAX_DEV_PAIRS], job.metric, rounds)
+    system = tune(build_summariser(job, target), job.data.dev[:MAX_DEV_PAIRS], job.metric, rounds)
     if not job.data.held_out:
-        return Trained(system, source_model=source.model)
+        return Trained(system, source_model=builder.source.model)
     whole = replace(job, data=job.data.whole())
-    refitted = build(whole, MonolingualCorpus.of(whole, whole.data.all_target_lines(), target.tokeniser))
-    return Trained(system, replace(refitted, weights=system.weights), source.model)
+    refitted = build_summariser(
+        whole, MonolingualCorpus.of(whole, whole.data.all_target_lines(), target.tokeniser)
+    )
+    return Trained(system, replace(refitted, weights=system.weights), builder.source.model)
 
 
-def _builder(
-    job: Job, source: MonolingualCorpus, target: MonolingualCorpus, induces: bool
-) -> Callable[[Job, MonolingualCorpus], System]:
-    """The slow work that a refit need not repeat is done here."""
-    if summarises(job.data.pairs) and source.tokeniser.unit == "word":
-        from fewpair.translation.summary_system import build_summariser
+def _additions(tuned: Tuned) -> str:
+    """For the summary."""
+    design, names = tuned.design, tuned.builder.names
+    used = {
+        "transliteration": names and names.names.transliterator,
+        f"stems of {design.stem_length} letters": design.stem_length,
+        "preordering": design.preorders,
+        "back-translation": design.back_translated,
+    }
+    additions = [name for name, is_used in used.items() if is_used]
+    return f", with {', '.join(additions)}" if additions else ""
 
-        return build_summariser
-    analyser = learn_analyser(source, job.data.pairs)
-    dictionary = learn_dictionary(job, analyser, source, target) if induces else Dictionary()
-    return lambda job, target: build_system(job, analyser, target, dictionary)
+
+def _notes_on_names(builder: SystemBuilder) -> list[str]:
+    if builder.names and builder.names.lacks_examples:
+        return ["The pairs hold too few names to learn their spelling from, so new names are copied."]
+    return []
 
 
-def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit]) -> float:
+def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit], design: Design) -> float:
     """To tell users what their unpaired text was worth."""
     job = replace(job, data=replace(job.data, source_text=[], target_text=[], held_out=()))
     source = MonolingualCorpus.of(job, job.data.all_source_lines(), units[0])
     target = MonolingualCorpus.of(job, job.data.all_target_lines(), units[1])
-    system = _one_direction(job, source, target, induces=False).system
+    builder = SystemBuilder(job, source, target).with_dictionary(induces=False)
+    alone = (
+        _summariser(builder)
+        if _summarises(builder)
+        else Tuned.of(builder, replace(design, back_translated=()))
+    )
     sources, references = zip(*job.data.dev, strict=True)
-    return headline(job.metric_name, dev_outputs(job, system.best(sources)), references)
+    return headline(job.metric_name, dev_outputs(job, alone.system.best(sources)), references)

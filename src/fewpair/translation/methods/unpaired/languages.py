@@ -1,7 +1,7 @@
 """Two languages and no pairs (Lample et al. 2018): word by word at first, and then by back-translation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,7 @@ from fewpair.text.vocabulary import RESERVED
 from fewpair.translation.back_translation import SyntheticPairs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import PHRASES, STARTING_WEIGHTS, build_system, learn_analyser
+from fewpair.translation.phrase_system import PHRASES, STARTING_WEIGHTS, Design, SystemBuilder, learn_analyser
 from fewpair.translation.record import Record
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
@@ -58,15 +58,12 @@ class UnpairedDirection:
         grown = grow_dictionary(
             self.ours, self.theirs, linked, linked.sum(axis=1), self.analyser.stem, rounds
         )
-        entries = dict(
-            zip(zip(grown.sources, grown.targets, strict=True), grown.probabilities.tolist(), strict=True)
-        )
+        entries = grown.entries()
         for row, column in zip(rows, columns, strict=True):
             word_pair = self.ours.words[row], self.theirs.words[column]
             if not any(word in RESERVED or MASK in word for word in word_pair):
                 entries[word_pair] = max(entries.get(word_pair, 0), 0.5)
-        sources, targets = [source for source, _ in entries], [target for _, target in entries]
-        return Dictionary(sources, targets, np.array(list(entries.values()), np.float32))
+        return Dictionary.of(entries)
 
     def word_by_word(self, dictionary: Dictionary) -> System:
         table = word_table(dictionary, self.theirs)
@@ -80,11 +77,8 @@ class UnpairedDirection:
         """The targets are real and the sources made up, so mistakes are learned only as input."""
         synthetic = SyntheticPairs(lines)
         synthetic.renew(opposite.best, len(lines))
-        return build_system(
-            replace(self.job, data=replace(self.job.data, pairs=synthetic.pairs())),
-            self.analyser,
-            self.target,
-            dictionary,
+        return SystemBuilder(self.job, self.source, self.target, dictionary).system(
+            Design(back_translated=synthetic.pairs())
         )
 
 

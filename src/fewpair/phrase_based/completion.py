@@ -1,0 +1,75 @@
+"""Completes a translation that a user has begun to type (Green et al. 2014).
+
+The typed words are aligned with the source. What they leave untranslated is decoded, with the language model
+in the state that they have put it in.
+"""
+
+from collections.abc import Mapping
+from itertools import chain
+
+import numpy as np
+
+from fewpair.common.compute import Floats, Ints
+from fewpair.common.types import Query
+from fewpair.phrase_based.bitext import LONGEST_PAIR
+from fewpair.phrase_based.corrections import Corrections
+from fewpair.phrase_based.decoder.paths import Batch
+from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.decoder.sources import Sources
+from fewpair.text.tokeniser import GLUE, MASK
+
+CANDIDATES = 20
+MAX_LAG = 3  # Source tokens that are further behind the typed words count as translated.
+MIN_PROBABILITY = 0.3  # Of a link, for a source word to count as translated.
+
+
+def complete(proposer: PhraseProposer, weights: Mapping[str, float], source: str, typed: str) -> str:
+    """The text that follows `typed`, which may end inside a word."""
+    sources, spaced = proposer.read([Query(source)]), proposer.language_model.tokeniser.spaced
+    if not 0 < len(sources.tokens) <= LONGEST_PAIR or len(typed) > 20 * LONGEST_PAIR:
+        return ""
+    begun = typed.rsplit(None, 1)[-1] if spaced and typed[-1:].strip() else ""
+    if not begun:
+        return _continuations(proposer, weights, sources, typed, 1)[0].lstrip()
+    before = typed.removesuffix(begun)
+    for text in map(str.lstrip, _continuations(proposer, weights, sources, before, CANDIDATES)):
+        if text.lower().startswith(begun.lower()):
+            return text[len(begun) :]
+    ending = _word_ending(proposer, weights, sources, begun)
+    return ending + _continuations(proposer, weights, sources, typed + ending, 1)[0]
+
+
+def _continuations(
+    proposer: PhraseProposer, weights: Mapping[str, float], sources: Sources, typed: str, count: int
+) -> list[str]:
+    """Each opens with a space, unless it is written without one, as a comma is."""
+    model = proposer.language_model
+    if forms := model.tokeniser.forms(typed)[:LONGEST_PAIR]:
+        links = (proposer.corrections or Corrections()).align(sources, forms, proposer.parts).probabilities
+        sources = sources.without(_translated(links))
+    if not sources.tokens:
+        return [""]
+    state = model.ngrams.state_after(model.ids([forms]).ids)
+    (pool,) = proposer.decode(sources, [lambda _: False], count, weights, state)
+    is_apart = [model.tokeniser.spaced and each.text[:1] not in ",.;:!?)]”’…।" for each in pool]
+    return [f" {each.text}" if apart else each.text for each, apart in zip(pool, is_apart, strict=True)]
+
+
+def _translated(links: Floats) -> Ints:
+    """Each typed word takes one source token. So do function words that the translation has passed by."""
+    taken = np.unique(links.argmax(axis=0)[links.max(axis=0) > MIN_PROBABILITY])
+    if not len(taken):
+        return taken
+    return np.union1d(taken, np.arange(max(0, int(np.median(taken[-3:])) - MAX_LAG)))
+
+
+def _word_ending(proposer: PhraseProposer, weights: Mapping[str, float], sources: Sources, begun: str) -> str:
+    """Of the best word that opens so: among this source's translations, or else in the whole language."""
+    options, model = proposer.options(sources, weights), proposer.language_model
+    batch = Batch(sources, options, proposer.table, proposer.analyser.tokeniser, model.tokeniser)
+    ranked = np.argsort(-options.lattice.options["estimate"] / np.maximum(options.words.lengths, 1)).tolist()
+    offered = (piece for option in ranked for piece in batch.step(option).pieces)
+    for word in chain(offered, model.commonest_words):
+        if word.lower().startswith(begun.lower()) and MASK not in word:
+            return word.strip(GLUE)[len(begun) :]
+    return ""

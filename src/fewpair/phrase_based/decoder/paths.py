@@ -1,0 +1,199 @@
+"""Reads the decoder's paths back: their text, their alignment in whole words, and their marks."""
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import regex
+
+from fewpair.common.types import Pair
+from fewpair.phrase_based.decoder.lattice import OPTION_FEATURES, ScoredOptions
+from fewpair.phrase_based.decoder.sources import Sources
+from fewpair.phrase_based.table import PhraseTable
+from fewpair.text.casing import capitalised
+from fewpair.text.scripts import UNSPACED
+from fewpair.text.tokeniser import GLUE, MASK, SPACE, Token, Tokeniser
+
+MIN_LOST = 0.7  # Nats. A word that the pairs mostly leave untranslated, such as an article, is not marked.
+_PART_OF_WORD = regex.compile(rf"(?V1)['’]?[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]|[\p{{M}}\u200c\u200d]")
+
+
+class Step(NamedTuple):
+    """One option, as it is written."""
+
+    start: int
+    end: int
+    pieces: Sequence[str]
+    links: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What the paths through one lattice share."""
+
+    sources: Sources
+    options: ScoredOptions
+    table: PhraseTable
+    source_tokeniser: Tokeniser
+    tokeniser: Tokeniser
+
+    def step(self, option: int) -> Step:
+        span, row = self.options.lattice.options[option], int(self.options.rows[option])
+        start, end, literal = int(span["start"]), int(span["end"]), row - len(self.table.features)
+        pieces, links = self.table.row(row) if literal < 0 else self.options.literals[literal][2:4]
+        if any(MASK in piece for piece in pieces):
+            originals = [token for token in self.sources.tokens[start:end] if MASK in token.form]
+            pieces = [_unmasked(piece, originals) for piece in pieces]
+        return Step(start, end, pieces, links)
+
+    @cached_property
+    def whole_words(self) -> list[int]:
+        """For each of the sources' `words`, which may be subwords or letters: the first one of its word."""
+        pieces = [form.replace(form.strip(GLUE), written) for form, written in self.sources.words]
+        firsts = {int(self.sources.word_of[start:end].min()) for start, end in self._extents if end > start}
+        return _first_pieces(pieces, self.source_tokeniser.spaced, firsts)
+
+    @property
+    def _extents(self) -> Iterator[tuple[int, int]]:
+        return pairwise(self.sources.forms.offsets.tolist())
+
+    def source_text(self, firsts: Iterable[int]) -> str:
+        """The whole words that begin at these places, with their spacing."""
+        words, whole, runs, last = self.sources.words, self.whole_words, [], None
+        for first in sorted(firsts):
+            past = first + 1
+            while past < len(words) and whole[past] == first:
+                past += 1
+            pieces = [form.replace(form.strip(GLUE), written) for form, written in words[first:past]]
+            runs += [pieces] if first != last else [runs.pop() + pieces]
+            last = past
+        return " ".join(map(self.source_tokeniser.join, runs))
+
+
+@dataclass(frozen=True)
+class Path:
+    batch: Batch
+    options: Sequence[int]
+    is_capitalised: bool
+
+    @cached_property
+    def alignment(self) -> list[Pair]:
+        """The smallest groups of words that no link leaves, in the order of the output."""
+        groups: list[tuple[set[int], list[str]]] = []
+        for words, pieces in self._linked:
+            first = next((at for at, (other, _) in enumerate(groups) if words & other), len(groups))
+            merged = [*groups[first:], (words, pieces)]
+            groups[first:] = [
+                (set().union(*(each for each, _ in merged)), [p for _, each in merged for p in each])
+            ]
+        pairs = [
+            Pair(self.batch.source_text(words), self.batch.tokeniser.join(pieces)) for words, pieces in groups
+        ]
+        opening = next((at for at, pair in enumerate(pairs) if any(map(str.isalnum, pair.target))), None)
+        if self.is_capitalised and opening is not None:
+            pairs[opening] = pairs[opening]._replace(target=capitalised(pairs[opening].target))
+        return [pair for pair in pairs if any(pair)]
+
+    @cached_property
+    def marks(self) -> dict[str, list[str]]:
+        sources, options = self.batch.sources, self.batch.options
+        translated = {word for words, pieces in self._linked if pieces for word in words}
+        marked: dict[int, str] = {}
+        for option in self.options:
+            step = self.batch.step(option)
+            features = dict(
+                zip(self.batch.table.feature_names + OPTION_FEATURES, options.features[option], strict=True)
+            )
+            for at in range(step.start, step.end):
+                word = int(sources.word_of[at])
+                first = self.batch.whole_words[word]
+                if MASK in sources.tokens[at].form or not any(map(str.isalpha, sources.words[word].written)):
+                    continue
+                if word in sources.names:
+                    is_copy = sources.fixed[word] == sources.words[word].written
+                    marked[first] = "copied" if is_copy else "transliterated"
+                elif features["copied"] and word not in sources.fixed:
+                    marked[first] = "copied"
+                elif first not in translated and features.get("lost", MIN_LOST) >= MIN_LOST:
+                    marked[first] = "dropped"
+                elif features["induced"] or sources.is_guessed[at]:
+                    marked[first] = "guessed"
+        marks: dict[str, list[str]] = {}
+        for first, kind in sorted(marked.items()):
+            marks.setdefault(kind, []).append(self.batch.source_text([first]))
+        return marks
+
+    @cached_property
+    def _linked(self) -> list[tuple[set[int], list[str]]]:
+        """Each whole output word, with its source words. A dropped word stands where it was met."""
+        whole, word_of = self.batch.whole_words, self.batch.sources.word_of
+        pieces: list[str] = []
+        links: list[set[int]] = []
+        met: dict[int, int] = {}
+        for step in map(self.batch.step, self.options):
+            words = [whole[word] for word in word_of[step.start : step.end].tolist()]
+            met |= {word: met.get(word, len(pieces)) for word in words}
+            pieces += step.pieces
+            links += [{word for bit, word in enumerate(words) if bits >> bit & 1} for bits in step.links]
+        found: dict[tuple[int, int], tuple[set[int], list[str]]] = {}
+        firsts = _first_pieces(pieces, self.batch.tokeniser.spaced)
+        for first, piece, linked in zip(firsts, pieces, links, strict=True):
+            words_so_far, pieces_so_far = found.setdefault((first, len(whole)), (set(), []))
+            words_so_far |= linked if piece != SPACE else set()
+            pieces_so_far.append(piece)
+        explained = set().union(*(words for words, _ in found.values()))
+        found |= {(place, word): ({word}, []) for word, place in met.items() if word not in explained}
+        return [found[place] for place in sorted(found)]
+
+
+@dataclass(frozen=True)
+class LazyAlignment(Sequence[Pair]):
+    """Most callers want only the text, and aligning would take as long as decoding."""
+
+    path: Path
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.path.alignment[index]
+
+    def __len__(self) -> int:
+        return len(self.path.alignment)
+
+
+@dataclass(frozen=True)
+class LazyMarks(Mapping[str, Sequence[str]]):
+    path: Path
+
+    def __getitem__(self, kind: str) -> list[str]:
+        return self.path.marks[kind]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.path.marks)
+
+    def __len__(self) -> int:
+        return len(self.path.marks)
+
+
+def _unmasked(piece: str, originals: list[Token]) -> str:
+    """Takes the first of `originals` that is of the mask's kind."""
+    for at, (form, written) in enumerate(originals):
+        if form.strip(GLUE) in piece:
+            del originals[at]
+            return piece.replace(form.strip(GLUE), written, 1)
+    return piece
+
+
+def _first_pieces(pieces: Sequence[str], spaced: bool, openings: Container[int] = ()) -> list[int]:
+    """For each piece, the first piece of its word. In a script without spaces, each is a word."""
+    firsts: list[int] = []
+    for at, piece in enumerate(pieces):
+        before = pieces[at - 1] if at and at not in openings else SPACE
+        touches = before.endswith(GLUE) or piece.startswith(GLUE) or not spaced
+        joins = (
+            touches
+            and _PART_OF_WORD.match(piece.strip(GLUE))
+            and _PART_OF_WORD.search(before.strip(GLUE)[-2:])
+        )
+        firsts.append(firsts[-1] if joins else at)
+    return firsts

@@ -1,0 +1,115 @@
+"""Prepares a batch of sources for the decoder: tokens, names, word order and stems."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from fewpair.common.compute import Ints
+from fewpair.common.types import Query
+from fewpair.phrase_based.names.model import Names
+from fewpair.phrase_based.preordering import Preorderer
+from fewpair.phrase_based.table import PhraseTable
+from fewpair.text.analyser import Analyser
+from fewpair.text.tokeniser import TERM, Token
+from fewpair.text.vocabulary import UNKNOWN, RaggedIds
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Sources end to end, in the order in which they are decoded. Positions count from the first token."""
+
+    words: list[Token]
+    """In their written order, and before compounds were split."""
+    fixed: dict[int, str]
+    """What some of `words` must become: a glossary's terms, and new names."""
+    names: set[int]
+    """Which of `words` are new names."""
+    tokens: list[Token]
+    word_of: Ints
+    forms: RaggedIds
+    stems: Ints
+    is_guessed: np.ndarray
+    """Whether a token is unknown, and borrows the stem of a known word that opens like it."""
+
+    def without(self, positions: Ints) -> "Sources":
+        """For a single source."""
+        kept = np.setdiff1d(np.arange(len(self.tokens)), positions)
+        return replace(
+            self,
+            tokens=[self.tokens[at] for at in kept],
+            word_of=self.word_of[kept],
+            forms=RaggedIds(self.forms.ids[kept], np.array([0, len(kept)])),
+            stems=self.stems[kept],
+            is_guessed=self.is_guessed[kept],
+        )
+
+
+@dataclass(frozen=True)
+class SourceReader:
+    analyser: Analyser
+    table: PhraseTable
+    names: Names | None
+    preorderer: Preorderer | None
+    corrected: Container[str]
+    """Stems that corrections have taught. They are no longer new."""
+
+    def read(self, queries: Sequence[Query]) -> Sources:
+        words: list[Token] = []
+        fixed: dict[int, str] = {}
+        names, ends = [], [0]
+        for query in queries:
+            cut = self._words(query, fixed, len(words))
+            names += [len(words) + at for at in self.names.find(cut)] if self.names else []
+            words += cut
+            ends.append(len(words))
+        whole = {*fixed, *names}
+        names = [
+            at for at in names if self.analyser.stem(words[at].form) not in self.corrected and at not in fixed
+        ]
+        if self.names and names:
+            spellings = self.names.spell([words[at].written for at in names])
+            fixed |= {at: spellings[words[at].written] for at in names}
+
+        parts = list(map(self.analyser.parts, words))
+        for at in whole:
+            parts[at] = [words[at]]
+        tokens, word_of = (
+            list(chain.from_iterable(parts)),
+            np.repeat(np.arange(len(words)), list(map(len, parts))),
+        )
+        offsets = np.searchsorted(word_of, ends)
+        if self.preorderer:
+            order = self.preorderer.order([token.form for token in tokens], offsets)
+            tokens, word_of = [tokens[at] for at in order.tolist()], word_of[order]
+
+        forms = [token.form for token in tokens]
+        ids = self.table.forms.encode([forms]).ids
+        stems, is_guessed = self._stems(forms)
+        is_whole = np.isin(word_of, list(whole))
+        ids[is_whole], stems[is_whole], is_guessed[is_whole] = UNKNOWN, UNKNOWN, False
+        return Sources(words, fixed, set(names), tokens, word_of, RaggedIds(ids, offsets), stems, is_guessed)
+
+    def _words(self, query: Query, fixed: dict[int, str], offset: int) -> list[Token]:
+        """Each term is one word, and its target goes into `fixed`."""
+        if not query.terms:
+            return self.analyser.words(query.text)
+        text, done = "", 0
+        for term in query.terms:
+            text += query.text[done : term.start].replace(TERM, "") + TERM
+            done = term.end
+        words = self.analyser.words(text + query.text[done:].replace(TERM, ""))
+        places = [at for at, word in enumerate(words) if TERM in word.form]
+        for at, term in zip(places, query.terms, strict=False):
+            fixed[offset + at] = term.target
+            words[at] = Token(words[at].form, query.text[term.start : term.end])
+        return words
+
+    def _stems(self, forms: Sequence[str]) -> tuple[Ints, np.ndarray]:
+        stem, table = self.analyser.stem, self.table
+        stems, is_guessed = table.stems.encode([list(map(stem, forms))]).ids, np.zeros(len(forms), bool)
+        for at in np.flatnonzero(stems == UNKNOWN).tolist() if self.analyser.guesses_stems else ():
+            if stem(forms[at]) not in self.corrected and (relative := table.nearest_form(forms[at])):
+                stems[at], is_guessed[at] = table.stems.ids.get(stem(relative), UNKNOWN), True
+        return stems, is_guessed

@@ -1,0 +1,154 @@
+"""Transliteration: the phrase-based engine on letters, trained on the names that the pairs hold.
+
+Its language model is of the names in the target text. Of its likely spellings, and the words of that text
+that sound the same, it takes the one with the least expected edit distance. In doubt, the name is copied.
+"""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from rapidfuzz.distance import Indel, JaroWinkler
+from rapidfuzz.process import cdist
+
+from fewpair.common.compute import Floats
+from fewpair.common.types import Pair, Query
+from fewpair.ngram.kneser_ney import learn_language_model
+from fewpair.phrase_based.alignment import align
+from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.estimation import learn_phrases
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.scoring.system import System
+from fewpair.text.analyser import Analyser
+from fewpair.text.casing import Capitals
+from fewpair.text.spelling import consonants, name_likeness
+from fewpair.text.tokeniser import Tokeniser
+
+# These were set on the new names in the dev files of bible-en-wal and bible-en-hi.
+WEIGHTS = {
+    "language_model": 0.5,
+    "direct": 0.5,
+    "channel": 0.4,
+    "word_direct": 0.2,
+    "word_channel": 0.3,
+    "length": 0.6,
+    "rare": -0.3,
+    "dropped": -0.5,
+    "copied": -5.0,
+}
+ORDER, LONGEST_PHRASE, BEAM, CANDIDATES = 6, 4, 20, 12
+MIN_LETTERS_ALIKE, MIN_SOUND_ALIKE, MIN_CONSONANTS_ALIKE = 0.6, 0.55, 0.8  # For a word of the target text.
+ATTESTED_BONUS, FREQUENCY_BONUS = 0.1, 0.02
+MIN_CONFIDENCE, MIN_CONFIDENCE_IF_ATTESTED = 0.95, 0.75
+REGULAR = 0.7  # If this share of held-out names comes out letter for letter, every name is transliterated.
+
+MAX_LETTERS, MAX_REMEMBERED = 40, 100_000
+
+
+@dataclass(eq=False)
+class Transliterator:
+    system: System
+    attested: dict[str, int]
+    """The words of the target text that may be new names, with their counts."""
+    capitalises: bool
+    min_confidence: float
+    _remembered: dict[str, str] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def learn(cls, names: Mapping[str, str], attested: Mapping[str, int]) -> "Transliterator":
+        pairs = [Pair(*each) for each in names.items()]
+        capitalises = 2 * sum(target[0].isupper() for _, target in pairs) > len(pairs)
+        held_out, rest = pairs[::5], [pair for index, pair in enumerate(pairs) if index % 5]
+        trial = cls(_system(rest, []), {}, capitalises, 0.0).spell([source for source, _ in held_out])
+        accuracy = np.mean([spelled == target for spelled, (_, target) in zip(trial, held_out, strict=True)])
+        taken = set(names.values())  # A new name must not turn into a known one.
+        free = {word: count for word, count in attested.items() if word not in taken}
+        return cls(
+            _system(pairs, list(attested)), free, capitalises, 0.0 if accuracy >= REGULAR else MIN_CONFIDENCE
+        )
+
+    def spell(self, names: Sequence[str]) -> list[str]:
+        spelled = {name: self._remembered[name] for name in names if name in self._remembered}
+        new = [name for name in names if name not in spelled and len(name) <= MAX_LETTERS]
+        pools = self.system.search([Query(_letters(name)) for name in new], CANDIDATES)
+        for name, pool in zip(new, pools, strict=True):
+            totals = {
+                each.text.replace(" ", ""): self.system.total(each)
+                for each in pool
+                if not each.scores["copied"]
+            }
+            spelled[name] = self._choose(
+                name, {text: total for text, total in totals.items() if _is_word(text)}
+            )
+        if len(self._remembered) < MAX_REMEMBERED:
+            self._remembered |= spelled
+        return [spelled.get(name, name) for name in names]
+
+    def _choose(self, name: str, totals: Mapping[str, float]) -> str:
+        if not totals:
+            return name
+        spellings, scores = list(totals), np.array(list(totals.values()))
+        attested = self._attested_like(name, spellings[:3])
+        choices = attested + [text.capitalize() if self.capitalises else text for text in spellings]
+        confidence = np.average(_likeness(spellings, choices), axis=0, weights=np.exp(scores - scores.max()))
+        bonus = [ATTESTED_BONUS + FREQUENCY_BONUS * np.log(self.attested[word]) for word in attested]
+        best = int(np.argmax(confidence + np.pad(bonus, (0, len(spellings)))))
+        needed = MIN_CONFIDENCE_IF_ATTESTED if best < len(attested) else self.min_confidence
+        return choices[best] if confidence[best] >= min(needed, self.min_confidence) else name
+
+    def _attested_like(self, name: str, spellings: Sequence[str]) -> list[str]:
+        """Near misses. Other names are near too, so the consonants must be the same."""
+        words, lower_cased = self._attested_words
+        near = cdist(
+            spellings, lower_cased, scorer=Indel.normalized_similarity, score_cutoff=MIN_LETTERS_ALIKE
+        )
+        found = [words[at] for at in np.flatnonzero(near.any(axis=0))]
+        wanted = list(map(consonants, [name, *spellings]))
+        initials = {each[:1] for each in wanted[:2]}
+        return [
+            word
+            for word, sound in zip(found, name_likeness([name] * len(found), found), strict=True)
+            if sound >= MIN_SOUND_ALIKE
+            and consonants(word)[:1] in initials
+            and max(Indel.normalized_similarity(consonants(word), each) for each in wanted)
+            >= MIN_CONSONANTS_ALIKE
+        ]
+
+    @cached_property
+    def _attested_words(self) -> tuple[list[str], list[str]]:
+        return list(self.attested), [word.lower() for word in self.attested]
+
+
+def _system(names: Sequence[Pair], more_targets: Sequence[str]) -> System:
+    pairs = [Pair(_letters(source), _letters(target)) for source, target in names]
+    tokeniser, nothing = Tokeniser(presplit=True), Dictionary()
+    analyser = Analyser(tokeniser, reads_letters=True)
+    bitext = Bitext.of(pairs, analyser, tokeniser, nothing)
+    table = learn_phrases(bitext, align(bitext, nothing), nothing, LONGEST_PHRASE)
+    lines = [*map(_letters, more_targets), *(target for _, target in pairs)]
+    model = learn_language_model(tokeniser, lines, ORDER)
+    capitals = Capitals(dict.fromkeys(("upper", "lower", "none"), False))
+    return System(
+        {"letters": PhraseProposer(analyser, table, model, capitals, nothing, 0, BEAM)}, weights=WEIGHTS
+    )
+
+
+def _likeness(spellings: Sequence[str], choices: Sequence[str]) -> Floats:
+    """Jaro-Winkler forgives another ending, which an inflected name has."""
+    scorers = Indel.normalized_similarity, JaroWinkler.normalized_similarity
+    return np.mean([cdist(spellings, choices, scorer=each, processor=str.lower) for each in scorers], axis=0)  # type: ignore[no-any-return]
+
+
+def _letters(word: str) -> str:
+    return " ".join(word.lower())
+
+
+def _is_word(text: str) -> bool:
+    """A vowel sign follows a letter, and never opens a word or follows another."""
+    is_sign = ["VOWEL SIGN" in unicodedata.name(char, "") for char in text]
+    opens_well = bool(text) and not unicodedata.category(text[0]).startswith("M")
+    return opens_well and not any(map(all, pairwise(is_sign)))

@@ -1,0 +1,69 @@
+"""Aligns one new pair with a model that is already trained, in a millisecond or two."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fewpair.common.compute import Floats
+from fewpair.phrase_based.alignment import FIRST_JUMPS, posteriors
+from fewpair.text.spelling import is_punctuation, name_likeness, plain_spelling
+from fewpair.text.tokeniser import GLUE, MASK
+
+# These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.
+OPENING = 4  # Words that share so many letters are taken for forms of one word.
+OTHER_FORM = 0.5
+MIN_LIKENESS = 0.6
+NEW_WORD, NEW_SENSE, STRAY = 0.03, 0.01, 1e-4
+NULL = 0.002
+
+
+class PairAlignment(NamedTuple):
+    probabilities: Floats
+    """[source token, target token]: of a link."""
+    known: Floats
+    """The same shape: how likely the model already held the one to be a translation of the other."""
+
+
+def align_pair(
+    source: Sequence[str],
+    translations: Sequence[Mapping[str, float]],
+    target: Sequence[str],
+    frequencies: Floats,
+) -> PairAlignment:
+    """`translations` are those of each source form, where "" is none. `frequencies` are of the target's."""
+    known = np.array([_evidence(each, target) for each in translations])
+    likeness = name_likeness([form for form in source for _ in target], [*target] * len(source)).reshape(
+        known.shape
+    )
+    is_long = np.array([len(form) > 3 and MASK not in form for form in source])
+    is_same = [[ours.strip(GLUE) == theirs.strip(GLUE) for theirs in target] for ours in source]
+    known = np.maximum(known, np.where(is_long[:, None] & (likeness > MIN_LIKENESS), likeness**4, is_same))
+
+    # Words that nothing explains are drawn to each other, and common ones least.
+    best = np.array([max(each.values(), default=1.0) for each in translations])
+    source_is_free = (1 - np.minimum(known.max(axis=1) / best, 1)) ** 2
+    target_is_free = (1 - np.minimum(2 * known.max(axis=0), 1)) / (1 + frequencies / NULL)
+    novelty = np.array([NEW_SENSE if each else NEW_WORD for each in translations])
+    is_word = [[not is_punctuation(form) and MASK not in form for form in side] for side in (source, target)]
+    are_words = np.outer(is_word[0], is_word[1])
+    emissions = known + are_words * np.outer(novelty * source_is_free, target_is_free) + STRAY
+
+    sizes = np.array([len(source)]), np.array([len(target)])
+    dropped = np.array([NULL + 0.1 * each.get("", 0.0) for each in translations])
+    by_source, _ = posteriors(emissions.ravel(), dropped, *sizes, FIRST_JUMPS, False)
+    by_target, _ = posteriors(emissions.ravel(), NULL + frequencies, *sizes, FIRST_JUMPS, True)
+    return PairAlignment(((by_source + by_target) / 2).reshape(known.shape), known)
+
+
+def opening_of(form: str) -> str:
+    return plain_spelling(form)[:OPENING]
+
+
+def _evidence(translations: Mapping[str, float], target: Sequence[str]) -> list[float]:
+    by_opening: dict[str, float] = {}
+    for form, probability in translations.items():
+        by_opening[opening_of(form)] = by_opening.get(opening_of(form), 0.0) + OTHER_FORM * probability
+    return [
+        min(max(translations.get(form, 0.0), by_opening.get(opening_of(form), 0.0)), 1.0) for form in target
+    ]

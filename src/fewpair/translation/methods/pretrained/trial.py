@@ -70,7 +70,7 @@ def judged(
 ) -> System:
     """The candidates of `pooled`, ranked by the user's own data. `weights` are for its own features."""
     spans = ChangedSpans(sorted({*job.policy.copy, "number"}))
-    rescorers = count_rescorers(counts) | {"changed_spans": spans, "words": WordCount()}
+    rescorers: dict[str, Rescorer] = {**count_rescorers(counts), "changed_spans": spans, "words": WordCount()}
     return System({"aligned": Aligned(pooled, aligner)}, rescorers, START_WEIGHTS | weights)
 
 

@@ -91,7 +91,7 @@ HARD = {
             repeated('<w:r><w:rPr><w:sz w:val="#"/></w:rPr><w:t>the </w:t></w:r>', n, "<w:p>{}</w:p>")
         ),
     ),
-    "a Word file that expands": ("a.docx", lambda n: word(" " * n * 10_000)),
+    "a Word file that expands": ("a.docx", lambda n: word(" " * n * 40_000)),
 }
 
 
@@ -106,7 +106,7 @@ def main():
         if "sizes" in chosen.parts:
             table({name: (name, make) for name, make in SIZES.items() if chosen.only in name}, 2000, scratch)
         if "hard" in chosen.parts:
-            table({name: case for name, case in HARD.items() if chosen.only in name}, 5000, scratch)
+            table({name: case for name, case in HARD.items() if chosen.only in name}, 2000, scratch)
 
 
 def table(cases, size, scratch):
@@ -116,8 +116,8 @@ def table(cases, size, scratch):
             content, path = make(count), Path(scratch) / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
             run = measure([sys.executable, "-m", "benchmarks.files", "--fill", path])
-            seconds, result = run.output.strip().split(" ", 1)
-            cells.append(f"{seconds} s, {run.megabytes:.0f} MB")
+            cost, result = run.output.splitlines()
+            cells.append(cost)
         return [title, *cells, result]
 
     header = ["Input", f"n = {size:,}", f"n = {10 * size:,}", "Result"]
@@ -136,7 +136,9 @@ def fill(path):
         result = f"{len(drafts) - len(failed):,} filled, {len(failed):,} kept"
     except InputError as error:
         result = "refused: " + str(error).removeprefix(path).lstrip(", ").partition(". ")[0]
-    print(f"{time.process_time() - started:.1f} {result}")
+    # The peak that the parent is told would include its own memory at the fork.
+    kilobytes = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    print(f"{time.process_time() - started:.1f} s, {kilobytes >> 10} MB\n{result}")
 
 
 def testament(data, work):

@@ -56,6 +56,7 @@ SAVED_AS = {
     "clean": lambda text: text.encode(),
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
     "no final newline": lambda text: text.rstrip().encode(),
 }
 # What each format would take for its own syntax. Subtitles and USFM have no way to escape theirs.
@@ -218,6 +219,13 @@ def test_a_format_is_told_by_its_content(name, write):
     assert open_document(write("input", sample(name))).texts == TEXTS[name]
 
 
+def test_json_may_hold_comments_and_trailing_commas(write):
+    text = '// "a": "b"\n{\n/* "c" */ "link": "See https://a.org/*x*/", // "d"\n"e": ["One",],\n}'
+    document = open_document(write("a.json", text))
+    assert document.keys == ["link", "e.1"]
+    assert document.with_translations([None, "Eins"]).decode() == text.replace("One", "Eins")
+
+
 def test_the_format_can_be_named(write):
     path = write("input", sample("en.yml"))
     assert open_document(path, ReadOptions(format="yaml")).texts == TEXTS["en.yml"]
@@ -271,7 +279,7 @@ def test_a_damaged_file_is_refused_or_comes_back_whole(name, write):
     for _ in range(25):
         start = draw.randrange(len(text))
         damaged = (
-            text[:start] + draw.choice(["", *'"\n\t\r\\<>{[|*&']) + text[start + draw.choice([0, 1, 20]) :]
+            text[:start] + draw.choice(["", *'"\n\t\r\0\\<>{[|*&']) + text[start + draw.choice([0, 1, 20]) :]
         )
         try:
             document = open_document(write(name, damaged))

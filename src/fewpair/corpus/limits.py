@@ -9,7 +9,7 @@ ALWAYS_UNPACKED = 64 << 20
 MAX_COLUMNS = 1000
 MAX_CELLS = 50_000_000
 LARGEST_DOCUMENT = 20 << 20  # Four times a Bible in USFM.
-LARGEST_WORD_TEXT = 100 << 20  # Its XML is about ten times the text that it holds.
+LARGEST_WORD_TEXT = 50 << 20  # Its XML is about ten times the text that it holds.
 
 
 def unpacked_limit(packed_size: int) -> int:

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from fewpair.common.errors import InputError, require_extra
 from fewpair.corpus import limits
+from fewpair.corpus.formats.records import strict_json
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.segments import Parsed
 from fewpair.corpus.sources import Source
@@ -95,6 +96,7 @@ _UNKNOWN = re.compile(
     r"|(?P<INI>\[[\w. -]+\]\s*?\n\s*+[\w.-]+ *=))"
 )
 _RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
+_JSON_OF_STRINGS = re.compile(r'(?:\s++|//[^\r\n]*+|/\*(?>.*?\*/)|```\w*+)*+(?:\{|\[\s*+")', re.DOTALL)
 _TOOLBOX = re.compile(r"\s*+(?=\\)(?s:.*?)^\\(?:lx|tx|t|txt)[ \t]", re.MULTILINE)
 _FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
 
@@ -209,9 +211,9 @@ def _root_of(source: Source) -> str:
 
 def _holds_strings(source: Source) -> bool:
     """Whether the file is one JSON value, and neither a list of records nor a list for each column."""
-    text = source.decoded.text.lstrip()
-    if source.suffix in (".jsonl", ".ndjson") or not text.startswith(("{", "[")):
+    if source.suffix in (".jsonl", ".ndjson") or not _JSON_OF_STRINGS.match(source.decoded.text):
         return False
+    text = strict_json(source.decoded.text).lstrip()
     try:
         whole = json.loads(text, parse_int=float, strict=False)
     except RecursionError:

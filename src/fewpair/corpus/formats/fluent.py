@@ -8,6 +8,7 @@ from typing import Any
 from fluent.syntax import FluentParser, ast
 
 from fewpair.common.errors import InputError
+from fewpair.corpus.decoding import line_end
 from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
@@ -18,7 +19,8 @@ _SYNTAX = re.compile(rf"({_SIMPLE.pattern})|[{{}}]|^[\[*.](?=\S)|(?<=\n)[\[*.]")
 
 
 def parse(source: Source) -> Parsed:
-    parsed, text = Parsed(source, []), source.decoded.text
+    parsed = Parsed(source, [])
+    text = parsed.text.replace(line_end(parsed.text), "\n")  # The parser knows no lone carriage return.
     for entry in FluentParser(with_spans=True).parse(text).body:
         if isinstance(entry, ast.Junk):
             line, problem = parsed.line_of(_span(entry)[0]), entry.annotations[0].message

@@ -8,6 +8,7 @@ from functools import partial
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.formats.backslashes import paired
+from fewpair.corpus.formats.records import strict_json
 from fewpair.corpus.languages import language_of
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -20,7 +21,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(?P<is_key>\s*+:)?|[\[\]{},]')
 
 
 def parse(source: Source) -> Parsed:
-    text = source.decoded.text
+    text = strict_json(source.decoded.text)
     try:
         json.loads(text, parse_int=str, strict=False)
     except json.JSONDecodeError as error:

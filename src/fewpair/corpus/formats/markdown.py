@@ -20,7 +20,7 @@ from fewpair.corpus.sources import Source
 
 Rule = Callable[[StateInline, bool], bool]
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*\r?\n(?![ \t]*\r?\n).*?^(?:\1|\.\.\.)[ \t]*\r?$", re.DOTALL | re.M
+    r"\s*+(---|\+\+\+)[ \t]*+(?>\r*\n|\r)(?![ \t]*[\r\n]).*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])", re.DOTALL
 )
 # What sites add to CommonMark: footnotes, task lists, alerts, containers, heading ids and formulas.
 _EXTENSION = re.compile(
@@ -37,9 +37,9 @@ _OPENS_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |$))|(?=[-+](?: |$)|#+(?: |$)
 
 def parse(source: Source) -> Parsed:
     parsed = Parsed(source, [], pairs_by_position=True)
-    text = parsed.text
+    text = parsed.text.replace("\0", "\ufffd")  # As the parser does.
     start = front.end() if (front := _FRONT_MATTER.match(text)) else 0
-    body = re.sub("\r+(?=\n)", "", text[start:])
+    body = re.sub(r"\r*\n|\r", "\n", text[start:])
     starts = [*(start + each for each in line_starts(text[start:])), len(text)]
     references: dict[str, Any] = {}
     # A footnote of one word would pass for the definition of a link.

@@ -15,6 +15,9 @@ from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.roles import meaning_of
 
 _BETWEEN = re.compile(r"(?:[\s,\ufeff]|//[^\n]*|```\w*)*+")
+_STRING = r'(?P<string>"(?:[^"\\]++|\\.?)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)|```\w*", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _IDENTIFIER = re.compile(r"@.*|[A-Za-z]{2,}(?:[._][A-Za-z\d]{2,}|(?<=[a-z])[A-Z][a-z]+)++", re.ASCII)
 Path = tuple[str, ...]
@@ -46,9 +49,19 @@ def grid_of_records(name: str, records: list[Any], lines: list[int], understood:
     return Grid(name, [[record.get(path, "") for path in paths] for record in flat], lines, understood, names)
 
 
+def strict_json(text: str) -> str:
+    """The text with spaces for what editors allow in JSON: comments, trailing commas and a code fence."""
+    for pattern in _COMMENT, _TRAILING_COMMA:
+        text = pattern.sub(lambda found: found["string"] or re.sub(r"\S", " ", found[0]), text)
+    return text
+
+
 def may_hold_rows(source: Source) -> bool:
     """Whether one JSON object holds rows, as a mapping of terms does, or else an app's strings."""
-    whole = next((record for record, _, _ in _records(source)), None)
+    try:
+        whole = next((record for record, _, _ in _records(source)), None)
+    except InputError:  # App strings may hold comments.
+        return False
     if not isinstance(whole, dict) or _unwrapped(source, whole) == [whole]:
         paths = [path for path, _ in _leaves(whole, (), source.name)]
         return isinstance(whole, dict) and sum(bool(meaning_of(path[-1])) for path in paths) > len(paths) / 2

@@ -20,6 +20,7 @@ from fewpair.text.vocabulary import Vocabulary
 PREFIX, SUFFIX = 5, 4  # Letters that stand for a target word's stem.
 PREFIXING = 1.1  # Words have so many more different endings than openings in a language of prefixes.
 MIN_SOUND_ALIKE = 0.5
+MIN_PROBABILITY_BY_WORDS = 0.15
 ROUNDS, ROUNDS_WITHOUT_JUMPS = 10, 3
 LEFT_OUT = 0.8  # The share of a link's own evidence that it may not use.
 SMOOTHING = 0.5
@@ -80,8 +81,14 @@ def align(bitext: Bitext, dictionary: Dictionary) -> Links:
                 jumps[way] = (counts + 0.01) / counts.sum()
             probabilities.append(probability)
         agreed = probabilities[0] * probabilities[1]
+        if step == ROUNDS_WITHOUT_JUMPS - 1:
+            by_words = agreed
     mean = np.maximum((probabilities[0] + probabilities[1]) / 2, _is_entry(bitext))
     linked = mean > (MIN_PROBABILITY_OF_WORDS if bitext.of_words else MIN_PROBABILITY)
+    # The HMM would sooner leave a word unlinked than jump far and back, as a verb at the end makes it.
+    is_free = [np.bincount(positions, linked)[positions] == 0 for positions in (rows, columns)]
+    is_far = is_free[0] & is_free[1] & (by_words > MIN_PROBABILITY_BY_WORDS) & bitext.of_words
+    linked, mean = linked | is_far, np.where(is_far, by_words, mean)
     return Links(rows[linked], columns[linked], mean[linked])
 
 

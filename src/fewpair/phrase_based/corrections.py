@@ -34,7 +34,7 @@ WEIGHTS = {"corrections": 1.0, "word_bias": 1.0}
 LONGEST_PHRASE, MAX_OCCURRENCES = 4, 12
 MIN_PROBABILITY, MIN_LINK_PROBABILITY, UNLINKED_COST = 0.3, 0.2, 3.0
 TABLE_COUNT, COST_OF_A_PHRASE = 1.5, 1.0
-MIN_TO_OVERRULE, MAX_SHARE_UNEXPECTED, FEW_UNEXPECTED = 0.6, 0.3, 3
+MIN_TO_OVERRULE, MAX_SHARE_UNEXPECTED, FEW_UNEXPECTED = 0.45, 0.3, 3
 DECAY = 0.8  # Of an occurrence's count, with each later one of its source phrase.
 COMMON = 0.003  # A word of this frequency is taken for a function word.
 CACHE_WEIGHT, CACHE_SHARE, CACHE_PRIOR = 0.7, 0.3, 300
@@ -204,12 +204,13 @@ class Corrections:
         parts: Parts,
     ) -> dict[str, str]:
         """A difference is surely meant only if the rest is as the model expects. "" lifts a ruling."""
-        is_linked = alignment.probabilities > MIN_TO_OVERRULE
+        probabilities = alignment.probabilities
+        is_linked = (probabilities > MIN_TO_OVERRULE) & (probabilities == probabilities.max(axis=0))
         unexpected = np.count_nonzero((alignment.known * is_linked).max(axis=1) < 0.1)
         is_clear = unexpected <= max(FEW_UNEXPECTED, MAX_SHARE_UNEXPECTED * len(stems))
         frequencies, rulings = parts.language_model.frequencies(forms), {}
         for at, stem in enumerate(stems):
-            theirs = int(alignment.probabilities[at].argmax())
+            theirs = int(probabilities[at].argmax())
             usual = parts.table.words_for(int(sources.stems[at]))
             best = max(usual, key=usual.__getitem__, default="")
             is_content = len(stem) > 3 or parts.language_model.frequencies([best])[0] < COMMON

@@ -14,8 +14,9 @@ from fewpair.text.tokeniser import GLUE, MASK
 OPENING = 4  # Words that share so many letters are taken for forms of one word.
 OTHER_FORM = 0.5
 MIN_LIKENESS = 0.6
-NEW_WORD, NEW_SENSE, STRAY = 0.03, 0.01, 1e-4
-NULL = 0.002
+NEW_WORD, NEW_SENSE, STRAY = 0.1, 0.05, 5e-5
+NULL, FUNCTION_WORD = 0.0005, 0.01  # A word of this frequency has often no source.
+JUMPS = FIRST_JUMPS**0.6  # Flatter, since no EM will learn how these languages jump.
 
 
 class PairAlignment(NamedTuple):
@@ -42,8 +43,9 @@ def align_pair(
 
     # Words that nothing explains are drawn to each other, and common ones least.
     best = np.array([max(each.values(), default=1.0) for each in translations])
-    source_is_free = (1 - np.minimum(known.max(axis=1) / best, 1)) ** 2
-    target_is_free = (1 - np.minimum(2 * known.max(axis=0), 1)) / (1 + frequencies / NULL)
+    explains = np.minimum(known / best[:, None], 1)
+    source_is_free = (1 - explains.max(axis=1)) ** 2
+    target_is_free = (1 - explains.max(axis=0)) ** 2 / (1 + (frequencies / FUNCTION_WORD) ** 2)
     novelty = np.array([NEW_SENSE if each else NEW_WORD for each in translations])
     is_word = [[not is_punctuation(form) and MASK not in form for form in side] for side in (source, target)]
     are_words = np.outer(is_word[0], is_word[1])
@@ -51,8 +53,10 @@ def align_pair(
 
     sizes = np.array([len(source)]), np.array([len(target)])
     dropped = np.array([NULL + 0.1 * each.get("", 0.0) for each in translations])
-    by_source, _ = posteriors(emissions.ravel(), dropped, *sizes, FIRST_JUMPS, False)
-    by_target, _ = posteriors(emissions.ravel(), NULL + frequencies, *sizes, FIRST_JUMPS, True)
+    by_source, _ = posteriors(emissions.ravel(), dropped, *sizes, JUMPS, False)
+    by_target, _ = posteriors(
+        emissions.ravel(), NULL + frequencies**2 / (frequencies + FUNCTION_WORD), *sizes, JUMPS, True
+    )
     return PairAlignment(((by_source + by_target) / 2).reshape(known.shape), known)
 
 

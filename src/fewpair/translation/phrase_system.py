@@ -200,7 +200,7 @@ class SystemBuilder:
 
 
 def learn_analyser(source: MonolingualCorpus, pairs: Sequence[Pair]) -> Analyser:
-    if not source.morphology:
+    if source.tokeniser.unit != "word":
         return Analyser(
             source.tokeniser, reads_letters=source.tokeniser.unit == "char" and not source.has_words
         )
@@ -211,8 +211,8 @@ def learn_analyser(source: MonolingualCorpus, pairs: Sequence[Pair]) -> Analyser
     return Analyser(
         source.tokeniser,
         source.morphology,
-        [word for word, count in seen.items() if count >= WELL_TAUGHT],
-        guesses_stems=True,
+        [word for word, count in seen.items() if count >= WELL_TAUGHT and source.morphology],
+        guesses_stems=bool(pairs),
         name_endings=[ending for ending, names in endings.items() if names >= MIN_NAMES_AN_ENDING],
     )
 

@@ -28,7 +28,8 @@ MAX_DEV_PAIRS, TRIAL_DEV_PAIRS = 1000, 300
 TUNING_SECONDS, TRIAL_SECONDS, BACK_TRANSLATION_SECONDS = 10, 40, 90
 # These were set on the dev files of the captions and of the five real sets.
 STEM_LENGTHS = (6, 4)
-MAX_SHARE_IN_ORDER = 0.8  # German and Luganda have 0.9 with English. Hindi, Turkish and Wolaytta have 0.7.
+# Of pairs of words, 0.9 keep their order between English and German, and 0.7 between English and Hindi.
+MAX_IN_ORDER_TO_PREORDER, MAX_IN_ORDER_TO_WIDEN = 0.9, 0.8
 WIDE_BEAM = 24
 MIN_GAIN = 0.001  # Of the metric, for a design that takes more work.
 BLEU_SHARES = {"bleu": 0.6, "chrf": 0.25}
@@ -120,10 +121,11 @@ def _changes(builder: SystemBuilder, first: Design) -> Iterator[dict[str, Any]]:
     if first.stem_length:
         yield from ({"stem_length": length} for length in (None, *STEM_LENGTHS[1:]))
     options = builder.job.options.counts
-    if options.window != 0 and share_in_order(*builder.aligned(first)) < MAX_SHARE_IN_ORDER:
+    in_order = share_in_order(*builder.aligned(first)) if options.window != 0 else 1
+    if in_order < MAX_IN_ORDER_TO_PREORDER:
         yield {"preorders": True}
-        if options.beam == CountsOptions.beam:
-            yield {"beam": WIDE_BEAM}
+    if in_order < MAX_IN_ORDER_TO_WIDEN and options.beam == CountsOptions.beam:
+        yield {"beam": WIDE_BEAM}
 
 
 def _has_trials(builder: SystemBuilder, seconds: float) -> bool:

@@ -7,6 +7,7 @@ from statistics import mean
 from rapidfuzz.distance import Indel
 
 from fewpair.common.progress import task
+from fewpair.phrase_based.calibration import MIN_DEV_PAIRS
 from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
 from fewpair.text.tokeniser import Unit
@@ -27,7 +28,12 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
     if job.options.unit != "auto":
         return job.options.unit, job.options.unit
     choices = _plausible(job.data)
-    if len(choices) == 1 or job.budget.left() < len(choices) * TRIAL_SECONDS:
+    is_too_few = (
+        len(job.data.dev) < MIN_DEV_PAIRS
+        and choices[0] == ("word", "word")
+        and ("char", "char") not in choices
+    )
+    if len(choices) == 1 or is_too_few or job.budget.left() < len(choices) * TRIAL_SECONDS:
         return choices[0]
     data = job.data
     sample = Data(

@@ -1,0 +1,119 @@
+"""An output explains its input: nothing is invented or lost in silence, and a guess is marked."""
+
+import re
+
+import numpy as np
+import pytest
+from toy import LEXICON
+
+import fewpair
+from fewpair.common.types import Pair
+from fewpair.phrase_based.alignment import Links
+from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.estimation import learn_phrases
+from fewpair.phrase_based.lexicon.contexts import Contexts
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.lexicon.guards import safe_guesses
+from fewpair.text.analyser import Analyser
+from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.vocabulary import Vocabulary
+
+PLAIN = Tokeniser()
+
+
+def bitext_of(pairs):
+    return Bitext.of([Pair(*pair) for pair in pairs], Analyser(PLAIN), PLAIN, Dictionary())
+
+
+def contexts_of(lines):
+    filler = [f"w{a}{b}" for a in "abcdefghijklmnopq" for b in "abcdefghijklmnopq"] * 30
+    return Contexts.of(*Vocabulary.learn([*(line.split() for line in lines), filler]))
+
+
+def test_a_guess_adds_no_negation_digit_or_name_and_swaps_no_unit():
+    source = contexts_of(
+        ["20 Pfund", "3 Millionen Rubel", "5 Millionen Euro", "Luchs : Mio Hutmann Italien oft"] * 9
+    )
+    target = contexts_of(["20 yen", "7 euros", "lynx pants 8million Miller Italy weight"] * 9 + ["not"] * 99)
+    safe = {("Luchs", "lynx"), ("Italien", "Italy"), ("Euro", "euros")}
+    unsafe = {
+        ("Pfund", "yen"),
+        ("Rubel", "weight"),
+        (":", "pants"),
+        ("Mio", "8million"),
+        ("Hutmann", "Miller"),
+        ("oft", "not"),
+    }
+    bitext = bitext_of([("nicht", "not")] * 3)
+    guesses = Dictionary.of(dict.fromkeys(safe | unsafe, 0.9))
+    assert safe_guesses(guesses, source, target, bitext).entries().keys() == safe
+
+
+def translations(pairs, unlinked):
+    """Words are linked in order, but for those in `unlinked`, which stand in the last pair."""
+    bitext = bitext_of(pairs)
+    ours, theirs = (
+        [
+            at
+            for at, word in enumerate(side.ids)
+            if at < side.offsets[-2] or words.tokens[word] not in unlinked
+        ]
+        for side, words in ((bitext.source, bitext.forms), (bitext.target, bitext.targets))
+    )
+    table = learn_phrases(
+        bitext, Links(np.array(ours), np.array(theirs), np.ones(len(ours))), Dictionary(), 4
+    )
+    return {" ".join(table.row(row)[0]) for row in range(len(table.features))}
+
+
+def test_no_phrase_takes_in_a_stray_negation():
+    pairs = [("not good", "nicht gut")] * 5 + [("open it", "nicht öffne es")]
+    assert {"nicht gut", "öffne es"} <= (found := translations(pairs, {"nicht"}))
+    assert "nicht öffne" not in found
+
+
+def test_a_stray_link_does_not_make_a_word_of_punctuation():
+    found = translations([("a : b", "x : y")] * 5 + [("a : b", "x including y")], set())
+    assert "including" not in found
+    assert "x : y" in found
+
+
+def test_marks_name_what_was_guessed_and_copied(toy, toy_model):
+    paired = " ".join(source for source, _ in toy.pairs)
+    results = toy_model.translate([source for source, _ in toy.test])
+    guessed = {word for result in results for word in result.marks["guessed"]}
+    assert len(guessed) > 10
+    assert sum(word in paired for word in guessed) < len(guessed) / 5
+    (result,) = toy_model.translate([toy.pairs[0].source.replace(" ", " xyzzy ", 1)])
+    assert result.marks == {"copied": ["xyzzy"], "transliterated": [], "guessed": [], "dropped": []}
+
+
+def test_a_dropped_word_is_marked():
+    pairs = [
+        (f"{source} {'doch ' * (n % 3 == 0)}na", f"{target} the")
+        for n, (source, target) in enumerate(LEXICON[:20] * 3)
+    ]
+    model = fewpair.train([*pairs, *[("doch", "yet")] * 30], dev=pairs[:10])
+    (result,) = model.translate([f"na {LEXICON[0][0]} doch na"])
+    assert ("yet" in result.text) != (result.marks["dropped"] == ["doch"])
+
+
+@pytest.mark.parametrize("unit", ["word", "subword"])
+def test_the_alignment_is_in_whole_words_whatever_the_units(toy, unit):
+    model = fewpair.train(toy.pairs[:60], dev=toy.dev[:10], unit=unit)
+    for (source, _), result in zip(
+        toy.test[:10], model.translate([each for each, _ in toy.test[:10]]), strict=True
+    ):
+        for side, text in enumerate((source, result.text)):
+            words = [word for pair in result.alignment for word in re.findall(r"[A-Za-z]+", pair[side])]
+            assert sorted(words) == sorted(re.findall(r"[A-Za-z]+", text))
+
+
+def test_a_compound_is_aligned_and_marked_as_it_is_written():
+    words = dict(LEXICON[:310])
+    pairs = [(f"na {source} wa", f"the {target} a") for source, target in words.items()] * 3
+    first, second = list(words)[:2]
+    compounds = [f"na {a}{b} wa" for a, b in zip(list(words)[2:], list(words)[3:], strict=False)]
+    model = fewpair.train(pairs, dev=pairs[:10], source_text=[source for source, _ in pairs] * 3 + compounds)
+    (result,) = model.translate([f"na {first}{second} wa"])
+    assert Pair(first + second, f"{words[first]} {words[second]}") in result.alignment

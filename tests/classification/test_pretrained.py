@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
-from topics import FILLERS, TOPICS, WORDS, columns, examples, texts, write
+from topics import FILLERS, TOPICS, WORDS, columns, examples, texts, two_topics, write
 
 import fewpair
 from fewpair import Classifier, InputError
@@ -17,6 +17,7 @@ from fewpair.classification.train import prepare
 transformers = pytest.importorskip("transformers")
 
 import torch  # noqa: E402
+from safetensors.torch import save_file  # noqa: E402
 from tokenizers import Tokenizer, models, pre_tokenizers, processors  # noqa: E402
 
 from fewpair.classification.scorers.encoder import SentenceEncoder  # noqa: E402
@@ -67,7 +68,7 @@ def test_a_text_longer_than_the_encoder_is_read_to_its_end(bert):
 def test_the_scores_are_those_of_gaussians_with_one_covariance(bert, monkeypatch):
     monkeypatch.setattr(gaussian, "ROUND_COVARIANCE", 1)
     run = prepare(examples(16), ClassifierOptions("gaussian", pretrained=bert), (), ())
-    vectors, shares = run.embed(run.labelled), run.one_hot(run.labelled)
+    vectors, shares = run.embed(run.labelled), run.targets(run.labelled)
     scorer, means = gaussian._fit(run, vectors, shares, vectors.T @ vectors, labels=48)
     within = np.mean([np.cov(vectors[each > 0].T, bias=True) for each in shares.T], axis=0)
     covariance = 0.75 * within + 0.25 * np.trace(within) / 16 * np.eye(16)
@@ -139,3 +140,54 @@ def test_a_saved_model_needs_no_encoder_and_takes_new_classes(bert, cli, tmp_pat
 def test_mistakes_are_explained(options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         Classifier(**{"pretrained": tmp_path} | options).fit(["a", "b"], ["x", "y"])
+
+
+def with_settings(bert, folder, files):
+    shutil.copytree(bert, folder)
+    kinds = {"1_Pooling": "Pooling", "2_Dense": "Dense"}
+    modules = [
+        {"type": f"models.{kind}", "path": path}
+        for path, kind in kinds.items()
+        if f"{path}/config.json" in files
+    ]
+    for name, content in (files | {"modules.json": modules}).items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+    return str(folder)
+
+
+def test_an_encoders_own_pooling_prompt_limit_and_dense_layer_count(bert, encoder, tmp_path):
+    files = {
+        "1_Pooling/config.json": {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False},
+        "2_Dense/config.json": {"activation_function": "torch.nn.modules.activation.Tanh"},
+        "sentence_bert_config.json": {"max_seq_length": 20},
+        "config_sentence_transformers.json": {"prompts": {"Classification": "then "}},
+    }
+    folder, layer = with_settings(bert, tmp_path / "own", files), torch.nn.Linear(16, 6)
+    save_file(
+        {"linear.weight": layer.weight, "linear.bias": layer.bias}, f"{folder}/2_Dense/model.safetensors"
+    )
+    Classifier("gaussian", pretrained=folder).fit(*columns(examples(4))).save(tmp_path / "model")
+    model = fewpair.load(tmp_path / "model")
+    own = model.model_.scorers[0].encoder
+    ids = torch.tensor([encoder.pretrained.tokeniser.encode("then sailing").ids])
+    expected = layer(encoder.pretrained.network(ids).last_hidden_state[0, 0]).tanh().detach()
+    np.testing.assert_allclose(own.embed(Documents.of(["sailing"]))[0], expected / expected.norm(), atol=1e-5)
+    assert own.window == 20
+    assert model.classify(["sailing"], explain=True)[0].explanation.against in TOPICS
+
+
+def test_e5_gets_its_prompt_and_an_unknown_pooling_is_refused(bert, tmp_path):
+    assert SentenceEncoder.fetch(with_settings(bert, tmp_path / "e5-small-v2", {})).prompt == "query: "
+    folder = with_settings(
+        bert, tmp_path / "max", {"1_Pooling/config.json": {"pooling_mode_max_tokens": True}}
+    )
+    with pytest.raises(fewpair.InputError, match="pools by"):
+        SentenceEncoder.fetch(folder)
+
+
+def test_several_labels_with_an_encoder(bert):
+    model = fewpair.train_classifier(
+        two_topics(60, none=0.2), multi_label=True, method="gaussian", pretrained=bert
+    )
+    assert model.score(*zip(*two_topics(40, seed=1, none=0.2), strict=True)) > 0.6

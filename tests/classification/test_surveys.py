@@ -187,3 +187,20 @@ def test_flipped_labels_are_doubted_most(has_dev):
     assert len(set(most) & set(flipped)) >= 6
     assert doubts[most[0]].suggestion in doubts[most[0]].reasons[0]
     assert strange.doubt == 1
+
+
+def test_suggestions_keep_a_rows_cells_and_skip_labelled_rows(cli, surveyed, tmp_path):
+    rows = [(str(n), text, label if n % 2 else "") for n, (text, label) in enumerate(REST[:40])]
+    sheet = write(
+        tmp_path / "sheet.csv", map(",".join, [("id", "text", "code"), *rows, ("x", SAMPLE[0].text, "")])
+    )
+    header, *chosen = cli("suggest", surveyed / "m", sheet, "-n", 30).out.lstrip("\ufeff").splitlines()
+    assert (header, sorted(chosen)) == ("id,text,code", sorted(map(",".join, rows[::2])))
+    assert cli("suggest", surveyed / "m", sheet, "-n", 3, "-o", tmp_path / "next.txt").status == 0
+    assert set((tmp_path / "next.txt").read_text().splitlines()) < {text for _, text, _ in rows}
+
+
+def test_suggestions_for_uneven_classes_reach_every_class(surveyed):
+    labels = dict(REST)
+    chosen = [labels[text] for text in fewpair.suggest(surveyed / "m", list(labels), 40)]
+    assert chosen.count("cooking") > chosen.count("music") >= 2

@@ -3,21 +3,27 @@
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from fewpair.api.load import as_translator
-from fewpair.common.errors import InputError
+from fewpair.api.classify_file import classifier_model
+from fewpair.api.load import as_model, as_translator, name_of
+from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike, write_lines, writing
 from fewpair.common.progress import log
 from fewpair.translation.export import ctranslate2_writer, dictionary_lines, language_model_lines
 from fewpair.translation.translator import Translator
 
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
+
 
 def export(
-    model: PathLike | Translator,
+    model: "PathLike | Translator | Classifier",
     *,
     dictionary: PathLike | None = None,
     arpa: PathLike | None = None,
     ctranslate2: PathLike | None = None,
+    onnx: PathLike | None = None,
     reverse: bool = False,
     source: str | None = None,
     target: str | None = None,
@@ -29,15 +35,21 @@ def export(
         dictionary: A TSV file for each word's translations, or for a cipher's key.
         arpa: A file for the n-gram language model.
         ctranslate2: A folder for the Transformer, with its subwords.
+        onnx: A file for a linear classifier, as a graph that ONNX Runtime runs on raw texts.
         reverse: Take the parts that translate from the target language to the source language.
         source: The domain or language that the parts translate from.
         target: The domain or language that they translate to.
     """
+    if onnx:
+        if dictionary or arpa or ctranslate2 or reverse or source or target:
+            raise InputError("--onnx is for a classifier, and the other options are for a translator.")
+        return [_write_onnx(model, onnx)]
     if not (dictionary or arpa or ctranslate2):
         raise InputError(
-            "There is nothing to export. Give --dictionary FILE, --arpa FILE or --ctranslate2 FOLDER."
+            "There is nothing to export. "
+            "Give --dictionary FILE, --arpa FILE, --ctranslate2 FOLDER or --onnx FILE."
         )
-    translator = as_translator(model, "Only a translator can be exported.")
+    translator = as_translator(model, "Export it with --onnx FILE.")
     system = translator.direction(reverse, source, target).system
     wanted = [(dictionary, dictionary_lines), (arpa, language_model_lines)]
     # A part that the model lacks is refused before any file is written.
@@ -49,6 +61,20 @@ def export(
             write_lines(stream, lines)
         log.info("Wrote %s.", path)
     return [Path(path) for path in (dictionary, arpa, ctranslate2) if path]
+
+
+def _write_onnx(model: "PathLike | Translator | Classifier", path: PathLike) -> Path:
+    if isinstance(loaded := as_model(model), Translator):
+        raise InputError(
+            f"{name_of(model)} is a translator, and --onnx is for a classifier. Try --ctranslate2."
+        )
+    require_extra("onnx", "onnx", "--onnx")
+    from fewpair.classification.onnx_export import to_onnx
+
+    with writing(path) as stream:
+        stream.write(to_onnx(classifier_model(loaded)))
+    log.info("Wrote %s.", path)
+    return Path(path)
 
 
 def _write_folder(path: Path, fill: Callable[[Path], None]) -> None:

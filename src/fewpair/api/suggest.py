@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from fewpair.api.classify_file import classifier_model
 from fewpair.api.load import as_model
-from fewpair.classification.suggest import to_label
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, write_lines, writing
 from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, read_text
+from fewpair.corpus.pool import read_pool
 from fewpair.translation.suggest import to_translate
 from fewpair.translation.translator import Translator
 
@@ -37,7 +37,8 @@ def suggest(
         model: A model, or its folder.
         pool: The texts to choose from: a file, "-" for standard input, or a list.
         n: How many to choose.
-        output: A file to write them to as well, or "-" for standard output.
+        output: A file to write them to as well, or "-" for standard output. For a classifier, a table
+            keeps its other columns there, and its rows that have a label are never chosen.
         threads: How many cores to use. The default is all.
         encoding: The file's encoding, if it is not found.
         columns: A table's column to read, by name or number.
@@ -48,15 +49,21 @@ def suggest(
     if output and is_file and Path(output).resolve() == Path(str(pool)).resolve():
         raise InputError(f"The results would replace the pool, {output}. Name another file after -o.")
     loaded = as_model(model)
-    with using_threads(threads), writing(output) if output else nullcontext() as stream:
+    with using_threads(threads):
         if isinstance(loaded, Translator):
             read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
-            chosen = to_translate(loaded, read_text(pool, read_options).items, n)
+            with writing(output) if output else nullcontext() as stream:  # A bad path shows before the work.
+                chosen = to_translate(loaded, read_text(pool, read_options).items, n)
+                if stream:
+                    write_lines(stream, chosen)
         else:
-            texts = read_text(pool, ReadOptions(encoding, columns)).items
-            chosen = to_label(classifier_model(loaded), texts, n)
-        if stream:
-            write_lines(stream, chosen)
+            from fewpair.classification.suggest import to_label  # scikit-learn is slow to import.
+
+            classifier = classifier_model(loaded)
+            sheet = read_pool(pool, ReadOptions(encoding, columns), classifier.labels)
+            chosen = to_label(classifier, list(sheet.rows), n)
+            if output:
+                sheet.write(chosen, output)
     if len(chosen) < n:
         log.warning("The pool has only %d different lines that are new to the model.", len(chosen))
     return chosen

@@ -146,10 +146,9 @@ def _add_encoder(task: Task, name: str) -> None:
     """Texts are embedded now, where the wait can be shown, and are remembered."""
     from fewpair.classification.scorers.encoder import SentenceEncoder
     from fewpair.neural.models.devices import find_device
-    from fewpair.neural.pretrained.model import Pretrained
 
     device = find_device(task.options.device)
-    task.encoder = SentenceEncoder(Pretrained.fetch(name, "encoder"))
+    task.encoder = SentenceEncoder.fetch(name)
     task.encoder.pretrained.network.to(device)
     if len(task.sample) < len(task.unlabelled):
         log.info("The encoder reads a sample of %s unlabelled texts.", f"{len(task.sample):,}")

@@ -18,11 +18,12 @@ def export(
         Path | None,
         Option("--ctranslate2", metavar="FOLDER", help="Write the Transformer, with its subwords."),
     ] = None,
+    onnx: Annotated[Path | None, Option(metavar="FILE", help="Write a classifier for ONNX Runtime.")] = None,
     reverse: flags.Reverse = False,
     source: flags.From = None,
     target: flags.To = None,
 ) -> None:
-    """Write the parts of a translator in formats that other tools read."""
+    """Write the parts of a model in formats that other tools read."""
     from fewpair.api import export as api
 
     api.export(
@@ -30,6 +31,7 @@ def export(
         dictionary=dictionary,
         arpa=arpa,
         ctranslate2=ctranslate2,
+        onnx=onnx,
         reverse=reverse,
         source=source,
         target=target,

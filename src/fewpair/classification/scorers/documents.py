@@ -40,7 +40,7 @@ class Documents:
         kinds = np.zeros(codes.max(initial=0) + 1, np.uint8)
         kinds[codes] = True
         for code in np.flatnonzero(kinds).tolist():
-            kinds[code] = _kind(chr(code))
+            kinds[code] = kind_of(chr(code))
         hashes, spans, offsets = _split(codes, kinds, np.cumsum([0, *map(len, folded)]))
         distinct, ids = np.unique(hashes, return_inverse=True)
         example = np.empty(len(distinct), np.int64)
@@ -102,7 +102,7 @@ def with_ends(sentences: RaggedIds) -> RaggedIds:
 
 
 @cache
-def _kind(character: str) -> int:
+def kind_of(character: str) -> int:
     if character.isspace():
         return SPACE
     if unicodedata.category(character).startswith("M") or character in "\u200c\u200d":

@@ -1,44 +1,101 @@
-"""Sentence embeddings: the mean of a pretrained encoder's last states, at unit length."""
+"""Sentence embeddings: a pretrained encoder's last states, pooled as its makers say, at unit length."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
+from transformers.utils.hub import cached_file
 
 from fewpair.classification.scorers.documents import Documents, with_ends
 from fewpair.common.compute import Floats
+from fewpair.common.errors import InputError
 from fewpair.neural.models.padding import by_length
 from fewpair.neural.pretrained.model import Pretrained
 
-WINDOW = 256  # Sentence encoders are trained on no more tokens than this. Longer texts are read in parts.
+WINDOW = 256  # Unless an encoder names its own limit. Longer texts are read in parts.
 BATCH_TOKENS = 1024
+POOLINGS = {"mean": "mean_tokens", "cls": "cls_token", "lasttoken": "lasttoken"}
+ACTIVATIONS = ("Identity", "Tanh")
+_E5 = re.compile(r"(?:^|[-/])e5-(?:small|base|large)(?:-v2)?$")  # Only their cards name their prompt.
 
 
 @dataclass(eq=False)
 class SentenceEncoder:
     pretrained: Pretrained
+    pooling: str = "mean"
+    prompt: str = ""
+    window: int = WINDOW
+    dense: list[dict[str, Any]] = field(default_factory=list)
+    """The layers after the pooling, each with its `weight`, `bias` and `activation`."""
 
     def __post_init__(self) -> None:
+        if self.pooling not in POOLINGS or any(each["activation"] not in ACTIVATIONS for each in self.dense):
+            raise ValueError("the encoder's pooling or activation is unknown")
         self._tokeniser = Tokenizer.from_str(self.pretrained.tokeniser.to_str())
         self._tokeniser.encode_special_tokens = True
         # RoBERTa and its kin count two positions that no token can have.
-        self._tokeniser.enable_truncation(min(WINDOW, self.pretrained.longest - 2))
+        self._tokeniser.enable_truncation(min(self.window, self.pretrained.longest - 2))
+
+    @classmethod
+    def fetch(cls, name: str) -> "SentenceEncoder":
+        """With the settings that sentence-transformers keeps beside a network, where there are any."""
+        modules = _settings(name, "modules.json") or []
+        pretrained = Pretrained.fetch(name, "encoder", is_sentence_encoder=bool(modules))
+        try:
+            paths = [(each["type"].rpartition(".")[2], each["path"]) for each in modules]
+            if strange := {kind for kind, _ in paths} - {"Transformer", "Pooling", "Dense", "Normalize"}:
+                raise ValueError(f"it has a module of the kind {min(strange)}")
+            prompts = (_settings(name, "config_sentence_transformers.json") or {}) if modules else {}
+            by_task = {key.casefold(): prompt for key, prompt in (prompts.get("prompts") or {}).items()}
+            prompt = by_task.get("classification") or by_task.get(
+                str(prompts.get("default_prompt_name")).casefold()
+            )
+            limits = (_settings(name, "sentence_bert_config.json") or {}) if modules else {}
+            return cls(
+                pretrained,
+                pooling=next((_pooling(name, path) for kind, path in paths if kind == "Pooling"), "mean"),
+                prompt=prompt or ("query: " if _E5.search(pretrained.name) else ""),
+                window=limits.get("max_seq_length") or WINDOW,
+                dense=[_dense(name, path) for kind, path in paths if kind == "Dense"],
+            )
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"Cannot use the sentence encoder '{name}' ({error}). Choose another."
+            ) from error
 
     @property
     def size(self) -> int:
+        return len(self.dense[-1]["bias"]) if self.dense else self._hidden_size
+
+    @property
+    def _hidden_size(self) -> int:
         return int(self.pretrained.network.config.hidden_size)
 
     def embed(self, documents: Documents) -> Floats:
         """[N, size]. A text is read once, however many parts and samples of these documents ask for it."""
         known = documents.embeddings
         new = [text for text in dict.fromkeys(documents.texts) if text not in known]
-        sums = np.zeros((len(new), self.size), np.float32)
-        for row, _, states in self._read([_encodable(text) for text in new]):
-            sums[row] += states.sum(axis=0)
-        known.update(zip(new, sums / _lengths(sums), strict=True))
+        sums, tokens = (
+            np.zeros((len(new), self._hidden_size), np.float32),
+            np.zeros((len(new), 1), np.float32),
+        )
+        for row, _, states in self._read([self.prompt + _encodable(text) for text in new]):
+            pooled = {"mean": states.mean(axis=0), "cls": states[0], "lasttoken": states[-1]}[self.pooling]
+            sums[row] += len(states) * pooled
+            tokens[row] += len(states)
+        vectors = sums / tokens.clip(1)
+        for layer in self.dense:
+            vectors = vectors @ layer["weight"].T + layer["bias"]
+            vectors = np.tanh(vectors) if layer["activation"] == "Tanh" else vectors
+        known.update(zip(new, vectors / _lengths(vectors), strict=True))
         return np.array([known[text] for text in documents.texts], np.float32).reshape(-1, self.size)
 
     def word_shares(self, documents: Documents) -> Floats:
@@ -47,10 +104,12 @@ class SentenceEncoder:
         texts = [
             [_encodable(tokens[word]) for word in ids[start : end - 1]] for start, end in pairwise(offsets)
         ]
-        shares = np.zeros((len(ids), self.size), np.float32)
+        shares = np.zeros((len(ids), self._hidden_size), np.float32)
         for row, window, states in self._read(texts, is_pretokenized=True):
             end = len(texts[row])
             np.add.at(shares, offsets[row] + [end if w is None else w for w in window.word_ids], states)
+        for layer in self.dense:
+            shares = shares @ layer["weight"].T
         shares /= np.repeat(_lengths(np.add.reduceat(shares, offsets[:-1])), np.diff(offsets), axis=0)
         shares[offsets[1:] - 1] += self.embed(documents) - np.add.reduceat(shares, offsets[:-1])
         return shares
@@ -72,6 +131,47 @@ class SentenceEncoder:
             states = network(input_ids=inputs, attention_mask=mask).last_hidden_state.cpu().numpy()
             for index, each in zip(batch, states, strict=True):
                 yield *windows[index], each[: lengths[index]]
+
+
+def _file(name: str, path: str) -> str | None:
+    """A file of a model's folder or repository. If the model cannot be found, loading it will say so."""
+    if PurePath(path).is_absolute() or ".." in PurePath(path).parts:
+        raise ValueError(f"it names the file {path}, outside its folder")
+    try:
+        return cached_file(name, path)
+    except (OSError, ValueError):
+        return None
+
+
+def _settings(name: str, path: str) -> Any:
+    try:
+        return json.loads(Path(file).read_text("utf-8")) if (file := _file(name, path)) else None
+    except json.JSONDecodeError as error:
+        raise InputError(f"The file {path} of '{name}' is not valid JSON. Copy the model again.") from error
+
+
+def _pooling(name: str, path: str) -> str:
+    settings = _settings(name, f"{path}/config.json")
+    names = {f"pooling_mode_{old}": mode for mode, old in POOLINGS.items()}
+    modes = [
+        names.get(key, key) for key, is_on in settings.items() if key.startswith("pooling_mode_") and is_on
+    ]
+    mode = settings.get("pooling_mode") or " and ".join(modes)
+    if mode not in POOLINGS:
+        raise ValueError(f"it pools by {mode}")
+    return str(mode)
+
+
+def _dense(name: str, path: str) -> dict[str, Any]:
+    if not (file := _file(name, f"{path}/model.safetensors")):
+        raise ValueError(f"its layer {path} has no safetensors weights")
+    weights = {key: each.float().numpy() for key, each in load_file(file).items()}
+    weight, activation = (
+        weights["linear.weight"],
+        _settings(name, f"{path}/config.json")["activation_function"],
+    )
+    bias = weights.get("linear.bias", np.zeros(len(weight), np.float32))
+    return {"weight": weight, "bias": bias, "activation": activation.rpartition(".")[2]}
 
 
 def _encodable(text: str) -> str:

@@ -58,9 +58,9 @@ def train_classifier(
 def _train(task: Task, recipe: Recipe) -> ClassifierModel:
     options, validated = task.options, recipe(task)
     stack, alone = weigh(task, validated), None
-    # Even the features depend on the unlabelled text, so a fair rival starts again without it.
-    bare = task.without_unlabelled() if len(task.unlabelled) else task
-    if bare is not task and not (options.new_classes or is_neural(options.method)):
+    if len(task.unlabelled) and not (options.new_classes or is_neural(options.method)):
+        # Even the features depend on the unlabelled text, so a fair rival starts again without it.
+        bare = task.without_unlabelled()
         alone = weigh(bare, bare_validated := recipe(bare))
         if is_clearly_worse(stack, alone):
             log.warning("The unlabelled text did harm on held-out labels, so the model leaves it out.")
@@ -68,7 +68,7 @@ def _train(task: Task, recipe: Recipe) -> ClassifierModel:
     model = finish(task, validated, stack)
     model.record["held_out"]["accuracy_without_unlabelled"] = alone.accuracy if alone else None
     if len(stack.hits) >= MIN_FOR_OUTLOOK:
-        model.record["held_out"]["gain_from_doubling"] = _gain_from_doubling(bare)
+        model.record["held_out"]["gain_from_doubling"] = _gain_from_doubling(task)
     return model
 
 

@@ -12,8 +12,7 @@ from fewpair.corpus.output import write_table
 from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.sources import suffix_of
 from fewpair.corpus.tables.columns import named_columns, text_column
-from fewpair.corpus.tables.layout import Layout
-from fewpair.corpus.tables.profile import is_datum
+from fewpair.corpus.tables.layout import Layout, is_datum
 from fewpair.corpus.tables.roles import Role, role_of
 
 

@@ -166,3 +166,13 @@ def test_a_workbook_shows_the_cells_that_were_filled(toy_model, known, tmp_path)
         (4, 4, False),
         (5, 16384, True),
     ]
+
+
+def test_notes_are_counted_in_the_summary(translate, monkeypatch):
+    real = Translator.translate
+    monkeypatch.setattr(
+        Translator,
+        "translate",
+        lambda self, texts, llm, **_: [replace(each, note=f"{llm} was slow.") for each in real(self, texts)],
+    )
+    assert "2 of the texts: the server was slow." in translate("--llm", "the server", stdin="Na\nwa\n").err

@@ -165,3 +165,11 @@ def test_qt_gives_its_finished_messages_and_gains_the_empty_ones(write):
     assert (read_pairs(path).items, read_pairs(path.parent).languages) == ([("done", "fertig")], (None, "de"))
     assert shouted(path) == QT.format("A &amp; B", "FILES", "FILES")
     assert read_pairs(write("b.ts", shouted(path, confirmed={0}))).items[1:] == [("a & b", "A & B")]
+
+
+def test_a_source_of_nothing_but_a_placeholder_gets_its_target(write):
+    catalogue = open_document(
+        write("a.xlf", version_1("<trans-unit><source><x id='1'/></source></trans-unit>"))
+    )
+    content, failed = catalogue.filled(catalogue.texts)
+    assert (etree.fromstring(content).find(".//target/x").get("id"), failed) == ("1", [])

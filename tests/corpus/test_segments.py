@@ -8,6 +8,7 @@ import pytest
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import ReadOptions, Segmented, limits, open_document
+from fewpair.corpus.output import kind_of_output
 
 DOCUMENTS = Path(__file__).parent / "documents"
 TEXTS = {
@@ -325,3 +326,16 @@ def test_aliases_and_entities_are_never_expanded(write):
             open_document(
                 write("a.xml", f"<!DOCTYPE resources {doctype}><resources><string>&e;</string></resources>")
             )
+
+
+@pytest.mark.parametrize("name", ["train.ts", "dev.arb", "test.mkd", "news.sh"])
+def test_a_suffix_that_names_a_language_is_plain_text(name, write):
+    path = write(name, "One line.\nAnother.\n")
+    document = open_document(path)
+    assert document.texts == ["One line.", "Another."]
+    assert kind_of_output(open_document(["a"]), path, as_json=False) == "lines"
+
+
+def test_a_footnote_stays_next_to_its_word(write):
+    document = open_document(write("a.md", "One[^1] two\n"))
+    assert document.with_translations(["Eins <g1/> zwei"]) == b"Eins[^1] zwei\n"

@@ -1,6 +1,7 @@
 """`fewpair.translate_file`."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -40,6 +41,8 @@ class TranslatedFile:
     """How many lines, cells or segments were translated."""
     failed: list[str] = field(default_factory=list)
     """The keys of the segments that kept their source, since their translation failed the last check."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """How many translations came with each note, such as that a chat server did not answer."""
     content: bytes | None = None
     """The result, if no `output` was given."""
 
@@ -62,6 +65,8 @@ def translate_file(
     encoding: str | None = None,
     columns: str | None = None,
     format: str | None = None,
+    llm: str | None = None,
+    device: str | None = None,
 ) -> TranslatedFile:
     """Translate the text of a file, and keep all else in it as it was.
 
@@ -87,6 +92,8 @@ def translate_file(
         columns: A table's column to translate, by name or number. A second one gets the translations in its
             blank cells.
         format: The file's format, such as "srt" or "text", if its name and content do not tell.
+        llm: For a model that was trained with `llm`: the chat server's address. The texts are sent to it.
+        device: Where the model's pretrained parts run, such as "cuda".
 
     Raises:
         InputError: The file cannot be read, or the output's name does not suit it.
@@ -102,27 +109,26 @@ def translate_file(
         read_terms(glossary, ReadOptions(None, None, languages[0], languages[1])).items if glossary else None
     )
     terms = Glossary(entries, direction.source_spaced) if entries else None
-    settings: dict[str, Any] = {
-        "reverse": reverse,
-        "source": source,
-        "target": target,
-        "nbest": nbest,
-        "strength": strength,
-    }
+    settings: dict[str, Any] = {"reverse": reverse, "source": source, "target": target, "nbest": nbest}
+    settings |= {"strength": strength, "llm": llm, "device": device}
     translate: Callable[[list[str]], list[Translation]] = partial(
         translator.translate, glossary=terms, sample=sample, seed=default_rng(seed), **settings
     )
     translate([])  # A fault in the arguments shows at once, not after the first line of a pipe.
     # A glossary's term may rightly add or replace a number.
     protected = [kind for kind in direction.policy.copy if not (terms and kind == "number")]
-    # Draws come from one generator, in order.
-    job = _Job(translate, read_options, protected, nbest, as_json, in_one_process=sample)
+    # Draws come from one generator in order, and neither a server nor a GPU gains from more processes.
+    job = _Job(
+        translate, read_options, protected, nbest, as_json, in_one_process=bool(sample or llm or device)
+    )
     memory = BytesIO()
     with using_threads(threads):
         if isinstance(file, str | os.PathLike) and Path(file).is_dir():
             job.translate_folder(Path(file), output)
         else:
             job.translate_document(open_document(file, read_options), memory if output is None else output)
+    for note, count in job.result.notes.items():
+        log.warning("%d of the texts: %s", count, note)
     job.result.content = memory.getvalue() if output is None else None
     return job.result
 
@@ -210,14 +216,19 @@ class _Job:
                 self.result.texts += len(batch)
                 advance(len(batch))
 
+    def _translated(self, texts: list[str]) -> list[Translation]:
+        translations = self.translate(texts)
+        self.result.notes.update(each.note for each in translations if each.note)
+        return translations
+
     def _answers(self, texts: list[str]) -> list[Answer]:
-        return [_answer(each, self.nbest, self.as_json) for each in self.translate(texts)]
+        return [_answer(each, self.nbest, self.as_json) for each in self._translated(texts)]
 
     def _checked(self, texts: list[str]) -> list[str]:
         """An empty text stands for a draft that failed. A person's stored translation is taken as it is."""
         return [
             each.text if "memory" in each.scores or keeps_spans(text, each.text, self.protected) else ""
-            for text, each in zip(texts, self.translate(texts), strict=True)
+            for text, each in zip(texts, self._translated(texts), strict=True)
         ]
 
 

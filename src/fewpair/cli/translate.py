@@ -52,6 +52,11 @@ def translate(
     format: Annotated[
         str | None, Option(metavar="NAME", help="The format of FILE, such as srt, usfm, json or text.")
     ] = None,
+    llm: Annotated[
+        str | None,
+        Option(metavar="URL", help="The chat server that the model was tuned with. Text is sent to it."),
+    ] = None,
+    device: Annotated[str | None, Option(metavar="D", help="For a pretrained model: cpu or cuda.")] = None,
 ) -> None:
     """Translate text, a table, a catalogue, app strings, subtitles, scripture or a document."""
     from fewpair.api.translate_file import translate_file
@@ -73,4 +78,6 @@ def translate(
         encoding=encoding,
         columns=column,
         format=format,
+        llm=llm,
+        device=device,
     )

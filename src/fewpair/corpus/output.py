@@ -43,7 +43,7 @@ def kind_of_output(document: Document, output: Output, as_json: bool) -> Literal
             return "lines"
         raise InputError(f"The results are JSON Lines, not a {suffix} file. Write them to .jsonl.")
     is_plain = not isinstance(document, Table | Segmented)
-    if holds_lines or (is_plain and suffix in (".tsv", ".md", own)):
+    if holds_lines or (is_plain and formats.naming_format(suffix) in ("", ".tsv", ".md", own)):
         return "lines"
     if suffix in _TABLE_SUFFIXES:
         return "table"

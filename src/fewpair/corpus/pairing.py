@@ -66,7 +66,9 @@ def _pair(source: Source, target: Source, keep_blank: bool) -> Rows[Cells]:
 
 def _by_line(source: Source, target: Source, rows: Rows[Cells], keep_blank: bool) -> None:
     for each in source, target:
-        if unknown := formats.format_of(each) in formats.CATALOGUES or formats.unknown_structure(each):
+        if unknown := formats.format_of(each) in formats.CATALOGUES or formats.unknown_structure(
+            each, by_name=False
+        ):
             advice = (
                 "Give it to --pairs" if unknown is True else "Save its text as plain lines in a .txt file"
             )

@@ -87,9 +87,10 @@ class Segment:
         return tags
 
     def accepts(self, translation: str) -> bool:
-        """Whether a translation has some text, and this segment's tags in their order."""
+        """Whether a translation has this segment's tags in their order, and text if the segment has."""
         pieces = self.split(translation)
-        return pieces[1::2] == self.tags and bool("".join(pieces[::2]).strip())
+        has_text = "".join(pieces[::2]).strip() or not "".join(run.text for run in self.runs).strip()
+        return pieces[1::2] == self.tags and bool(has_text)
 
     def split(self, translation: str) -> list[str]:
         """Runs of text and tags by turns."""
@@ -102,7 +103,13 @@ class Segment:
 
     def edits(self, translation: str) -> Iterator[Edit]:
         """The changes that put a translation in the place of its source. The markup stays where it is."""
-        for run, text in zip(self.runs, self.split(self.spaced(translation))[::2], strict=True):
+        texts = self.split(self.spaced(translation))[::2]
+        for index, piece in enumerate(self.markup):
+            if piece.kind == "code" and self.runs[index].text[-1:].strip() and texts[index].endswith(" "):
+                # A footnote's mark stays next to the word before it.
+                gap = " " if texts[index + 1][:1].isalnum() else ""
+                texts[index : index + 2] = texts[index].rstrip(" "), gap + texts[index + 1]
+        for run, text in zip(self.runs, texts, strict=True):
             if text != run.text:
                 yield Edit(run.start, run.end, self.escape(text))
 
@@ -207,7 +214,7 @@ def segments_of(key: str, tokens: Iterable[Token], escape: Escape, flowing: str 
         else:
             stretches[-1].append(token)
     for stretch in stretches:
-        if any(token.kind == "text" and token.text.strip() for token in stretch):
+        if any(map(_belongs_to_text, stretch)):
             runs, markup = _runs_and_markup(_trimmed(stretch))
             yield Segment(key, _collapsed(runs, flowing) if flowing else runs, markup, escape)
 

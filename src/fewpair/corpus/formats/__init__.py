@@ -35,7 +35,7 @@ SUFFIXES: dict[str, Format] = {
 DOCUMENT_SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".usfm", ".sfm"], "usfm"),
     **dict.fromkeys([".srt", ".vtt"], "subtitles"),
-    **dict.fromkeys([".md", ".markdown", ".mdown", ".mkd"], "markdown"),
+    **dict.fromkeys([".md", ".markdown", ".mdown"], "markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     **dict.fromkeys([".docx", ".docm", ".dotx"], "word"),
     **dict.fromkeys([".yml", ".yaml"], "yaml"),
@@ -97,6 +97,7 @@ _UNKNOWN = re.compile(
 )
 _RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
 _JSON_OF_STRINGS = re.compile(r'(?:\s++|//[^\r\n]*+|/\*(?>.*?\*/)|```\w*+)*+(?:\{|\[\s*+")', re.DOTALL)
+_PROGRAM = re.compile(r"\A#!|^(?:import|export|const|function) .*[;{=]", re.MULTILINE)
 _TOOLBOX = re.compile(r"\s*+(?=\\)(?s:.*?)^\\(?:lx|tx|t|txt)[ \t]", re.MULTILINE)
 _FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
 
@@ -126,7 +127,10 @@ def document_format_of(source: Source) -> Format | None:
         return None
     if _holds_strings(source):
         return "json_strings"
-    by_suffix, by_content = DOCUMENT_SUFFIXES.get(source.suffix), _DOCUMENT.match(source.decoded.text)
+    by_suffix, by_content = (
+        DOCUMENT_SUFFIXES.get(naming_format(source.suffix)),
+        _DOCUMENT.match(source.decoded.text),
+    )
     if _is_toolbox(source):  # It shares the suffix .sfm and the marker \id with USFM.
         return None
     if _root_of(source) == "resources":
@@ -134,14 +138,20 @@ def document_format_of(source: Source) -> Format | None:
     return by_suffix or (by_content.lastgroup if by_content else None)
 
 
-def unknown_structure(source: Source) -> str | None:
+def unknown_structure(source: Source, by_name: bool = True) -> str | None:
     """The name of the format, if a file that no module reads is plainly not prose."""
     found = _UNKNOWN.match(source.decoded.text)
-    if source.suffix in UNKNOWN_SUFFIXES and source.decoded.text.strip():
+    is_plainly_so = naming_format(source.suffix) or _PROGRAM.search(source.decoded.text[:10_000])
+    if by_name and source.suffix in UNKNOWN_SUFFIXES and source.decoded.text.strip() and is_plainly_so:
         return source.suffix
     if _is_toolbox(source):
         return "Toolbox"
     return found.lastgroup if found else None
+
+
+def naming_format(suffix: str) -> str:
+    """The suffix, or "" if it may name a language instead: `train.ts` is Tsonga, and `dev.arb` Arabic."""
+    return "" if suffix in (".ts", ".sh", ".arb") else suffix
 
 
 def parse(source: Source, form: Format) -> Parsed:
@@ -217,9 +227,9 @@ def _holds_strings(source: Source) -> bool:
     try:
         whole = json.loads(text, parse_int=float, strict=False)
     except RecursionError:
-        return source.suffix == ".json"
+        return source.suffix in (".json", ".arb")
     except json.JSONDecodeError as error:  # A damaged object, unless more records follow it.
-        return source.suffix == ".json" and text.startswith("{") and error.msg != "Extra data"
+        return source.suffix in (".json", ".arb") and text.startswith("{") and error.msg != "Extra data"
     if isinstance(whole, list):
         return bool(whole) and all(isinstance(each, str) for each in whole)
     lists = [each for each in whole.values() if isinstance(each, list) and each]

@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import permutations
 
 import pytest
 from toy import Toy, write_lines
@@ -100,3 +101,18 @@ def test_a_model_with_too_few_pairs_compares_with_its_own_draft():
     assert right.doubt < 0.1
     assert wrong.doubt > 0.5
     assert wrong.reasons == [f"The model would write: {target}"]
+
+
+def test_a_blank_translation_keeps_its_place(toy, toy_model):
+    results = fewpair.check(toy_model, [(toy.test[0].source, ""), toy.test[1]])
+    assert (len(results), results[0].doubt, results[0].reasons) == (2, 1, ["One side is blank."])
+
+
+def test_a_classifier_doubts_a_wrong_label(cli, tmp_path):
+    words = {"sport": "goal match team ball", "money": "bank loan tax coin"}
+    rows = [(" ".join(each), label) for label in words for each in permutations(words[label].split(), 3)]
+    fewpair.train_classifier(rows, output=tmp_path / "model")
+    path = write_lines(tmp_path / "new.tsv", [("ball goal", "sport"), ("tax bank", "sport")])
+    right, wrong = map(json.loads, cli("check", tmp_path / "model", path, "--json").out.splitlines())
+    assert right["doubt"] < 0.5 < wrong["doubt"]
+    assert wrong["suggestion"] == "money"

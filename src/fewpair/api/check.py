@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from fewpair.translation.check import CheckedPair, check_pairs
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
+    from fewpair.classification.doubts import LabelDoubt
     from fewpair.classification.estimator import Classifier
 
 
@@ -25,7 +27,7 @@ def check(
     as_json: bool = False,
     encoding: str | None = None,
     columns: str | None = None,
-) -> "list[CheckedPair]":
+) -> "list[CheckedPair] | list[LabelDoubt]":
     """Say which of some translations, or labels, are probably wrong. They may be anyone's.
 
     Args:
@@ -43,11 +45,22 @@ def check(
     if len(paths) == 2 and paths[0] == paths[1] and paths[0].is_file():
         raise InputError(f"The results would replace the input, {data}. Name another file after -o.")
     loaded = as_model(model)
-    assert isinstance(loaded, Translator)
-    rows = read_pairs(data, ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang))
-    results = check_pairs(loaded, rows.items)
+    rows: Rows[Any]
+    results: list[CheckedPair] | list[LabelDoubt]
+    if isinstance(loaded, Translator):
+        languages = loaded.source_lang, loaded.target_lang
+        rows = read_pairs(data, ReadOptions(encoding, columns, *languages, keep_blank=True))
+        results, shown = check_pairs(loaded, rows.items), ["source", "target"]
+    else:
+        from fewpair.api.classify_file import classifier_model
+        from fewpair.classification.doubts import doubt_labels
+        from fewpair.corpus.labelled import read_examples
+
+        classifier = classifier_model(loaded)
+        rows = sheet = read_examples(data, ReadOptions(encoding, columns), classifier.multi_label)
+        results, shown = doubt_labels(classifier, sheet.require_labels()), ["text", "label", "suggestion"]
     if output is not None:
-        _write(rows, [each.as_json() for each in results], ["source", "target"], output, as_json)
+        _write(rows, [asdict(each) for each in results], shown, output, as_json)
     return results
 
 

@@ -19,6 +19,7 @@ TITLES = {
     "accuracy": "Accuracy",
     "unseen_accuracy": "Accuracy, unseen",
     "cer": "Character errors",
+    "word_accuracy": "Words right",
     "excess_words": "Excess words",
     "new_names_right": "New names right",
     "new_names_wrong": "New names wrong",

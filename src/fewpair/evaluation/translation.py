@@ -8,6 +8,7 @@ from fewpair.common.progress import task
 from fewpair.common.types import Pair
 from fewpair.corpus import Referenced
 from fewpair.evaluation.faithfulness import excess_words, new_names
+from fewpair.phrase_based.glossing.glosser import mostly_word_for_word
 from fewpair.scoring import metrics
 from fewpair.scoring.metrics import Score
 from fewpair.text.profile import Profile
@@ -56,6 +57,8 @@ class Trial:
                 [texts[i] for i in unseen], [references[i] for i in unseen]
             )
         scores["cer"] = metrics.character_error_rate(texts, references)
+        if has_sentences and mostly_word_for_word(list(map(Pair, sources, firsts))):
+            scores["word_accuracy"] = metrics.word_accuracy(texts, references)
         if has_sentences:
             scores["excess_words"] = excess_words(texts, firsts)
             scores |= new_names(list(map(Pair, sources, firsts)), self.outputs, seen)

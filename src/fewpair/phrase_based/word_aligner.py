@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -187,7 +187,7 @@ class AlignedPairs:
         words = np.hstack([[bitext.source.ids[links.source], bitext.target.ids[links.target]], self._entries])
         counts = np.append(kept[0][links.source] / np.sqrt(shared), self._entry_counts)
         distinct, which = np.unique(words, axis=1, return_inverse=True)
-        uses = [
+        uses: list[Any] = [
             np.bincount(np.append(side.ids, entries), np.append(weights, self._entry_counts), len(vocabulary))
             for side, weights, entries, vocabulary in zip(
                 (bitext.source, bitext.target),

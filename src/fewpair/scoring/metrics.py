@@ -45,6 +45,11 @@ def chrf(outputs: Sequence[str], references: References, resamples: int = RESAMP
     return _by_sacrebleu(CHRF(), outputs, references, resamples)
 
 
+def sentence_chrf(outputs: Sequence[str], references: Sequence[str]) -> Floats:
+    score = chrf(outputs, [[each] for each in references], 1)
+    return np.array(list(map(score.of_totals, score.counts)))
+
+
 def rouge(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> dict[str, Score]:
     """F1 of ROUGE-1, -2 and -L, with Porter's stemmer."""
     from rouge_score.rouge_scorer import RougeScorer
@@ -61,6 +66,12 @@ def rouge(outputs: Sequence[str], references: References, resamples: int = RESAM
 
 def accuracy(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:
     return ratio([(output in wanted, 1) for output, wanted in _paired(outputs, references)], resamples)
+
+
+def word_accuracy(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:
+    """The words of the first reference that the output has in the same place, as glossing is scored."""
+    lines = [(output.split(), wanted[0].split()) for output, wanted in _paired(outputs, references)]
+    return ratio([(sum(map(str.__eq__, ours, theirs)), len(theirs)) for ours, theirs in lines], resamples)
 
 
 def character_error_rate(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:

@@ -36,9 +36,13 @@ class Metric:
         return self.of_totals(self.statistics(outputs, references))
 
 
+def written_words(text: str) -> list[str]:
+    """The words of any script, without punctuation."""
+    return list(_WORD.findall(text))
+
+
 def plain_words(text: str) -> list[str]:
-    """The words of any script, in lower case and without punctuation."""
-    return list(_WORD.findall(text.lower()))
+    return written_words(text.lower())
 
 
 def _word_counts(

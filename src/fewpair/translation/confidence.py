@@ -1,17 +1,33 @@
-"""How far to trust a translation, from each part's score and from p(x), calibrated on held-out pairs."""
+"""How far to trust a translation: a ridge regression to the quality of the dev pairs' outputs.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+It goes by each part's score, by p(x), and for sentences by how well the pairs taught the words.
+"""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fewpair.common.compute import Floats
+from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
+from fewpair.scoring.metrics import sentence_chrf
+from fewpair.scoring.overlap import plain_words, written_words
 from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.system import System
 
 FALSE_ALARM_RATE = 0.02
+# Set on the dev files of benchmarks/estimates.py.
 RIDGE = 30.0
+HALF_TAUGHT = 3  # Uses in the pairs.
+MAX_UNKNOWN_SLOPE = -0.15
+GARBLED, MAX_GARBLED_SHARE = 40, 0.6  # Dev pairs, and of their words.
+TRUSTED_BEYOND = 0.5  # Nats a token, below the least familiarity, where the words' evidence still holds.
+WORD_FEATURES = 5
 
 
 class Trust(NamedTuple):
@@ -21,17 +37,18 @@ class Trust(NamedTuple):
 
 @dataclass(eq=False)
 class Confidence:
-    """A ridge regression from scores per source token to the quality of one output."""
-
     source_model: LanguageModel
     names: list[str]
+    """Of the scores that count."""
     slopes: Floats
     intercept: float
     least_familiarity: float
     """Inputs like the held-out ones fall below this at the false alarm rate."""
+    taught: list[dict[str, int]] | None = None
+    """The uses of each word in the sources and in the targets, if the quality is a sentence's chrF."""
 
     def __post_init__(self) -> None:
-        if self.slopes.shape != (len(self.names) + 2,):
+        if self.slopes.shape != (2 + len(self.names) + (WORD_FEATURES if self.taught else 0),):
             raise ValueError("the confidence model's arrays do not fit together")
 
     @classmethod
@@ -43,28 +60,120 @@ class Confidence:
         quality: Floats,
     ) -> "Confidence":
         names = list(outputs[0].scores)
-        evidence = _evidence(source_model, names, sources, outputs)
-        scale = np.maximum(evidence.std(axis=0), 0.05)
-        standard = (evidence - evidence.mean(axis=0)) / scale
-        penalty = RIDGE * np.eye(standard.shape[1])
-        slopes = np.linalg.solve(standard.T @ standard + penalty, standard.T @ quality) / scale
-        intercept = float(quality.mean() - evidence.mean(axis=0) @ slopes)
-        least = float(np.quantile(evidence[:, 0], FALSE_ALARM_RATE, method="lower"))
-        return cls(source_model, names, slopes, intercept, least)
+        evidence = _evidence(source_model, names, None, sources, outputs)
+        return cls(source_model, names, *_calibrated(_ridge(evidence, quality), evidence, quality))
+
+    @classmethod
+    def of_sentences(
+        cls,
+        source_model: LanguageModel,
+        system: System,
+        pairs: Sequence[Pair],
+        dev: Sequence[Pair],
+        outputs: Sequence[Candidate],
+    ) -> "Confidence":
+        """The chrF to expect of a system that learned from `pairs`, and wrote `outputs` for `dev`.
+
+        The dev pairs may have few unknown words, so some are translated again with words garbled.
+        """
+        # Where several parts propose, which scores an output has depends on the part that was at hand.
+        names, taught = [] if outputs[0].proposer else list(outputs[0].scores), _word_counts(pairs)
+        generator = random.Random(0)
+        garbled = [Pair(_garbled(source, generator), target) for source, target in dev[:GARBLED]]
+        outputs = [*outputs, *(pool[0] for pool in system.search([Query(source) for source, _ in garbled]))]
+        sources, references = zip(*dev, *garbled, strict=True)
+        quality = sentence_chrf([each.text for each in outputs], references) / 100
+        evidence = _evidence(source_model, names, taught, sources, outputs)
+        slopes = _ridge(evidence, quality)
+        if slopes[-1] > MAX_UNKNOWN_SLOPE:
+            rest = _ridge(evidence[:, :-1], quality - MAX_UNKNOWN_SLOPE * evidence[:, -1])
+            slopes = np.append(rest, MAX_UNKNOWN_SLOPE)
+        return cls(
+            source_model, names, *_calibrated(slopes, evidence[: len(dev)], quality[: len(dev)]), taught
+        )
+
+    def with_more(self, pairs: Sequence[Pair]) -> "Confidence":
+        """For a system that has since learned from these too."""
+        if not (self.taught and pairs):
+            return self
+        counts = zip(self.taught, _word_counts(pairs), strict=True)
+        return replace(
+            self, taught=[old | {w: old.get(w, 0) + n for w, n in new.items()} for old, new in counts]
+        )
 
     def judge(self, sources: Sequence[str], outputs: Sequence[Candidate]) -> Trust:
-        evidence = _evidence(self.source_model, self.names, sources, outputs)
+        evidence = _evidence(self.source_model, self.names, self.taught, sources, outputs)
         familiarity = evidence[:, 0]
         expected = np.clip(evidence @ self.slopes + self.intercept, 0.01, 1)
         # The regression has seen no unfamiliar input, so its word counts for less and less there.
-        return Trust(expected * np.exp(np.minimum(familiarity - self.least_familiarity, 0)), familiarity)
+        least = self.least_familiarity - (TRUSTED_BEYOND if self.taught else 0)
+        return Trust(expected * np.exp(np.minimum(familiarity - least, 0)), familiarity)
+
+
+def _calibrated(slopes: Floats, evidence: Floats, quality: Floats) -> tuple[Floats, float, float]:
+    """The slopes, the intercept and the least familiarity."""
+    intercept = float(quality.mean() - evidence.mean(axis=0) @ slopes)
+    return slopes, intercept, float(np.quantile(evidence[:, 0], FALSE_ALARM_RATE, method="lower"))
+
+
+def _garbled(text: str, generator: random.Random) -> str:
+    """With the letters of some words in reverse order."""
+    share = generator.uniform(0, MAX_GARBLED_SHARE)
+    words = [word for word in text.split() if word.lower() == word and written_words(word) == [word]]
+    chosen = set(generator.sample(words, math.ceil(share * len(words))))
+    return " ".join(word[::-1] if word in chosen else word for word in text.split())
+
+
+def _ridge(evidence: Floats, quality: Floats) -> Floats:
+    scale = np.maximum(evidence.std(axis=0), 0.05)
+    standard = (evidence - evidence.mean(axis=0)) / scale
+    penalty = RIDGE * np.eye(standard.shape[1])
+    slopes: Floats = np.linalg.solve(standard.T @ standard + penalty, standard.T @ quality) / scale
+    return slopes
 
 
 def _evidence(
-    source_model: LanguageModel, names: Sequence[str], sources: Sequence[str], outputs: Sequence[Candidate]
+    source_model: LanguageModel,
+    names: Sequence[str],
+    taught: Sequence[Mapping[str, int]] | None,
+    sources: Sequence[str],
+    outputs: Sequence[Candidate],
 ) -> Floats:
     familiarity, lengths = source_model.familiarity(sources)
     scores = np.array([[each.scores.get(name, 0.0) for name in names] for each in outputs])
-    return np.column_stack(
-        [familiarity, np.log(lengths), np.nan_to_num(scores, neginf=-1e4) / lengths[:, None]]
+    columns = [familiarity, np.log(lengths), np.nan_to_num(scores, neginf=-1e4) / lengths[:, None]]
+    if taught:
+        texts = zip(sources, outputs, strict=True)
+        columns.append(np.array([_of_words(taught, source, output.text) for source, output in texts]))
+    return np.column_stack(columns)
+
+
+def _of_words(taught: Sequence[Mapping[str, int]], source: str, output: str) -> list[float]:
+    """The ratio of the lengths, and shares of the letters. That of the unknown words comes last."""
+    words = written_words(source)
+    # Names and numbers tend to come out right without being taught.
+    are_names = [word[0].isdigit() or (word[0].isupper() and at > 0) for at, word in enumerate(words)]
+    names = sum(len(word) for word, is_name in zip(words, are_names, strict=True) if is_name)
+    lower = [word.lower() for word in words]
+    unknown = sum(
+        len(word)
+        for word, is_name in zip(lower, are_names, strict=True)
+        if not (is_name or word in taught[0])
     )
+    size = max(sum(map(len, words)), 1)
+    return [
+        np.log((len(output) + 5) / (len(source) + 5)),
+        _share_taught(taught[0], lower),
+        _share_taught(taught[1], plain_words(output)),
+        names / size,
+        unknown / size,
+    ]
+
+
+def _share_taught(uses: Mapping[str, int], words: Sequence[str]) -> float:
+    untaught = sum(len(word) * HALF_TAUGHT / (uses.get(word, 0) + HALF_TAUGHT) for word in words)
+    return 1 - untaught / max(sum(map(len, words)), 1)
+
+
+def _word_counts(pairs: Sequence[Pair]) -> list[dict[str, int]]:
+    return [dict(Counter(plain_words("\n".join(side)))) for side in zip(*pairs, strict=True)]

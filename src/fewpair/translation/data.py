@@ -10,10 +10,9 @@ from fewpair.common.errors import InputError
 from fewpair.common.mapped import gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
+from fewpair.translation.held_out import MAX_HELD_OUT, split_at_random, split_in_blocks
 
 MIN_PAIRS = 10
-HELD_OUT_SHARE = 0.2
-MAX_HELD_OUT = 300
 MIN_TO_SPARE_SOME, MAX_DRAWN_FROM = 200, 200_000
 SHORTEST_LEAK = 25  # Characters. Shorter lines recur by nature, and stay in the unpaired text.
 
@@ -30,7 +29,7 @@ class Data:
     source_text: Sequence[str]
     target_text: Sequence[str]
     held_out: Sequence[Pair] = ()
-    """Pairs that were set aside to make `dev`. Once a recipe has tuned, it may learn from them too."""
+    """Pairs that were set aside, with `dev` among them. Once a recipe has tuned, it may learn from them."""
     source_checks: Sequence[str] = ()
     target_checks: Sequence[str] = ()
     """Without pairs: lines of each text that were set aside, to judge a system by."""
@@ -49,6 +48,7 @@ class Data:
         source_text: Sequence[str],
         target_text: Sequence[str],
         seed: int,
+        in_blocks: bool = False,
     ) -> "Data":
         sources = list(dict.fromkeys(source for source, _ in pairs))
         if not pairs:
@@ -60,13 +60,13 @@ class Data:
             )
         held_out: list[Pair] = []
         if dev is None:
-            size = min(MAX_HELD_OUT, round(HELD_OUT_SHARE * len(sources)))
-            chosen = set(random.Random(seed).sample(sources, size))
-            held_out = [pair for pair in pairs if pair.source in chosen]
-            pairs = [pair for pair in pairs if pair.source not in chosen]
-            dev = list({pair.source: pair for pair in held_out}.values())
-        source_text = without_dev_sentences([source for source, _ in dev], source_text, "source")
-        target_text = without_dev_sentences([target for _, target in dev], target_text, "target")
+            split = split_in_blocks(pairs, seed) if in_blocks else split_at_random(pairs, seed)
+            held_out = [pair for pair in pairs if pair.source in split.held_out]
+            pairs = [pair for pair in pairs if pair.source not in split.held_out]
+            dev = list({pair.source: pair for pair in held_out if pair.source in split.dev}.values())
+        unseen = [*dev, *held_out] if in_blocks else dev
+        source_text = without_dev_sentences([source for source, _ in unseen], source_text, "source")
+        target_text = without_dev_sentences([target for _, target in unseen], target_text, "target")
         return cls(pairs, dev, source_text, target_text, held_out)
 
     @classmethod

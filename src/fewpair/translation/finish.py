@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 from fewpair.common.types import BACKWARD, FORWARD, Pair, Query
 from fewpair.ngram.kneser_ney import learn_language_model
-from fewpair.scoring.metrics import headline
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.translation.confidence import Confidence
 from fewpair.translation.direction import Direction
+from fewpair.translation.estimates import dev_score
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.record import DevScore, NetworkTraining, Record
 from fewpair.translation.translator import Translator
@@ -75,26 +75,21 @@ def finish_direction(
     references = [text for _, text in job.data.dev]
     best = [pool[0] for pool in trained.system.search([Query(text) for text in sources])]
     texts = [each.text for each in best]
-    if references:
-        quality = job.metric.of_each(texts, references)
+    of_sentences = bool(references and job.data.pairs) and not (source.single_words or target.single_words)
+    if of_sentences:
+        confidence = Confidence.of_sentences(source_model, trained.system, job.data.pairs, job.data.dev, best)
+    elif references:
+        confidence = Confidence.fit(source_model, sources, best, job.metric.of_each(texts, references))
     else:
         assert opposite
-        quality = job.metric.of_each(opposite.system.best(texts), sources)
+        returned = opposite.system.best(texts)
+        confidence = Confidence.fit(source_model, sources, best, job.metric.of_each(returned, sources))
     direction = Direction(
         trained.refitted or trained.system,
         trained.policy or job.policy,
-        Confidence.fit(source_model, sources, best, quality),
+        confidence.with_more(job.data.held_out) if trained.refitted else confidence,
         commonest_targets(job.data.whole().pairs),
         source.spaced or source.single_words,
         target.spaced or target.single_words,
     )
-    if not references:
-        return direction, None
-    outputs = dev_outputs(job, texts)
-    return direction, {
-        "metric": job.metric_name,
-        "score": round(headline(job.metric_name, outputs, references), 2),
-        "pairs": len(references),
-        "reason": job.metric_choice.reason,
-        "chrf": round(headline("chrf", outputs, references), 2),
-    }
+    return direction, dev_score(job, dev_outputs(job, texts), of_sentences) if references else None

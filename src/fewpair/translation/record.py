@@ -14,13 +14,21 @@ class FileAccount(TypedDict):
     fingerprint: str
 
 
-class DevScore(TypedDict):
-    metric: MetricName
+class Estimate(TypedDict):
     score: float
     pairs: int
+    chrf: NotRequired[float]
+
+
+class DevScore(Estimate):
+    metric: MetricName
     reason: NotRequired[str]
     """Why tuning used this metric: a clause that follows "because"."""
-    chrf: NotRequired[float]
+    twins: NotRequired[int]
+    """How many dev sources are nearly the same as one that was trained on."""
+    without_twins: NotRequired[Estimate]
+    less_familiar: NotRequired[Estimate]
+    """On the quarter of the dev pairs whose words and word pairs were taught least."""
 
 
 class NetworkTraining(TypedDict):

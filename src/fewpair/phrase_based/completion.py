@@ -45,7 +45,8 @@ def _continuations(
     """Each opens with a space, unless it is written without one, as a comma is."""
     model = proposer.language_model
     if forms := model.tokeniser.forms(typed)[:LONGEST_PAIR]:
-        links = (proposer.corrections or Corrections()).align(sources, forms, proposer.parts).probabilities
+        corrections = proposer.corrections or Corrections()
+        links = corrections.align(sources, forms, proposer.parts, is_prefix=True).probabilities
         sources = sources.without(_translated(links))
     if not sources.tokens:
         return [""]

@@ -104,7 +104,9 @@ class Corrections:
         changed._index.add(*pair)  # type: ignore[arg-type]
         return changed
 
-    def align(self, sources: Sources, forms: Sequence[str], parts: Parts) -> PairAlignment:
+    def align(
+        self, sources: Sources, forms: Sequence[str], parts: Parts, is_prefix: bool = False
+    ) -> PairAlignment:
         source = [token.form for token in sources.tokens]
         translations = []
         for form, stem in zip(source, sources.stems.tolist(), strict=True):
@@ -112,7 +114,7 @@ class Corrections:
             for occurrence, share, _ in self._shares((parts.analyser.stem(form),), bool(known)):
                 known |= {word: max(known.get(word, 0.0), share) for word in occurrence.forms}
             translations.append(known)
-        return align_pair(source, translations, forms, parts.language_model.frequencies(forms))
+        return align_pair(source, translations, forms, parts.language_model.frequencies(forms), is_prefix)
 
     def applied_to(self, found: TranslationOptions, sources: Sources, parts: Parts) -> TranslationOptions:
         stems = [parts.analyser.stem(token.form) for token in sources.tokens]

@@ -14,7 +14,7 @@ from fewpair.text.tokeniser import GLUE, MASK
 OPENING = 4  # Words that share so many letters are taken for forms of one word.
 OTHER_FORM = 0.5
 MIN_LIKENESS = 0.6
-NEW_WORD, NEW_SENSE, STRAY = 0.1, 0.05, 5e-5
+NEW_WORD, NEW_SENSE, UNTYPED, STRAY = 0.1, 0.05, 0.005, 5e-5
 NULL, FUNCTION_WORD = 0.0005, 0.01  # A word of this frequency has often no source.
 JUMPS = FIRST_JUMPS**0.6  # Flatter, since no EM will learn how these languages jump.
 
@@ -31,6 +31,7 @@ def align_pair(
     translations: Sequence[Mapping[str, float]],
     target: Sequence[str],
     frequencies: Floats,
+    is_prefix: bool = False,
 ) -> PairAlignment:
     """`translations` are those of each source form, where "" is none. `frequencies` are of the target's."""
     known = np.array([_evidence(each, target) for each in translations])
@@ -51,13 +52,15 @@ def align_pair(
     are_words = np.outer(is_word[0], is_word[1])
     emissions = known + are_words * np.outer(novelty * source_is_free, target_is_free) + STRAY
 
-    sizes = np.array([len(source)]), np.array([len(target)])
-    dropped = np.array([NULL + 0.1 * each.get("", 0.0) for each in translations])
-    by_source, _ = posteriors(emissions.ravel(), dropped, *sizes, JUMPS, False)
-    by_target, _ = posteriors(
-        emissions.ravel(), NULL + frequencies**2 / (frequencies + FUNCTION_WORD), *sizes, JUMPS, True
-    )
-    return PairAlignment(((by_source + by_target) / 2).reshape(known.shape), known)
+    # Words that are still to be typed may come from anywhere.
+    untyped = max(len(source) - len(target), 0) + 1 if is_prefix else 0
+    emissions = np.pad(emissions, ((0, 0), (0, untyped)), constant_values=UNTYPED)
+    unsourced = np.pad(frequencies**2 / (frequencies + FUNCTION_WORD), (0, untyped))
+    dropped = np.array([0.1 * each.get("", 0.0) for each in translations])
+    sizes = np.array([len(source)]), np.array([len(target) + untyped])
+    by_source, _ = posteriors(emissions.ravel(), NULL + dropped, *sizes, JUMPS, False)
+    by_target, _ = posteriors(emissions.ravel(), NULL + unsourced, *sizes, JUMPS, True)
+    return PairAlignment(((by_source + by_target) / 2).reshape(emissions.shape)[:, : len(target)], known)
 
 
 def opening_of(form: str) -> str:

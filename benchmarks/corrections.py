@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -17,7 +18,7 @@ from fewpair.scoring.metrics import headline
 def corrected_in_order(model: fewpair.Translator, pairs: Sequence[Pair]) -> tuple[list[str], list[float]]:
     """Each draft, and the CPU seconds of it and of the correction before it."""
     drafts, seconds = [model.translate([pairs[0].source])[0].text], []
-    for corrected, (source, _) in zip(pairs, pairs[1:], strict=False):
+    for corrected, (source, _) in pairwise(pairs):
         started = time.process_time()
         model = fewpair.update(model, pairs=[corrected])
         drafts.append(model.translate([source])[0].text)

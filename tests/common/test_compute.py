@@ -48,3 +48,22 @@ def test_with_no_writable_folder_it_compiles_and_warns_once(package, monkeypatch
     with caplog.at_level(logging.WARNING, "fewpair"):
         assert [compute.compiled(double)(number) for number in (1, 2)] == [2, 4]
     assert ["NUMBA_CACHE_DIR" in each.message for each in caplog.records] == [True]
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({}, 8),
+    ],
+)
+def test_a_containers_cpu_quota_limits_the_threads(files, cores, tmp_path, monkeypatch):
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    monkeypatch.setattr(compute, "CGROUP", tmp_path)
+    monkeypatch.setattr(compute.os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert compute.thread_count() == cores

@@ -1,8 +1,10 @@
 """Compiled loops, and the threads that run them."""
 
 import hashlib
+import math
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -29,6 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
 PACKAGE = Path(__file__).parents[1]
+CGROUP = Path("/sys/fs/cgroup")
 _IMPORT = re.compile(rb"^from fewpair\.([\w.]+) import", re.MULTILINE)
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -81,7 +84,17 @@ def _source_digest(file: Path) -> str:
 
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _threads.get() or cores or 1
+    return _threads.get() or min(cores or 1, _cpu_quota(CGROUP) or sys.maxsize)
+
+
+@cache
+def _cpu_quota(cgroup: Path) -> int | None:
+    """A container sees all of its host's cores, but may use only so many. The files are cgroup 2's or 1's."""
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in names).split())
+            return math.ceil(quota / period) if quota > 0 else None
+    return None
 
 
 @contextmanager

@@ -6,6 +6,7 @@ Draw D is the D-th run of 100 rows of labelled-all.tsv, and the other rows are i
 import logging
 import random
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
@@ -76,13 +77,14 @@ def shares(data: Path, count: int | None, pool: int = 1000) -> Table:
     yield ["Data", "Draws", "Coverage", "Mean width", "Labels alone: coverage", "mean width", "Warned"]
     for name in (*SETS, "agnews"):
         rows, found, warned = labelled(data / name, "labelled-all"), [], []
+        totals = Counter(row.label for row in rows)
         for draw in range(count or 200):
             chosen = random.Random(draw).sample(rows, SIZE + pool)
             model = fewpair.train_classifier(chosen[:SIZE], unlabelled=texts_of(chosen[SIZE:]))
             result = fewpair.shares(model, texts_of(chosen[SIZE:]))
             warned.append(bool(result.warnings))
             for label, share in result.shares.items():
-                truth = mean(row.label == label for row in rows)
+                truth = totals[label] / len(rows)
                 low, high = wilson(mean(row.label == label for row in chosen[:SIZE]), SIZE)
                 found.append(
                     [

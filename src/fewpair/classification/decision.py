@@ -75,7 +75,7 @@ class DecisionRule:
         own = probabilities[is_best][:, None]
         others = -np.sort(-np.where(is_best, 0, probabilities), axis=1)
         pooled = (own + others.cumsum(axis=1)) / np.arange(2, others.shape[1] + 2)
-        level = np.maximum(own, pooled.max(axis=1, keepdims=True))
+        level: Floats = np.maximum(own, pooled.max(axis=1, keepdims=True))
         return np.where(is_best, level, np.minimum(probabilities, level * (1 - 1e-9)))
 
 

@@ -91,10 +91,10 @@ def _out_of_fold(model: ClassifierModel, rows: Sequence[Example]) -> Floats:
 def _cross_validate(model: ClassifierModel, rows: Sequence[Example]) -> Floats:
     probabilities = np.full((len(rows), len(model.labels)), np.nan)
     known = np.flatnonzero([set(labels_of(row)) <= set(model.labels) for row in rows])
-    if len({frozenset(labels_of(rows[index])) for index in known}) < 2:
+    if len({frozenset(labels_of(rows[index])) for index in known.tolist()}) < 2:
         return probabilities
     options = ClassifierOptions(multi_label=model.multi_label, seed=model.record["seed"])
-    task = prepare([rows[index] for index in known], options, (), (), all_folds=True)
+    task = prepare([rows[index] for index in known.tolist()], options, (), (), all_folds=True)
     validated = auto(task)
     stack, held_out = weigh(task, validated), known[validated.held_out]
     columns = [model.labels.index(label) for label in task.labels[: task.label_count]]

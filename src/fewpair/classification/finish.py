@@ -132,7 +132,9 @@ def _familiarity(
         is_labelled = np.arange(len(some)) >= len(task.reserved)
         discount = np.where(is_labelled, unseen[is_labelled].sum() / (seen[is_labelled].sum() + 1e-9), 1)
         versions += [(cut, discount[:, None] * logits_of(cut)) for cut in map(some.cut, lengths[:-1])]
-    statistics = [np.zeros((len(documents), len(STATISTIC_WEIGHTS))) for documents, _ in versions]
+    statistics: list[Floats] = [
+        np.zeros((len(documents), len(STATISTIC_WEIGHTS))) for documents, _ in versions
+    ]
     parts = min(int(np.ceil(10 * len(rows) / len(task.seen))), 10, len(rows))
     for part in range(parts):
         model = _text_model(task, np.setdiff1d(task.seen, rows[part::parts]), classes)

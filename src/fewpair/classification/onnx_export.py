@@ -104,7 +104,7 @@ def to_onnx(model: ClassifierModel) -> bytes:
     scores = _scores(graph, columns, rows, graph.Gather(places, words), graph.Shape(texts), scorer)
     logits = graph.Add(graph.Mul(scores, float(model.weights[0])), model.bias.astype(float))
     probabilities, best, chosen = _decide(graph, logits, model.rule, len(model.labels))
-    table = ["texts", len(model.labels)]
+    table: list[str | int] = ["texts", len(model.labels)]
     outputs = {"probabilities": (probabilities, TensorProto.FLOAT, table)}
     if model.multi_label:
         outputs["chosen"] = chosen, TensorProto.BOOL, table

@@ -162,7 +162,7 @@ def weigh(task: Task, validated: Validated) -> Stack:
         gradient = np.concatenate(
             [[by_member.sum()], by_member - shares * by_member.sum(), errors.sum(axis=0)]
         )
-        return point @ point / 2 + importance @ losses, point + deviations * gradient
+        return float(point @ point / 2 + importance @ losses), point + deviations * gradient
 
     point = np.zeros(len(centre))
     if len(truth):
@@ -174,9 +174,9 @@ def weigh(task: Task, validated: Validated) -> Stack:
         rule = DecisionRule.for_f1(expit(logits[:, real]), truth[:, real], NO_LABEL in task.labels)
     else:
         real, rule = slice(None), rule_for(task, np.concatenate([logits, pool_logits]))
-    chosen, truth = rule.choose(rule.probabilities(logits[:, real])), truth[:, real] > 0
-    either = (chosen | truth).sum(axis=1)
-    overlap = np.where(either, (chosen & truth).sum(axis=1) / np.maximum(either, 1), 1)
+    chosen, given = rule.choose(rule.probabilities(logits[:, real])), truth[:, real] > 0
+    either = (chosen | given).sum(axis=1)
+    overlap = np.where(either, (chosen & given).sum(axis=1) / np.maximum(either, 1), 1)
     return Stack(
         weights=dict(zip(names, (total * shares / spreads).tolist(), strict=True)),
         bias=bias,

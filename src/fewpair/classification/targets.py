@@ -14,7 +14,7 @@ from fewpair.corpus import Labelled
 from fewpair.corpus.labels import Example, MultiLabelled, label_key, merge_labels, split_cells
 
 MIN_CONTINUOUS = 10
-_LISTS = list | tuple | set | frozenset | np.ndarray
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from fewpair.ngram.kneser_ney import estimate_ngrams
 LABELS_ONLY, STUDENT = 0.1, 2.0
 """The preferences for a member that ignores the unlabelled text, and for one taught by EM, where EM has 1."""
 EARLY_EM, LATENT = 0.3, 1.0
-"""The preferences where the classes are not the text's clusters, measured by `benchmarks.survey samples`."""
+"""The preferences for uneven classes that are not clusters, measured by `benchmarks.survey samples`."""
 TEACHER_SHARPNESS = 2.0
 NGRAM_ORDER = 3
 NGRAM_ROUNDS = 4
@@ -61,10 +61,14 @@ def auto(task: Task) -> Validated:
             teacher = em.run(rows, pool)
             if em.classes_are_clusters:
                 members["EM"], by_words = _member(task, teacher), teacher.logits + teacher.bias
-            else:
+            elif task.matches_prior or task.options.multi_label:  # EM's few rounds serve rare classes badly.
                 members["EM"] = _member(task, teacher, EARLY_EM)
                 latent = members["latent ridge"] = members.get("latent ridge") or _latent(task, rows)
                 teacher = em.run_focused(rows, pool, _student(task, rows, pool, latent).weights)
+            else:
+                members["EM"] = _member(task, teacher)
+                student = discriminative.self_train(task, rows, pool, teacher.posteriors)
+                teacher = em.run_focused(rows, pool, student.weights)
             student = discriminative.self_train(task, rows, pool, teacher.posteriors)
             members["self-trained ridge"] = _member(task, student, STUDENT)
         return members | gaussians(task, rows, pool, by_words) if task.encoder else members

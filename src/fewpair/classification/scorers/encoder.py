@@ -138,7 +138,7 @@ def _file(name: str, path: str) -> str | None:
     if PurePath(path).is_absolute() or ".." in PurePath(path).parts:
         raise ValueError(f"it names the file {path}, outside its folder")
     try:
-        return cached_file(name, path)
+        return str(cached_file(name, path))
     except (OSError, ValueError):
         return None
 

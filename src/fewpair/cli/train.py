@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -171,7 +172,7 @@ def tell_summary(record: dict[str, Any], folder: Path) -> None:
         rows.append(("Parted", f"{parted:,} of the pairs became unpaired text (paired_share)"))
     rows.append(("Method", record.get("chosen", record["method"])))
     if record["dev"]:
-        rows.append(("Dev score", dev_text(record["dev"]) + " held out" * record["dev_held_out"]))
+        rows += _estimates(record["dev"], record["dev_held_out"])
     if checks := record.get("checks"):
         rows.append(("Held-out lines", ", ".join(f"{name} {value:.0%}" for name, value in checks.items())))
     if record["reverse_dev"]:
@@ -187,8 +188,25 @@ def tell_summary(record: dict[str, Any], folder: Path) -> None:
         tell(f"  {title:<14} {text}")
 
 
+def _estimates(dev: dict[str, Any], is_held_out: bool) -> Iterator[tuple[str, str]]:
+    origin = " held out, for text like the pairs" if is_held_out else ", for text like the dev pairs"
+    yield "Dev score", dev_text(dev) + origin
+    if apart := dev.get("without_twins"):
+        yield (
+            "Near-twins",
+            f"{dev['twins']:,} of those have one in training; the rest get {dev_text(dev | apart)}",
+        )
+    elif 2 * dev.get("twins", 0) > dev["pairs"]:
+        yield "Near-twins", f"{dev['twins']:,} of those have one in training, so other text will get less"
+    if harder := dev.get("less_familiar"):
+        yield "Less familiar", f"{dev_text(dev | harder)}, those whose words were taught least"
+    if "reason" in dev:
+        yield "Tuned on", f"{METRIC_TITLES[dev['metric']]}, because {dev['reason']}"
+
+
 def dev_text(dev: dict[str, Any]) -> str:
-    return f"{dev['score']:.1f} {METRIC_TITLES[dev['metric']]} on {dev['pairs']:,} pairs"
+    chrf = f" ({dev['chrf']:.1f} chrF)" if "chrf" in dev and dev["metric"] != "chrf" else ""
+    return f"{dev['score']:.1f} {METRIC_TITLES[dev['metric']]}{chrf} on {dev['pairs']:,} pairs"
 
 
 def _account(files: list[dict[str, Any]]) -> str:

@@ -32,6 +32,8 @@ KINDS = {
     "names": "phrase_based.names.model.Names",
     "transliterator": "phrase_based.names.transliteration.Transliterator",
     "corrections": "phrase_based.corrections.Corrections",
+    "segmenter": "phrase_based.glossing.morphemes.Segmenter",
+    "glosser": "phrase_based.glossing.glosser.Glosser",
     "extractor": "phrase_based.summary.extractor.Extractor",
     "system": "scoring.system.System",
     "direction": "translation.direction.Direction",

@@ -85,7 +85,10 @@ def add_pairs(model: Translator, corrections: Sequence[Pair], incremental: bool 
             system = _with_corrections(system, new)
         elif can_rebuild:
             system = _with_pairs(system, [Pair(pair[source], pair[target]) for pair in pairs])
-        directions[way] = replace(directions[way], system=system, memory=memory | dict(new))
+        confidence = directions[way].confidence.with_more(new if at_once or can_rebuild else ())
+        directions[way] = replace(
+            directions[way], system=system, confidence=confidence, memory=memory | dict(new)
+        )
     return Translator.of(directions, pairs, model.dev, model.record)
 
 

@@ -14,6 +14,7 @@ from fewpair.text.tokeniser import Unit
 from fewpair.translation.data import thinned
 from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.translation.methods.glossing import with_glossing
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.phrase_system import Design, SystemBuilder
 from fewpair.translation.phrase_training import MAX_DEV_PAIRS, TUNING_SECONDS, Tuned, choose_design
@@ -82,7 +83,7 @@ def _both_ways(job: Job) -> Outcome:
         if (job.data.source_text or job.data.target_text) and job.budget.left() > TUNING_SECONDS:
             record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units, design), 2)
         advance(1)
-    return Outcome(directions, record)
+    return with_glossing(job, Outcome(directions, record))
 
 
 def _summarises(builder: SystemBuilder) -> bool:

@@ -30,9 +30,7 @@ def rows(data: Path, names: list[str], with_lexicon: bool, keep: Path | None) ->
             **real_files(folder), lexicon=lexicon, seed=1, threads=1, output=keep and keep / title
         )
         seconds = time.process_time() - started
-        scores = {
-            key: each.value for key, each in fewpair.evaluate(model, folder / "test.tsv").scores.items()
-        }
+        scores = fewpair.evaluate(model, folder / "test.tsv").scores
         test = read_references(folder / "test.tsv").items
         written = sum(len(each.text) for each in model.translate([row.source for row in test]))
         length = written / sum(len(row.references[0]) for row in test)

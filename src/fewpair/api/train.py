@@ -81,12 +81,13 @@ def train(
     read_options = ReadOptions(encoding, columns, chosen.source_lang, chosen.target_lang)
     if distributed.is_launched():
         threads = chosen.threads or max(1, thread_count() // distributed.on_this_machine())
-        chosen = replace(chosen, threads=threads, resume=chosen.resume or distributed.restarts() > 0)
+        chosen = replace(chosen, threads=threads)
     with (
-        distributed.joined(chosen.device),
+        distributed.joined(chosen.device) as is_restart,
         nullcontext() if output is None or distributed.rank() else store.claim(output) as folder,
         using_threads(chosen.threads),
     ):
+        chosen = replace(chosen, resume=chosen.resume or is_restart)
         inputs = Inputs.read(read_options, pairs, pair_files, dev, source_text, target_text, domains)
         if chosen.split_sentences is not False:
             inputs.split_documents()

@@ -21,6 +21,7 @@ from fewpair.scoring.system import System
 # These were set on the dev files of the five real sets, each half by the other.
 LENGTH_STEPS, TOLERANCE, FIRST_SLOPE, MIN_SLOPE, MAX_STEP = 3, 0.005, 0.1, 0.015, 1.0
 BIAS_ROUNDS, PRIOR_COUNT, MIN_COUNT = 2, 8, 4
+OVERUSE_RATE = 1.6  # A word too many misleads more than a word too few.
 MIN_DEV_PAIRS = 30
 
 
@@ -70,9 +71,8 @@ def with_word_biases(system: System, dev: Sequence[Pair]) -> System:
         written = Counter(form for output in outputs for form in forms(output))
         for form in written | wanted:
             if written[form] + wanted[form] >= MIN_COUNT:
-                biases[form] = biases.get(form, 0.0) + log(
-                    (wanted[form] + PRIOR_COUNT) / (written[form] + PRIOR_COUNT)
-                )
+                step = log((wanted[form] + PRIOR_COUNT) / (written[form] + PRIOR_COUNT))
+                biases[form] = biases.get(form, 0.0) + step * (OVERUSE_RATE if step < 0 else 1)
         system = with_parts(system, PhraseProposer, lambda part: replace(part, word_biases=dict(biases)))
         system, outputs = at_reference_length(system, dev)
     return system

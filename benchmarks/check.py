@@ -40,9 +40,7 @@ def row(options, name):
     if options.models:
         model = fewpair.load(f"{options.models}/{name}")
     else:
-        texts = {f"{side}_text": folder / f"{side}.txt" for side in ("source", "target")}
-        texts = {role: path for role, path in texts.items() if path.exists()}
-        model = fewpair.train(folder / SETS[name], dev=folder / "dev.tsv", seed=1, **texts)
+        model = fewpair.train(folder / SETS[name], dev=folder / "dev.tsv", seed=1, **unpaired_files(folder))
     test = read_pairs(folder / f"{options.split}.tsv").items[:500]
     *kinds, foreign = zip(
         *(damaged(pair, test, random.Random(seed)) for seed, pair in enumerate(test)), strict=True
@@ -57,6 +55,11 @@ def row(options, name):
     hits = [word in words for each, words in zip(wrong[1], foreign, strict=True) for word in each.added]
     figures = *(f"{area:.2f}" for area in areas), f"{named:.0%}", f"{np.mean(hits):.0%}", f"{speed:.0f}"
     return name, *figures, *misalignment(read_pairs(folder / SETS[name]).items)
+
+
+def unpaired_files(folder):
+    files = {f"{side}_text": folder / f"{side}.txt" for side in ("source", "target")}
+    return {role: path for role, path in files.items() if path.exists()}
 
 
 def damaged(pair, pairs, generator):

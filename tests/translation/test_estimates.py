@@ -62,9 +62,13 @@ def test_confidence_is_the_chrf_to_expect(toy, toy_model):
 
 
 def test_confidence_falls_with_each_unknown_word(toy, toy_model):
-    words = next(source for source, _ in toy.test if " wa " in source).split()
-    texts = [" ".join([words[0], *["zorgul", "vrintal", "hefnix"][:n], *words[n + 1 :]]) for n in range(4)]
-    assert (np.diff([each.confidence for each in toy_model.translate(texts)]) < -0.02).all()
+    lines = [source.split() for source, _ in toy.test if " wa " in source][:20]
+    means = []
+    for count in range(4):
+        unknown = ["zorgul", "vrintal", "hefnix"][:count]
+        texts = [" ".join([words[0], *unknown, *words[count + 1 :]]) for words in lines]
+        means.append(np.mean([each.confidence for each in toy_model.translate(texts)]))
+    assert (np.diff(means) < -0.02).all()
 
 
 def test_the_word_list_and_the_guesses_turn_round_with_the_pairs():

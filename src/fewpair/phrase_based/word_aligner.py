@@ -197,9 +197,8 @@ class AlignedPairs:
                 strict=True,
             )
         ]
-        return WordAligner(
-            bitext.forms, bitext.targets, uses[0], uses[1], distinct, np.bincount(which, counts)
-        )
+        totals = np.bincount(which, counts).astype(float)
+        return WordAligner(bitext.forms, bitext.targets, uses[0], uses[1], distinct, totals)
 
 
 class _Spellings:

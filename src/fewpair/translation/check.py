@@ -193,9 +193,8 @@ def check_pairs(model: Translator, pairs: Sequence[Pair]) -> list[CheckedPair]:
     if not _can_align(taught, MIN_PAIRS):
         return _against_drafts(model, pairs)
     if model not in _checkers:
-        proposers = parts_of(model.forward.system, PhraseProposer)
-        dictionary = next((each.dictionary for each in proposers), None)
-        _checkers[model] = Checker(taught, [Pair(*pair) for pair in model.dev], dictionary)
+        dev = [Pair(*pair) for pair in model.dev]
+        _checkers[model] = Checker(taught, dev, _dictionary(model))
     results: list[CheckedPair] = []
     with task("Checking", len(pairs)) as advance:
         for batch in blocks(pairs, BATCH):
@@ -236,6 +235,18 @@ def damaged(pairs: Sequence[Pair], generator: random.Random) -> list[tuple[Pair,
         cut, longer, replaced = before + after, before + foreign + kept, before + foreign + after
         copies.append((Pair(source, cut.strip()), Pair(source, longer), Pair(source, replaced.strip())))
     return copies
+
+
+def _dictionary(model: Translator) -> Dictionary | None:
+    """What the model induced from unpaired text, and the single words of its word lists."""
+    for part in parts_of(model.forward.system, PhraseProposer):
+        listed = [entry for entry in part.lexicon if all(len(side.split()) == 1 for side in entry)]
+        return Dictionary(
+            [*part.dictionary.sources, *(source for source, _ in listed)],
+            [*part.dictionary.targets, *(target for _, target in listed)],
+            np.append(part.dictionary.probabilities, np.ones(len(listed))),
+        )
+    return None
 
 
 def _random_stretch(words: Words, size: int, generator: random.Random) -> tuple[int, int]:

@@ -35,7 +35,7 @@ def _reach(size: int, here: Ints, there: Ints) -> Ints:
 
 @compiled
 def _extract(sources: Ints, targets: Ints, source_reach: Ints, target_reach: Ints, longest: int) -> Ints:
-    spans = []
+    spans = [(0, 0, 0, 0)]  # Numba cannot make an array of an empty list of tuples.
     for pair in range(len(sources) - 1):
         for start in range(sources[pair], sources[pair + 1]):
             low, high = source_reach[start, 0], source_reach[start, 1]
@@ -53,7 +53,7 @@ def _extract(sources: Ints, targets: Ints, source_reach: Ints, target_reach: Int
                 for left in range(first, low + 1):
                     for right in range(high, min(last, left + longest + 1) + 1):
                         spans.append((start, end, left, right))
-    return np.array(spans).reshape(-1, 4)
+    return np.array(spans)[1:]
 
 
 @compiled

@@ -142,6 +142,11 @@ def test_a_model_in_memory_is_served_under_its_name(toy, toy_model):
     assert answer == {"translatedText": toy.pairs[0].target}
 
 
+def test_a_device_that_no_model_can_use_is_refused(cli, folders):
+    status, _, err = cli("serve", *folders, "--device", "cuda")
+    assert (status, "Leave out --device" in err) == (2, True)
+
+
 def test_a_port_in_use_is_named(cli, folders):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         status, _, err = cli("serve", folders[1], "--port", taken.getsockname()[1])

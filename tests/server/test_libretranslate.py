@@ -41,7 +41,7 @@ def test_a_bad_upload_is_told_why(url, guarded_url):
     assert upload(guarded_url, "a.txt", b"Na").status_code == 403
     assert upload(guarded_url, "a.txt", b"Na " * 50, api_key="sésame").status_code == 413
     assert "plain name" in upload(url, "..", b"Na").json()["error"]
-    assert upload(url, "a.xlsx", b"PK\x03\x04 cut").json()["error"].count("/a.xlsx") == 0
+    assert upload(url, "a.xlsx", b"PK\x03\x04 cut").json()["error"].startswith("a.xlsx")
     assert "'file' is missing" in requests.post(url + "translate_file", {"q": "a"}).json()["error"]
     assert requests.get(url + "download_file/a.txt").status_code == 404
 

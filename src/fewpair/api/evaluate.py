@@ -28,6 +28,8 @@ def evaluate(
     against: "PathLike | Translator | Classifier | None" = None,
     report: PathLike | None = None,
     reverse: bool = False,
+    llm: str | None = None,
+    device: str | None = None,
     encoding: str | None = None,
     columns: str | None = None,
 ) -> Evaluation:
@@ -39,6 +41,8 @@ def evaluate(
         against: Another model of the same kind. The differences from it are tested for significance.
         report: Where to write an HTML page of details.
         reverse: Translate each first reference back, and score it against the source.
+        llm: The address of the chat server for `model`, if it was trained with one. The sources are sent.
+        device: Where the pretrained parts of `model` run, such as "cuda".
         encoding: The file's encoding, if it is not found.
         columns: The columns to read, such as "de,en" or "2,3", if they are not found.
     """
@@ -52,7 +56,10 @@ def evaluate(
     with writing(report) if report else nullcontext() as stream:
         if isinstance(models[0], Translator):
             read_options = ReadOptions(encoding, columns, models[0].source_lang, models[0].target_lang)
-            result, page = _of_translators(models, test, read_options, reverse)
+            models[0].translate([], reverse=reverse, device=device)  # It stays there.
+            result, page = _of_translators(models, test, read_options, reverse, llm)
+        elif llm or device:
+            raise InputError(f"{name_of(model)} is a classifier. --llm and --device are for translators.")
         elif reverse:
             raise InputError(f"{name_of(model)} is a classifier, which has no reverse. Leave out --reverse.")
         else:
@@ -65,10 +72,15 @@ def evaluate(
 
 
 def _of_translators(
-    models: list[Translator], test: PathLike | Iterable[Any], read_options: ReadOptions, reverse: bool
+    models: list[Translator],
+    test: PathLike | Iterable[Any],
+    read_options: ReadOptions,
+    reverse: bool,
+    llm: str | None,
 ) -> tuple[Evaluation, Page]:
     rows = read_references(test, read_options).items
-    page = TranslatorPage(*(Trial.run(each, rows, reverse) for each in models))
+    rival = Trial.run(models[1], rows, reverse) if len(models) > 1 else None
+    page = TranslatorPage(Trial.run(models[0], rows, reverse, llm), rival)
     scores = page.trial.scores.items()
     values = {name: each.value for name, each in scores}
     intervals = {name: (each.low, each.high) for name, each in scores}

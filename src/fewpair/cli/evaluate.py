@@ -19,6 +19,8 @@ def evaluate(
     ] = None,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page of details.")] = None,
     reverse: flags.Reverse = False,
+    llm: Annotated[str | None, Option(metavar="URL", help="MODEL's chat server, if it has one.")] = None,
+    device: Annotated[str | None, Option(metavar="D", help="Where MODEL's pretrained parts run.")] = None,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
@@ -30,7 +32,15 @@ def evaluate(
 
     with using_threads(threads):
         result = evaluate(
-            model, test, against=against, report=report, reverse=reverse, encoding=encoding, columns=columns
+            model,
+            test,
+            against=against,
+            report=report,
+            reverse=reverse,
+            llm=llm,
+            device=device,
+            encoding=encoding,
+            columns=columns,
         )
     with writing(None) as stream:
         write_lines(stream, [json.dumps(result.as_json())] if as_json else result.table(str(against)))

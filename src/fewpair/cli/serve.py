@@ -24,6 +24,7 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="Let this site's pages in, or * for all. Repeatable.")
     ] = None,
+    device: Annotated[str | None, Option(metavar="D", help="Where pretrained parts run.")] = None,
     threads: flags.Threads = None,
 ) -> None:
     """Serve models over HTTP: the LibreTranslate interface, /classify, and a page to try them on."""
@@ -34,7 +35,9 @@ def serve(
     from fewpair.server.http import listen, server_for
 
     with using_threads(threads), shown_on(None):
-        app = create_app(models, api_key=api_key, char_limit=char_limit, allowed_origins=allow_origin or ())
+        app = create_app(
+            models, api_key=api_key, char_limit=char_limit, allowed_origins=allow_origin or (), device=device
+        )
         with listen(host, port) as bound, suppress(KeyboardInterrupt):
             address, port = bound.getsockname()[:2]
             if not api_key and not ip_address(address).is_loopback:

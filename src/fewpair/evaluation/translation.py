@@ -27,7 +27,9 @@ class Trial:
     outputs: list[Translation]
 
     @classmethod
-    def run(cls, model: Translator, rows: Sequence[Referenced], reverse: bool = False) -> "Trial":
+    def run(
+        cls, model: Translator, rows: Sequence[Referenced], reverse: bool = False, llm: str | None = None
+    ) -> "Trial":
         """With `reverse`, each row's first reference is translated back to its source."""
         if reverse:
             rows = [Referenced(references[0], (source,)) for source, references in rows]
@@ -35,7 +37,7 @@ class Trial:
         with task("Translating", len(rows)) as advance:
             for start in range(0, len(rows), BATCH):
                 outputs += model.translate(
-                    [row.source for row in rows[start : start + BATCH]], reverse=reverse
+                    [row.source for row in rows[start : start + BATCH]], reverse=reverse, llm=llm
                 )
                 advance(BATCH)
         return cls(model, reverse, rows, outputs)

@@ -34,6 +34,7 @@ def create_app(
     api_key: str | None = None,
     char_limit: int = 100_000,
     allowed_origins: Iterable[str] = (),
+    device: str | None = None,
 ) -> FastAPI:
     """Make the application of `fewpair serve`, to run under any ASGI server or to mount in another.
 
@@ -42,6 +43,7 @@ def create_app(
         api_key: If given, the routes that take text refuse requests without it.
         char_limit: The most characters in one request.
         allowed_origins: The sites whose pages may read answers, such as `https://example.org`, or `*`.
+        device: Where the translators' pretrained parts run, such as "cuda". All else runs on the CPU.
     """
     if api_key == "":
         raise InputError("--api-key is empty. Give a key, or leave the flag out.")
@@ -51,6 +53,8 @@ def create_app(
     else:
         folders = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
         registry = ModelRegistry((Path(folder).resolve().name, load(folder)) for folder in folders)
+    if device is not None:
+        registry.move_to(device)
     for route in registry.routes:
         log.info("%s translates from %s to %s.", route.name, route.source, route.target)
     for name in registry.classifiers:

@@ -12,6 +12,7 @@ from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.corpus.languages import language_of, likeness
 from fewpair.ngram.language_model import LanguageModel
+from fewpair.scoring.protocols import RunsOnDevice, parts_of
 from fewpair.translation.direction import Direction
 from fewpair.translation.translator import Translator
 
@@ -78,6 +79,13 @@ class ModelRegistry:
         if name not in self.classifiers:
             raise InputError(f"Set 'model' to one of: {', '.join(self.classifiers)}.")
         return self.classifiers[name]
+
+    def move_to(self, device: str) -> None:
+        parts = [part for route in self.routes for part in parts_of(route.direction.system, RunsOnDevice)]
+        if not parts and device not in ("auto", "cpu"):
+            raise InputError("These models run on the CPU: none has a part to move. Leave out --device.")
+        for part in parts:
+            part.move_to(device)
 
     def detect(self, texts: Sequence[str]) -> list[dict[str, float]]:
         """Each text's languages with their posteriors from 0 to 100, by the p(x) of every translator."""

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from fewpair.corpus.formats import SUFFIXES
+from fewpair.corpus.formats import TRANSLATED_SUFFIXES
 
 # Each route's summary and its fields. Those with a question mark may be left out.
 ROUTES = {
@@ -39,7 +39,7 @@ def frontend_settings(languages: list[dict[str, Any]], has_key: bool, char_limit
         "frontendTimeout": 500,
         "suggestions": False,
         "filesTranslation": bool(languages),
-        "supportedFilesFormat": sorted({".txt", *SUFFIXES}) if languages else [],
+        "supportedFilesFormat": TRANSLATED_SUFFIXES if languages else [],
         "language": first and {"source": names[first["code"]], "target": names[first["targets"][0]]},
     }
 

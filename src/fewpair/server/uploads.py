@@ -2,16 +2,16 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
 
 from fastapi import HTTPException
 
 from fewpair.api.translate_file import translate_file
 from fewpair.common.errors import InputError
+from fewpair.common.files import COMPRESSORS
 from fewpair.corpus import open_document
 from fewpair.server.registry import Route
 
@@ -32,19 +32,13 @@ class Upload:
             raise InputError("The file needs a plain name, whose ending tells its format.")
         return cls(name, content)
 
-    def texts(self) -> list[str]:
-        with self.on_disk() as path:
-            return [text for batch in open_document(path).batches() for text in batch]
+    def opened(self) -> BytesIO:
+        file = BytesIO(self.content)
+        file.name = self.name
+        return file
 
-    @contextmanager
-    def on_disk(self) -> Iterator[Path]:
-        with TemporaryDirectory() as folder:
-            path = Path(folder, self.name)
-            path.write_bytes(self.content)
-            try:
-                yield path
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), self.name)) from None
+    def texts(self) -> list[str]:
+        return open_document(self.opened()).texts
 
 
 @dataclass(frozen=True)
@@ -56,13 +50,12 @@ class TranslateUpload:
 
     def __call__(self, texts: Sequence[str]) -> list[Upload]:
         route, (source, target) = self.route, self.route.domains
-        with self.upload.on_disk() as path, TemporaryDirectory() as folder:
-            output = Path(folder, path.name)
-            # One thread, since a server must not fork workers.
-            translate_file(
-                route.model, path, output, reverse=route.reverse, source=source, target=target, threads=1
-            )
-            return [Upload(path.name, output.read_bytes())]
+        # One thread, since a server must not fork workers.
+        result = translate_file(
+            route.model, self.upload.opened(), reverse=route.reverse, source=source, target=target, threads=1
+        )
+        name = Path(self.upload.name)
+        return [Upload(name.stem if name.suffix.lower() in COMPRESSORS else name.name, result.content or b"")]
 
 
 class Downloads:

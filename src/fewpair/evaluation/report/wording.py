@@ -6,6 +6,12 @@ PARTS = {
     "channel": "Channel model, p(source | output)",
     "word_direct": "Word translations, source to output",
     "word_channel": "Word translations, output to source",
+    "stem_direct": "Stem translations, source to output",
+    "consensus": "Agreement with the phrase's other translations",
+    "lost": "Source words left unexplained",
+    "invented": "Output words without a source",
+    "listed": "Entries of the word list",
+    "letters": "Length of the output in letters",
     "length": "Length of the output",
     "phrases": "Number of phrases",
     "rare": "Rarely seen phrases",
@@ -31,6 +37,8 @@ PARTS = {
     "runs": "Number of kept stretches",
     "counts": "Phrase-based system",
     "by_counts": "Proposed by the phrase-based system",
+    "by_llm": "Proposed by the chat model",
+    "counts_margin": "Margin in the phrase-based system",
     "by_pretrained": "Proposed by the pretrained model",
 }
 KINDS_OF_NETWORK = {"neural": "Network", "pretrained": "Pretrained model"}

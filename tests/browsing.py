@@ -46,7 +46,7 @@ class Browser(webdriver.Chrome):
         return self.execute_script(script, selector)
 
     def until(self, condition):
-        return WebDriverWait(self, 60, 0.05, [StaleElementReferenceException]).until(lambda _: condition())
+        return WebDriverWait(self, 30, 0.05, [StaleElementReferenceException]).until(lambda _: condition())
 
     def wait_for(self, selector, text):
         self.until(lambda: any(text in each for each in self.texts(selector)))
@@ -58,5 +58,6 @@ class Browser(webdriver.Chrome):
         return self.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")
 
     def script_errors(self):
-        """Since the last call. A refused or failed request is no error of a script."""
-        return [each["message"] for each in self.get_log("browser") if each["source"] != "network"]
+        """Since the last call. A failed request, or a prompt that the browser withheld, is no error."""
+        entries = self.get_log("browser")
+        return [each["message"] for each in entries if each["source"] not in ("network", "intervention")]

@@ -26,9 +26,17 @@ function show({ text = "", confidence, unfamiliar = false, marks = {}, pieces = 
   $("copy").textContent = "Copy";
   $("unfamiliar").hidden = !unfamiliar;
   const marked = Object.entries(marks).filter(([, words]) => words.length);
-  $("marks").replaceChildren(...marked.map(([kind, words]) => element("span", {}, `Words ${kind}: `, element("bdi", {}, words.join(", ")))));
-  fill("pieces", pieces.map((piece) => element("li", {}, ...spans(...piece))));
-  fill("choices", choices.map((choice) => element("li", {}, choice)));
+  $("marks").replaceChildren(
+    ...marked.map(([kind, words]) => element("span", {}, `Words ${kind}: `, element("bdi", {}, words.join(", ")))),
+  );
+  fill(
+    "pieces",
+    pieces.map((piece) => element("li", {}, ...spans(...piece))),
+  );
+  fill(
+    "choices",
+    choices.map((choice) => element("li", {}, choice)),
+  );
 }
 
 function showTranslation(ranked, chosen = ranked[0]) {

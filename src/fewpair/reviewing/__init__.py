@@ -1,0 +1,1 @@
+"""A review: its store, its decisions, and what it looks up. See docs/review.md."""

@@ -1,0 +1,85 @@
+import csv
+from itertools import pairwise
+
+import pytest
+from topics import columns, examples, write
+
+import fewpair
+from fewpair.corpus import read_labelled
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fewpair.Classifier().fit(*columns(examples(4)))
+
+
+def test_hard_texts_are_offered_and_only_the_random_sample_is_counted(model, tmp_path):
+    rows = examples([40, 10, 10], seed=5)
+    with fewpair.review(model, write(tmp_path / "texts.txt", columns(rows)[0])) as review:
+        assert review.estimates().accuracy is None
+        offered = []
+        for _ in range(9):
+            offered.append(item := review.next_item())
+            review.confirm(item.position, rows[item.position].label)
+        assert len({each.position for each in offered}) == 9
+        estimates = review.estimates()
+        assert 3 <= estimates.texts < 9
+        # Labelling all texts of one class by choice must not make it look common.
+        for position in [n for n, row in enumerate(rows) if row.label == "music"]:
+            review.confirm(position, "music")
+        assert review.estimates().texts < review.progress().confirmed / 2
+        share = review.estimates().shares["music"]
+        assert share.low < 10 / 60 < share.high
+
+
+def test_the_score_counts_the_guess_made_before_the_label(model, tmp_path):
+    with fewpair.review(model, write(tmp_path / "texts.txt", ["music and music"])) as review:
+        assert review.next_item().labels == ["music"]
+        review.confirm(0, "sailing")
+        review.confirm(0, "cooking")
+        assert (review.estimates().accuracy.value, review.next_item()) == (0, None)
+        review.confirm(0, "MUSIC ")
+        assert (review.estimates().accuracy.value, review.classes) == (1, model.model_.labels)
+
+
+def test_a_new_class_is_learned_resumed_exported_and_undone(model, tmp_path):
+    texts = ["compost spade trowel", "trowel spade compost weeds", "", "music and music"]
+    file = write(tmp_path / "answers.csv", ["id,text", *(f"{n},{text}" for n, text in enumerate(texts))])
+    with fewpair.review(model, file) as review:
+        review.skip(3)
+        review.confirm(0, "gardening")
+    with fewpair.review(model, file) as review:
+        assert (review.classes[-1], review.item(1).labels) == ("gardening", ["gardening"])
+        assert [each.status for each in review.recent()] == ["confirmed", "skipped"]
+        review.export_file(tmp_path / "out.csv")
+        review.export_confirmed(tmp_path / "labels.xlsx")
+        assert review.undo() == 0
+        assert "gardening" not in [*review.classes, *review.item(1).probabilities]
+        with pytest.raises(fewpair.InputError, match="exactly one label"):
+            review.confirm(0, ["music", "sailing"])
+    exported = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert [(each["label"], each["confirmed"]) for each in exported] == [
+        ("gardening", "yes"),
+        ("gardening", "no"),
+        ("", "no"),
+        ("music", "no"),
+    ]
+    assert read_labelled(tmp_path / "labels.xlsx").items == [(texts[0], "gardening")]
+
+
+def test_a_text_may_get_several_labels_or_none(tmp_path):
+    rows = examples(6)
+    pairs = pairwise(rows)
+    texts, labels = zip(*((f"{a.text} {b.text}", sorted({a.label, b.label})) for a, b in pairs), strict=True)
+    model = fewpair.Classifier(multi_label=True).fit(texts, labels)
+    with fewpair.review(model, write(tmp_path / "texts.txt", ["compost and music", "nothing"])) as review:
+        review.confirm(0, ["music", "gardening"])
+        review.confirm(1, [])
+        review.export_confirmed(tmp_path / "labels.csv")
+        assert "gardening" in review.item(1).probabilities
+        shares = {label: share.value for label, share in review.estimates().shares.items()}
+    assert shares == {"cooking": 0, "music": 0.5, "sailing": 0, "gardening": 0.5}
+    assert (tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()[1:] == [
+        'compost and music,"gardening,music"',
+        "nothing,",
+    ]

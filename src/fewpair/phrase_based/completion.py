@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from itertools import chain
 
 import numpy as np
+import regex
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Query
@@ -21,6 +22,7 @@ from fewpair.text.tokeniser import GLUE, MASK
 CANDIDATES = 20
 MAX_LAG = 3  # Source tokens that are further behind the typed words count as translated.
 MIN_PROBABILITY = 0.3  # Of a link, for a source word to count as translated.
+_CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}…]|$")
 
 
 def complete(proposer: PhraseProposer, weights: Mapping[str, float], source: str, typed: str) -> str:
@@ -52,7 +54,7 @@ def _continuations(
         return [""]
     state = model.ngrams.state_after(model.ids([forms]).ids)
     (pool,) = proposer.decode(sources, [lambda _: False], count, weights, state)
-    is_apart = [model.tokeniser.spaced and each.text[:1] not in ",.;:!?)]”’…।" for each in pool]
+    is_apart = [model.tokeniser.spaced and not _CLOSING.match(each.text) for each in pool]
     return [f" {each.text}" if apart else each.text for each, apart in zip(pool, is_apart, strict=True)]
 
 

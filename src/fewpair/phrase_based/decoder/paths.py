@@ -1,9 +1,11 @@
 """Reads the decoder's paths back: their text, their alignment in whole words, and their marks."""
 
+from bisect import bisect_right
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import regex
@@ -29,6 +31,13 @@ class Step(NamedTuple):
     links: Sequence[int]
 
 
+class Group(NamedTuple):
+    """Source words, by the places where they begin, and the output's pieces that they became."""
+
+    words: set[int]
+    pieces: list[str]
+
+
 @dataclass(frozen=True)
 class Batch:
     """What the paths through one lattice share."""
@@ -42,7 +51,12 @@ class Batch:
     def step(self, option: int) -> Step:
         span, row = self.options.lattice.options[option], int(self.options.rows[option])
         start, end, literal = int(span["start"]), int(span["end"]), row - len(self.table.features)
-        pieces, links = self.table.row(row) if literal < 0 else self.options.literals[literal][2:4]
+        pieces: Sequence[str]
+        links: Sequence[int]
+        if literal < 0:
+            pieces, links = self.table.row(row)
+        else:
+            pieces, links = self.options.literals[literal].pieces, self.options.literals[literal].links
         if any(MASK in piece for piece in pieces):
             originals = [token for token in self.sources.tokens[start:end] if MASK in token.form]
             pieces = [_unmasked(piece, originals) for piece in pieces]
@@ -51,25 +65,25 @@ class Batch:
     @cached_property
     def whole_words(self) -> list[int]:
         """For each of the sources' `words`, which may be subwords or letters: the first one of its word."""
-        pieces = [form.replace(form.strip(GLUE), written) for form, written in self.sources.words]
-        firsts = {int(self.sources.word_of[start:end].min()) for start, end in self._extents if end > start}
-        return _first_pieces(pieces, self.source_tokeniser.spaced, firsts)
-
-    @property
-    def _extents(self) -> Iterator[tuple[int, int]]:
-        return pairwise(self.sources.forms.offsets.tolist())
+        extents = pairwise(self.sources.forms.offsets.tolist())
+        openings = {int(self.sources.word_of[start:end].min()) for start, end in extents if end > start}
+        return _first_pieces(self._written, self.source_tokeniser.spaced, openings)
 
     def source_text(self, firsts: Iterable[int]) -> str:
-        """The whole words that begin at these places, with their spacing."""
-        words, whole, runs, last = self.sources.words, self.whole_words, [], None
+        """The whole words that begin at these places. Neighbours keep their spacing."""
+        runs: list[list[str]] = []
+        past = None
         for first in sorted(firsts):
-            past = first + 1
-            while past < len(words) and whole[past] == first:
-                past += 1
-            pieces = [form.replace(form.strip(GLUE), written) for form, written in words[first:past]]
-            runs += [pieces] if first != last else [runs.pop() + pieces]
-            last = past
+            if first != past:
+                runs.append([])
+            past = bisect_right(self.whole_words, first)
+            runs[-1] += self._written[first:past]
         return " ".join(map(self.source_tokeniser.join, runs))
+
+    @cached_property
+    def _written(self) -> list[str]:
+        """The sources' `words` as they are written, with glue marks."""
+        return [form.replace(form.strip(GLUE), written) for form, written in self.sources.words]
 
 
 @dataclass(frozen=True)
@@ -81,13 +95,13 @@ class Path:
     @cached_property
     def alignment(self) -> list[Pair]:
         """The smallest groups of words that no link leaves, in the order of the output."""
-        groups: list[tuple[set[int], list[str]]] = []
-        for words, pieces in self._linked:
-            first = next((at for at, (other, _) in enumerate(groups) if words & other), len(groups))
-            merged = [*groups[first:], (words, pieces)]
-            groups[first:] = [
-                (set().union(*(each for each, _ in merged)), [p for _, each in merged for p in each])
-            ]
+        groups: list[Group] = []
+        for group in self._output_words:
+            # A source word's outputs go into one group, with all that stands between them.
+            while any(group.words & earlier.words for earlier in groups):
+                last = groups.pop()
+                group = Group(last.words | group.words, last.pieces + group.pieces)
+            groups.append(group)
         pairs = [
             Pair(self.batch.source_text(words), self.batch.tokeniser.join(pieces)) for words, pieces in groups
         ]
@@ -99,7 +113,7 @@ class Path:
     @cached_property
     def marks(self) -> dict[str, list[str]]:
         sources, options = self.batch.sources, self.batch.options
-        translated = {word for words, pieces in self._linked if pieces for word in words}
+        translated = {word for words, pieces in self._output_words if pieces for word in words}
         marked: dict[int, str] = {}
         for option in self.options:
             step = self.batch.step(option)
@@ -126,7 +140,7 @@ class Path:
         return marks
 
     @cached_property
-    def _linked(self) -> list[tuple[set[int], list[str]]]:
+    def _output_words(self) -> list[Group]:
         """Each whole output word, with its source words. A dropped word stands where it was met."""
         whole, word_of = self.batch.whole_words, self.batch.sources.word_of
         pieces: list[str] = []
@@ -137,15 +151,17 @@ class Path:
             met |= {word: met.get(word, len(pieces)) for word in words}
             pieces += step.pieces
             links += [{word for bit, word in enumerate(words) if bits >> bit & 1} for bits in step.links]
-        found: dict[tuple[int, int], tuple[set[int], list[str]]] = {}
-        firsts = _first_pieces(pieces, self.batch.tokeniser.spaced)
-        for first, piece, linked in zip(firsts, pieces, links, strict=True):
-            words_so_far, pieces_so_far = found.setdefault((first, len(whole)), (set(), []))
-            words_so_far |= linked if piece != SPACE else set()
-            pieces_so_far.append(piece)
-        explained = set().union(*(words for words, _ in found.values()))
-        found |= {(place, word): ({word}, []) for word, place in met.items() if word not in explained}
-        return [found[place] for place in sorted(found)]
+        groups: dict[int, Group] = {}
+        for first, piece, linked in zip(
+            _first_pieces(pieces, self.batch.tokeniser.spaced), pieces, links, strict=True
+        ):
+            group = groups.setdefault(first, Group(set(), []))
+            group.pieces.append(piece)
+            if piece != SPACE:
+                group.words.update(linked)
+        explained = {word for group in groups.values() for word in group.words}
+        dropped = [(place, Group({word}, [])) for word, place in met.items() if word not in explained]
+        return [group for _, group in sorted([*dropped, *groups.items()], key=itemgetter(0))]
 
 
 @dataclass(frozen=True)

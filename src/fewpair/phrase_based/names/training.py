@@ -22,13 +22,14 @@ from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 # Set on the dev files of the five real sets.
 MIN_LIKENESS, MIN_EVIDENCE = 0.45, 0.5
+ELSEWHERE_WEIGHT, COUNT_WEIGHT = 0.3, 0.05  # Of a word's uses without the name, and of the log-count with it.
 MIN_NAMES = 15
 MAX_SHARE_COPIED = 0.5
 RARE = 3  # Words that are seen no more often stand in for new ones.
 MAX_USES_OF_A_NAME = 200  # In a script without capitals, any word that is no commoner may be a name.
 COMMON_WORDS, MIN_SHARE_OF_A_HABIT = 60, 0.15
 COST_OF_A_MISS = 1.3  # Mining misses some names, and translating one does more harm than copying a noun.
-PENALTY = 1.0
+PENALTY, MIN_WEIGHT = 1.0, 0.02
 # Where the pairs say little, a capital inside a sentence marks a name.
 PRIOR_WEIGHTS = {"any": -1.0, "inner=True": 2.0, "source=upper, inner=False": 2.0, "target=upper": 1.0}
 
@@ -106,7 +107,6 @@ def _mine(
 ) -> dict[str, str]:
     """A name's translation sounds like it, and turns up in the same pairs."""
     together: Counter[Pair] = Counter()
-    in_sources: Counter[str] = Counter()
     in_targets: Counter[str] = Counter()
     for source, target in zip(sources, targets, strict=True):
         ours = {
@@ -121,7 +121,6 @@ def _mine(
             for word in target
             if word.form.strip(GLUE)[:1].isalpha() and (is_target_caseless or word.written[0].isupper())
         }
-        in_sources.update(iter(ours))
         in_targets.update(iter(theirs))
         together.update(Pair(name, word) for name in ours for word in theirs)
     found = list(together)
@@ -130,8 +129,8 @@ def _mine(
     )
     evidence = {
         pair: sound
-        + 0.3 * (together[pair] / in_targets[pair.target] - 1)
-        + 0.05 * np.log(together[pair])
+        - ELSEWHERE_WEIGHT * (1 - together[pair] / in_targets[pair.target])
+        + COUNT_WEIGHT * np.log(together[pair])
         + (pair.source == pair.target)
         for pair, sound in zip(found, likeness, strict=True)
         if sound >= MIN_LIKENESS
@@ -182,7 +181,7 @@ def _fit(
     return {
         name: round(weight, 3)
         for name, weight in zip(vocabulary.tokens, best.tolist(), strict=True)
-        if abs(weight) > 0.02
+        if abs(weight) > MIN_WEIGHT
     }
 
 
@@ -199,10 +198,7 @@ def _habits(vocabulary: Vocabulary, sentences: RaggedIds) -> dict[str, list[str]
         word: [f"uses={int(np.log2(counts[word]))}"]
         for word in np.flatnonzero(is_capital & (counts > 0)).tolist()
     }
-    for side, (words, neighbours) in {
-        "follows": (ids[1:], ids[:-1]),
-        "precedes": (ids[:-1], ids[1:]),
-    }.items():
+    for side, words, neighbours in ("follows", ids[1:], ids[:-1]), ("precedes", ids[:-1], ids[1:]):
         table = sparse.csr_array(
             (np.ones(len(words)), (words, kind_of[neighbours])), (len(counts), len(kinds))
         )

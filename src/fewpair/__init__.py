@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fewpair.api.export import export
     from fewpair.api.inspect import Inspection, inspect
     from fewpair.api.load import load
+    from fewpair.api.review import review
     from fewpair.api.shares import Shares, shares
     from fewpair.api.suggest import suggest
     from fewpair.api.train import train
@@ -53,6 +54,7 @@ __all__ = [
     "export",
     "inspect",
     "load",
+    "review",
     "shares",
     "suggest",
     "train",
@@ -82,6 +84,7 @@ _HOMES = {
     "inspect": "api.inspect",
     "load": "api.load",
     "shares": "api.shares",
+    "review": "api.review",
     "suggest": "api.suggest",
     "train": "api.train",
     "train_classifier": "api.train_classifier",

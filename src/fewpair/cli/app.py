@@ -16,6 +16,7 @@ from fewpair.cli.demo import demo
 from fewpair.cli.evaluate import evaluate
 from fewpair.cli.export import export
 from fewpair.cli.inspect import inspect
+from fewpair.cli.review import review
 from fewpair.cli.serve import serve
 from fewpair.cli.shares import shares
 from fewpair.cli.suggest import suggest
@@ -45,6 +46,7 @@ app.command()(suggest)
 app.command()(update)
 app.command()(inspect)
 app.command()(export)
+app.command()(review)
 app.command()(serve)
 app.command()(demo)
 

@@ -117,3 +117,13 @@ def test_a_compound_is_aligned_and_marked_as_it_is_written():
     model = fewpair.train(pairs, dev=pairs[:10], source_text=[source for source, _ in pairs] * 3 + compounds)
     (result,) = model.translate([f"na {first}{second} wa"])
     assert Pair(first + second, f"{words[first]} {words[second]}") in result.alignment
+
+
+def test_an_unknown_word_after_a_number_is_not_taken_for_one_that_looks_like_it():
+    pairs = [
+        (f"na {source} {n} wa", f"the {target} {n} a") for n, (source, target) in enumerate(LEXICON[:20])
+    ]
+    model = fewpair.train([*pairs, *[("na kilogramm wa", "the kilograms a")] * 2], dev=pairs[:5])
+    counted, plain = model.translate(["na 20 kilometer wa", "na kilogramms wa"])
+    assert "20 kilometer" in counted.text
+    assert (plain.text, plain.marks["guessed"]) == ("the kilograms a", ["kilogramms"])

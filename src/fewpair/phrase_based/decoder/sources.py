@@ -12,8 +12,11 @@ from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import TERM, Token
+from fewpair.text.spelling import is_name
+from fewpair.text.tokeniser import MASK, TERM, Token
 from fewpair.text.vocabulary import UNKNOWN, RaggedIds
+
+NUMBER = f"{MASK}number"
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,20 @@ class SourceReader:
     def _stems(self, forms: Sequence[str]) -> tuple[Ints, np.ndarray]:
         stem, table = self.analyser.stem, self.table
         stems, is_guessed = table.stems.encode([list(map(stem, forms))]).ids, np.zeros(len(forms), bool)
-        for at in np.flatnonzero(stems == UNKNOWN).tolist() if self.analyser.guesses_stems else ():
-            if stem(forms[at]) not in self.corrected and (relative := table.nearest_form(forms[at])):
+        if not self.analyser.guesses_stems:
+            return stems, is_guessed
+        # What follows a number may be a unit, for which a word that merely looks like it must not stand in.
+        counted = {at + 1 for at, form in enumerate(forms[:-1]) if NUMBER in form}
+        for at in np.flatnonzero(stems == UNKNOWN).tolist():
+            if (
+                at not in counted
+                and stem(forms[at]) not in self.corrected
+                and (relative := table.nearest_form(forms[at]))
+            ):
                 stems[at], is_guessed[at] = table.stems.ids.get(stem(relative), UNKNOWN), True
+        for at in counted:
+            translations = table.words_for(int(stems[at])) if is_name(forms[at]) else {}
+            best = max(translations, key=translations.__getitem__, default="")
+            if is_name(best) and best != forms[at] and forms[at].startswith(best):
+                stems[at] = UNKNOWN
         return stems, is_guessed

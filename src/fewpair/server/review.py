@@ -89,6 +89,7 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
             )
 
     app, router = new_app(), APIRouter(dependencies=[Depends(admit)])
+    about: Json
     if isinstance(review, TranslationReview):
         page, about = "translations", {"languages": review.languages}
         _add_translation_routes(router, review)

@@ -47,7 +47,7 @@ class TranslatorPage(Page):
     def languages(self) -> list[str]:
         """The names of the languages in the direction that was tested, if the model has them."""
         model = self.trial.model
-        codes = model.domains[:2] or [model.source_lang, model.target_lang]
+        codes = model.domains[:2] if model.domains else (model.source_lang, model.target_lang)
         names = [name_of(code) for code in codes if code]
         if len(names) < 2:
             names = ["the source language", "the target language"]

@@ -145,3 +145,9 @@ def test_a_run_that_began_without_a_version_stays_so(tmp_path):
         (tmp_path / name).mkdir()
         make(Setup(folder=tmp_path / name, is_first_version=was_first))[1].train(batches, steps=1)
         assert is_first_version(tmp_path / name) == was_first
+
+
+def test_a_small_gain_is_kept_but_does_not_prolong_the_run():
+    scores = iter([1.0, 1.1, 1.2])
+    _, trainer = make(Setup(), replace(SCHEDULE, patience=2, min_gain=0.5), lambda: next(scores))
+    assert trainer.train(batches) == (12, 0, 1.2, "converged")

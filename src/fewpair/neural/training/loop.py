@@ -160,11 +160,12 @@ class Trainer(Generic[Batch]):
     def _check(self) -> None:
         _assign(self._latest, self._live)
         score = self._judge_average()
+        self._progress.checks_since_best += 1
+        if self._is_best(score, self.schedule.min_gain):
+            self._progress.checks_since_best = 0
         if self._is_best(score):
             _assign(self._best, self._average)
-            self._progress.best_score, self._progress.checks_since_best = score, 0
-        else:
-            self._progress.checks_since_best += 1
+            self._progress.best_score = score
         _assign(self._live, self._latest)
         self._save()
 
@@ -197,9 +198,9 @@ class Trainer(Generic[Batch]):
         checkpoint.append_to_log(self._setup, line)
         return score
 
-    def _is_best(self, score: float | None) -> bool:
+    def _is_best(self, score: float | None, margin: float = 0.0) -> bool:
         best = self._progress.best_score
-        return self._criterion is None or (score is not None and (best is None or score > best))
+        return self._criterion is None or (score is not None and (best is None or score > best + margin))
 
     def _copies(self) -> dict[str, Tensors]:
         return {"latest": self._latest, "average": self._average, "best": self._best}

@@ -29,6 +29,8 @@ class Schedule:
     """Steps between two checks, each with a line in the log and a checkpoint."""
     patience: int = 6
     """Stop after this many checks without a better score."""
+    min_gain: float = 0.0
+    """A score that is better by less has its weights kept, but does not prolong the run."""
 
     def __post_init__(self) -> None:
         require_positive(self, "learning_rate", "warmup", "clip", "accumulate", "check_every", "patience")

@@ -33,8 +33,13 @@ LINES_A_BATCH = 128
 MAX_LINES = 500_000  # Of each text.
 # Reconstruction is content with any one-to-one code, so at full weight it locks in a wrong one.
 FIXED_RECONSTRUCTION, LEARNED_RECONSTRUCTION = 0.1, 0.01
-FIXED_SCHEDULE = Schedule(learning_rate=0.3, warmup=30, weight_decay=0, check_every=40, patience=4)
-LEARNED_SCHEDULE = Schedule(learning_rate=0.1, warmup=300, weight_decay=0, check_every=250, patience=6)
+FIXED_SCHEDULE = Schedule(
+    learning_rate=0.3, warmup=30, weight_decay=0, check_every=20, patience=2, min_gain=0.005
+)
+LEARNED_SCHEDULE = Schedule(
+    learning_rate=0.1, warmup=300, weight_decay=0, check_every=250, patience=4, min_gain=0.003
+)
+FIRST_PATIENCE = 10  # The smallest table starts from nothing, and may be slow to leave a plateau.
 
 
 class _Text:
@@ -81,6 +86,7 @@ class _Stage:
         self.name, self._job, self._texts, self._device = f"{words}-word", job, texts, device
         with seeded(job.options.seed):
             self.tables = WordTables([FIRST_WORD + min(words, len(text.words)) for text in texts])
+        self._is_first = smaller is None
         if smaller:
             self.tables.start_from(smaller)
         self._lines = [self._within(domain, text.lines) for domain, text in enumerate(texts)]
@@ -114,7 +120,8 @@ class _Stage:
             return trainer.judge({way: each.translate for way, each in self.proposers().items()})
 
         schedule = LEARNED_SCHEDULE if is_learned else FIXED_SCHEDULE
-        schedule = replace(schedule, accumulate=self._job.options.network.accumulate)
+        patience = FIRST_PATIENCE if self._is_first else schedule.patience
+        schedule = replace(schedule, patience=patience, accumulate=self._job.options.network.accumulate)
         loop = Trainer(self.name, module, objectives, criterion, schedule, trainer.setup)
         trainer.run(loop, self._batch, seconds)
 

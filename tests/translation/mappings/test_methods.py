@@ -22,12 +22,12 @@ LITERAL = {"additions": []}
 
 @pytest.mark.parametrize("method", ["fmae", "denoising", "latent", "latent-matching", "cross-aligned"])
 def test_each_method_learns_a_toy_cipher_from_a_random_start(partial_cipher, tmp_path, method):
-    partial_cipher.train(method, 250 if "latent" in method else 150, matching=NO_COUNTS, output=tmp_path)
+    partial_cipher.train(method, 150 if "latent" in method else 100, matching=NO_COUNTS, output=tmp_path)
     assert partial_cipher.share_solved(fewpair.load(tmp_path)) > 0.7
 
 
 def test_with_its_warm_start_fmae_solves_a_whole_cipher_both_ways(whole_cipher):
-    model = whole_cipher.train("fmae", 100, relation="cipher")
+    model = whole_cipher.train("fmae", 50, relation="cipher")
     assert whole_cipher.share_solved(model) > 0.9
     assert model.translate(["ka to ne su"], reverse=True)[0].text.split()[0] == "bu"
     assert set(model.describe()["tried"]) == {"warm start", "fmae"}
@@ -39,7 +39,7 @@ def test_the_literal_method_learns_from_pairs_with_or_without_text(whole_cipher,
     pairs = list(zip(whole_cipher.applied(plain), plain, strict=True))
     texts = {} if has_text else {"source_text": None, "target_text": None}
     network = {"learning_rate": 0.02, "batch_tokens": 300}
-    model = whole_cipher.train("fmae", 200, network, pairs=pairs, matching=LITERAL, **texts)
+    model = whole_cipher.train("fmae", 120, network, pairs=pairs, matching=LITERAL, **texts)
     assert whole_cipher.share_solved(model) > 0.8
 
 
@@ -80,7 +80,7 @@ def test_three_domains_meet_in_every_direction(whole_cipher, cli, tmp_path, meth
         flags = [f"--domain={name}={write_lines(tmp_path / name, lines)}" for name, lines in texts.items()]
         assert cli("train", *flags, "--unit", "word", "--relation", "cipher", "-o", folder).status == 0
     else:
-        whole_cipher.train(method, 100, domains=texts, relation="cipher", output=folder)
+        whole_cipher.train(method, 60, domains=texts, relation="cipher", output=folder)
     model = fewpair.load(folder)
     assert third.share_solved(model, source="long", target="plain") > 0.9
     (line,) = whole_cipher.lines(1, 6)

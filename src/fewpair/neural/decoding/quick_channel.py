@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fewpair.common.compute import Ints
 from fewpair.common.types import Pair
-from fewpair.neural.decoding.proposers import LONGEST
+from fewpair.neural.decoding.batched import LONGEST
 from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import by_length, pad

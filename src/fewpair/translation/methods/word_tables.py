@@ -27,7 +27,7 @@ from fewpair.translation.methods.mappings import UnsupervisedTrainer
 
 FIXED = {"bigrams": table_losses.bigrams, "cooccurrence": table_losses.cooccurrence}
 
-# Measured by benchmarks.fmae, on the dev lines of its ciphers and pairs.
+# Measured by benchmarks.fmae, on the dev lines of its whole cipher.
 FIRST_WORDS, GROWTH = 100, 3
 LINES_A_BATCH = 128
 MAX_LINES = 500_000  # Of each text.
@@ -96,7 +96,7 @@ class _Stage:
 
     def train(self, trainer: UnsupervisedTrainer, seconds: float) -> None:
         options = self._job.options.matching
-        names = options.table_critics or ["bigrams", *(["cooccurrence"] if self._job.data.pairs else [])]
+        names: Sequence[str] = options.table_critics or (list(FIXED) if self._job.data.pairs else ["bigrams"])
         is_learned = any(name not in FIXED for name in names)
         losses, module = TableLosses(self.tables, self._lines, self._device), nn.ModuleList([self.tables])
         weight = LEARNED_RECONSTRUCTION if is_learned else FIXED_RECONSTRUCTION

@@ -26,7 +26,7 @@ from fewpair.text.vocabulary import RaggedIds
 
 RARE, FIRST_WORD = 1, 2
 
-# Measured by benchmarks.fmae, on the dev lines of its ciphers and pairs.
+# These are first choices, and have not been tuned. benchmarks.fmae measures them.
 START_NOISE = 0.01
 DOUBT = 0.1  # The share of each row that is spread evenly again when a table grows.
 DIAGONAL, UNALIGNED = 4.0, 0.05  # The pull of a pair's words to the diagonal, and the share that has no link.

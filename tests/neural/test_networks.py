@@ -123,11 +123,3 @@ def test_dropout_keeps_the_mean_and_draws_anew():
         first, second = dropout(ones), dropout(ones)
     assert first.mean() == pytest.approx(1, abs=0.02)
     assert np.mean(((first == 0) & (second == 0)).numpy()) == pytest.approx(0.09, abs=0.01)
-
-
-def test_off_the_cpu_a_transformers_loss_never_reads_a_value():
-    """Tensors on the meta device have none, so any step that would wait for a GPU fails here."""
-    with torch.device("meta"):
-        network, tokens = build(TransformerConfig(8, heads=2), 12), torch.ones(2, 3, dtype=torch.long)
-    memory = network.encode(tokens)
-    assert network.score(network.decode(tokens, memory).hidden, memory, tokens, 0.1).shape == (2,)

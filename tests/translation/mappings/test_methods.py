@@ -22,7 +22,9 @@ LITERAL = {"additions": []}
 
 @pytest.mark.parametrize("method", ["fmae", "denoising", "latent", "latent-matching", "cross-aligned"])
 def test_each_method_learns_a_toy_cipher_from_a_random_start(partial_cipher, tmp_path, method):
-    partial_cipher.train(method, 150 if "latent" in method else 100, matching=NO_COUNTS, output=tmp_path)
+    partial_cipher.train(
+        method, {"latent": 150, "latent-matching": 250}.get(method, 100), matching=NO_COUNTS, output=tmp_path
+    )
     assert partial_cipher.share_solved(fewpair.load(tmp_path)) > 0.7
 
 

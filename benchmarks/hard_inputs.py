@@ -27,7 +27,12 @@ TEXTS = {
     "5,000 opening quotes and brackets": lambda n: "(„Hund " * 5000 * n,
     "Plurals nested 1,000 deep": lambda n: "{n, plural, other {Hund " * 1000 * n + "}}" * 1000 * n,
 }
-GLOSSARIES = {"1,000 captions, no glossary": 0, "1,000 captions, a glossary of 50,000 terms": 50_000}
+TERMS = 50_000
+GLOSSARIES = {  # How often the captions may have a noun for it to be a term.
+    "1,000 captions, no glossary": None,
+    "1,000 captions, 50,000 terms with the rare nouns": 5,
+    "1,000 captions, 50,000 terms with all nouns": 10**9,
+}
 DOCUMENTS = "Training on 100 pairs of 50 sentences"
 
 
@@ -81,16 +86,17 @@ def seconds(name, scale, folder, model_folder):
     if name in TEXTS:
         return timed(model.translate, [TEXTS[name](scale)])
     sources = [source for source, _ in pairs[-1000 * scale :]]
-    return timed(model.translate, sources, glossary=glossary(pairs, GLOSSARIES[name] * scale))
+    terms = GLOSSARIES[name] and glossary(pairs, TERMS * scale, GLOSSARIES[name])
+    return min(timed(fewpair.load(model_folder).translate, sources, glossary=terms) for _ in range(2))
 
 
-def glossary(pairs, size):
-    """Half of the nouns that the captions have up to 20 times, and made-up terms."""
-    if not size:
-        return None
+def glossary(pairs, size, most):
+    """Nouns of the captions, and made-up terms."""
     counts = Counter(word for source, _ in pairs for word in source.split()[1:] if word.isalpha())
     draw = random.Random(0)
-    nouns = [word for word, count in counts.items() if word.istitle() and count <= 20][::2]
+    nouns = [
+        word for word, n in counts.items() if word.istitle() and word.lower() not in counts and n <= most
+    ]
     made_up = (
         " ".join("".join(draw.choices("abdegiklmnorstu", k=8)) for _ in range(draw.randint(1, 3)))
         for _ in range(size - len(nouns))

@@ -67,6 +67,7 @@ def test_a_term_in_capitals_leaves_other_words_alone():
 
 def test_a_term_is_found_with_either_apostrophe():
     assert Glossary([("l’eau", "water")]).find("de l'eau") == [(3, 8, "water")]
+    assert Glossary([("l’eau", "water"), ("l'eau", "lake")]).find("l'eau") == [(0, 5, "lake")]
 
 
 @pytest.mark.parametrize(("line", "warnings"), [("w1 w2 and w3", 1), ("a long line with only w1 in it", 0)])

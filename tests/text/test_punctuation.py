@@ -27,6 +27,7 @@ GERMAN = Punctuation([Pair('Open "a".', "„a“ öffnen.")], POLICY)
         ("Come back.”", "Komm zurück.", "Komm zurück.“"),
         ("The dogs' toys", "Der Hunde Spielzeug", "Der Hunde Spielzeug"),
         ("A man (in parks) runs.", "Ein Mann in Parks) rennt.", "Ein Mann (in Parks) rennt."),
+        ("It runs (to.)", "Es rennt (.)", "Es (rennt.)"),
         ("A man runs", "Ein Mann rennt :)", "Ein Mann rennt :)"),
         ('<a b="c">It</a>', '<a b="c">Es</a>', '<a b="c">Es</a>'),
         ("Where is the dog?", "Der Hund? Where ist", "Der Hund Where ist?"),

@@ -12,7 +12,7 @@ from fewpair.text.protected import Span, find_spans, with_free_terms
 MIN_SHARE_OF_A_FORM = 0.1
 _OTHER_APOSTROPHE = str.maketrans("'’", "’'")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
-_IN_CAPITALS = regex.compile(r"\b\p{Lu}{2,}+\b")
+_IN_CAPITALS = regex.compile(r"\p{Lu}(?<!\w.)\p{Lu}++\b")
 _FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>[\s♩-♬]*)*(\p{L})""")
 
 
@@ -50,7 +50,9 @@ class Truecaser:
 
     def is_shouted(self, text: str) -> bool:
         """Whether a text is in capitals, though some of its words usually are not. "NATO" is not shouted."""
-        words = _WORD.findall(text) if text.isupper() else []
+        if not text.isupper():
+            return False
+        words = _WORD.findall(text)
         known = [forms for word in words if len(word) > 1 and (forms := self._forms_of(self._lowered(word)))]
         if len(words) == 1 and known and words[0] in known[0]:
             return False

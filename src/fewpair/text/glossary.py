@@ -3,7 +3,6 @@
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 import regex
 
@@ -18,8 +17,8 @@ _SPACE = regex.compile(r"[^\S ]")
 _EDGE = regex.compile(
     rf"(?<!{_LETTER})|(?!{_LETTER})|(?<=[{UNSPACED}])(?!\p{{M}})|(?=[{UNSPACED}])(?!\p{{M}})"
 )
-# The word lists of the translation benchmarks cover 30% to 70% of running text, and a glossary a few percent.
-MIN_WORD_LIST, MAX_SHARE_COVERED = 100, 0.2
+# The word lists of the translation benchmarks cover 19% to 51% of their dev text.
+MIN_WORD_LIST, MAX_SHARE_COVERED = 100, 0.15
 WORD_LIST_ADVICE = "A general word list belongs in training: fewpair train --lexicon FILE."
 
 
@@ -30,11 +29,8 @@ class Glossary:
     def __init__(self, entries: Iterable[tuple[str, str]], whole_words: bool = True) -> None:
         self.whole_words = whole_words
         self.exact: dict[str, str] = {}
-        self.folded: dict[str, str] = {}
-        self._is_checked = False
         for entry in entries:
-            source, target = (unicodedata.normalize("NFC", " ".join(side.split())) for side in entry)
-            source = source if source.isascii() else without_invisibles(source).replace("’", "'")
+            source, target = map(_tidy, entry)
             if not source or not target:
                 raise InputError(f"The glossary entry {tuple(entry)!r} has a blank side.")
             if self.exact.setdefault(source, target) != target:
@@ -42,25 +38,28 @@ class Glossary:
                     f"The glossary gives '{source}' both '{self.exact[source]}' and '{target}'. Keep one. "
                     + WORD_LIST_ADVICE
                 )
-            if not source.isupper():
-                self.folded.setdefault(source.casefold(), target)
-        self._longest = max(map(len, chain(self.exact, self.folded)), default=0)
+        self.folded = {_key(source): target for source, target in reversed(self.exact.items())}
+        self._longest = max(map(len, self.folded), default=0)
+        self._is_checked = False
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
         return iter(self.exact.items())
 
     def find(self, text: str, protected: Sequence[Span] = ()) -> list[Term]:
-        text = _SPACE.sub(" ", text).replace("’", "'")  # A term is found across a no-break space too.
+        text = _SPACE.sub(" ", text)  # A term is found across a no-break space too.
+        plain = text.replace("’", "'")
         bounds = [edge.start() for edge in _EDGE.finditer(text)] if self.whole_words else range(len(text) + 1)
         inside = {at for span in protected for at in range(span.start + 1, span.end)}
-        edges = [at for at in bounds if at not in inside]
+        starts = [at for at in bounds if at not in inside and text[at : at + 1].strip()]
+        ends = [at for at in bounds if at not in inside and text[at - 1 : at].strip()]
         terms: list[Term] = []
-        for index, start in enumerate(edges[:-1]):
-            if text[start] == " " or (terms and start < terms[-1].end):
+        for start in starts:
+            if terms and start < terms[-1].end:
                 continue
-            for end in reversed(edges[index + 1 : bisect_right(edges, start + self._longest)]):
-                if target := self.exact.get(text[start:end]) or self.folded.get(text[start:end].casefold()):
-                    terms.append(Term(start, end, target))
+            for end in reversed(ends[bisect_right(ends, start) : bisect_right(ends, start + self._longest)]):
+                words = plain[start:end]
+                if target := self.folded.get(words) or self.folded.get(words.casefold()):
+                    terms.append(Term(start, end, self.exact.get(text[start:end], target)))
                     break
         return terms
 
@@ -77,3 +76,12 @@ class Glossary:
                 f"The glossary's terms cover {share:.0%} of ordinary text. Each is forced as written, "
                 f"which makes drafts worse. {WORD_LIST_ADVICE}"
             )
+
+
+def _tidy(side: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(side.split()))
+
+
+def _key(term: str) -> str:
+    plain = term if term.isascii() else without_invisibles(term).replace("’", "'")
+    return plain if plain.isupper() else plain.casefold()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import regex
 
 from fewpair.text.policy import Policy
-from fewpair.text.protected import find_spans, hidden
+from fewpair.text.protected import find_spans, hidden, is_plain
 from fewpair.text.scripts import SENTENCE_MARKS
 
 _CODE = r"\\[nNrt]|\{\\[^{}]*+\}|[♩-♬\u061c\u200e\u200f]"
@@ -52,7 +52,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(text: str, policy: Policy) -> list[Piece]:
-    if not policy.is_prose:
+    if (is_plain(text) and "  " not in text) or not policy.is_prose:
         return list(map(Piece.of, policy.split(text)))
     return [Piece.framed(piece) for cell in _cells(text) for piece in policy.split(cell)]
 
@@ -89,7 +89,9 @@ def _is_all_spans(text: str) -> bool:
 
 def _plain_space(text: str) -> str:
     """Other tools take a lone CR, a form feed or U+2028 for the end of a line."""
-    return text and "".join(
+    if text in ("", " ", "\n"):
+        return text
+    return "".join(
         " " if char.isspace() and char not in "\n\t\xa0\u202f\u3000" else char
         for char in text.replace("\r\n", "\n")
     )

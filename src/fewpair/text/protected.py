@@ -126,7 +126,7 @@ class Span(NamedTuple):
 
 
 def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
-    if not kinds or not _HINT.search(text):
+    if not kinds or is_plain(text) or not _HINT.search(text):
         return []
     matches = _any_span(with_code="code" in kinds).finditer(text)
     spans = [
@@ -135,6 +135,11 @@ def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
     if len(spans) >= 3 and "tag" in kinds and "placeholder" in kinds:
         spans = _with_enclosed_values(spans)
     return [span for span in spans if span.kind in kinds]
+
+
+def is_plain(text: str) -> bool:
+    """A quick test for the commonest sentence: letters, spaces and commas, and perhaps a closing mark."""
+    return text.rstrip(".!?").replace(" ", "").replace(",", "").isalpha()
 
 
 def with_free_terms(terms: Sequence[Term], more: Iterable[Term]) -> list[Term]:
@@ -169,8 +174,8 @@ def _with_enclosed_values(spans: Sequence[Span]) -> list[Span]:
         merged.append(span)
         if len(merged) >= 3 and merged[-3].is_closed_by(span):
             opening, value, _ = merged[-3:]
-            is_plain = value.kind != "tag" and not value.text.startswith("<")
-            if is_plain and opening.end == value.start and value.end == span.start:
+            is_value = value.kind != "tag" and not value.text.startswith("<")
+            if is_value and opening.end == value.start and value.end == span.start:
                 text = opening.text + value.text + span.text
                 merged[-3:] = [Span(opening.start, span.end, "placeholder", text)]
     return merged

@@ -1,5 +1,6 @@
 """Keeps an output's quotes and brackets in pairs, and its closing mark last, in the target's style."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ PARTNERS |= {"'": "'", "‘": "’", "‚": "‘’", "‹": "›", "›": "‹"
 _SINGLE = "'‘’‚‹›`"
 _QUOTE = regex.compile(r"""["“”„«»「」『』'‘’‚‹›`]""")
 _BRACKET = regex.compile(r"(?<![:;]|[:;]-)[()]|(?<=[:;])\)(?<=\(.{1,200})|[\[\]（）【】]")  # Not a smiley's.
-_ANY_MARK = regex.compile(rf"{_QUOTE.pattern}|[()\[\]（）【】]")
+_ANY_MARK = re.compile(rf"{_QUOTE.pattern}|[()\[\]（）【】]")
 _BEFORE_OPENING = regex.compile(r"""[\s(\[{=/—–:"“„«‘‚'`]|""")
 _LETTER = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}\p{{N}}]")
 _CLOSERS = r"""[\p{Pe}\p{Pf}\p{Pi}"'\s\0]*"""
@@ -30,6 +31,7 @@ _TRAILING = regex.compile(rf"(?r){_CLOSERS}")
 _INNER_END = regex.compile(rf"(?:(?!\.)[{SENTENCE_MARKS}]++|(?<=\p{{Ll}}{{3}}| )\.(?= ))")
 _WORD = regex.compile(rf"[{CJK}]\p{{P}}*|[^\s{CJK}]+")
 _TAG = regex.compile(TAG)
+_CONTENT = regex.compile(r"[\w\0]")
 _PUNCTUATION = regex.compile(r"(?r)\p{Po}*")
 
 
@@ -113,14 +115,14 @@ class Punctuation:
     policy: Policy
 
     def mended(self, places: Places, output: str) -> str:
-        if _ANY_MARK.search(places.source) or _ANY_MARK.search(output):
+        if _ANY_MARK.search(places.source + output):
             output = self._paired(places, self._paired(places, output, brackets_in), quotes_in)
             output = self._hugging(places.source, self.matched(places.source, output))
         return self._closed(places.source, output)
 
     def matched(self, source: str, output: str) -> str:
         """Each closing quote is of the kind that its opening one asks for."""
-        for opening, closing in quotes_in(self._plain(output)).pairs:
+        for opening, closing in quotes_in(self._plain(output)).pairs if _ANY_MARK.search(output) else ():
             style = opening.char, closing.char
             if closing.char not in PARTNERS.get(opening.char, "") and style not in self._usual_styles:
                 alike = [each for each in self._usual_styles if each[0] == opening.char]
@@ -245,7 +247,7 @@ def _all_pairs(text: str) -> list[tuple[Mark, Mark]]:
 
 
 def _filled(marks: Marks, text: str) -> int:
-    return sum(bool(text[first.at + 1 : last.at].strip()) for first, last in marks.pairs)
+    return sum(bool(_CONTENT.search(text, first.at + 1, last.at)) for first, last in marks.pairs)
 
 
 def _without(text: str, marks: Collection[Mark]) -> str:

@@ -9,7 +9,7 @@ import regex
 from fewpair.common.types import Pair, Query, Term
 from fewpair.text.message import Message
 from fewpair.text.places import Places
-from fewpair.text.protected import Span, between, find_spans, hidden
+from fewpair.text.protected import Span, between, find_spans, hidden, is_plain
 from fewpair.text.scripts import CASED, CJK
 
 _CLOSING_MARKS = ".!?:;…。！？"
@@ -32,6 +32,8 @@ def missing_terms(query: Query, output: str) -> list[Term]:
 
 def repaired(query: Query, output: str, kinds: Collection[str], alignment: Iterable[Pair] = ()) -> str:
     """A mend can join two pieces into a new span, so the result is checked. The source is the last resort."""
+    if not query.terms and is_plain(query.text) and is_plain(output):
+        return output
     source = _with_terms(query)
     wanted, places = find_spans(source, kinds), Places(source, alignment)
     if not output.isascii() and not _STRAY_SIGN.search(source):

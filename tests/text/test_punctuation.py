@@ -9,7 +9,7 @@ from fewpair.text.protected import KINDS
 from fewpair.text.punctuation import Punctuation
 
 POLICY = Policy(list(KINDS), True, 60, restores_end_mark=True)
-GERMAN = Punctuation([Pair('Open "a".', "„a“ öffnen.")], POLICY)
+GERMAN = Punctuation([Pair('Open "a".', "„a“ öffnen."), Pair("Open", "Öffnen")], POLICY)
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,10 @@ GERMAN = Punctuation([Pair('Open "a".', "„a“ öffnen.")], POLICY)
         ("(It is here!)", "(Es ist! hier)", "(Es ist hier!)"),
         ("It runs.", "Es rennt", "Es rennt."),
         ("It runs።", "Es rennt", "Es rennt።"),
+        ("Delete %s?", "? Lösche %s.", "Lösche %s?"),
+        ("See <b>the help</b>.", "Siehe <b>. die Hilfe</b>.", "Siehe <b>die Hilfe</b>."),
+        ("<b>“Go home.”</b>", "<b>«, geh heim.”</b>.", "<b>„, geh heim.“</b>"),
+        ("Open it", "Öffne es.", "Öffne es"),
         ("It runs", "Es rennt", "Es rennt"),
     ],
 )

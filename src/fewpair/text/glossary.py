@@ -40,6 +40,7 @@ class Glossary:
                 )
         self.folded = {_key(source): target for source, target in reversed(self.exact.items())}
         self._longest = max(map(len, self.folded), default=0)
+        self._first_words = {key.partition(" ")[0].casefold() for key in self.folded if " " in key}
         self._is_checked = False
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
@@ -56,7 +57,10 @@ class Glossary:
         for start in starts:
             if terms and start < terms[-1].end:
                 continue
-            for end in reversed(ends[bisect_right(ends, start) : bisect_right(ends, start + self._longest)]):
+            last, space = start + self._longest, plain.find(" ", start)
+            if 0 < space < last and plain[start:space].casefold() not in self._first_words:
+                last = space
+            for end in reversed(ends[bisect_right(ends, start) : bisect_right(ends, last)]):
                 words = plain[start:end]
                 if target := self.folded.get(words) or self.folded.get(words.casefold()):
                     terms.append(Term(start, end, self.exact.get(text[start:end], target)))

@@ -34,7 +34,7 @@ class Policy:
     longest: int
     """Longer sentences are cut into pieces of this many words."""
     restores_end_mark: bool = False
-    """An output that has lost its closing mark gets the one that the targets have."""
+    """An output has a closing mark, or none, as the targets of such sources have."""
 
     def __post_init__(self) -> None:
         if self.longest < 1:

@@ -12,7 +12,7 @@ import regex
 from fewpair.common.types import Pair
 from fewpair.text.places import Places
 from fewpair.text.policy import PRIOR_COUNT, Policy
-from fewpair.text.protected import TAG, find_spans, hidden
+from fewpair.text.protected import TAG, find_spans, hidden, is_plain
 from fewpair.text.scripts import CJK, SENTENCE_MARKS, UNSPACED
 
 MIN_SHARE_CARRIED = 0.3
@@ -29,8 +29,11 @@ _CLOSERS = r"""[\p{Pe}\p{Pf}\p{Pi}"'\s\0]*"""
 _END = regex.compile(rf"(?r)(?P<mark>[{SENTENCE_MARKS}…]++){_CLOSERS}")
 _TRAILING = regex.compile(rf"(?r){_CLOSERS}")
 _INNER_END = regex.compile(rf"(?:(?!\.)[{SENTENCE_MARKS}]++|(?<=\p{{Ll}}{{3}}| )\.(?= ))")
+_EMPTY_SENTENCE = regex.compile(
+    rf"\.(?<=(?:^|<\w+>|[{SENTENCE_MARKS}][\p{{Pf}}\p{{Pi}}\"]*(?:</\w+>)+)\.)(?= |$)"
+)
 _WORD = regex.compile(rf"[{CJK}]\p{{P}}*|[^\s{CJK}]+")
-_TAG = regex.compile(TAG)
+_TAG, _OPENING_TAG = regex.compile(TAG), regex.compile(r"(?r)<\w+>\Z")
 _CONTENT = regex.compile(r"[\w\0]")
 _PUNCTUATION = regex.compile(r"(?r)\p{Po}*")
 
@@ -115,6 +118,7 @@ class Punctuation:
     policy: Policy
 
     def mended(self, places: Places, output: str) -> str:
+        output = self._without_empty_sentences(places.source, output)
         if _ANY_MARK.search(places.source + output):
             output = self._paired(places, self._paired(places, output, brackets_in), quotes_in)
             output = self._hugging(places.source, self.matched(places.source, output))
@@ -162,8 +166,9 @@ class Punctuation:
 
     def _with_marks(self, places: Places, output: str, marks: Sequence[Mark]) -> str:
         """The source's marks are put in, in their order, each beside a word."""
-        words = [word.span() for word in _WORD.finditer(self._plain(output))]
         plain, source = self._plain(output), self._plain(places.source)
+        tags = [span for span in find_spans(output, self.policy.copy) if span.kind == "tag"]
+        words = [word.span() for word in _WORD.finditer(hidden(plain, tags, " "))]
         is_nested = len({mark.char in _SINGLE for mark in marks}) > 1
         parts, done, earliest = [], 0, 0
         for mark in marks:
@@ -187,38 +192,51 @@ class Punctuation:
         opening, closing = self._usual_styles[0]
         return opening if mark.opens else closing
 
+    def _without_empty_sentences(self, source: str, output: str) -> str:
+        """A full stop that follows an opening tag, or another sentence's end, closes nothing."""
+        if is_plain(output) or _EMPTY_SENTENCE.search(source):
+            return output
+        return _without(output, [Mark(stop.start(), ".", False) for stop in _EMPTY_SENTENCE.finditer(output)])
+
     def _closed(self, source: str, output: str) -> str:
-        if not output or output[-1] == source[-1] in ".!?":
+        if not output or (output[-1] == source[-1] and is_plain(output)):
             return output
         source, plain = self._plain(source), self._plain(output)
-        wanted = _END.match(source)
-        if not wanted or _END.match(plain):
-            return output
-        inner = list(_INNER_END.finditer(plain))
-        if len(inner) > len(_INNER_END.findall(source, 0, wanted.start())):
-            start, end = inner[-1].span()
-            mark, output = inner[-1][0], _without(output, [Mark(at, "", False) for at in range(start, end)])
-        else:
-            mark = self._usual_end(wanted["mark"]) if self.policy.restores_end_mark else ""
-        end = (
-            _TRAILING.match(self._plain(output)).start() if wanted.end("mark") < len(source) else len(output)
-        )
+        wanted, found = _END.match(source), _END.match(plain)
+        if not wanted:
+            is_added = found and found[0] == "." and _CONTENT.match(source[-1]) and self._usual_end("") == ""
+            return output[:-1].rstrip() or output if is_added else output
+        # Inner marks beyond the source's own have strayed from the end.
+        inner = list(_INNER_END.finditer(plain, 0, found.start() if found else len(plain)))
+        strays = inner[len(_INNER_END.findall(source, 0, wanted.start())) :]
+        if found:
+            if not strays or strays[-1][0] != wanted["mark"] or found["mark"] == wanted["mark"]:
+                return output
+            output = output[: found.start()] + output[found.end("mark") :]
+        if strays:
+            output = _without(output, [Mark(at, "", False) for at in range(*strays[-1].span())])
+        mark = strays[-1][0] if strays else self._usual_end(wanted["mark"])
+        is_enclosed = wanted.end("mark") < len(source)
+        end = _TRAILING.match(self._plain(output)).start() if is_enclosed else len(output)
         return output[:end].rstrip(",; ") + mark + output[end:] if mark else output
 
-    def _usual_end(self, mark: str) -> str:
+    def _usual_end(self, mark: str) -> str | None:
+        """What the targets have where their sources end in `mark`, or in none. None if that is not known."""
+        if not self.policy.restores_end_mark:
+            return None
         if mark in self._ends:
             return self._ends[mark].most_common(1)[0][0]
-        ends: Counter[str] = sum(self._ends.values(), Counter())
-        return mark if 2 * ends[""] < ends.total() else ""
+        ends: Counter[str] = sum((each for ours, each in self._ends.items() if ours), Counter())
+        return mark if mark and 2 * ends[""] < ends.total() else None
 
     @cached_property
     def _ends(self) -> dict[str, Counter[str]]:
         """How targets end, for each closing mark of a source."""
         ends: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for source, target in self.pairs:
-            if ours := _END.match(source):
-                theirs = _END.match(target)
-                ends[ours["mark"]][theirs["mark"] if theirs else ""] += 1
+            ours, theirs = _END.match(source), _END.match(target)
+            if ours or source[-1:].isalnum():
+                ends[ours["mark"] if ours else ""][theirs["mark"] if theirs else ""] += 1
         return dict(ends)
 
     @cached_property
@@ -253,7 +271,7 @@ def _filled(marks: Marks, text: str) -> int:
 def _without(text: str, marks: Collection[Mark]) -> str:
     for mark in sorted(marks, reverse=True):
         before, after = text[: mark.at], text[mark.at + 1 :]
-        if not before or before.endswith(" "):
+        if not before or before.endswith(" ") or _OPENING_TAG.match(before):
             text = before + after.lstrip(" ") if after.strip(".,;:!?") else before.rstrip(" ") + after
         else:
             text = before + (" " if _LETTER.match(before[-1]) and _LETTER.match(after) else "") + after

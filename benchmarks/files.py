@@ -91,7 +91,7 @@ HARD = {
             repeated('<w:r><w:rPr><w:sz w:val="#"/></w:rPr><w:t>the </w:t></w:r>', n, "<w:p>{}</w:p>")
         ),
     ),
-    "a Word file that expands": ("a.docx", lambda n: word(" " * n * 40_000)),
+    "a Word file that expands": ("a.docx", lambda n: word(" " * n * 10_000)),
 }
 
 
@@ -106,7 +106,7 @@ def main():
         if "sizes" in chosen.parts:
             table({name: (name, make) for name, make in SIZES.items() if chosen.only in name}, 2000, scratch)
         if "hard" in chosen.parts:
-            table({name: case for name, case in HARD.items() if chosen.only in name}, 2000, scratch)
+            table({name: case for name, case in HARD.items() if chosen.only in name}, 5000, scratch)
 
 
 def table(cases, size, scratch):

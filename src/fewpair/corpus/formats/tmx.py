@@ -72,7 +72,7 @@ def _primary(tag: str) -> str:
 
 def new_memory(languages: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """A translation memory with a unit for each row of texts in `languages`."""
-    tags = [standard_tag(language) or "und" for language in languages]
+    tags = [standard_tag(name) or f"und-x-{number}" for number, name in enumerate(languages, 1)]
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<tmx version="1.4">',

@@ -47,7 +47,7 @@ def doubt_labels(model: ClassifierModel, rows: Sequence[Example]) -> list[LabelD
         if not np.isnan(probabilities).any():
             chosen = probabilities > 0.5 if model.multi_label else probabilities == probabilities.max()
             suggested = tuple(model.labels[index] for index in np.flatnonzero(chosen))
-        results.append(LabelDoubt(row.text, ",".join(labels), doubt, ",".join(suggested), reasons))
+        results.append(LabelDoubt(row.text, ",".join(labels), round(doubt, 4), ",".join(suggested), reasons))
     return results
 
 

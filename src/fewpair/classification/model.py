@@ -211,8 +211,10 @@ class ClassifierModel:
         return ranks
 
     def _explain(self, documents: Documents, probabilities: Floats) -> list[Explanation]:
-        order = np.argsort(-probabilities, axis=1, kind="stable")
-        best, second = order[:, 0], order[:, 1] if len(self.labels) > 1 else order[:, 0] + 1
+        # The runner-up is the likeliest class that was not chosen. Past the last one stands "no label".
+        order = np.argsort(-np.pad(probabilities, [(0, 0), (0, 1)]), axis=1, kind="stable")
+        chosen = self.rule.choose(probabilities).sum(axis=1).clip(1) if self.multi_label else 1
+        best, second = order[:, 0], order[np.arange(len(order)), chosen]
         rivals = [*self.labels, "no label"]
         ended = with_ends(documents.words)
         margins = self._margins(documents, np.repeat(best, ended.lengths), np.repeat(second, ended.lengths))

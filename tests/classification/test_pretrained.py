@@ -191,3 +191,10 @@ def test_several_labels_with_an_encoder(bert):
         two_topics(60, none=0.2), multi_label=True, method="gaussian", pretrained=bert
     )
     assert model.score(*zip(*two_topics(40, seed=1, none=0.2), strict=True)) > 0.6
+
+
+def test_classifying_takes_a_device(bert):
+    model = fewpair.train_classifier(examples(4), method="gaussian", pretrained=bert)
+    assert fewpair.classify_file(model, ["sailing"], device="cpu").content == b"sailing\n"
+    with pytest.raises(fewpair.InputError, match="Cannot use the device 'abacus'"):
+        fewpair.classify_file(model, ["sailing"], device="abacus")

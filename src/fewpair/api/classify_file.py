@@ -39,6 +39,7 @@ def classify_file(
     false_alarms: float = FALSE_ALARMS,
     explain: bool = False,
     as_json: bool = False,
+    device: str | None = None,
     encoding: str | None = None,
     columns: str | None = None,
 ) -> ClassifiedFile:
@@ -53,10 +54,13 @@ def classify_file(
         false_alarms: The share of texts like the training data that may be called unfamiliar.
         explain: Add the words that favour each label over the runner-up.
         as_json: Write one JSON object for each text.
+        device: Where to move the model's LSTMs or encoder, such as "cuda". They start on the CPU.
         encoding: The file's encoding, if it is not found.
         columns: A table's column to classify, by name or number.
     """
     classifier = classifier_model(model)
+    if device:
+        classifier.move_to(device)
     classifier.classify([], false_alarms=false_alarms)  # A bad rate shows before a pipe's first line.
     document = open_document(file, ReadOptions(encoding, columns), segmented=False)
     if isinstance(document, Catalogue):

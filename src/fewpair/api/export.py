@@ -10,6 +10,8 @@ from fewpair.api.load import as_model, as_translator, name_of
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike, write_lines, writing
 from fewpair.common.progress import log
+from fewpair.corpus.output import write_table
+from fewpair.corpus.sources import suffix_of
 from fewpair.translation.export import ctranslate2_writer, dictionary_lines, language_model_lines
 from fewpair.translation.translator import Translator
 
@@ -57,8 +59,11 @@ def export(
     if ctranslate2:
         _write_folder(Path(ctranslate2), ctranslate2_writer(system))
     for path, lines in files:
-        with writing(path) as stream:
-            write_lines(stream, lines)
+        if path is dictionary and suffix_of(path) in (".csv", ".xlsx", ".json", ".jsonl"):
+            write_table(["source", "target", "probability"], (line.split("\t") for line in lines), path)
+        else:
+            with writing(path) as stream:
+                write_lines(stream, lines)
         log.info("Wrote %s.", path)
     return [Path(path) for path in (dictionary, arpa, ctranslate2) if path]
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,10 +9,12 @@ from fewpair.api.classify_file import classifier_model
 from fewpair.api.load import as_model
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
-from fewpair.common.files import PathLike, write_lines, writing
+from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, read_text
+from fewpair.corpus.output import write_table
 from fewpair.corpus.pool import read_pool
+from fewpair.corpus.sources import suffix_of
 from fewpair.translation.suggest import to_translate
 from fewpair.translation.translator import Translator
 
@@ -52,10 +53,10 @@ def suggest(
     with using_threads(threads):
         if isinstance(loaded, Translator):
             read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
-            with writing(output) if output else nullcontext() as stream:  # A bad path shows before the work.
-                chosen = to_translate(loaded, read_text(pool, read_options).items, n)
-                if stream:
-                    write_lines(stream, chosen)
+            chosen = to_translate(loaded, read_text(pool, read_options).items, n)
+            if output:
+                like = suffix_of(str(pool)) if is_file else ""
+                write_table([loaded.source_lang or "source"], ([text] for text in chosen), output, like)
         else:
             from fewpair.classification.suggest import to_label  # scikit-learn is slow to import.
 

@@ -17,7 +17,7 @@ from fewpair.classification.corrections import Corrections
 from fewpair.classification.decision import DecisionRule
 from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.record import Record
-from fewpair.classification.scorers import ClassScorer
+from fewpair.classification.scorers import ClassScorer, RunsNetworks
 from fewpair.classification.scorers.documents import Documents, with_ends, without_optional_marks
 from fewpair.classification.scorers.familiarity import Familiarity
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
@@ -130,6 +130,17 @@ class ClassifierModel:
         """[texts, labels], calibrated. The rule may choose another class than the likeliest."""
         blocks = [self._probabilities(each, self._logits(each)) for each in self._blocks(texts)]
         return np.concatenate([np.zeros((0, len(self.labels))), *blocks])
+
+    def move_to(self, device: str) -> None:
+        """Run its LSTMs or its encoder on `device` from now on. Counts always run on the CPU."""
+        if self.earlier:
+            self.earlier.move_to(device)
+        for scorer in self.scorers:
+            if isinstance(scorer, RunsNetworks):
+                from fewpair.neural.models.devices import find_device
+
+                for network in scorer.networks:
+                    network.to(find_device(device))
 
     def as_read(self, text: str) -> str:
         return without_optional_marks(text) if self.drops_marks else text

@@ -24,6 +24,7 @@ def classify(
         bool, Option("--explain", help="Add the words that favour the label over the next.")
     ] = False,
     as_json: flags.Json = False,
+    device: Annotated[str | None, Option(metavar="D", help="For an LSTM or an encoder: cpu or cuda.")] = None,
     encoding: flags.Encoding = None,
     column: Annotated[
         str | None, Option("--columns", metavar="A", help="A table's column to classify, by name or number.")
@@ -40,6 +41,7 @@ def classify(
         false_alarms=false_alarms,
         explain=explain,
         as_json=as_json,
+        device=device,
         encoding=encoding,
         columns=column,
     )

@@ -1,6 +1,6 @@
 """Parts that give each class a score for a text. Axes: N documents, T words, C classes."""
 
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from fewpair.classification.scorers.documents import Documents
 from fewpair.common.compute import Floats
@@ -15,3 +15,11 @@ class ClassScorer(Protocol):
 
     def word_scores(self, documents: Documents) -> Floats:
         """[T + N, C]: the part of the scores that is due to each word, and to each document's end."""
+
+
+@runtime_checkable
+class RunsNetworks(Protocol):
+    """A scorer that can run on a GPU."""
+
+    @property
+    def networks(self) -> list[Any]: ...

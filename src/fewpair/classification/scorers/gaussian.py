@@ -1,7 +1,7 @@
 """p(x | y) as a Gaussian over sentence embeddings."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class GaussianScorer:
     @property
     def class_count(self) -> int:
         return len(self.bias)
+
+    @property
+    def networks(self) -> list[Any]:
+        return [self.encoder.pretrained.network]
 
     def scores(self, documents: Documents) -> Floats:
         return self.encoder.embed(documents) @ self.weights + self.bias

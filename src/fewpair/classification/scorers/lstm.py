@@ -151,6 +151,10 @@ class LstmScorer:
             vocabulary, isinstance(network, GenerativeLstm), len(network.class_vectors), name_size, weights
         )
 
+    @property
+    def networks(self) -> list[nn.Module]:
+        return [self.network]
+
     def scores(self, documents: Documents) -> Floats:
         return sum_words(self.word_scores(documents), with_ends(documents.words))
 
@@ -169,6 +173,10 @@ class IndependentLstms:
     @property
     def class_count(self) -> int:
         return len(self.models)
+
+    @property
+    def networks(self) -> list[nn.Module]:
+        return [model.network for model in self.models]
 
     def scores(self, documents: Documents) -> Floats:
         return sum_words(self.word_scores(documents), with_ends(documents.words))

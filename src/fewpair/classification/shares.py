@@ -47,19 +47,20 @@ class Quantifier:
         self._is_dev = not np.isin(held_out.keys, held_out.trained_keys).all()
         counts = held_out.truth.sum(axis=0) if self._is_dev else held_out.counts
         self.labels_look_balanced = not multi_label and looks_balanced(counts)
-        self.texts_differ = self._texts_differ()
+        of_training = held_out.pool if len(held_out.pool) else held_out.probabilities
+        self.texts_differ = self._differ(self._probabilities, of_training)
 
     @property
     def takes_a_sample(self) -> bool:
         return not (self.labels_look_balanced or self.texts_differ)
 
     def labels_look_chosen(self, lengths: Ints) -> bool:
-        """Whether the labelled texts differ from the others in length, or in how sure the model is."""
-        held_out, has_pool = self._held_out, len(self._held_out.pool) > 0
-        comparisons = [(held_out.lengths, held_out.pool_lengths if has_pool else lengths)]
-        if has_pool:
-            comparisons.append((held_out.probabilities.max(axis=1), held_out.pool.max(axis=1)))
-        return any(mannwhitneyu(ours, theirs).pvalue < SIGNIFICANCE for ours, theirs in comparisons)
+        """Whether the labelled texts differ from the others in length, or in their likely classes."""
+        held_out = self._held_out
+        if not len(held_out.pool):
+            return bool(mannwhitneyu(held_out.lengths, lengths).pvalue < SIGNIFICANCE)
+        is_tilted = not self.labels_look_balanced and self._differ(held_out.probabilities, held_out.pool)
+        return is_tilted or bool(mannwhitneyu(held_out.lengths, held_out.pool_lengths).pvalue < SIGNIFICANCE)
 
     def overall(self) -> list[Share]:
         if not self.takes_a_sample:
@@ -124,11 +125,9 @@ class Quantifier:
         ]
         return np.asarray(shares / shares.sum())
 
-    def _texts_differ(self) -> bool:
-        """Whether the model sees other classes here than in the texts of training, and not by a trifle."""
-        held_out, ours = self._held_out, self._probabilities
-        theirs = held_out.pool if len(held_out.pool) else held_out.probabilities
+    def _differ(self, ours: Floats, theirs: Floats) -> bool:
+        """Whether two sets of texts have other mean probabilities, and not by a trifle."""
         gap, variance = np.abs(ours.mean(axis=0) - theirs.mean(axis=0)), theirs.var(axis=0)
         error = np.sqrt(variance / len(theirs) + variance / len(ours))
-        trifle = np.sqrt(variance / len(held_out.truth))
+        trifle = np.sqrt(variance / len(self._held_out.truth))
         return bool((gap > np.maximum(norm.isf(SIGNIFICANCE / 2 / len(gap)) * error, trifle)).any())

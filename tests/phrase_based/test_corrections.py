@@ -50,6 +50,18 @@ def test_a_new_word_or_name_is_learned_in_both_directions(story_model, sentences
     assert model.translations_of(word)[0][0] == translation
 
 
+def test_a_corrected_word_is_no_longer_copied_however_loose_the_pair(story_model, sentences):
+    noun, old, first, other = sentences
+    loose = first.source.replace(noun, "Chuchs"), first.target.replace(old, "λυνξ")
+    model = fewpair.update(
+        story_model,
+        pairs=[[f"{side} {words}" for side, words in zip(loose, ("xa ya za qa", "ξω ψω"), strict=True)]],
+    )
+    (result,) = model.translate([other.source.replace(noun, "Chuchs")])
+    assert result.text == other.target.replace(old, "λυνξ")
+    assert result.marks["copied"] == []
+
+
 def test_a_word_alone_is_a_correction_too(story_model, sentences):
     noun, old, (source, target), _ = sentences
     assert drafted(fewpair.update(story_model, pairs=[(noun, "λυνξ")]), source) == target.replace(old, "λυνξ")

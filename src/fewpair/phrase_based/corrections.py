@@ -135,7 +135,9 @@ class Corrections:
             kept[option] = obeys(
                 found.starts[option], found.ends[option], parts.table.row(found.rows[option])[0]
             )
-        literals = [*found.literals, *self._literals(sources, stems, is_free, parts.language_model)]
+        taught = self._literals(sources, stems, is_free, parts.language_model)
+        words = {each.start for each in taught if each.end == each.start + 1}  # These are no longer copied.
+        literals = [each for each in found.literals if each.start not in words] + taught
         literals = [each for each in literals if obeys(each.start, each.end, each.forms)]
         # A ruling that came without a phrase of its own must still leave its word an option.
         for at in rulings.keys() - {each.start for each in literals if each.end == each.start + 1}:

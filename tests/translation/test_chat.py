@@ -231,8 +231,8 @@ def test_training_goes_on_when_the_server_is_down(cli, toy, tmp_path, monkeypatc
         )
         assert (status, "up to 8 requests" in err, "m added nothing" in err) == (0, True, True)
         assert "could not be reached" in " ".join(fewpair.load(tmp_path / "m").record["notes"])
-        with pytest.raises(InputError, match="Leave out --llm"):
-            fewpair.load(tmp_path / "m").translate(["Na."], llm=url)
+        status, _, err = cli("translate", tmp_path / "m", "--llm", url, stdin="Na.")
+        assert (status, "Nothing is sent" in err) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import Pair, Query, Term
 from fewpair.scoring.protocols import Candidate, parts_of, with_parts
@@ -55,6 +54,10 @@ class ChatProposer:
     def with_pairs(self, pairs: Sequence[Pair]) -> Self:
         return replace(self, prompter=replace(self.prompter, pairs=[list(pair) for pair in pairs]))
 
+    def with_correction(self, pair: Pair) -> Self:
+        others = [Pair(*each) for each in self.prompter.pairs if each[0] != pair.source]
+        return self.with_pairs([*others, pair])
+
     def _drafts(self, pool: Sequence[Candidate]) -> list[Candidate]:
         best = self.counts.total(pool[0])
         return [
@@ -102,9 +105,9 @@ class ChatProposer:
 def connected(system: System, url: str, glossary: Glossary | None) -> System:
     """A copy of the system that asks the server at `url`."""
     if not any(parts_of(system, ChatProposer)):
-        raise InputError(
+        log.warning(
             "This model uses no chat model in this direction: it was trained without --llm, or its summary "
-            "said that the chat model added nothing. Leave out --llm."
+            "said that the chat model added nothing. Nothing is sent, and the counts answer."
         )
     return with_parts(
         system, ChatProposer, lambda part: part.connected(ChatServer(url, part.model), glossary)

@@ -77,7 +77,7 @@ def run(job: Job, name: str, model: Pretrained) -> Iterator[Outcome]:
         own = model.as_trained() if untuned is model else model
         tuned = fine_tune(job.reserving(seconds), own, family, (source, target), by_counts)
         runnable = _runnable(job, tuned.model, tuned.family.tokeniser)
-        pooling = _pooling(job, f"{model.name}, fine-tuned,", runnable, tuned.family, *tuned.tags)
+        pooling = _pooling(job, f"{model.name} (fine-tuned)", runnable, tuned.family, *tuned.tags)
         # The time was set aside, and an estimate that fell short must not waste the fine-tuning.
         trials.append(try_out(job.reserving(-math.inf), by_counts.forward, pooling))
         outcome = best_of(job, by_counts, trials).noting(*tuned.record["notes"])

@@ -111,7 +111,8 @@ def best_of(job: Job, by_counts: Outcome, trials: Sequence[Trial]) -> Outcome:
     outcome = outcome.noting(*(_note(trial, baseline, trial is best) for trial in trials))
     if best is None or best.trained is None:
         return outcome
-    record = outcome.record | {"chosen": f"{best.title}, with counts"}
+    # The summary would credit the unpaired text with the large model's gain.
+    record = outcome.record | {"chosen": f"{best.title}, with counts", "dev_score_without_unpaired": None}
     return replace(outcome, directions=outcome.directions | {FORWARD: best.trained}, record=record)
 
 

@@ -21,7 +21,7 @@ from fewpair.neural.pretrained.proposers import (
     runner_of,
 )
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
-from fewpair.scoring.system import Subsystem, System
+from fewpair.scoring.system import NBestProposer, Subsystem, System
 from fewpair.translation.combination import COUNTS
 from fewpair.translation.job import Job, Outcome
 from fewpair.translation.methods import METHODS, counts
@@ -103,9 +103,12 @@ def _pooling(job: Job, title: str, model: Model, family: Family, source: str, ta
         replace(framing, prompt="").sources(sources).lengths, framing.targets(targets).lengths
     )
     proposer = TranslationProposer(model, framing, lengths, job.options.network.beam, list(job.policy.copy))
+    direct = PretrainedRescorer(model, "direct", framing=framing)
 
     def pooled(job: Job, system: System) -> System:
-        both = System({NAME: proposer, COUNTS: Subsystem(system, COUNTS)})
+        # With the score of the beam's last hypothesis standing in for its own, a draft would win too often.
+        drafts = System({COUNTS: Subsystem(system, COUNTS)}, {DIRECT: direct}, {COUNTS: 1.0})
+        both = System({NAME: proposer, COUNTS: NBestProposer(drafts)})
         return judged(job, both, system, word_aligner(job, system), START_WEIGHTS)
 
     if family.is_one_way:
@@ -139,7 +142,7 @@ def _seconds_to_try(job: Job, model: Model, family: Family, source: str, target:
     runner.log_likelihoods(framing.sources(sources[:1]), framing.targets(targets[:1]))  # The first is slow.
     started = time.monotonic()
     runner.log_likelihoods(framing.sources(sources), framing.targets(targets))
-    scorings = len(job.data.dev) * (job.options.network.beam + FINALISTS)
+    scorings = len(job.data.dev) * (job.options.network.beam + FINALISTS + 1)
     seconds = 5 + scorings * (time.monotonic() - started) / len(sources)
     if job.options.fine_tune and job.budget.left() < 2.5 * seconds:
         raise InputError(

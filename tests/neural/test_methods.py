@@ -162,7 +162,7 @@ def test_samples_vary_are_repeatable_and_are_scored_by_the_network(made_up, cli,
 @pytest.mark.parametrize("is_quick", [True, False])
 def test_the_noisy_channel_reranks_by_a_channel_and_the_target_text(made_up, tmp_path, is_quick):
     network = {"layers": 2, "learning_rate": 0.005, "quick_channel": is_quick, "precision": "int8"}
-    train(made_up, "noisy-channel", 100, network, target_text=["cat sees dog"], output=tmp_path)
+    train(made_up, "noisy-channel", 150, network, target_text=["cat sees dog"], output=tmp_path)
     model, (sources, references) = fewpair.load(tmp_path), zip(*made_up[2], strict=True)
     outputs = model.translate(sources)
     assert sum(output.text == reference for output, reference in zip(outputs, references, strict=True)) >= 17

@@ -29,7 +29,7 @@ def test_each_method_learns_a_toy_cipher_from_a_random_start(partial_cipher, tmp
 
 
 def test_with_its_warm_start_fmae_solves_a_whole_cipher_both_ways(whole_cipher):
-    model = whole_cipher.train("fmae", 50, relation="cipher")
+    model = whole_cipher.train("fmae", 100, relation="cipher")
     assert whole_cipher.share_solved(model) > 0.9
     assert model.translate(["ka to ne su"], reverse=True)[0].text.split()[0] == "bu"
     assert set(model.describe()["tried"]) == {"warm start", "fmae"}
@@ -41,7 +41,7 @@ def test_the_literal_method_learns_from_pairs_with_or_without_text(whole_cipher,
     pairs = list(zip(whole_cipher.applied(plain), plain, strict=True))
     texts = {} if has_text else {"source_text": None, "target_text": None}
     network = {"learning_rate": 0.02, "batch_tokens": 300}
-    model = whole_cipher.train("fmae", 120, network, pairs=pairs, matching=LITERAL, **texts)
+    model = whole_cipher.train("fmae", 200, network, pairs=pairs, matching=LITERAL, **texts)
     assert whole_cipher.share_solved(model) > 0.8
 
 
@@ -82,7 +82,7 @@ def test_three_domains_meet_in_every_direction(whole_cipher, cli, tmp_path, meth
         flags = [f"--domain={name}={write_lines(tmp_path / name, lines)}" for name, lines in texts.items()]
         assert cli("train", *flags, "--unit", "word", "--relation", "cipher", "-o", folder).status == 0
     else:
-        whole_cipher.train(method, 60, domains=texts, relation="cipher", output=folder)
+        whole_cipher.train(method, 100, domains=texts, relation="cipher", output=folder)
     model = fewpair.load(folder)
     assert third.share_solved(model, source="long", target="plain") > 0.9
     (line,) = whole_cipher.lines(1, 6)

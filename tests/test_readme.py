@@ -33,7 +33,7 @@ def test_its_python(capsys):
 
 def test_its_links_and_those_of_the_manual_lead_somewhere():
     root = Path(__file__).parents[1]
-    pages = [root / "README.md", *root.glob("docs/*.md")]
+    pages = [root / "README.md", *root.glob("docs/**/*.md")]
     links = [
         (page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text("utf-8"))
     ]

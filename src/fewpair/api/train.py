@@ -52,7 +52,7 @@ def train(
         config: A TOML file of options.
         encoding: The files' encoding, if it is not found.
         columns: The columns to read from a table, by name or number, such as "de,en".
-        **options: The options of docs/translate.md. They override `config`.
+        **options: Any key of the config file, such as `method` or `minutes`. They override `config`.
     """
     started = time.monotonic()
     # Imported here, so that loading a model does not pay for the code that trains one.

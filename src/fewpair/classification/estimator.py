@@ -22,7 +22,7 @@ from fewpair.corpus.labels import labels_of, spelled_as
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns to label texts from a few examples a class, and from unlabelled text. See docs/classify.md.
+    """Learns to label texts from a few examples a class, and from unlabelled text.
 
     Args:
         method: The kind of model. "auto" weighs several by cross-validation.

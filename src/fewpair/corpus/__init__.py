@@ -1,4 +1,4 @@
-"""Users' files: the one reader, and the writers that fill a file in. See docs/files.md."""
+"""Users' files: the one reader, and the writers that fill a file in. See docs/reference/files.md."""
 
 from fewpair.corpus.documents import Catalogue, Document, Segmented, Table
 from fewpair.corpus.labels import merge_labels

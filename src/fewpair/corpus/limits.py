@@ -1,4 +1,4 @@
-"""Limits far above real use, so that a damaged or hostile file is refused quickly. See docs/files.md."""
+"""Limits far above real use, so that a damaged or hostile file is refused quickly."""
 
 from fewpair.common.errors import InputError
 

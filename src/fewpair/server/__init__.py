@@ -1,1 +1,1 @@
-"""`fewpair serve`: the LibreTranslate interface, /classify and a page. See docs/serve.md."""
+"""`fewpair serve`: the LibreTranslate interface, /classify and a page. See docs/how-to/serve.md."""

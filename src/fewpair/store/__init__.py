@@ -1,4 +1,4 @@
-"""The model folder: versioned, replaced atomically, and free of pickles. See docs/model-format.md."""
+"""The model folder: versioned, replaced atomically, and free of pickles."""
 
 from fewpair.store.folder import claim, load, save
 

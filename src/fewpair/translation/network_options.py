@@ -12,7 +12,7 @@ Config = TypeVar("Config")
 
 @dataclass(frozen=True)
 class NetworkOptions:
-    """None is chosen from the method and the data. docs/neural.md says what each option does."""
+    """None is chosen from the method and the data."""
 
     vocabulary: int | None = None
     longest: int = 256

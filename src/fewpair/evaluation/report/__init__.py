@@ -1,1 +1,1 @@
-"""`evaluate --report`: one HTML page that needs no other file. See docs/report.md."""
+"""`evaluate --report`: one HTML page that needs no other file. See docs/how-to/evaluate.md."""

@@ -16,18 +16,22 @@ from fewpair.translation.network_options import NetworkOptions
 
 @dataclass(frozen=True)
 class CountsOptions:
-    """The `[counts]` table. None is chosen from the unit."""
+    """The `[counts]` table sets the phrase-based system."""
 
     order: int | None = None
-    """Of the language model."""
+    """The length of the language model's n-grams. By default it is 4, or 7 for letters."""
     longest_phrase: int | None = None
+    """The most tokens in a source phrase. By default it is 4, or 6 for letters."""
     window: int | None = None
-    """How far past the first untranslated token the search may reach. 0 keeps the source's order."""
+    """The distortion limit: how far past the first untranslated token the search may reach. 0 keeps the
+    source's order. By default it is 5, or 0 for letters."""
     beam: int = 12
+    """How many hypotheses each stack keeps. Where word orders differ much, the default is tried against
+    24."""
     induction_rounds: int = 2
-    """Of growing a dictionary from the two unpaired texts. 0 turns it off."""
+    """How often the dictionary is grown from the two unpaired texts. 0 turns guessing from contexts off."""
     most_characters: int = 200_000_000
-    """Of each unpaired text. More is sampled."""
+    """The most text of each side that counts learn from. A longer text is sampled evenly, with a warning."""
 
     def __post_init__(self) -> None:
         require_positive(self, "most_characters")
@@ -45,19 +49,32 @@ class CountsOptions:
 
 @dataclass(frozen=True)
 class Options:
+    """These keys stand before any table, and apply to the whole run."""
+
     method: str = "auto"
+    """`auto` trains counts, and goes on to a network if `minutes` or `steps` is set. `counts` never does. The
+    published neural methods are `transformer`, `noisy-channel`, `lstm`, `ssnt`, `fmae`, `denoising`,
+    `latent`, `latent-matching` and `cross-aligned`."""
     unit: Literal["auto", "word", "subword", "char"] = "auto"
+    """The tokens that text is cut into. `auto` goes by the look of each side, and in doubt by a short trial
+    on the dev pairs."""
     metric: Literal["auto"] | MetricName = "auto"
-    """What tuning and selection go by."""
+    """The metric for tuning and selection. `auto` takes chrF wherever BLEU would be near zero, and the
+    summary says why."""
     relation: Literal["auto", "cipher", "style", "languages"] = "auto"
-    """Without pairs: what the two texts are to each other."""
+    """What the two texts are to each other, when there are no pairs."""
     paired_share: float | None = None
     """For studies: only this share of the pairs stay pairs, and the rest become unpaired text."""
     source_lang: str | None = None
+    """The source's language code. It picks a column and names that side of the model. By default it comes
+    from the file."""
     target_lang: str | None = None
+    """The target's language code, which is used in the same way."""
     copy: list[str] | None = None
-    """The kinds of span that must come out unchanged. None learns them from the pairs."""
+    """The kinds of span that must come out unchanged, out of `tag`, `url`, `placeholder`, `emoji`, `number`
+    and `code`. By default they are learned from the pairs."""
     split_sentences: bool | None = None
+    """Whether a paragraph is translated sentence by sentence. By default the pairs decide."""
     pretrained: str | None = None
     """A translation model, a language model or a multilingual encoder: a Hugging Face name, or a folder."""
     fine_tune: bool = True
@@ -65,8 +82,10 @@ class Options:
     lora_rank: int = 16
     """The rank of the LoRA matrices that fine-tuning learns. 0 trains all weights."""
     source_tag: str | None = None
+    """A pretrained translation model's own tag for the source language, such as `lug_Latn`. By default it
+    follows from `source_lang`."""
     target_tag: str | None = None
-    """A pretrained translation model's own tags for the two languages, such as "lug_Latn"."""
+    """The same model's tag for the target language."""
     llm: str | None = None
     """The address of a server with the OpenAI chat interface. It is never saved."""
     llm_model: str | None = None
@@ -74,11 +93,18 @@ class Options:
     vectors: str | None = None
     """A GloVe or fastText text file, for the embeddings of networks to start from."""
     minutes: float | None = None
+    """A limit on the wall time of the whole run. Counts leave out optional work to fit it."""
     steps: int | None = None
+    """The step at which each network stops. It cannot be combined with `minutes`."""
     seed: int = 0
+    """The seed of all random choices."""
     threads: int | None = None
+    """How many cores to use. The default is all."""
     device: str = "auto"
+    """Where networks are trained: `cpu`, `cuda`, `cuda:1` and so on. `auto` takes a CUDA GPU if there is
+    one."""
     resume: bool = False
+    """Whether to go on from the checkpoints in the model folder."""
     counts: CountsOptions = field(default_factory=CountsOptions)
     network: NetworkOptions = field(default_factory=NetworkOptions)
     matching: MatchingOptions = field(default_factory=MatchingOptions)

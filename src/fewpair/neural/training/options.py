@@ -62,23 +62,43 @@ Outputs = Literal["soft", "gumbel", "greedy"]
 
 @dataclass(frozen=True)
 class MatchingOptions:
-    """The `[matching]` table, of feature matching and its rivals. docs/fmae.md says what each option does."""
+    """The `[matching]` table sets feature matching auto-encoders and their rivals."""
 
     additions: list[Addition] = field(default_factory=lambda: list(get_args(Addition)))
-    """What is added to the method as published."""
+    """What is added to the method as published. By default all five are."""
     penalty: float = 1.0
+    """The weight λ of the feature matching penalty, or of a rival method's own second term."""
     supervised: float = 1.0
+    """The weight of the likelihood of the pairs."""
     layers: list[int] = field(default_factory=lambda: [0])
+    """The layers that are matched. 0 is the embedding layer, and n sets the encoder's n-th layer against the
+    decoder's n-th from the end."""
     critic_layers: int = 1
+    """How many layers a critic has."""
     critic_clip: float = 1.5
+    """The critic's weights stay within this value over the width. From about 2.5, the penalty swamps the
+    reconstruction."""
     outputs: Outputs = "gumbel"
+    """What a free-running decoder reads back: a mixture of embeddings, or that of a drawn or the best
+    token."""
     temperature: float = 1.0
+    """The temperature of the softmax behind `outputs`."""
     warm_share: float = 0.7
+    """The share of the time in which the network learns from the counts. 0 starts from random weights."""
     mapping: Literal["auto", "table", "transformer", "both"] = "auto"
+    """The kind of mapping, or `both` in turn. `auto` is `both` if `warm_share` is 0, there is unpaired text
+    and `additions` is not empty. Otherwise it is `transformer`."""
     words: int = 1000
+    """The size of the last word table. A step with a fixed penalty costs its cube, and a checkpoint its
+    square."""
     table_critics: list[TableCritic] | None = None
+    """The word tables' penalties, which are summed. At most one of `windows` and `attention` can be given.
+    The default is `bigrams`, and with pairs also `cooccurrence`."""
     table_loss: Literal["logistic", "wasserstein"] = "logistic"
+    """The loss of a word table's learned critic. `wasserstein` also clips its weights, by `critic_clip`."""
     identity: float = 0.0
+    """The weight on the share of tokens that a table changes. Set it for a change of style, where most words
+    should stay."""
 
     def __post_init__(self) -> None:
         require_positive(self, "critic_layers", "critic_clip", "temperature", "words")

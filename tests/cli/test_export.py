@@ -1,4 +1,3 @@
-import kenlm
 import pytest
 from toy import LEXICON
 
@@ -16,6 +15,7 @@ def test_the_dictionary_lists_each_words_translation_first(cli, toy_folder):
 
 
 def test_kenlm_reads_the_language_model_of_either_direction(cli, toy_folder, tmp_path):
+    kenlm = pytest.importorskip("kenlm")
     for flags, word in ([], LEXICON[0][1]), (["--reverse"], LEXICON[0][0]):
         assert cli("export", toy_folder, "--arpa", tmp_path / "lm.arpa", *flags).status == 0
         assert word in kenlm.Model(str(tmp_path / "lm.arpa"))

@@ -1,6 +1,5 @@
 import random
 
-import kenlm
 import numpy as np
 import pytest
 from toy import write_lines
@@ -27,6 +26,7 @@ def scores(model, texts):
 
 @pytest.mark.parametrize(("unit", "order", "lines"), SIZES)
 def test_kenlm_scores_the_arpa_export_alike(toy, tmp_path, unit, order, lines):
+    kenlm = pytest.importorskip("kenlm")
     model = model_of(toy.target_text[:lines], unit, order)
     oracle = kenlm.Model(str(write_lines(tmp_path / "model.arpa", arpa_lines(model))))
     texts = [target for _, target in toy.test] + ["The zebra, žluť!", ""]

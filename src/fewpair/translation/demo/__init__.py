@@ -1,14 +1,12 @@
 """The data of `fewpair demo`: spellings and pronunciations from the CMU Pronouncing Dictionary."""
 
+import lzma
 import random
 from dataclasses import dataclass
-from importlib.metadata import distribution
-from pathlib import Path
+from importlib.resources import files
 
-from fewpair.common.errors import require_extra
 from fewpair.common.types import Pair
 
-DICTIONARY = "pocketsphinx/model/en-us/cmudict-en-us.dict"
 PAIRS, DEV, TEST = 500, 200, 1000
 
 
@@ -24,10 +22,9 @@ class DemoData:
 
 
 def demo_data() -> DemoData:
-    require_extra("demo", "pocketsphinx", "The demo")
-    text = Path(str(distribution("pocketsphinx").locate_file(DICTIONARY))).read_text(encoding="utf-8")
+    text = lzma.decompress(files(__name__).joinpath("cmudict.txt.xz").read_bytes()).decode()
     lines = (line.partition(" ") for line in text.splitlines())
-    entries = [Pair(sounds, word) for word, _, sounds in lines if word.isalpha()]
+    entries = [Pair(sounds, word) for word, _, sounds in lines]
     random.Random(0).shuffle(entries)
     pairs, dev, test = (
         entries[:PAIRS],

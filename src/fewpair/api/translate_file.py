@@ -16,7 +16,7 @@ from fewpair.api.load import as_translator, name_of
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
-from fewpair.common.progress import log, task
+from fewpair.common.progress import amount, log, task
 from fewpair.common.workers import in_processes
 from fewpair.corpus import Catalogue, Document, ReadOptions, Segmented, open_document, read_terms
 from fewpair.corpus.documents import TableWithBlanks
@@ -191,9 +191,9 @@ class _Job:
         self.result.texts -= len(failed)
         self.result.failed += keys
         if isinstance(document, Catalogue):
-            log.info("Filled %d empty texts, and marked their entries for review.", done)
+            log.info("Filled %s, marked for review.", amount(done, "empty text"))
         else:
-            log.info("%s: translated %d segments.", document.name, done)
+            log.info("%s: translated %s.", document.name, amount(done, "segment"))
         if failed:
             shown = "; ".join(key[:60] for key in keys[:SHOWN_FAILURES])
             log.warning(

@@ -8,6 +8,7 @@ from typer import Option
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 from fewpair.cli.train import dev_text
+from fewpair.common.progress import amount
 
 Files = list[Path] | None
 
@@ -49,6 +50,7 @@ def update(
     if added := [label for label in new.get("labels", ()) if label not in old["labels"]]:
         tell(f"  Added {', '.join(added)}.")
     if pairs:
-        tell(f"  Took in {sum(each['used'] for each in new['updates'][-1]['pairs']):,} pairs.")
+        used = sum(each["used"] for each in new["updates"][-1]["pairs"])
+        tell(f"  Took in {amount(used, 'pair')}.")
     if new.get("dev") is not old.get("dev"):
         tell(f"  With the new language model: {dev_text(new['dev'])}, from {old['dev']['score']:.1f}.")

@@ -19,6 +19,11 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
     return display(description, total) if display else nullcontext(lambda _: None)
 
 
+def amount(count: int, noun: str) -> str:
+    """For messages: "1 pair", or "1,200 pairs"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 @contextmanager
 def shown_on(display: Display | None) -> Iterator[None]:
     token = _display.set(display)

@@ -37,7 +37,10 @@ def _all_marks(given: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
 
 @dataclass(frozen=True)
 class Translation:
+    """What a translator makes of one text."""
+
     text: str
+    """The translation."""
     scores: dict[str, float] = field(default_factory=dict)
     """Each part's score, their weighted `total`, and the source's `familiarity`: its log p(x) per token."""
     confidence: float = 1.0

@@ -37,10 +37,10 @@ def test_kenlm_scores_the_arpa_export_alike(toy, tmp_path, unit, order, lines):
 @pytest.mark.parametrize(("unit", "order", "lines"), SIZES)
 def test_next_word_probabilities_sum_to_one(toy, unit, order, lines):
     model = model_of(toy.target_text[:lines], unit, order)
-    slots, suffix, backoff, start = model.ngrams.automaton
+    states, arcs, start = model.ngrams.automaton
     words = [word for word in range(len(model.vocabulary)) if word != START]
-    for state in [start, *random.Random(0).choices(range(len(suffix)), k=30)]:
-        total = sum(np.exp(advance(slots, suffix, backoff, state, word)[0]) for word in words)
+    for state in [start, *random.Random(0).choices(range(len(states) - 1), k=30)]:
+        total = sum(np.exp(advance(states, arcs, state, word)[0]) for word in words)
         assert total == pytest.approx(1, abs=1e-4)
 
 

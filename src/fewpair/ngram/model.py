@@ -9,19 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
-from fewpair.text.vocabulary import END, START, RaggedIds
+from fewpair.common.compute import Floats, Ints, compiled, compiled_step
+from fewpair.text.vocabulary import END, START, UNKNOWN, RaggedIds
 
 ROOT = 0
-# One slot is 16 bytes, so that a look-up touches one cache line.
-SLOT = np.dtype([("key", np.int64), ("log_probability", np.float32), ("state", np.int32)])
+# A state's arcs run from its `first_arc` to that of the next state.
+STATE = np.dtype([("first_arc", np.int32), ("suffix", np.int32), ("backoff", np.float32)])
+ARC = np.dtype([("word", np.int32), ("log_probability", np.float32), ("state", np.int32)])
 
 
 class Automaton(NamedTuple):
-    slots: np.ndarray
-    """An open-addressed hash table of n-grams, by context and word."""
-    suffix: Ints
-    backoff: Floats
+    states: np.ndarray
+    arcs: np.ndarray
+    """One for each n-gram, sorted by context and word. A search tries many words after one context, so
+    this keeps to the processor's cache, where a hash table would not."""
     start: int
 
 
@@ -48,9 +49,12 @@ class NgramModel:
 
     @cached_property
     def automaton(self) -> Automaton:
-        slots = np.zeros(2 * len(self.word), SLOT)
-        start = _fill(slots, self.context, self.word, self.suffix, self.log_probability, self.backoff)
-        return Automaton(slots, self.suffix, self.backoff, start)
+        states, arcs = np.zeros(len(self.word) + 1, STATE), np.empty(len(self.word) - 1, ARC)
+        states["suffix"][:-1], states["backoff"][:-1] = self.suffix, self.backoff
+        # Our own models are in this order already, and a stable sort sees that in one pass.
+        nodes = 1 + np.argsort((self.context[1:].astype(np.int64) << 32) + self.word[1:], kind="stable")
+        start = _fill(states, arcs, nodes, self.context, self.word, self.log_probability)
+        return Automaton(states, arcs, start)
 
     def state_after(self, ids: Ints) -> int:
         """The state once a sentence has opened with these words."""
@@ -66,66 +70,59 @@ class NgramModel:
         return np.add.reduceat(self.score_tokens(sentences), firsts)
 
 
-@compiled_step
-def _key(context: int, word: int) -> int:
-    return (np.int64(context) << 32) + word + 1  # type: ignore[return-value]
-
-
-@compiled_step
-def _find(slots: np.ndarray, key: int) -> int:
-    """The slot that holds `key`, or the empty one where it would go."""
-    slot = (key * GOLDEN >> 33 & 0x7FFFFFFF) * len(slots) >> 31
-    while slots[slot]["key"] != key and slots[slot]["key"] != 0:
-        slot = slot + 1 if slot + 1 < len(slots) else 0
-    return slot
-
-
 @compiled
 def _fill(
-    slots: np.ndarray, context: Ints, word: Ints, suffix: Ints, log_probability: Floats, backoff: Floats
+    states: np.ndarray, arcs: np.ndarray, nodes: Ints, context: Ints, word: Ints, log_probability: Floats
 ) -> int:
-    # An n-gram that nothing extends acts as its suffix. Short states let more hypotheses recombine.
-    matters = backoff != 0
-    for node in context:
-        matters[node] = True
+    for node in nodes:
+        states[context[node] + 1]["first_arc"] += 1
     state = np.zeros(len(word), np.int32)
-    for node in range(1, len(word)):
-        state[node] = node if matters[node] else state[suffix[node]]
-        key = _key(context[node], word[node])
-        slot = slots[_find(slots, key)]
-        slot["key"], slot["log_probability"], slot["state"] = key, log_probability[node], state[node]
+    for node in range(len(word)):
+        # An n-gram that nothing extends acts as its suffix. Short states let more hypotheses recombine.
+        matters = states[node + 1]["first_arc"] or states[node]["backoff"]
+        state[node] = node if matters else state[states[node]["suffix"]]
+        states[node + 1]["first_arc"] += states[node]["first_arc"]
+    for at, node in enumerate(nodes):
+        arc = arcs[at]
+        arc["word"], arc["log_probability"], arc["state"] = word[node], log_probability[node], state[node]
     return int(state[1 + START])
 
 
 @compiled_step
-def advance(slots: np.ndarray, suffix: Ints, backoff: Floats, state: int, word: int) -> tuple[float, int]:
+def advance(states: np.ndarray, arcs: np.ndarray, state: int, word: int) -> tuple[float, int]:
     """log p(word | state) and the next state. A word that the model lacks is read as unknown."""
     total = 0.0
-    while True:
-        slot = slots[_find(slots, _key(state, word))]
-        if slot["key"] != 0:
-            return total + slot["log_probability"], slot["state"]
-        if state == ROOT:
-            return total + slots[_find(slots, _key(ROOT, 0))]["log_probability"], ROOT
-        total += backoff[state]
-        state = suffix[state]
+    while state != ROOT:
+        at = np.int64(states[state]["first_arc"])
+        count = states[state + 1]["first_arc"] - at
+        while count > 1:  # A binary search, written so that it compiles without branches.
+            half = count >> 1
+            at += half * (arcs[at + half]["word"] <= word)
+            count -= half
+        if count and arcs[at]["word"] == word:
+            return total + arcs[at]["log_probability"], arcs[at]["state"]
+        total += states[state]["backoff"]
+        state = states[state]["suffix"]
+    if not 0 <= word < states[ROOT + 1]["first_arc"]:
+        return total + arcs[UNKNOWN]["log_probability"], ROOT
+    return total + arcs[word]["log_probability"], arcs[word]["state"]
 
 
 @compiled
 def _score_tokens(automaton: Automaton, ids: Ints, offsets: Ints) -> Floats:
-    slots, suffix, backoff, start = automaton
+    states, arcs, start = automaton
     scores = np.empty(len(ids) + len(offsets) - 1)
     for sentence in range(len(offsets) - 1):
         state, end = start, offsets[sentence + 1]
         for position in range(offsets[sentence], end + 1):
             word = ids[position] if position < end else END
-            scores[position + sentence], state = advance(slots, suffix, backoff, state, word)
+            scores[position + sentence], state = advance(states, arcs, state, word)
     return scores
 
 
 @compiled
 def _state_after(automaton: Automaton, ids: Ints) -> int:
-    slots, suffix, backoff, state = automaton
+    states, arcs, state = automaton
     for word in ids:
-        _, state = advance(slots, suffix, backoff, state, word)
+        _, state = advance(states, arcs, state, word)
     return state

@@ -103,7 +103,8 @@ class PhraseTable:
 
     def find(self, keys: Ints) -> tuple[Ints, Ints]:
         """The first row of each key, and how many it has."""
-        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        distinct, which = np.unique(keys, return_inverse=True)  # In order, they are found far sooner.
+        at = np.minimum(np.searchsorted(self.keys, distinct), len(self.keys) - 1)[which.reshape(keys.shape)]
         return self.first_rows[at], np.where(
             self.keys[at] == keys, self.first_rows[at + 1] - self.first_rows[at], 0
         )

@@ -6,6 +6,8 @@ reported ones, since words are cut more simply and counts are smoothed.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -19,6 +21,7 @@ MetricName = Literal["bleu", "chrf", "rouge", "accuracy"]
 
 _WORD = regex.compile(rf"(?V1){SYLLABLE}|{RUN}")
 _TOKEN = regex.compile(rf"(?V1){SYLLABLE}|{RUN}(?:['’_-]{RUN})*|\S")
+_words_in = lru_cache(1 << 16)(_WORD.findall)
 SMOOTHING = 0.1
 
 
@@ -38,7 +41,7 @@ class Metric:
 
 def written_words(text: str) -> list[str]:
     """The words of any script, without punctuation."""
-    return list(_WORD.findall(text))
+    return list(chain.from_iterable(map(_words_in, text.split())))
 
 
 def plain_words(text: str) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import chain, count, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -45,8 +45,10 @@ class RaggedIds(NamedTuple):
 
     def sums(self, values: ArrayLike) -> Floats:
         """Of a value, or a row of values, for each token."""
-        before = np.insert(np.cumsum(values, axis=0, dtype=float), 0, 0, axis=0)
-        return np.diff(before[self.offsets], axis=0)
+        rows, is_filled = np.asarray(values), self.lengths > 0
+        sums = np.zeros((self.size, *rows.shape[1:]))
+        sums[is_filled] = np.add.reduceat(rows[: self.offsets[-1]], self.offsets[:-1][is_filled], dtype=float)
+        return sums
 
     def counts(self, vocabulary_size: int) -> Ints:
         return np.sum([np.bincount(each.ids, minlength=vocabulary_size) for each in self.pieces()], axis=0)  # type: ignore[no-any-return]
@@ -92,6 +94,5 @@ class Vocabulary:
         return {token: index for index, token in enumerate(self.tokens)}
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> RaggedIds:
-        find = self.ids.get
-        ids = np.array([find(token, UNKNOWN) for sentence in sentences for token in sentence], np.int32)
+        ids = np.fromiter(map(self.ids.get, chain.from_iterable(sentences), repeat(UNKNOWN)), np.int32)
         return RaggedIds(ids, np.cumsum([0, *map(len, sentences)], dtype=np.int64))

@@ -170,7 +170,7 @@ def _fit_in_places(
     words: Ints,
 ) -> Floats:
     """Σ log p(word, what follows | what precedes) / p(what follows | nothing), over each word's places."""
-    slots, suffix, backoff, start = model
+    states, arcs, start = model
     totals = np.zeros(len(words))
     for index in range(len(words)):
         for place in places[firsts[index] : firsts[index] + uses[index]]:
@@ -178,9 +178,9 @@ def _fit_in_places(
             state, alone = start if place - begin < ORDER - 1 else 0, 0
             for at in range(max(begin, place - ORDER + 1), min(place + ORDER, end + 1)):
                 word = words[index] if at == place else text[at] if at < end else END
-                score, state = advance(slots, suffix, backoff, state, word)
+                score, state = advance(states, arcs, state, word)
                 totals[index] += score if at >= place else 0
                 if at > place:
-                    score, alone = advance(slots, suffix, backoff, alone, word)
+                    score, alone = advance(states, arcs, alone, word)
                     totals[index] -= score
     return totals

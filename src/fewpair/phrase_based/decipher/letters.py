@@ -48,14 +48,14 @@ def letter_key(cipher: Text, plain: Text, seed: int) -> Ints:
 @compiled
 def _anneal(model: Automaton, text: Ints, key: Ints, moves: Ints, allowances: np.ndarray) -> float:
     """Try each swap on `key`, and keep it if it loses less than its allowance. Returns the last score."""
-    slots, suffix, backoff, _ = model
+    states, arcs, _ = model
     kept = -np.inf
     for move in range(len(moves)):
         one, other = moves[move]
         key[one], key[other] = key[other], key[one]
         total, state, least = 0.0, 0, kept - allowances[move]
         for letter in text:
-            score, state = advance(slots, suffix, backoff, state, key[letter])
+            score, state = advance(states, arcs, state, key[letter])
             total += score
             if total < least:
                 break

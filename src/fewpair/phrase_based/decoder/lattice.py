@@ -80,14 +80,14 @@ class ScoredOptions:
         orientations = spans.orientations(sources, table)
         lattice = Lattice(
             sources.forms.offsets,
-            options[kept],
+            options.take(kept),
             words.ids,
             outputs,
             np.searchsorted(starts[kept], np.arange(len(sources.tokens) + 1)),
             spans.reach(sources, window),
             orientations * np.array([[weights.get("entering", 0)], [weights.get("leaving", 0)]], "f4"),
         )
-        return cls(lattice, rows[kept], literals, features[kept], words.take(kept), orientations)
+        return cls(lattice, rows[kept], literals, features.take(kept, axis=0), words.take(kept), orientations)
 
     def path_features(self, paths: RaggedIds, owners: Ints, model: LanguageModel) -> Floats:
         """Columns: the table's features, `OPTION_FEATURES` and `PATH_FEATURES`."""
@@ -118,7 +118,8 @@ def _features(
     """[option, feature]: the table's features, and then `OPTION_FEATURES`."""
     column = {name: index for index, name in enumerate([*table.feature_names, *OPTION_FEATURES])}
     features, listed = np.zeros((words.size, len(column)), np.float32), len(found.rows)
-    features[:listed, : len(table.feature_names)] = table.features[found.rows]
+    # `take` copies rows several times as fast as an index does.
+    features[:listed, : len(table.feature_names)] = table.features.take(found.rows, axis=0)
     features[:listed, column["letters"]] = from_table.sums(targets.letters[from_table.ids])
     features[:listed, column["word_bias"]] = from_table.sums(targets.biases[from_table.ids])
     features[listed:, column["letters"]] = [sum(letters_in(each.forms)) for each in found.literals]

@@ -161,13 +161,13 @@ def rank_options(
     options: np.ndarray, by_span: Ints, words: Ints, model: Automaton, lm_weight: float, most: int
 ) -> Ints:
     """Fill in each option's estimates, and return the best few of each span in the lattice's order."""
-    slots, suffix, backoff, _ = model
+    states, arcs, _ = model
     kept, size, first_of_span = np.empty_like(by_span), 0, 0
     start = end = -1
     for index in by_span:
         option, state, total, opening = options[index], ROOT, 0.0, 0.0
         for at in range(option["first"], option["past"]):
-            score, state = advance(slots, suffix, backoff, state, words[at])
+            score, state = advance(states, arcs, state, words[at])
             opening = score if at == option["first"] else opening
             total += score
         option["estimate"] = option["score"] + lm_weight * total
@@ -269,7 +269,7 @@ def _expand(
 ) -> None:
     """Offer every allowed extension of one hypothesis to the stack where it belongs."""
     _, options, words, outputs, first_options, reach, orientations = lattice
-    slots, suffix, backoff, _ = model
+    states, arcs, _ = model
     old, size = hypotheses[done, slot], len(stacks) - 1
     best = paths[done, slot, 0]["score"]
     for start in range(old["first_open"], max(reach[old["first_open"]], old["first_open"] + 1)):
@@ -298,13 +298,13 @@ def _expand(
             state, lm_score = old["state"], 0.0
             to_spare = best + jump + option["score"] + rest - stacks[now]["floor"]
             for at in range(option["first"], option["past"]):
-                score, state = advance(slots, suffix, backoff, state, words[at])
+                score, state = advance(states, arcs, state, words[at])
                 lm_score += score
                 if beam.lm_weight > 0 and beam.lm_weight * lm_score < -to_spare - ROUNDING:
                     break
             last = end
             if now == size:  # All finished hypotheses merge into one.
-                lm_score, state, last = lm_score + advance(slots, suffix, backoff, state, END)[0], 0, 0
+                lm_score, state, last = lm_score + advance(states, arcs, state, END)[0], 0, 0
             gain = jump + option["score"] + beam.lm_weight * lm_score
             if best + gain + rest < stacks[now]["floor"]:
                 continue

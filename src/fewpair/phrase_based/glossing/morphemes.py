@@ -53,7 +53,7 @@ class Segmenter:
         letters, automaton = _letters(word), self.ngrams.automaton
         if not 0 < len(letters) <= LONGEST_WORD:
             return Analysis(UNKNOWN_LETTER * LONGEST_WORD, word)
-        tables = automaton.slots, automaton.suffix, automaton.backoff
+        tables = automaton.states, automaton.arcs
         best: list[dict[int, Analysis]] = [{automaton.start: Analysis(0, "")}, *({} for _ in letters)]
         for start in range(len(letters)):
             for end, unit, gloss, cost in self._morphemes(letters, start):

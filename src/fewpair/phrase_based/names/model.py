@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import Protocol
 
 from fewpair.text.casing import Truecaser
@@ -38,8 +39,8 @@ class Names:
         for at, word in enumerate(words):
             after_name = bool(found) and found[-1] == at - 1
             if self.may_be_name(word) and (after_name or word.written.lower() not in self._known):
-                features = self.features(words, at, after_name)
-                if word.written in self.spellings or sum(self.weights.get(each, 0) for each in features) > 0:
+                weights = map(self.weights.get, self.features(words, at, after_name), repeat(0))
+                if word.written in self.spellings or sum(weights) > 0:
                     found.append(at)
         return found
 

@@ -42,11 +42,11 @@ def drafting_metric(bleu_share: float) -> Metric:
 
 def at_reference_length(system: System, dev: Sequence[Pair]) -> tuple[System, list[str]]:
     """Sets the reward for length by the secant method. Returns the outputs too."""
-    sources, wanted = [source for source, _ in dev], sum(len(target) for _, target in dev)
+    sources, wanted = [source for source, _ in dev], sum(_length(target) for _, target in dev)
     slope, last = FIRST_SLOPE, None
     for step in range(LENGTH_STEPS + 1):
         outputs, weight = system.best(sources), system.weights["length"]
-        excess = np.log(max(1, sum(map(len, outputs))) / wanted)
+        excess = np.log(max(1, sum(map(_length, outputs))) / wanted)
         if abs(excess) < TOLERANCE or step == LENGTH_STEPS or len(dev) < MIN_DEV_PAIRS:
             break
         if last:
@@ -76,3 +76,8 @@ def with_word_biases(system: System, dev: Sequence[Pair]) -> System:
         system = with_parts(system, PhraseProposer, lambda part: replace(part, word_biases=dict(biases)))
         system, outputs = at_reference_length(system, dev)
     return system
+
+
+def _length(text: str) -> int:
+    """The decoder writes no runs of spaces, and must not make up for those of a table with words."""
+    return len(" ".join(text.split()))

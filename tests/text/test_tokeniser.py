@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from toy import LEXICON
 
 from fewpair.common.types import Pair
-from fewpair.text.casing import Capitals, capitalised
+from fewpair.text.casing import Capitals, EchoedCapitals, capitalised
 from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile, learn_tokeniser
@@ -167,3 +167,31 @@ def test_no_piece_starts_with_a_vowel_sign():
 def test_a_gloss_is_no_code():
     assert "code" not in Policy.learn([Pair(f"na {n}", f"be.big {n}") for n in range(20)]).copy
     assert "code" in Policy.learn([Pair(f"na a.txt {n}", f"the a.txt {n}") for n in range(20)]).copy
+
+
+@pytest.mark.parametrize("hyphen", "-\u2010\u2011")
+def test_any_hyphen_joins_the_parts_of_a_word(hyphen):
+    line = f"the file{hyphen}name here"
+    assert learn_tokeniser([line], "word").forms(line) == line.split()
+
+
+def test_a_compound_is_not_cut_before_a_vowel_sign():
+    morphology = Morphology({"नगरक": 50, "िताब": 50, "किताब": 50, "नगरी": 50}, [], [""])
+    assert morphology.parts("नगरकिताब") == ["नगरकिताब"]
+    assert morphology.parts("नगरीकिताब") == ["नगरी", "किताब"]
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("Delete no files", "Keine DATEI löschen", "Keine Datei löschen"),
+        ("List it", "LISTE es", "Liste es"),
+        ("Delete FILE", "DATEI löschen", "DATEI löschen"),
+        ("Use --file=DATEI", "Nimm --file=DATEI", "Nimm --file=DATEI"),
+        ("An american file", "Eine US DATEI", "Eine US Datei"),
+    ],
+)
+def test_a_word_is_in_capitals_only_where_its_source_is(source, output, expected):
+    pairs = [("read FILE", "lies DATEI"), ("a LIST", "eine LISTE"), ("the USA", "die US")]
+    pairs.append(("so list us a file", "so liste us eine Datei"))
+    assert EchoedCapitals.learn([Pair(*pair) for pair in pairs]).removed(source, output) == expected

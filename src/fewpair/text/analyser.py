@@ -82,6 +82,10 @@ class Analyser:
     def _whole(self) -> frozenset[str]:
         return frozenset(self.whole_words)
 
+    @cached_property
+    def _hyphen(self) -> "regex.Pattern[str]":
+        return regex.compile(f"[{regex.escape(self.tokeniser.hyphens)}]")
+
     def _name_and_ending(self, token: Token) -> list[Token]:
         match = NAME_AND_ENDING.fullmatch(token.written)
         if match is None or match["ending"] not in self.name_endings:
@@ -94,7 +98,7 @@ class Analyser:
         word, counts = token.form.lower(), self.morphology.counts
         if word in self._whole or not word[0].isalnum():
             return [token]
-        halves = word.split("-")
+        halves = self._hyphen.split(word)
         if len(halves) == 1 or min(counts.get(half, 0) for half in halves) <= counts.get(word, 0):
             halves = [word]
         parts = [part for half in halves for part in self.morphology.parts(half)]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import regex
 
@@ -122,6 +123,47 @@ class Capitals:
 
     def wanted(self, source: str) -> bool:
         return self.after[_opening(source)]
+
+
+@dataclass(eq=False)
+class EchoedCapitals:
+    """Words that the targets have in capitals only because their sources do, as in "FILE" and "DATEI"."""
+
+    causes: dict[str, tuple[str, ...]]
+    """For each such word, the source words in capitals that it comes with."""
+    usual: dict[str, str]
+
+    @classmethod
+    def learn(cls, pairs: Sequence[Pair]) -> "EchoedCapitals":
+        capitals = [[set(_IN_CAPITALS.findall(side)) for side in pair] for pair in pairs]
+        counts = Counter(word for _, theirs in capitals for word in theirs)
+        together = Counter(both for ours, theirs in capitals for both in product(ours, theirs))
+        causes: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
+        for (ours, theirs), count in together.items():
+            if 2 * count >= counts[theirs]:
+                causes[theirs] += (ours,)
+        words = Counter(word for _, target in pairs for word in _WORD.findall(target)[1:])
+        usual = {word.upper(): word for word, _ in reversed(words.most_common()) if not word.isupper()}
+        return cls({word: each for word, each in causes.items() if word in usual}, usual)
+
+    @staticmethod
+    def may_be_in(output: str) -> bool:
+        """A quick test, so that most texts need not wait for `learn`."""
+        return not output[1:].islower() and bool(_IN_CAPITALS.search(output))
+
+    def removed(self, source: str, output: str) -> str:
+        """Where the source has the word in its usual case, so does the output."""
+        words, spans = _WORD.findall(source), find_spans(output)
+
+        def recased(word: regex.Match) -> str:
+            forms = [each for each in words if each.upper().startswith(self.causes.get(word[0], ()))]
+            is_protected = any(span.start <= word.start() < span.end for span in spans)
+            if not forms or any(map(_IN_CAPITALS.match, forms)) or word[0] in words or is_protected:
+                return str(word[0])
+            usual = self.usual[word[0]]
+            return capitalised(usual) if word.start() == 0 and source[0].isupper() else usual
+
+        return str(_IN_CAPITALS.sub(recased, output))
 
 
 def capitalised(text: str) -> str:

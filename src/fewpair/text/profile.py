@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import regex
 
 from fewpair.text.casing import Truecaser
+from fewpair.text.scripts import HYPHENS
 from fewpair.text.subwords import WordPieces
 from fewpair.text.tokeniser import Tokeniser, Unit, chunks, clitic_and_host
 
@@ -74,7 +75,7 @@ def learn_tokeniser(lines: Sequence[str], unit: Unit, masked: Sequence[str] = ()
     profile = Profile.of(lines)
     spaced = unit == "word" or (unit == "subword" and profile.spaced)
     letters = profile.letters + ("'’" if spaced and _apostrophe_is_a_letter(lines) else "")
-    plain = Tokeniser(unit, spaced, profile.caseless, letters, list(masked))
+    plain = Tokeniser(unit, spaced, profile.caseless, letters, list(masked), hyphens=HYPHENS)
     if unit == "char":
         return plain
     first_chunks: Counter[str] = Counter()

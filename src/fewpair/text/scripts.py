@@ -14,6 +14,7 @@ UNSEGMENTED = rf"{CJK}\p{{Line_Break=Complex_Context}}"
 UNSPACED = rf"{UNSEGMENTED}{SOUTHEAST_ASIAN}\p{{Tibetan}}"
 """All scripts that put no space between words."""
 DIRECTION_MARKS = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+HYPHENS = "-\u2010\u2011"
 SENTENCE_MARKS = r"\p{Sentence_Terminal}།༎។៕"
 
 INVISIBLES = "\xad\u0640\u200b\u2060\ufeff"

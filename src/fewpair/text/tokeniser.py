@@ -60,6 +60,8 @@ class Tokeniser:
     pieces: WordPieces | None = None
     presplit: bool = False
     """Spaces already separate all tokens, so what stands between two is never cut."""
+    hyphens: str = "-"
+    """Those that join the parts of one word."""
 
     def cut(self, text: str) -> list[Token]:
         tokens: list[Token] = []
@@ -103,7 +105,8 @@ class Tokeniser:
     def _piece(self) -> "regex.Pattern[str]":
         letters = rf"[\p{{L}}\p{{M}}\p{{N}}_\u200c\u200d{regex.escape(self.letters)}]+"
         # A word with an apostrophe inside may end in one, as "k'ab'" does.
-        word = rf"{letters}(?:-{letters})*(?:['’]{letters}(?:[-'’]{letters})*['’]?)?"
+        hyphens = regex.escape(self.hyphens)
+        word = rf"{letters}(?:[{hyphens}]{letters})*(?:['’]{letters}(?:[{hyphens}'’]{letters})*['’]?)?"
         return regex.compile(rf"({word})|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
 
     def _split(self, chunk: str) -> list[tuple[str, int]]:

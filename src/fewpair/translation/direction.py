@@ -14,7 +14,7 @@ from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.sampling import draw
 from fewpair.scoring.system import System
 from fewpair.text.accelerators import Accelerator, without_accelerator
-from fewpair.text.casing import Truecaser
+from fewpair.text.casing import EchoedCapitals, Truecaser
 from fewpair.text.glossary import Glossary
 from fewpair.text.layout import Piece, pieces_of
 from fewpair.text.memory import Memory
@@ -151,6 +151,8 @@ class Direction:
         if self.policy.is_prose:
             mended = self._punctuation.mended(Places(query.text, candidate.alignment), text)
             mended = self._truecaser.with_emphasis(query.text, mended, candidate.alignment)
+            if EchoedCapitals.may_be_in(mended):
+                mended = self._echoed_capitals.removed(query.text, mended)
             if mended != text and repaired(query, mended, kinds) == mended:
                 text = mended
         if sentence.is_shouted:
@@ -233,6 +235,10 @@ class Direction:
     @cached_property
     def _punctuation(self) -> Punctuation:
         return Punctuation(self._sample, self.policy)
+
+    @cached_property
+    def _echoed_capitals(self) -> EchoedCapitals:
+        return EchoedCapitals.learn(self._sample)
 
     @cached_property
     def _spelled_numbers(self) -> SpelledNumbers | None:

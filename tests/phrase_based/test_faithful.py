@@ -10,6 +10,7 @@ import fewpair
 from fewpair.common.types import Pair
 from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.calibration import at_reference_length
 from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
@@ -72,6 +73,24 @@ def test_no_phrase_takes_in_a_stray_negation():
     assert "nicht öffne" not in found
 
 
+def test_a_negation_stays_with_the_word_that_calls_for_it_though_it_has_no_link():
+    pairs = [(f"cannot v{n}", f"kann nicht w{n}") for n in range(12)] + [("good", "gut")] * 40
+    bitext = bitext_of(pairs)
+    theirs = np.flatnonzero(bitext.target.ids != bitext.targets.ids["nicht"])
+    table = learn_phrases(
+        bitext, Links(np.arange(len(theirs)), theirs, np.ones(len(theirs))), Dictionary(), 4
+    )
+    found = {" ".join(table.row(row)[0]) for row in range(len(table.features))}
+    assert {"kann nicht", "kann nicht w1", "w1"} <= found
+    assert "nicht w1" not in found
+
+
+def test_runs_of_spaces_in_the_references_are_not_made_up_for_with_words(toy, toy_model):
+    spread = [Pair(source, target.replace(" ", "    ")) for source, target in toy.dev]
+    plain, wide = (at_reference_length(toy_model.forward.system, dev)[0].weights for dev in (toy.dev, spread))
+    assert wide == plain
+
+
 def test_a_stray_link_does_not_make_a_word_of_punctuation():
     found = translations([("a : b", "x : y")] * 5 + [("a : b", "x including y")], set())
     assert "including" not in found
@@ -127,3 +146,12 @@ def test_an_unknown_word_after_a_number_is_not_taken_for_one_that_looks_like_it(
     counted, plain = model.translate(["na 20 kilometer wa", "na kilogramms wa"])
     assert "20 kilometer" in counted.text
     assert (plain.text, plain.marks["guessed"]) == ("the kilograms a", ["kilogramms"])
+
+
+@pytest.mark.parametrize("mark", [": ", "; ", " – ", " = ", "/", " * "])
+def test_no_word_moves_across_a_mark_that_parts_a_sentence(toy, toy_model, mark):
+    """Without the mark, the adjective goes before its noun."""
+    words = next(source.split() for source, _ in toy.pairs if " wa " in source)
+    noun, adjective = (dict(LEXICON)[word] for word in words[1:3])
+    (result,) = toy_model.translate([" ".join(words).replace(f" {words[2]}", mark + words[2])])
+    assert f"{noun}{mark}{adjective}" in result.text

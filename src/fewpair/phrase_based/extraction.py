@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.common.compute import Floats, Ints, compiled, ranges
 from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
@@ -13,7 +14,7 @@ from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_
 from fewpair.text.protected import KINDS
 from fewpair.text.spelling import is_name, is_punctuation, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each side.
 
@@ -67,6 +68,7 @@ def _leaks(reach: Ints, start: int, end: int) -> bool:
 # These were set on the dev files of the five real sets.
 MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is.
 MIN_HABIT_COUNT, MIN_HABIT_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
+MIN_SHARE_CALLED_FOR, MIN_LIFT = 0.6, 3  # For a source word to call for a target word.
 STEM = 4  # Letters of a target word.
 LONE_LINK = 0.1  # A link counts a little by itself, so that a word seen only in a phrase has a translation.
 
@@ -134,6 +136,7 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
             )
             == 0
         )
+        fits[: len(extracted)] &= ~_borrows(extracted, _callers(bitext, loose_target))
     start, end, left, right = spans[fits].T
 
     first_link, link_bits = np.full(len(targets), len(forms)), np.zeros(len(targets), np.int64)
@@ -176,6 +179,46 @@ def _without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
     needed = np.maximum(MIN_HABIT_COUNT, MIN_HABIT_SHARE * np.bincount(bitext.source.ids)[ours])
     kept = ~is_mixed | (counts[word_pair] >= needed)
     return Links(*(each[kept] for each in links))
+
+
+def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
+    """For each target word without a link: the source position that calls for it, or -1.
+
+    In "cannot open" and "kann nicht geöffnet", "nicht" has no link. But most pairs with "cannot" have it, and
+    far fewer of the others, so it must not become part of the translation of "open".
+    """
+    source, target = RaggedIds(bitext.stem_of[bitext.source.ids], bitext.source.offsets), bitext.target
+    has_stem, has_word = _presence(source, len(bitext.stems)), _presence(target, len(bitext.targets))
+    loose = np.flatnonzero(is_loose[: len(target.ids)] * ~_are(is_punctuation, bitext.targets)[target.ids])
+    callers = np.full(len(target.ids), -1)
+    if len(loose):
+        pair = np.searchsorted(target.offsets, loose, side="right") - 1
+        ours = ranges(source.offsets[pair], source.lengths[pair])
+        theirs = np.repeat(loose, source.lengths[pair])
+        stems, words = source.ids[ours], target.ids[theirs]
+        share = (has_stem.T @ has_word)[stems, words] / (has_stem.sum(axis=0)[stems] + MIN_HABIT_COUNT)
+        needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0)[words] / target.size)
+        calls = np.flatnonzero(share >= needed)
+        strongest_last = calls[np.argsort(share[calls], kind="stable")]
+        callers[theirs[strongest_last]] = ours[strongest_last]
+    return callers
+
+
+def _presence(sentences: RaggedIds, size: int) -> csr_array:
+    """For each sentence and word, 1 if it has the word."""
+    rows = np.repeat(np.arange(sentences.size), sentences.lengths)
+    return csr_array((np.ones(len(rows)), (rows, sentences.ids)), (sentences.size, size)).sign()
+
+
+def _borrows(spans: Ints, callers: Ints) -> np.ndarray:
+    """Whether a phrase pair opens or closes with a word that is called for from outside it."""
+    start, end, left, right = spans.T
+    borrows = np.zeros(len(spans), bool)
+    for step in range(MAX_LOOSE_TOKENS):
+        for at in left + step, right - 1 - step:
+            caller = callers[at.clip(0, len(callers) - 1)]
+            borrows |= (left <= at) & (at < right) & (caller >= 0) & ((caller < start) | (caller >= end))
+    return borrows
 
 
 def _are(kind: Callable[[str], bool], vocabulary: Vocabulary) -> np.ndarray:

@@ -12,7 +12,7 @@ from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_key
 from fewpair.text.tokeniser import GLUE, MASK, SPACE, Tokeniser
 from fewpair.text.vocabulary import UNKNOWN
 
-_WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»]')
+_WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»:;：；*§/\p{{Sm}}]|^\p{{Pd}}+$')
 _COPIED = {"copied": 1.0}
 
 
@@ -56,7 +56,7 @@ def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) 
 
 
 def reach(sources: Sources, window: int) -> Ints:
-    """See `Lattice.reach`. Nothing moves across a tag, a bracket or a quote, so these keep their words."""
+    """See `Lattice.reach`. Nothing moves across a tag, a bracket, a quote, a colon or a sign."""
     limits = np.repeat(sources.forms.offsets[1:], sources.forms.lengths)
     positions = np.arange(len(limits))
     wall_forms = set(filter(_WALL.search, {form for form, _ in sources.tokens}))

@@ -12,6 +12,7 @@ from typer.core import TyperCommand
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 from fewpair.common.errors import InputError
+from fewpair.common.progress import amount
 
 Files = list[Path] | None
 METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy": "accuracy"}
@@ -183,7 +184,7 @@ def tell_summary(record: dict[str, Any], folder: Path) -> None:
     rows += [("Note", note) for note in record.get("notes", ())]
     way = [word for flag in zip(("--from", "--to"), record.get("domains", ()), strict=False) for word in flag]
     rows.append(("Next", shlex.join(["fewpair", "translate", str(folder), "FILE", *way])))
-    tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
+    tell(f"\nSaved {folder} after {amount(round(record['seconds']), 'second')}.")
     for title, text in rows:
         tell(f"  {title:<14} {text}")
 

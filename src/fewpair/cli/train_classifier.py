@@ -10,6 +10,7 @@ from typer import Argument, Option
 from fewpair.classification.record import ClassResult, HeldOut, Record
 from fewpair.cli import flags
 from fewpair.cli.console import tell
+from fewpair.common.progress import amount
 
 METHODS = (
     "auto, naive-bayes, linear, kneser-ney, gaussian, "
@@ -100,7 +101,7 @@ def _tell_summary(record: Record, folder: Path) -> None:
     if record["familiarity_reference"] < MIN_FOR_FAMILIARITY:
         rows.append(("Note", "With so few texts, only one without any known word is called unfamiliar."))
     rows.append(("Next", f"fewpair classify {shlex.quote(str(folder))} FILE"))
-    tell(f"\nSaved {folder} after {record['seconds']:.0f} seconds.")
+    tell(f"\nSaved {folder} after {amount(round(record['seconds']), 'second')}.")
     for title, text in rows:
         tell(f"  {title:<14} {text}")
     if classes := held_out.get("classes"):

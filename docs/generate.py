@@ -126,8 +126,14 @@ def _default(value: Any) -> str:
 
 def _table(header: list[str], rows: list[list[str]]) -> Iterator[str]:
     for row in [header, ["---"] * len(header), *rows]:
-        yield "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) + " |"
+        yield "| " + " | ".join(map(_cell, row)) + " |"
     yield ""
+
+
+def _cell(text: str) -> str:
+    """A bar would end the cell, and between backticks it cannot be escaped."""
+    text = re.sub(r"`([^`]*)`", lambda code: f"<code>{code[1]}</code>" if "|" in code[1] else code[0], text)
+    return " ".join(text.split()).replace("|", "&#124;")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from sklearn.metrics import roc_auc_score
 
@@ -23,6 +23,7 @@ from fewpair.evaluation.classification import Report, evaluate
 FEW = {"agnews": 5, "dbpedia": 5, "clinc150": 5, "yelp-polarity": 20}
 DRAWS = (1, 2, 3)
 THINNED = (0.70, 0.20, 0.07, 0.03)
+SPEED_TURNS = 15
 FASTTEXT = {"defaults": {}, "25 epochs, bigrams": {"epoch": 25, "lr": 0.5, "wordNgrams": 2}}
 
 Table = Iterator[Sequence[object]]
@@ -188,22 +189,28 @@ def speed(data: Path) -> Table:
         model = train(*arguments, **options)
         return lambda texts: [each.label for each in model.classify(texts)]
 
-    def row(name: str, seconds: float, classify: Callable[[list[str]], list[str]]) -> list[str]:
-        runs = [timed(classify, [text for text, _ in test]) for _ in range(5)]
-        right = mean(guess == label for guess, (_, label) in zip(runs[0][1], test, strict=True))
-        return [name, f"{100 * right:.1f}", f"{seconds:.1f}", f"{len(test) / min(runs)[0]:,.0f}"]
-
     folder = data / "agnews"
     everything, test, few = (labelled(folder, name) for name in ("labelled-all", "test", "labelled-5-draw1"))
     pool = read_text(folder / "unlabelled.txt").items
     train(few, pool[:100]).classify(pool[:1])  # Loads the compiled code.
-    yield ["Model", "Accuracy", "Training, CPU seconds", "Texts a CPU second"]
     with tempfile.TemporaryDirectory() as work:
-        for name, options in FASTTEXT.items():
-            yield row(f"fastText, all labels, {name}", *timed(train_peer, Path(work, "train.txt"), **options))
-    yield row("auto, 5 labels a class and the unlabelled text", *timed(train_ours, few, pool))
+        models = {
+            f"fastText, all labels, {name}": timed(train_peer, Path(work, "train.txt"), **options)
+            for name, options in FASTTEXT.items()
+        }
+    models["auto, 5 labels a class and the unlabelled text"] = timed(train_ours, few, pool)
     for method in ("auto", "naive-bayes", "kneser-ney"):
-        yield row(f"{method}, all labels", *timed(train_ours, everything, method=method))
+        models[f"{method}, all labels"] = timed(train_ours, everything, method=method)
+    texts, runs = [text for text, _ in test], {name: [] for name in models}
+    for _ in range(SPEED_TURNS):  # The models take turns, as a machine's speed drifts.
+        for name, (_, classify) in models.items():
+            runs[name].append(timed(classify, texts))
+    rates = {name: len(test) / median(seconds for seconds, _ in each) for name, each in runs.items()}
+    yield ["Model", "Accuracy", "Training, CPU seconds", "Texts a CPU second", "Ratio"]
+    for name, (seconds, _) in models.items():
+        right = mean(guess == label for guess, (_, label) in zip(runs[name][0][1], test, strict=True))
+        ratio = rates[name] / next(iter(rates.values()))
+        yield [name, f"{100 * right:.1f}", f"{seconds:.1f}", f"{rates[name]:,.0f}", f"{ratio:.2f}"]
 
 
 TABLES = {each.__name__: each for each in (accuracy, names, uneven, familiarity, new_classes, speed)}

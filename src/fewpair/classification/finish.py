@@ -140,7 +140,7 @@ def _familiarity(
         model = _text_model(task, np.setdiff1d(task.seen, rows[part::parts]), classes)
         for found, (documents, scores) in zip(statistics, versions, strict=True):
             own = np.arange(part, len(documents), parts)
-            found[own] = model.statistics(documents[own], scores[own])
+            found[own], _ = model.statistics(documents[own], scores[own])
     return Familiarity(_text_model(task, task.seen, classes), statistics[0], statistics[1:], lengths)
 
 

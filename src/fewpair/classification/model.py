@@ -8,6 +8,7 @@ A multi-label model has a sigmoid for each label in place of the softmax.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -158,31 +159,22 @@ class ClassifierModel:
         """`false_alarms` is the share of texts like the training data that may be called unfamiliar."""
         if not 0 <= false_alarms < 1:
             raise InputError(f"The false-alarm rate must be at least 0 and below 1, not {false_alarms}.")
-        results = []
+        results: list[Classification] = []
         for documents in self._blocks(texts):
             logits = self._logits(documents)
             probabilities = self.rule.reported(self._probabilities(documents, logits))
             chosen = probabilities.argmax(axis=1)
-            columns = (
-                documents.texts,
-                chosen.tolist(),
-                probabilities.tolist(),
-                self._familiarity(documents, logits, chosen).tolist(),
-                self._explain(documents, probabilities) if explain else [None] * len(documents),
-                self._all_labels(probabilities) if self.multi_label else [None] * len(documents),
+            ranks = self._familiarity(documents, logits, chosen)
+            fields = (
+                map(self.labels.__getitem__, chosen.tolist()),
+                map(dict, map(zip, repeat(self.labels), zip(*probabilities.T.tolist(), strict=True))),
+                ranks.tolist(),
+                (ranks <= false_alarms).tolist(),
+                self._explain(documents, probabilities) if explain else repeat(None),
+                [not text.strip() for text in documents.texts],
+                self._all_labels(probabilities) if self.multi_label else repeat(None),
             )
-            results += [
-                Classification(
-                    label=self.labels[best],
-                    probabilities=dict(zip(self.labels, row, strict=True)),
-                    familiarity=rank,
-                    unfamiliar=rank <= false_alarms,
-                    explanation=why,
-                    is_blank=not text.strip(),
-                    labels=labels,
-                )
-                for text, best, row, rank, why, labels in zip(*columns, strict=True)
-            ]
+            results += map(Classification, *fields)
         return results
 
     def _blocks(self, texts: Sequence[str]) -> Iterator[Documents]:

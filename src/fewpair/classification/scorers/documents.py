@@ -3,17 +3,23 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import pairwise, repeat
+from typing import Any
 
 import numpy as np
 import regex
 
-from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.classification.scorers.key_table import MISSING, KeyTable, numbered
+from fewpair.common.compute import Floats, Ints, compiled, compiled_step, ranges
 from fewpair.text.scripts import CJK, SOUTHEAST_ASIAN
 from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
 SPACE, LETTER, MARK, ALONE = range(4)
+GOES_ON = np.zeros((4, 4), np.uint8)
+"""Whether a word that starts with one kind of character goes on with another."""
+GOES_ON[LETTER, LETTER] = GOES_ON[[LETTER, MARK, ALONE], MARK] = 1
+FNV_START, FNV_PRIME = -3750763034362895579, 1099511628211
 # In scripts without spaces each character counts as a word, and pairs of words recover the rest.
 _UNSPACED = regex.compile(f"[{CJK}{SOUTHEAST_ASIAN}]")
 OPTIONAL_MARKS = regex.compile(
@@ -23,8 +29,8 @@ OPTIONAL_MARKS = regex.compile(
 
 @dataclass(frozen=True, eq=False)
 class Documents:
-    vocabulary: Vocabulary
-    """The words of these texts, which need not be those of any model."""
+    spellings: RaggedIds
+    """The code points of each word in these texts, after the reserved tokens, which have none."""
     words: RaggedIds
     texts: list[str]
     """As they were written, for a pretrained encoder."""
@@ -35,34 +41,34 @@ class Documents:
     def of(cls, texts: Iterable[str]) -> "Documents":
         texts = list(texts)
         folded = [unicodedata.normalize("NFKC", text).lower() for text in texts]
-        joined = "".join(folded)
-        codes = code_points(joined)
-        kinds = np.zeros(codes.max(initial=0) + 1, np.uint8)
-        kinds[codes] = True
+        codes = code_points("".join(folded))
+        kinds = _occurring(codes)
         for code in np.flatnonzero(kinds).tolist():
             kinds[code] = kind_of(chr(code))
         hashes, spans, offsets = _split(codes, kinds, np.cumsum([0, *map(len, folded)]))
-        distinct, ids = np.unique(hashes, return_inverse=True)
-        example = np.empty(len(distinct), np.int64)
-        example[ids] = np.arange(len(ids))
-        words = [joined[start:end] for start, end in zip(*spans[example].T.tolist(), strict=True)]
-        sentences = RaggedIds(ids.astype(np.int32) + len(RESERVED), offsets)
-        return cls(Vocabulary([*RESERVED, *words]), sentences, texts)
+        ids, firsts = numbered(hashes)
+        starts, ends = np.pad(spans[firsts].astype(np.int64), [(len(RESERVED), 0), (0, 0)]).T
+        spellings = RaggedIds.from_lengths(codes[ranges(starts, ends - starts)], ends - starts)
+        return cls(spellings, RaggedIds(ids + len(RESERVED), offsets), texts)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The words of these texts, which need not be those of any model."""
+        codes, offsets = self.spellings
+        joined = codes.tobytes().decode("utf-32-le", "surrogatepass")
+        spans = pairwise(offsets[len(RESERVED) :].tolist())
+        return Vocabulary([*RESERVED, *(joined[start:end] for start, end in spans)])
 
     def __len__(self) -> int:
         return self.words.size
 
     def __getitem__(self, rows: Ints) -> "Documents":
-        lengths = self.words.lengths[rows]
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        ids = self.words.ids[
-            np.arange(offsets[-1]) + np.repeat(self.words.offsets[rows] - offsets[:-1], lengths)
-        ]
-        used = np.bincount(ids, minlength=len(self.vocabulary)) > 0
+        ids, offsets = self.words.take(rows)
+        used = np.bincount(ids, minlength=self.spellings.size) > 0
         used[: len(RESERVED)] = True
-        vocabulary = Vocabulary([self.vocabulary.tokens[word] for word in np.flatnonzero(used).tolist()])
+        spellings = self.spellings.take(np.flatnonzero(used))
         sentences = RaggedIds((np.cumsum(used, dtype=np.int32) - 1)[ids], offsets)
-        return Documents(vocabulary, sentences, [self.texts[row] for row in rows.tolist()], self.embeddings)
+        return Documents(spellings, sentences, [self.texts[row] for row in rows.tolist()], self.embeddings)
 
     def cut(self, length: int) -> "Documents":
         """The first `length` words of each text."""
@@ -81,6 +87,24 @@ class Documents:
         return Vocabulary([*RESERVED, *(self.vocabulary.tokens[word] for word in kept.tolist())])
 
 
+class WordTable:
+    """Finds words by their hashes. For a vocabulary that is asked often, that is quicker than its dict."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._table = KeyTable(_hashes(spellings_of(vocabulary)))
+
+    def ids(self, documents: Documents) -> Ints:
+        """The id here of each word in the documents' own vocabulary."""
+        places = self._table.places(_hashes(documents.spellings))
+        places[: len(RESERVED)] = range(len(RESERVED))
+        return np.where(places == MISSING, UNKNOWN, places)
+
+
+def spellings_of(vocabulary: Vocabulary) -> RaggedIds:
+    words = [""] * len(RESERVED) + vocabulary.tokens[len(RESERVED) :]
+    return RaggedIds.from_lengths(code_points("".join(words)), np.fromiter(map(len, words), np.int64))
+
+
 def without_optional_marks(text: str) -> str:
     """The same word is written with and without Arabic or Hebrew vowel marks, tatweel or a soft hyphen."""
     return text if text.isascii() else OPTIONAL_MARKS.sub("", text)
@@ -91,8 +115,7 @@ def code_points(text: str) -> Ints:
 
 
 def look_up(words: Iterable[str], vocabulary: Vocabulary) -> Ints:
-    find = vocabulary.ids.get
-    return np.array([find(word, UNKNOWN) for word in words], np.int32)
+    return np.fromiter(map(vocabulary.ids.get, words, repeat(UNKNOWN)), np.int32)
 
 
 def with_ends(sentences: RaggedIds) -> RaggedIds:
@@ -111,23 +134,44 @@ def kind_of(character: str) -> int:
 
 
 @compiled
+def _occurring(codes: Ints) -> Ints:
+    """For each code point up to the highest, 1 if it occurs."""
+    found = np.zeros(codes.max() + 1 if len(codes) else 1, np.uint8)
+    for code in codes:
+        found[code] = 1
+    return found
+
+
+@compiled
+def _hashes(spellings: RaggedIds) -> Ints:
+    codes, offsets = spellings
+    hashes = np.full(len(offsets) - 1, FNV_START)
+    for word in range(len(hashes)):
+        for place in range(offsets[word], offsets[word + 1]):
+            hashes[word] = (hashes[word] ^ codes[place]) * FNV_PRIME
+    return hashes
+
+
+@compiled_step
+def _either(mask: Any, if_set: Any, if_clear: Any) -> Any:
+    return mask & if_set | ~mask & if_clear
+
+
+@compiled
 def _split(codes: Ints, kinds: Ints, bounds: Ints) -> tuple[Ints, Ints, Ints]:
     """Each word's 64-bit FNV hash and its span, and where each text's words start."""
-    hashes, spans = np.empty(len(codes), np.int64), np.empty((len(codes), 2), np.int64)
-    offsets, count = np.zeros(len(bounds), np.int64), 0
+    hashes, spans = np.empty(len(codes) + 1, np.int64), np.empty((len(codes) + 1, 2), np.uint32)
+    offsets, count, key, start = np.zeros(len(bounds), np.int64), 0, FNV_START, 0
     for text in range(len(bounds) - 1):
-        place, end = bounds[text], bounds[text + 1]
-        while place < end:
-            start, first = place, kinds[codes[place]]
-            place += 1
-            if first == SPACE:
-                continue
-            while place < end and (kinds[codes[place]] == MARK or kinds[codes[place]] == first == LETTER):
-                place += 1
-            key = -3750763034362895579
-            for letter in range(start, place):
-                key = (key ^ codes[letter]) * 1099511628211
-            hashes[count], spans[count, 0], spans[count, 1] = key, start, place
-            count += 1
+        first = SPACE  # The kind of the current word's first character.
+        # Where a word ends cannot be foreseen, so this loop has no branches. Spaces write to word 0.
+        for place in range(np.uint64(bounds[text]), np.uint64(bounds[text + 1])):
+            kind = kinds[np.uint32(codes[place])]
+            goes_on = -np.int64(GOES_ON[first, kind])  # All bits set, or none.
+            first, start = _either(goes_on, first, kind), _either(goes_on, start, np.int64(place))
+            key = (_either(goes_on, key, FNV_START) ^ codes[place]) * FNV_PRIME
+            count += (kind != SPACE) + goes_on
+            word = np.uint64(count * (kind != SPACE))
+            hashes[word], spans[word, 0], spans[word, 1] = key, start, place + np.uint64(1)
         offsets[text + 1] = count
-    return hashes[:count], spans[:count], offsets
+    return hashes[1 : count + 1], spans[1 : count + 1], offsets

@@ -7,15 +7,17 @@ All three depend on length, so a short text is compared with held-out texts that
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.special import log_expit
 
-from fewpair.classification.scorers.documents import Documents, look_up, with_ends
+from fewpair.classification.scorers.bigram_table import BigramTable, word_count
+from fewpair.classification.scorers.documents import Documents, WordTable, with_ends
 from fewpair.classification.scorers.gaussian import Centres
 from fewpair.common.compute import Floats
 from fewpair.ngram.model import NgramModel
-from fewpair.text.vocabulary import UNKNOWN, Vocabulary
+from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
 
 # Tuned constants, measured by `benchmarks.classify familiarity`.
 STATISTIC_WEIGHTS = np.array([2.0, 1.0, 1.0])
@@ -37,21 +39,29 @@ class TextModel:
     background: NgramModel
     centres: Centres | None = None
 
-    def statistics(self, documents: Documents, logits: Floats) -> Floats:
-        """[N, 3], each higher for a more familiar text."""
-        sentences = documents.encoded(self.vocabulary)
-        lengths = sentences.lengths + 1
-        likelihood = self.ngrams.score(sentences) / lengths
-        ratio = likelihood - self.background.score(sentences) / lengths
-        subject = self.centres.nearness(documents) if self.centres else lead(logits)
-        return np.stack([subject, likelihood, ratio], axis=1)
+    def __post_init__(self) -> None:
+        # Compiled code does not check bounds.
+        for model in self.ngrams, self.background:
+            if model.order > 2 or not len(RESERVED) <= len(self.vocabulary) == word_count(model):
+                raise ValueError("the familiarity's language models do not fit its words")
 
-    def knows_a_word(self, documents: Documents) -> np.ndarray:
-        """Punctuation does not count."""
-        words = documents.vocabulary.tokens
-        is_known = (look_up(words, self.vocabulary) != UNKNOWN) & [word[0].isalnum() for word in words]
-        ids, offsets = with_ends(documents.words)
-        return np.logical_or.reduceat(is_known[ids], offsets[:-1])
+    @cached_property
+    def _tables(self) -> tuple[WordTable, BigramTable, BigramTable]:
+        return WordTable(self.vocabulary), BigramTable(self.ngrams), BigramTable(self.background)
+
+    @cached_property
+    def _is_word(self) -> np.ndarray:
+        """Punctuation and the reserved tokens are not."""
+        return np.array([token[:1].isalnum() for token in self.vocabulary.tokens])
+
+    def statistics(self, documents: Documents, logits: Floats) -> tuple[Floats, np.ndarray]:
+        """[N, 3], each higher for a more familiar text, and whether each text has any known word."""
+        words, *models = self._tables
+        ended = with_ends(RaggedIds(words.ids(documents)[documents.words.ids], documents.words.offsets))
+        likelihood, background = (each.mean_scores(ended) for each in models)
+        subject = self.centres.nearness(documents) if self.centres else lead(logits)
+        knows_a_word = np.logical_or.reduceat(self._is_word[ended.ids], ended.offsets[:-1])
+        return np.stack([subject, likelihood, likelihood - background], axis=1), knows_a_word
 
 
 @dataclass(eq=False)
@@ -75,14 +85,14 @@ class Familiarity:
     def of(self, documents: Documents, logits: Floats) -> Floats:
         """Each text's rank among the reference, from 0 to 1: a share r of such texts falls at or below r."""
         ranks = np.zeros(len(documents)) if self._ranked else np.ones(len(documents))
-        statistics = self.text_model.statistics(documents, logits)
+        statistics, knows_a_word = self.text_model.statistics(documents, logits)
         lengths = self.lengths or [1]
         place = np.interp(np.log(documents.words.lengths.clip(1)), np.log(lengths), np.arange(len(lengths)))
         for index, (reference, ranked) in enumerate(zip(self._references, self._ranked, strict=False)):
             rows = np.flatnonzero(np.abs(place - index) < 1)  # Between two cuts, the ranks are interpolated.
             below = np.searchsorted(ranked, self._pool(statistics[rows], reference), side="right")
             ranks[rows] += (1 - np.abs(place[rows] - index)) * (1 + below) / (1 + len(ranked))
-        return np.where(self.text_model.knows_a_word(documents), ranks, 0.0)
+        return np.where(knows_a_word, ranks, 0.0)
 
     def _pool(self, statistics: Floats, reference: Floats) -> Floats:
         """Fisher's method: a sum of log tail probabilities, so that one very low statistic is enough."""

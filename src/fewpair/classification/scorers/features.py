@@ -1,12 +1,22 @@
 """Linear models over TF-IDF weights of words, of four-letter pieces of words, and of pairs of words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from fewpair.classification.scorers.documents import Documents, code_points, look_up, with_ends
+from fewpair.classification.scorers.documents import Documents, WordTable, spellings_of, with_ends
+from fewpair.classification.scorers.key_table import MISSING, KeyTable
+from fewpair.classification.scorers.tf_idf import (
+    UNKNOWN_LESSER,
+    Columns,
+    columns_by_word,
+    emphasis,
+    rows_times,
+    sparse_rows,
+)
 from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
@@ -14,13 +24,12 @@ Matrix = Any  # A SciPy sparse array, which has no types.
 
 PIECE_LETTERS = 4
 PIECE_HASH = 1_114_117 ** np.arange(PIECE_LETTERS)  # The base exceeds every code point.
+EDGE = ord(" ")  # A piece may have this at either end, to mark the edge of its word.
 # Tuned constants, measured by `benchmarks.classify accuracy`.
 LESSER_WEIGHT = 0.6
 """The weight of a piece or a pair, where a word has 1."""
 RARITY_POWER = 1.2
 MANY_DOCUMENTS = 2000  # From here on, features seen once are most of the model and add nothing to it.
-OPENING, LATE_WEIGHT = 20, 0.3
-UNKNOWN_LESSER = 1  # The column of the start symbol, which no text holds: unknown pieces and pairs.
 
 
 @dataclass(eq=False)
@@ -43,7 +52,7 @@ class Features:
     def learn(cls, documents: Documents) -> "Features":
         min_count = 2 if len(documents) >= MANY_DOCUMENTS else 1
         words = documents.common_words(min_count)
-        pieces = np.union1d([0], _piece_keys(words).ids)
+        pieces = np.union1d([0], _piece_keys(spellings_of(words))[0])
         ids = with_ends(documents.encoded(words)).ids
         is_known = (ids != UNKNOWN) & (np.roll(ids, 1) != UNKNOWN)
         keys, counts = np.unique(_pair_keys(ids)[is_known], return_counts=True)
@@ -60,104 +69,68 @@ class Features:
 
     def matrix(self, documents: Documents) -> Matrix:
         """[N, columns]. Unknown features count towards a row's unit length, so strange texts score low."""
-        ended = with_ends(documents.words)
-        arrays = _weigh(*self._columns(documents.vocabulary, ended), ended.offsets, self.weights)
-        return csr_array(arrays, (len(documents), len(self)))
+        return csr_array(sparse_rows(self._columns(documents), self.weights), (len(documents), len(self)))
+
+    def product(self, documents: Documents, weights: Floats) -> Floats:
+        """`matrix @ weights`, without the time that it takes to write the matrix out."""
+        return rows_times(self._columns(documents), self.weights, weights)
 
     def shares(self, documents: Documents) -> Matrix:
         """[T + N, columns]: `matrix`, with each weight divided among the words that gave rise to it."""
         ended = with_ends(documents.words)
-        by_word = self._columns(documents.vocabulary, ended)
+        by_word = RaggedIds(*columns_by_word(self._columns(documents)))
         columns, words = by_word.ids, np.repeat(np.arange(by_word.size), by_word.lengths)
         rows = np.repeat(np.arange(ended.size), ended.lengths)[words]
         _, which = np.unique(rows * len(self) + columns, return_inverse=True)
-        emphasis = _emphasis(words - ended.offsets[rows])
-        values = self.matrix(documents)[rows, columns] * emphasis / np.bincount(which, emphasis)[which]
+        stress = emphasis(words - ended.offsets[rows])
+        values = self.matrix(documents)[rows, columns] * stress / np.bincount(which, stress)[which]
         # A pair gives half of its weight to its first word, unless it opens the text.
         is_shared = (columns >= len(self) - len(self.pairs)) & (words > ended.offsets[rows])
         values[is_shared] /= 2
         entries = np.concatenate([words, words[is_shared] - 1]), np.concatenate([columns, columns[is_shared]])
         return csr_array((np.concatenate([values, values[is_shared]]), entries), (by_word.size, len(self)))
 
-    def _columns(self, vocabulary: Vocabulary, ended: RaggedIds) -> RaggedIds:
-        """For each word and each end: its own column, those of its pieces, and that of the pair it closes."""
-        words = look_up(vocabulary.tokens, self.words)
-        keys, bounds = _piece_keys(vocabulary)
-        pieces = _find(keys, self.pieces, len(self.words))
-        pairs = _find(_pair_keys(words[ended.ids]), self.pairs, len(self.words) + len(self.pieces))
-        return RaggedIds(*_interleave(ended.ids, words, pieces, bounds, pairs))
+    @cached_property
+    def _tables(self) -> tuple[WordTable, KeyTable, KeyTable]:
+        return WordTable(self.words), KeyTable(self.pieces), KeyTable(self.pairs)
+
+    def _columns(self, documents: Documents) -> Columns:
+        ids, offsets = with_ends(documents.words)
+        word_table, piece_table, pair_table = self._tables
+        words = word_table.ids(documents)
+        keys, bounds = _piece_keys(documents.spellings)
+        pieces = _find(keys, piece_table, len(self.words))
+        pairs = _find(_pair_keys(words[ids]), pair_table, len(self.words) + len(self.pieces))
+        return Columns(ids, offsets, pairs, words, pieces, bounds)
 
 
-def _find(keys: Ints, table: Ints, first_column: int) -> Ints:
-    order, places = np.argsort(keys), np.empty(len(keys), np.int64)  # A search in order stays in cache.
-    places[order] = np.minimum(np.searchsorted(table, keys[order]), len(table) - 1)
-    return np.where(table[places] == keys, first_column + places, UNKNOWN_LESSER)
+def _find(keys: Ints, table: KeyTable, first_column: int) -> Ints:
+    places = table.places(keys)
+    return np.where(places == MISSING, UNKNOWN_LESSER, first_column + places)
 
 
-def _piece_keys(vocabulary: Vocabulary) -> RaggedIds:
+@compiled
+def _piece_keys(spellings: RaggedIds) -> tuple[Ints, Ints]:
     """For each word, hashes of its pieces, which tie together forms, compounds and misspellings."""
-    words = [""] * len(RESERVED) + vocabulary.tokens[len(RESERVED) :]
-    codes = code_points(f" {' '.join(words)} " + " " * PIECE_LETTERS).astype(np.int64)
-    windows = np.lib.stride_tricks.sliding_window_view(codes, PIECE_LETTERS)
-    is_in_a_word = (windows[:, 1:-1] != ord(" ")).all(axis=1)  # A space at either end marks the word's edge.
-    counts = np.maximum(np.array(list(map(len, words))) + 3 - PIECE_LETTERS, 0)
-    return RaggedIds(windows[is_in_a_word] @ PIECE_HASH, np.concatenate([[0], np.cumsum(counts)]))
+    codes, offsets = spellings
+    keys, bounds, count = np.empty(len(codes), np.int64), np.zeros(len(offsets), np.int64), 0
+    for word in range(len(offsets) - 1):
+        start, end = offsets[word], offsets[word + 1]
+        for first in range(start - 1, end + 2 - PIECE_LETTERS):
+            key = 0
+            for letter in range(PIECE_LETTERS):
+                code = codes[first + letter] if start <= first + letter < end else EDGE
+                key += code * PIECE_HASH[letter]
+            keys[count] = key
+            count += 1
+        bounds[word + 1] = count
+    return keys[:count], bounds
 
 
 def _pair_keys(ids: Ints) -> Ints:
     """Each word with the one before it. The end of one text serves as the start of the next."""
     before = np.concatenate([[END], ids])[:-1]
     return (before.astype(np.int64) << 32) + ids + 1
-
-
-@compiled
-def _interleave(ids: Ints, words: Ints, pieces: Ints, bounds: Ints, pairs: Ints) -> tuple[Ints, Ints]:
-    offsets = np.zeros(len(ids) + 1, np.int64)
-    offsets[1:] = np.cumsum(np.diff(bounds)[ids] + 2)
-    columns = np.empty(offsets[-1], np.int32)
-    for place, word in enumerate(ids):
-        columns[offsets[place]], columns[offsets[place] + 1] = words[word], pairs[place]
-        for piece in range(bounds[word + 1] - bounds[word]):
-            columns[offsets[place] + 2 + piece] = pieces[bounds[word] + piece]
-    return columns, offsets
-
-
-@compiled
-def _emphasis(place: Any) -> Any:
-    """A text tends to name its subject first, so weights fall after its opening words."""
-    return LATE_WEIGHT + (1 - LATE_WEIGHT) / (1 + (place / OPENING) ** 2)
-
-
-@compiled
-def _weigh(columns: Ints, by_word: Ints, by_text: Ints, weights: Floats) -> tuple[Floats, Ints, Ints]:
-    """The arrays of a sparse matrix of mean emphasis × (1 + log count) × weight, in rows of unit length."""
-    values, indices = np.empty(len(columns), np.float32), np.empty(len(columns), np.int32)
-    bounds = np.zeros(len(by_text), np.int32)
-    counts, sums = np.zeros(len(weights), np.int32), np.zeros(len(weights), np.float32)
-    end = 0
-    for row in range(len(by_text) - 1):
-        start, squares = end, 0.0
-        for place in range(by_text[row], by_text[row + 1]):
-            emphasis = _emphasis(place - by_text[row])
-            for entry in range(by_word[place], by_word[place + 1]):
-                column = columns[entry]
-                if column <= UNKNOWN_LESSER:
-                    squares += (emphasis * weights[column]) ** 2
-                    continue
-                if counts[column] == 0:
-                    indices[end] = column
-                    end += 1
-                counts[column] += 1
-                sums[column] += emphasis * weights[column]
-        for entry in range(start, end):
-            column = indices[entry]
-            count = counts[column]
-            values[entry] = sums[column] if count == 1 else sums[column] * (1 + np.log(count)) / count
-            counts[column] = sums[column] = 0
-            squares += values[entry] ** 2
-        values[start:end] /= np.sqrt(squares)
-        bounds[row + 1] = end
-    return values[:end], indices[:end], bounds
 
 
 @dataclass(eq=False)
@@ -178,7 +151,7 @@ class LinearScorer:
         return int(self.weights.shape[1])
 
     def scores(self, documents: Documents) -> Floats:
-        return np.asarray(self.features.matrix(documents) @ self.weights)
+        return self.features.product(documents, self.weights)
 
     def word_scores(self, documents: Documents) -> Floats:
         return np.asarray(self.features.shares(documents).astype(np.float32) @ self.weights)

@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/.demo
 	$(BIN)/fewpair demo
 
-test: lint
+test: lint docs
 	$(BIN)/pytest --quiet --numprocesses 2
 
 lint: .venv/.dev

@@ -65,6 +65,7 @@ def translated(direction, text, glossary=None):
         ("  -f, --file=FILE      open the file\n", "  -f, --file=FILE      öffne die Datei\n"),
         ("1. Open\n  - [x] Open\n> Open", "1. Öffne\n  - [x] Öffne\n> Öffne"),
         ("{\\an8}♪ Open\\Nthe file ♪", "{\\an8}♪ Öffne\\Nthe Datei ♪"),
+        ("IV. Open\nB) Open", "IV. Öffne\nB) Öffne"),
         ("Open\\nThe file", "Öffne\\nDie Datei"),
         ("\u200fOpen the file\u200f", "\u200fÖffne die Datei\u200f"),
         ("Open the fi\xadle", "Öffne die Datei"),

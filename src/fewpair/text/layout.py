@@ -10,9 +10,9 @@ from fewpair.text.protected import find_spans, hidden, is_plain
 from fewpair.text.scripts import SENTENCE_MARKS
 
 _CODE = r"\\[nNrt]|\{\\[^{}]*+\}|[♩-♬\u061c\u200e\u200f]"
-_LIST_NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,5}|[ivx]{1,4}|[a-h](?!\. \w\.)"
+_LIST_NUMBER = r"\d{1,3}(?:\.\d{1,3}){0,5}|[ivx]{1,4}|[IVX]{2,5}|[a-h](?!\. \w\.)"
 _MARKER = (
-    rf"(?:[-*+•◦▪▸‣·–—]|>{{1,9}}|#{{1,6}}|\[[ xX]\]|(?:{_LIST_NUMBER})[.)]|[a-z]\)|\(\w{{1,2}}\))[ \xa0]"
+    rf"(?:[-*+•◦▪▸‣·–—]|>{{1,9}}|#{{1,6}}|\[[ xX]\]|(?:{_LIST_NUMBER})[.)]|[A-Za-z]\)|\(\w{{1,2}}\))[ \xa0]"
     r"|-(?=\p{Lu}\p{Ll})|•"
 )
 _BEFORE = regex.compile(rf"(?:\s|{_CODE}|{_MARKER})*+")

@@ -68,11 +68,13 @@ _SIGN = rf"(?:(?<!{_NAME}|[-)\]}}%.,])[-−+±])?"
 _JOINT = r"[-.,:/–‑٫٬]"
 _AREA_CODE = r"(?<=\+)\d{1,3}|\(\d{2,5}\)|0\d{1,5}"
 _PHONE = rf"(?:{_AREA_CODE})(?:[ \xa0](?:\(\d{{1,4}}\) ?)?\d{{2,9}}+(?:-\d{{1,9}}+){{0,4}}){{1,5}}"
-_GROUPED = r"\d{1,3}(?:[ \xa0\u2009\u202f]\d{3}(?!\d))++(?:[.,]\d++)?"
+_THOUSANDS = r"\d{1,3}(?:[ \xa0\u2009\u202f]\d{3}(?!\d))++"
+_GROUPED = rf"{_THOUSANDS}(?:{_JOINT}(?:{_THOUSANDS}|\d++))*+"
+_EXPONENT = rf"\d++(?:[.,]\d++)?[eE][-−+]?\d++(?![{CASED}])"
 _VERSION_TAIL = rf"(?:\.[xX*]|-(?:alpha|beta|rc|dev|pre)|[A-Za-z]{{1,2}})(?![{CASED}])(?:{_JOINT}?\d++)*+"
 _NUMBER = (
-    rf"(?<![{CASED}\d]){_SIGN}(?:(?:{_PHONE}|{_GROUPED})(?![.,:/]\d)"
-    rf"|[vV]?\d++(?:{_JOINT}\d++)++(?:{_VERSION_TAIL})*+|\d++(?![{CASED}]))"
+    rf"(?<![{CASED}\d]){_SIGN}(?:(?:{_PHONE}|{_GROUPED})(?![.,:/]\d)|{_EXPONENT}"
+    rf"|[vV]?\d++(?:{_JOINT}\d++)++(?:{_VERSION_TAIL})*+|\d++(?![{CASED}]))\p{{No}}*+"
 )
 
 # Earlier kinds win.

@@ -238,6 +238,8 @@ def test_the_format_can_be_named(write):
     [
         ("a.ass", "Dialogue: 0,Hello", ".ass"),
         ("a.ts", "export const a = 'b';", ".ts"),
+        ("a.xcstrings", '{"sourceLanguage": "de", "strings": {"a": {"state": "new"}}}', ".xcstrings"),
+        ("a.ipynb", '{"cells": [{"cell_type": "code"}], "nbformat": 4}', ".ipynb"),
         ("a.resx", "<root><data>a</data></root>", ".resx"),
         ("a.txt", '<?xml version="1.0"?><book>a</book>', "XML"),
         ("a.txt", "<book>\n  <p>a</p>\n</book>\n", "XML"),
@@ -267,6 +269,8 @@ def test_prose_that_starts_with_markup_is_still_prose(text, write):
         ("a.xml", "<resources>\n<string></resources>"),
         ("a.srt", "1\n00:01 --> 00:02\nText"),
         ("a.html", "<p>a</p>\n<!-- b"),
+        ("a.html", '<p>a</p>\n<a b="c>d</a><p>e</p>'),
+        pytest.param("a.html", f"<p>a</p>\n<img alt='&#{'9' * 5000};'>", id="reference"),
     ],
 )
 def test_a_damaged_file_names_its_line(name, text, write):
@@ -339,3 +343,17 @@ def test_a_suffix_that_names_a_language_is_plain_text(name, write):
 def test_a_footnote_stays_next_to_its_word(write):
     document = open_document(write("a.md", "One[^1] two\n"))
     assert document.with_translations(["Eins <g1/> zwei"]) == b"Eins[^1] zwei\n"
+
+
+@pytest.mark.parametrize(
+    ("page", "texts"),
+    [
+        ("<p>One <![odd[ a ]]> two</p>", ["One <g1/> two"]),
+        ("<p>If x <y then stop.", ["If x <y then stop."]),
+        ("<p>Ask R&D", ["Ask R&D"]),
+        ("<iframe><p>One &amp; two</p></iframe>", ["One & two"]),
+        ("<p>One</p><script>a <b && c > d", ["One"]),
+    ],
+)
+def test_odd_html_is_read_alike_by_every_python(page, texts, write):
+    assert open_document(write("a.html", page)).texts == texts

@@ -274,10 +274,11 @@ def _format_of(source: Source, read_options: ReadOptions, segmented: bool) -> fo
         return formats.table_format_of(source)
     if not segmented:
         return formats.format_of(source)
-    if found := formats.document_format_of(source) or formats.format_of(source):
-        return found
-    if formats.holds_records(source):
-        return "records"
+    if source.suffix not in formats.UNKNOWN_JSON:
+        if found := formats.document_format_of(source) or formats.format_of(source):
+            return found
+        if formats.holds_records(source):
+            return "records"
     if unknown := formats.unknown_structure(source):
         raise InputError(
             f"{source.name} is in a format that fewpair cannot fill ({unknown}), and translating it as prose "

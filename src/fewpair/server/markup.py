@@ -4,13 +4,13 @@ import html
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from html.parser import HTMLParser
+
+from fewpair.corpus.formats.html_parser import OVERLONG_REFERENCE, Parser
 
 INLINE = {"a", "abbr", "b", "bdi", "cite", "del", "em", "font", "i", "ins", "mark", "q", "s", "small"}
 INLINE |= {"span", "strong", "sub", "sup", "time", "u"}
 VERBATIM = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea"}
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-_OVERLONG_REFERENCE = re.compile(r"&#\d{100,};?")  # `int` refuses thousands of digits.
 _SPACES = re.compile(r"[ \t\r\n]+")
 
 
@@ -24,21 +24,19 @@ class _Passage:
     has_words: bool = False
 
     def filled(self, text: str) -> str:
-        parts = re.split(r"(</?\d+>)", _OVERLONG_REFERENCE.sub("\ufffd", text))
+        parts = re.split(r"(</?\d+>)", OVERLONG_REFERENCE.sub("\ufffd", text))
         escaped = (self.tags.get(part) or html.escape(html.unescape(part), quote=False) for part in parts)
         return "".join(escaped) + self.markup_after
 
 
-class Markup(HTMLParser):
+class Markup(Parser):
     def __init__(self, document: str, keeps_tags: bool) -> None:
         """`keeps_tags` says that the model carries tags over, so a sentence need not be cut at them."""
         super().__init__()
         self._inline = INLINE if keeps_tags else set()
         self._passages = [_Passage()]
         self._verbatim: list[str] = []
-        self.feed(_OVERLONG_REFERENCE.sub("\ufffd", document))
-        # What is left is unfinished, as in "x <y". `close` would drop it in some versions of Python.
-        self.handle_data(self.rawdata if self.cdata_elem else html.unescape(self.rawdata))
+        self.read(OVERLONG_REFERENCE.sub("\ufffd", document))
 
     @property
     def texts(self) -> list[str]:
@@ -84,16 +82,8 @@ class Markup(HTMLParser):
     def handle_pi(self, data: str) -> None:
         self._keep(f"<?{data}>")
 
-    def parse_html_declaration(self, i: int) -> int:
-        """Keeps sections such as `<![if IE]>` as they are written. The parser fails on unknown ones."""
-        if not self.rawdata.startswith("<![", i):
-            return super().parse_html_declaration(i)
-        closing = "]]>" if self.rawdata.startswith("<![CDATA[", i) else ">"
-        end = self.rawdata.find(closing, i)
-        if end < 0:
-            return end
-        self._keep(self.rawdata[i : end + len(closing)])
-        return end + len(closing)
+    def handle_section(self, written: str) -> None:
+        self._keep(written)
 
     def _add_tag(self, name: str, written: str) -> None:
         if name not in self._inline or self._verbatim:

@@ -66,14 +66,16 @@ NAMES: dict[str, tuple[Format, str]] = {
 """What `--format` takes, with the format and the suffix that each name stands for."""
 TRANSLATED_SUFFIXES = sorted({suffix for _, suffix in NAMES.values()})
 _UNKNOWN_SUFFIXES = """
-    .adoc .ass .c .cfg .cpp .css .dfxp .dita .doc .dtd .epub .go .idml .ini .ipynb .java .js .json5 .jsx .lrc
-    .mdx .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .py .rb .rc .resw .resx .rst .rtf .sbv .scc .sgm
-    .sgml .sh .smi .sql .ssa .stl .stringsdict .sub .svg .tex .toml .ts .tsx .ttml .usj .usx .vue .xcstrings
-    .xls .xml .zip
+    .adoc .ass .c .cfg .cpp .css .dfxp .dita .doc .dtd .epub .geojson .go .idml .ini .ipynb .java .js .json5
+    .jsx .lrc .mdx .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .py .rb .rc .resw .resx .rst .rtf .sbv
+    .scc .sgm .sgml .sh .smi .sql .ssa .stl .stringsdict .sub .svg .tex .toml .ts .tsx .ttml .usj .usx .vue
+    .xcstrings .xls .xml .zip
 """
 UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
 """Structured files that would be damaged if they were read or written as lines of text."""
 
+UNKNOWN_JSON = {".geojson", ".ipynb", ".usj", ".xcstrings"}
+"""Those that hold JSON, many of whose strings are keywords."""
 _EXTRAS = {"usfm": "usfmtc", "properties": "moz", "fluent": "fluent"}
 _XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt", "lift": "lift"}
 _BINARY = re.compile(

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from html import unescape
-from html.parser import HTMLParser
 from typing import Literal, NamedTuple
 
 from fewpair.common.errors import InputError
+from fewpair.corpus.formats.html_parser import OVERLONG_REFERENCE, Parser
 from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
@@ -40,13 +40,12 @@ class _Event(NamedTuple):
     attributes: dict[str, str | None]
 
 
-class _Events(HTMLParser):
+class _Events(Parser):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.found: list[_Event] = []
         self._line_starts = [0, *(end.end() for end in re.finditer("\n", text))]
-        self.feed(text)
-        self.close()
+        self.unfinished = self.read(text)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.found.append(_Event("empty" if tag in _VOID else "start", self._position(), tag, dict(attrs)))
@@ -63,7 +62,7 @@ class _Events(HTMLParser):
     def handle_comment(self, data: str) -> None:
         self.found.append(_Event("other", self._position(), "", {}))
 
-    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+    handle_decl = handle_pi = handle_section = handle_comment  # type: ignore[assignment]
 
     def _position(self) -> int:
         line, column = self.getpos()
@@ -86,12 +85,7 @@ def parse(source: Source) -> Parsed:
 def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
     """Those of the HTML that stands in a part of a file."""
     text = parsed.text
-    if unclosed := _UNCLOSED.search(text, start, end):  # The parser would take quadratic time over them.
-        raise InputError(
-            f"{parsed.source.name}, line {parsed.line_of(unclosed.start())}: "
-            "a tag or comment is never closed. Mend it."
-        )
-    events = [event._replace(start=start + event.start) for event in _Events(text[start:end]).found]
+    events = [event._replace(start=start + event.start) for event in _events(parsed, start, end)]
     tokens: list[Token] = []
     segments: list[Segment] = []
     ends = [*(event.start for event in events[1:]), end]
@@ -112,6 +106,20 @@ def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
             tokens[-1] = tokens[-1]._replace(end=stop, text=shown if tokens[-1].kind == "value" else "")
     segments += segments_of("text", tokens, _escaped, flowing=text)
     return sorted(segments, key=lambda segment: segment.runs[0].start)
+
+
+def _events(parsed: Parsed, start: int, end: int) -> list[_Event]:
+    def fault(at: int, cause: str = "a tag or comment is never closed") -> InputError:
+        return InputError(f"{parsed.source.name}, line {parsed.line_of(at)}: {cause}. Mend it.")
+
+    if found := OVERLONG_REFERENCE.search(parsed.text, start, end):
+        raise fault(found.start(), "a character reference has too many digits")
+    if found := _UNCLOSED.search(parsed.text, start, end):  # The parser would take quadratic time over them.
+        raise fault(found.start())
+    events = _Events(parsed.text[start:end])
+    if events.unfinished.startswith("<") and ">" in events.unfinished:
+        raise fault(end - len(events.unfinished))
+    return events.found
 
 
 def _kept(events: list[_Event]) -> Iterator[_Event | None]:

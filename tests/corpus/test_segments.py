@@ -268,6 +268,7 @@ def test_prose_that_starts_with_markup_is_still_prose(text, write):
         ("a.ftl", "a = b\nc = {"),
         ("a.xml", "<resources>\n<string></resources>"),
         ("a.srt", "1\n00:01 --> 00:02\nText"),
+        ("a.vtt", "WEBVTT\n:00:04.000 --> 00:00:06.000\nText"),
         ("a.html", "<p>a</p>\n<!-- b"),
         ("a.html", '<p>a</p>\n<a b="c>d</a><p>e</p>'),
         pytest.param("a.html", f"<p>a</p>\n<img alt='&#{'9' * 5000};'>", id="reference"),
@@ -357,3 +358,8 @@ def test_a_footnote_stays_next_to_its_word(write):
 )
 def test_odd_html_is_read_alike_by_every_python(page, texts, write):
     assert open_document(write("a.html", page)).texts == texts
+
+
+def test_a_reference_of_thousands_of_digits_in_a_cue_is_an_unknown_character(write):
+    cue = f"WEBVTT\n\n00:01.000 --> 00:02.000\nSalt &#{'9' * 5000}; pepper\n"
+    assert open_document(write("a.vtt", cue)).texts == ["Salt \ufffd pepper"]

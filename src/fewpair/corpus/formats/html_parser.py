@@ -1,11 +1,15 @@
 """Python's HTML parser, made to lose no text and to read alike in every version of Python."""
 
+import html
 import re
-from html import unescape
 from html.parser import HTMLParser
 
 OVERLONG_REFERENCE = re.compile(r"&#\d{100,};?")
-"""`html.unescape` fails on thousands of digits, so these must be dealt with first."""
+"""`html.unescape` fails on thousands of digits."""
+
+
+def unescape(text: str) -> str:
+    return html.unescape(OVERLONG_REFERENCE.sub("\ufffd", text))
 
 
 class Parser(HTMLParser):

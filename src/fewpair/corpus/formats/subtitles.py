@@ -7,6 +7,7 @@ lines, in proportion to their lengths.
 import html
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from pysubs2.formats.subrip import SubripFormat
 from pysubs2.formats.webvtt import WebVTTFormat
 
 from fewpair.common.errors import InputError
+from fewpair.corpus.formats.html_parser import unescape
 from fewpair.corpus.segments import Draft, Edit, Parsed, Segment, Token, line_starts, segments_of
 from fewpair.corpus.sources import Source
 
@@ -110,7 +112,7 @@ def converted(text: str, suffix: str) -> str:
     if text.lstrip().startswith("WEBVTT"):  # pysubs2 would take notes and names for a cue's text.
         cues = (block for block in re.split(r"(?:\r?\n){2,}", text) if "-->" in block)
         text = "\n\n".join(re.sub(r"\A(?:(?!.*-->).*\n)+", "", cue) for cue in cues)
-        text = html.unescape(re.sub(r"</?(?![ibu]>)[^<>]*>", "", text))
+        text = unescape(re.sub(r"</?(?![ibu]>)[^<>]*>", "", text))
         subtitles = SSAFile.from_string(text, "vtt")
     else:
         subtitles = SSAFile.from_string(text, "srt")
@@ -127,7 +129,7 @@ def _lines(parsed: _Subtitles, is_vtt: bool) -> Iterator[_Line]:
         if found := times[index]:
             cue = _Cue(len(parsed.cues) + 1, *found)
             parsed.cues.append(cue)
-        elif "-->" in line and re.match(r"\d+:\d", line):
+        elif "-->" in line and re.match(r"\d*:\d", line):
             raise InputError(
                 f"{parsed.source.name}, line {index + 1}: "
                 "expected times such as 00:00:01,500 --> 00:00:03,000."
@@ -142,7 +144,8 @@ def _times(line: str) -> tuple[int, int] | None:
     if "-->" in line[:100]:
         for form in SubripFormat, WebVTTFormat:
             if len(stamps := form.TIMESTAMP.findall(line[:100])) == 2:
-                return form.timestamp_to_ms(stamps[0]), form.timestamp_to_ms(stamps[1])
+                with suppress(ValueError):  # The pattern takes a colon with no hours before it.
+                    return form.timestamp_to_ms(stamps[0]), form.timestamp_to_ms(stamps[1])
     return None
 
 
@@ -161,7 +164,7 @@ def _line(text: str, start: int, line: str, cue: _Cue, is_vtt: bool) -> Iterator
             has_words |= not piece.isspace()
             has_dash |= bool(dash)
             words = text[dash.end() if dash else start : end]
-            tokens.append(Token("text", end - len(words), end, html.unescape(words) if is_vtt else words))
+            tokens.append(Token("text", end - len(words), end, unescape(words) if is_vtt else words))
         start = end
     for segment in segments_of("", tokens, str, flowing=text):
         inner = sorted([*segment.runs, *segment.markup], key=lambda token: token[1:3])

@@ -91,6 +91,18 @@ def test_runs_of_spaces_in_the_references_are_not_made_up_for_with_words(toy, to
     assert wide == plain
 
 
+@pytest.mark.parametrize(("name", "pronoun"), [("Yesuusi", "i"), ("यीशु", "वह")])
+def test_a_pronoun_does_not_become_the_name_that_it_once_stood_for(name, pronoun):
+    pairs = [("Jesus wept", f"{name} x")] * 5 + [("he sang", f"{pronoun} y")] * 9
+    assert f"{name} x" in (found := translations([*pairs, *[("he ran", f"{name} z")] * 2], set()))
+    assert f"{name} z" not in found
+
+
+def test_a_common_word_that_is_always_translated_by_a_name_keeps_it():
+    pairs = [("Jesus wept", "Yesuusi x")] * 5 + [("teacher ran", "Yesuusi z")] * 2
+    assert "Yesuusi z" in translations(pairs, set())
+
+
 def test_a_stray_link_does_not_make_a_word_of_punctuation():
     found = translations([("a : b", "x : y")] * 5 + [("a : b", "x including y")], set())
     assert "including" not in found

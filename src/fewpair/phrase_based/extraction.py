@@ -69,6 +69,8 @@ def _leaks(reach: Ints, start: int, end: int) -> bool:
 MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is.
 MIN_HABIT_COUNT, MIN_HABIT_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
 MIN_SHARE_CALLED_FOR, MIN_LIFT = 0.6, 3  # For a source word to call for a target word.
+MIN_SHARE_OF_CAPITALS = 0.9  # Of a source word's uses, for it to be a name.
+MIN_NAMING_SHARE = 0.3  # Of another word's uses, for a name to be its translation.
 STEM = 4  # Letters of a target word.
 LONE_LINK = 0.1  # A link counts a little by itself, so that a word seen only in a phrase has a translation.
 
@@ -82,7 +84,7 @@ class PhraseOccurrences(NamedTuple):
     """Its start and end in `target_ids`."""
     weight: Floats
     guess: Floats
-    """The dictionary's probability, or 0 for a occurrence in the pairs."""
+    """The dictionary's probability, or 0 for an occurrence in the pairs."""
     word_scores: dict[str, Floats]
     target_ids: Ints
     source_span: Ints
@@ -128,15 +130,9 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
     )
     if bitext.of_words:
         fits &= _sums(lost > MAX_SURPRISE, start, end) == 0
-        fits &= (
-            _sums(
-                (invented > MAX_SURPRISE) | (loose_target * _are(is_name, bitext.targets)[targets] > 0),
-                left,
-                right,
-            )
-            == 0
-        )
         fits[: len(extracted)] &= ~_borrows(extracted, _callers(bitext, loose_target))
+        added_names = _added_names(bitext, forms, targets, at_source, at_target)
+        fits &= _sums((invented > MAX_SURPRISE) | added_names, left, right) == 0
     start, end, left, right = spans[fits].T
 
     first_link, link_bits = np.full(len(targets), len(forms)), np.zeros(len(targets), np.int64)
@@ -219,6 +215,33 @@ def _borrows(spans: Ints, callers: Ints) -> np.ndarray:
             caller = callers[at.clip(0, len(callers) - 1)]
             borrows |= (left <= at) & (at < right) & (caller >= 0) & ((caller < start) | (caller >= end))
     return borrows
+
+
+def _added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_target: Ints) -> np.ndarray:
+    """For each target token, whether it is a name that no source word accounts for.
+
+    Translators write "Jesus" for "he", but in another book "he" is someone else. A target word counts as a
+    name if it is mostly linked with one, so this works in a script without capitals too.
+    """
+    stems, is_capital = bitext.stem_of[forms], _are(is_name, bitext.forms)[forms]
+    ours, theirs, in_pairs = stems[at_source], targets[at_target], at_source < len(bitext.source.ids)
+    uses = np.bincount(stems[: len(bitext.source.ids)], minlength=len(bitext.stems))
+    is_from_name = np.bincount(stems, is_capital)[ours] > MIN_SHARE_OF_CAPITALS * np.bincount(stems)[ours]
+    is_to_name = 2 * np.bincount(theirs, is_from_name & in_pairs) > np.bincount(theirs, in_pairs)
+    is_to_name = is_to_name[theirs] & _are(_may_be_name, bitext.targets)[theirs]
+    _, word_pair = np.unique((ours.astype(np.int64) << 32) + theirs, return_inverse=True)
+    is_habit = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(2, MIN_NAMING_SHARE * uses[ours])
+    is_listed = in_pairs & (at_source >= bitext.first_listed)
+
+    added = _are(is_name, bitext.targets)[targets]
+    added[at_target] = True
+    added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_habit | is_listed]] = False
+    return added  # type: ignore[no-any-return]
+
+
+def _may_be_name(form: str) -> bool:
+    initial = form.strip(GLUE)[:1]
+    return initial.isalpha() and not initial.islower()
 
 
 def _are(kind: Callable[[str], bool], vocabulary: Vocabulary) -> np.ndarray:

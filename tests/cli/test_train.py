@@ -25,7 +25,8 @@ def test_the_summary_tells_what_happened(cli, toy, pairs, tmp_path):
     assert (status, out) == (0, "")
     for expected in (
         "210 used from 2 files; 1 dropped",
-        "BLEU on 42 pairs held out",
+        "chrF) on 40 pairs held out",
+        "Near-twins",
         "Unpaired text  added",
         "fewpair translate 'my model'",
     ):

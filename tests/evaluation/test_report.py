@@ -105,7 +105,10 @@ def test_python_gives_what_the_command_prints(cli, toy, toy_model, toy_folder, t
     assert read_report(tmp_path / "report.html")[0].findtext(".//title") == "model on the test"
 
 
-@pytest.mark.parametrize("flag", [("--llm", "http://127.0.0.1"), ("--device", "cuda")])
-def test_a_part_that_the_model_lacks_is_named(cli, toy, toy_folder, tmp_path, flag):
+@pytest.mark.parametrize(
+    ("flag", "wanted", "message"),
+    [(("--llm", "http://127.0.0.1"), 0, "Nothing is sent"), (("--device", "cuda"), 2, "Leave out --device")],
+)
+def test_a_part_that_the_model_lacks_is_named(cli, toy, toy_folder, tmp_path, flag, wanted, message):
     status, _, err = cli("evaluate", toy_folder, write_lines(tmp_path / "test.tsv", toy.test[:3]), *flag)
-    assert (status, f"Leave out {flag[0]}" in err) == (2, True)
+    assert (status, message in err) == (wanted, True)

@@ -109,8 +109,9 @@ def test_a_translator_works_by_keyboard(browser, address, review, pairs):
 
     browser.press(Keys.CONTROL, "z")
     browser.wait_for(".row:nth-child(3) textarea", "zuzuki")
+    browser.wait_for(".active .number", "1")
     browser.wait_for(".active .status", "Edited")
-    assert browser.texts("#count, .active .number") == ["0 of 55 confirmed", "1"]
+    assert browser.texts("#count") == ["0 of 55 confirmed"]
 
     browser.press(Keys.CONTROL, "f")
     browser.press("#40", Keys.ENTER)

@@ -17,8 +17,8 @@ from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.metrics import sentence_chrf
 from fewpair.scoring.overlap import plain_words, written_words
-from fewpair.scoring.protocols import Candidate
-from fewpair.scoring.system import System
+from fewpair.scoring.protocols import Candidate, parts_of
+from fewpair.scoring.system import Replay, System
 
 FALSE_ALARM_RATE = 0.02
 # Set on the dev files of benchmarks/estimates.py.
@@ -79,7 +79,9 @@ class Confidence:
         # Where several parts propose, which scores an output has depends on the part that was at hand.
         names, taught = [] if outputs[0].proposer else list(outputs[0].scores), _word_counts(pairs)
         generator = random.Random(0)
-        garbled = [Pair(_garbled(source, generator), target) for source, target in dev[:GARBLED]]
+        # A slow system has searched the dev pairs once, and a replay of that can answer nothing else.
+        again = [] if any(parts_of(system, Replay)) else dev[:GARBLED]
+        garbled = [Pair(_garbled(source, generator), target) for source, target in again]
         outputs = [*outputs, *(pool[0] for pool in system.search([Query(source) for source, _ in garbled]))]
         sources, references = zip(*dev, *garbled, strict=True)
         quality = sentence_chrf([each.text for each in outputs], references) / 100

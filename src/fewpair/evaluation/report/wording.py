@@ -10,6 +10,8 @@ PARTS = {
     "consensus": "Agreement with the phrase's other translations",
     "lost": "Source words left unexplained",
     "invented": "Output words without a source",
+    "word_bias": "Words used as often as in the dev pairs",
+    "corrections": "Corrections",
     "listed": "Entries of the word list",
     "letters": "Length of the output in letters",
     "length": "Length of the output",
@@ -53,6 +55,7 @@ SCORES = {
     "accuracy": ("% of lines", "Exactly right."),
     "unseen_accuracy": ("% of lines", "Exactly right, among sources that were not trained on."),
     "cer": ("% of characters", "Edits that would give the reference. Lower is better."),
+    "word_accuracy": ("% of words", "The reference's words that the output has in the same place."),
     "excess_words": (
         "% of words",
         "Frequent words used over twice as often as is due. Lower is better.",

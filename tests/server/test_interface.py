@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 from deep_translator import LibreTranslator
+from fastapi import FastAPI
 from libretranslatepy import LibreTranslateAPI
-from serving import running
+from serving import running, serving
 from topics import texts
 
 import fewpair
@@ -164,3 +165,33 @@ def test_the_command_serves_on_loopback_until_it_is_interrupted(folders):
         finally:
             server.send_signal(signal.SIGINT)
         assert (server.stderr.read(), server.wait()) == ("", 0)
+
+
+def test_sigterm_tells_a_request_under_way_to_try_again_and_logs_no_traceback(folders):
+    command = [sys.executable, "-m", "fewpair", "serve", folders[1], "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        address = next(line for line in server.stderr if line.startswith("Serving")).split()[2]
+        with socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2]))) as stalled:
+            try:
+                stalled.sendall(b"POST /classify HTTP/1.1\r\nHost: a\r\nContent-Length: 100\r\n\r\nq=")
+                post(address, "/classify", q="the music")
+            finally:
+                server.terminate()
+            assert "Traceback" not in server.stderr.read()
+            assert stalled.recv(100).startswith(b"HTTP/1.1 503")
+
+
+def test_a_mounted_application_and_its_middleware_see_the_text_routes(folders):
+    inner, outer, seen = create_app(folders), FastAPI(), []
+
+    @inner.middleware("http")
+    async def note(request, call_next):
+        seen.append(request.url.path)
+        return await call_next(request)
+
+    outer.mount("/mt", inner)
+    for app, route in (inner, "classify"), (outer, "mt/classify"):
+        with serving(app) as address:
+            assert post(address, route, q="the music")["label"]
+            assert requests.post(address + route).status_code == 400
+    assert seen == ["/classify"] * 2 + ["/mt/classify"] * 2

@@ -1,5 +1,7 @@
 """`fewpair serve`."""
 
+import gc
+import os
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -43,4 +45,7 @@ def serve(
             if not api_key and not ip_address(address).is_loopback:
                 log.warning("Anyone who can reach %s can use these models. Consider --api-key.", host)
             tell(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port} until Ctrl-C.")
+            gc.freeze()  # The models stay, so no collection need look at them again.
             server_for(app).run([bound])
+        if os.getpid() == 1:  # A container's first process outlives SIGTERM, and would wait for a busy model.
+            os._exit(0)

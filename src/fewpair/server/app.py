@@ -1,24 +1,27 @@
 """`fewpair.create_app`: the routes of the model server."""
 
+import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
+from starlette.routing import Route
 
 from fewpair.api.load import as_model, load
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
-from fewpair.server.fields import Fields, RequestLimits
-from fewpair.server.http import add_constant, download, new_app, page_file
+from fewpair.server.fields import RequestLimits
+from fewpair.server.http import add_constant, download, new_app, page_file, stopping
 from fewpair.server.registry import ModelRegistry
 from fewpair.server.service import Service
 from fewpair.server.spec import frontend_settings, specification
+from fewpair.server.text_routes import METHODS, Shortcut, TextRoute
 from fewpair.server.uploads import Downloads
 from fewpair.translation.translator import Translator
 
@@ -60,11 +63,11 @@ def create_app(
     for name in registry.classifiers:
         log.info("%s classifies.", name)
     app = new_app()
-    if origins:
-        app.add_middleware(CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"])
     service, limits = Service(registry), RequestLimits(api_key, char_limit)
     _add_text_routes(app, service, limits)
     _add_file_routes(app, service, limits)
+    if origins:
+        app.add_middleware(CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"])
     constants = {
         "/languages": service.languages(),
         "/health": {"status": "ok"},
@@ -86,22 +89,21 @@ def create_app(
 
 
 def _add_text_routes(app: FastAPI, service: Service, limits: RequestLimits) -> None:
-    def add(path: str, work: Callable[[Fields], Awaitable[Any]]) -> None:
-        async def endpoint(request: Request) -> Response:
-            return JSONResponse(await work(await limits.admit(request)))
-
-        app.add_route(path, endpoint, ["GET", "POST"])
-
-    add("/translate", service.translate)
-    add("/detect", service.detect)
-    add("/classify", service.classify)
+    works = {"/translate": service.translate, "/detect": service.detect, "/classify": service.classify}
+    routes = {path: TextRoute(limits, work) for path, work in works.items()}
+    app.router.routes += [Route(path, route, methods=METHODS) for path, route in routes.items()]
+    app.add_middleware(Shortcut, routes=routes)
 
 
 def _add_file_routes(app: FastAPI, service: Service, limits: RequestLimits) -> None:
     downloads = Downloads()
 
     async def translate_file(request: Request) -> Response:
-        key = downloads.add(await service.translate_file(*await limits.admit_file(request)))
+        try:
+            upload, fields = await limits.admit_file(request.scope, request.receive)
+            key = downloads.add(await service.translate_file(upload, fields))
+        except asyncio.CancelledError:
+            raise stopping() from None
         return JSONResponse({"translatedFileUrl": str(request.url_for("download_file", key=quote(key)))})
 
     async def download_file(request: Request) -> Response:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -14,7 +15,7 @@ Item = TypeVar("Item")
 # Set with benchmarks/serve.py.
 SHORT_REQUEST_CHARACTERS = 2000
 BATCH_CHARACTERS = 10_000  # Longer requests take turns, a batch at a time.
-GATHERING_SECONDS, MAX_GATHERINGS = 0.001, 8
+GATHERING_SECONDS = 0.01
 MAX_WAITING_REQUESTS = 1000
 MAX_WAITING_CHARACTERS = 2_000_000
 
@@ -61,6 +62,7 @@ class _Queue:
     def __init__(self) -> None:
         self.requests = self.characters = 0
         self._waiting: list[_Job] = []
+        self._expected, self._gathered = 0, asyncio.Event()
         self._worker: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1)  # Models use all cores by themselves.
 
@@ -69,6 +71,8 @@ class _Queue:
         while len(results) < len(texts):
             job = _Job(work, _head(texts[len(results) :], len), asyncio.get_running_loop().create_future())
             self._waiting.append(job)
+            if len(self._waiting) >= self._expected:
+                self._gathered.set()
             if self._worker is None or self._worker.done():
                 self._worker = asyncio.create_task(self._drain())
             results += await job.answer
@@ -77,20 +81,21 @@ class _Queue:
     async def _drain(self) -> None:
         while self._waiting:
             work = self._waiting[0].work
-            batch = _head([job for job in self._waiting if job.work == work], lambda job: job.size)
+            batch = _head(
+                [job for job in self._waiting if job.work is work or job.work == work], lambda job: job.size
+            )
             taken = {job.answer for job in batch}
             self._waiting = [job for job in self._waiting if job.answer not in taken]
             await self._answer(work, batch)
-            if len(batch) > 1:
-                await self._gather()
+            await self._gather(len(batch) + len(self._waiting))
 
-    async def _gather(self) -> None:
+    async def _gather(self, expected: int) -> None:
         """Under load, clients that were just answered soon ask again, and large batches are cheaper."""
-        for turn in range(MAX_GATHERINGS):
-            before = len(self._waiting)
-            await asyncio.sleep(GATHERING_SECONDS)
-            if turn and len(self._waiting) == before:
-                return
+        if expected > 1 and sum(job.size for job in self._waiting) < BATCH_CHARACTERS:
+            self._expected, self._gathered = expected, asyncio.Event()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(GATHERING_SECONDS):
+                    await self._gathered.wait()
 
     async def _answer(self, work: Work[Any], batch: list[_Job]) -> None:
         texts = [text for job in batch for text in job.texts]

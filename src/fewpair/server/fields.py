@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
 from starlette.datastructures import UploadFile
-from starlette.types import Message
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope
 
 from fewpair.common.errors import InputError
 from fewpair.server.uploads import Upload
@@ -24,8 +25,8 @@ class RequestLimits:
     api_key: str | None
     max_characters: int
 
-    async def admit(self, request: Request) -> "Fields":
-        values = await self._values(request, BYTES_PER_CHARACTER * self.max_characters + OTHER_BYTES)
+    async def admit(self, scope: Scope, receive: Receive) -> "Fields":
+        values = await self._values(scope, receive, BYTES_PER_CHARACTER * self.max_characters + OTHER_BYTES)
         fields = Fields(values)
         if len(fields.texts) > MAX_TEXTS:
             raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MAX_TEXTS:,}.")
@@ -33,9 +34,11 @@ class RequestLimits:
             raise self._too_large()
         return fields
 
-    async def admit_file(self, request: Request) -> "tuple[Upload, Fields]":
+    async def admit_file(self, scope: Scope, receive: Receive) -> "tuple[Upload, Fields]":
         """The file's texts take the place of `q`. Only they count as characters, not its pictures."""
-        values = await self._values(request, BYTES_PER_CHARACTER * self.max_characters + OTHER_FILE_BYTES)
+        values = await self._values(
+            scope, receive, BYTES_PER_CHARACTER * self.max_characters + OTHER_FILE_BYTES
+        )
         if not isinstance(upload := values.get("file"), Upload):
             raise InputError("'file' is missing. Send it in a multipart form.")
         fields = Fields(values | {"q": await asyncio.to_thread(upload.texts)})
@@ -43,27 +46,34 @@ class RequestLimits:
             raise self._too_large()
         return upload, fields
 
-    async def _values(self, request: Request, max_bytes: int) -> dict[str, Any]:
-        values = _form(request.scope["query_string"]) | await self._body(request, max_bytes)
-        given = str(values.get("api_key", "")).encode(errors="replace")
-        if self.api_key and not secrets.compare_digest(given, self.api_key.encode()):
-            raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
+    async def _values(self, scope: Scope, receive: Receive, max_bytes: int) -> dict[str, Any]:
+        values = await self._body(scope, receive, max_bytes)
+        if scope["query_string"]:
+            values = _form(scope["query_string"]) | values
+        if self.api_key:
+            given = str(values.get("api_key", "")).encode(errors="replace")
+            if not secrets.compare_digest(given, self.api_key.encode()):
+                raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
         return values
 
-    async def _body(self, request: Request, max_bytes: int) -> dict[str, Any]:
-        chunks, size = [], 0
+    async def _body(self, scope: Scope, receive: Receive, max_bytes: int) -> dict[str, Any]:
+        chunks, size, has_more = [], 0, True
         # The excess is read and thrown away, since a client that is cut off never sees the reply.
-        async for chunk in request.stream():
+        while has_more:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            chunk, has_more = message.get("body", b""), message.get("more_body", False)
             size += len(chunk)
             if size <= max_bytes:
                 chunks.append(chunk)
         if size > max_bytes:
             raise self._too_large()
-        body, kind = b"".join(chunks), request.headers.get("content-type", "")
-        if kind.startswith("multipart/"):
-            return await _multipart(request, body)
+        body, kind = b"".join(chunks), dict(scope["headers"]).get(b"content-type", b"")
+        if kind.startswith(b"multipart/"):
+            return await _multipart(scope, body)
         # curl calls all that it sends a form, unless it is told otherwise.
-        return _json(body) if body and ("json" in kind or body.startswith(b"{")) else _form(body)
+        return _json(body) if body and (b"json" in kind or body.startswith(b"{")) else _form(body)
 
     def _too_large(self) -> HTTPException:
         return HTTPException(
@@ -90,7 +100,7 @@ class Fields:
         return value
 
     def optional(self, name: str) -> str | None:
-        return _text(name, self._values.get(name, "")) or None
+        return (_text(name, self._values[name]) or None) if name in self._values else None
 
     def count(self, name: str, maximum: int) -> int:
         value = str(self._values.get(name) or 0)
@@ -133,7 +143,7 @@ def _form(encoded: bytes) -> dict[str, Any]:
         raise InputError("The request is not in UTF-8.") from None
 
 
-async def _multipart(request: Request, body: bytes) -> dict[str, Any]:
+async def _multipart(scope: Scope, body: bytes) -> dict[str, Any]:
     async def replay() -> Message:
         return {"type": "http.request", "body": body}
 
@@ -141,7 +151,7 @@ async def _multipart(request: Request, body: bytes) -> dict[str, Any]:
         return value if isinstance(value, str) else Upload.of(value.filename or "", await value.read())
 
     try:
-        async with Request(request.scope, replay).form(max_files=1, max_part_size=len(body)) as form:
+        async with Request(scope, replay).form(max_files=1, max_part_size=len(body)) as form:
             return _gathered([(name, await read(value)) for name, value in form.multi_items()])
     except InputError:
         raise

@@ -50,7 +50,16 @@ def download(name: str, content: bytes) -> Response:
     )
 
 
+def stopping() -> HTTPException:
+    """For a request that is cancelled at shutdown, which would else get a 500 and log a traceback."""
+    return HTTPException(503, "The server is stopping. Try again shortly.", {"Retry-After": "1"})
+
+
 async def _error(_: Request, error: Exception) -> Response:
+    return error_response(error)
+
+
+def error_response(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, FewpairError | ClientDisconnect):
@@ -78,5 +87,6 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        ws="none",
     )
     return uvicorn.Server(config)

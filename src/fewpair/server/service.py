@@ -48,7 +48,10 @@ class _Classify:
 
 class Service:
     def __init__(self, registry: ModelRegistry) -> None:
-        self._registry, self._batcher, self._route = registry, Batcher(), lru_cache(registry.route)
+        self._registry, self._batcher = registry, Batcher()
+        self._work = lru_cache(
+            lambda source, target, nbest: _Translate(registry.route(source, target), nbest)
+        )
         # The first call of a model compiles code and builds tables, which no client should wait for.
         for route in self._registry.routes:
             _Translate(route, 2)(["a b"])
@@ -79,20 +82,18 @@ class Service:
         if (form := fields.optional("format")) not in (None, "text", "html"):
             raise InputError("'format' must be text or html.")
         answer: Json = {}
-        routes: list[Route | None]
-        if source == "auto":
+        run = self._translate_html if form == "html" else self._batcher.run
+        if source != "auto":
+            results = await run(self._work(source, target, nbest), texts)
+        else:
             routes, detections = await self._detected(texts, target, form == "html")
             answer["detectedLanguage"] = fields.shaped(detections)
-        else:
-            routes = [self._route(source, target)] * len(texts)
-
-        results = [Translation(text) for text in texts]
-        for route in filter(None, dict.fromkeys(routes)):
-            rows = [row for row, its in enumerate(routes) if its is route]
-            run = self._translate_html if form == "html" else self._batcher.run
-            found = await run(_Translate(route, nbest), [texts[row] for row in rows])
-            for row, result in zip(rows, found, strict=True):
-                results[row] = result
+            results = [Translation(text) for text in texts]
+            for route in filter(None, dict.fromkeys(routes)):
+                rows = [row for row, its in enumerate(routes) if its is route]
+                found = await run(_Translate(route, nbest), [texts[row] for row in rows])
+                for row, result in zip(rows, found, strict=True):
+                    results[row] = result
         answer["translatedText"] = fields.shaped([each.text for each in results])
         if nbest > 1:
             answer["alternatives"] = fields.shaped([[a.text for a in each.alternatives] for each in results])
@@ -104,7 +105,7 @@ class Service:
     async def translate_file(self, upload: Upload, fields: Fields) -> Upload:
         source, target, text = fields.required("source"), fields.required("target"), "\n".join(fields.texts)
         if source != "auto":
-            route: Route | None = self._route(source, target)
+            route: Route | None = self._registry.route(source, target)
         else:
             (route,), _ = await self._detected([text], target, is_html=False)
         return (await self._batcher.run(TranslateUpload(route, upload), [text]))[0] if route else upload

@@ -50,14 +50,14 @@ def test_a_guess_adds_no_negation_digit_or_name_and_swaps_no_unit():
     assert safe_guesses(guesses, source, target, bitext).entries().keys() == safe
 
 
-def translations(pairs, unlinked):
-    """Words are linked in order, but for those in `unlinked`, which stand in the last pair."""
+def translations(pairs, unlinked, last=1):
+    """Words are linked in order, but for those in `unlinked`, which stand in the last pairs."""
     bitext = bitext_of(pairs)
     ours, theirs = (
         [
             at
             for at, word in enumerate(side.ids)
-            if at < side.offsets[-2] or words.tokens[word] not in unlinked
+            if at < side.offsets[-1 - last] or words.tokens[word] not in unlinked
         ]
         for side, words in ((bitext.source, bitext.forms), (bitext.target, bitext.targets))
     )
@@ -101,6 +101,11 @@ def test_a_pronoun_does_not_become_the_name_that_it_once_stood_for(name, pronoun
 def test_a_common_word_that_is_always_translated_by_a_name_keeps_it():
     pairs = [("Jesus wept", "Yesuusi x")] * 5 + [("teacher ran", "Yesuusi z")] * 2
     assert "Yesuusi z" in translations(pairs, set())
+
+
+def test_a_phrase_that_is_usually_translated_with_an_unlinked_word_keeps_it():
+    pairs = [("not good", "nicht gut")] * 40 + [("so often", "nicht selten so")] * 2
+    assert "nicht selten so" in translations(pairs, {"nicht"}, last=2)
 
 
 def test_a_stray_link_does_not_make_a_word_of_punctuation():

@@ -1,20 +1,19 @@
 """Finds the phrase pairs that agree with a word alignment (Koehn et al. 2003), with their lexical weights."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from fewpair.common.compute import Floats, Ints, compiled, ranges
+from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.phrase_based import guards
 from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_keys
 from fewpair.text.protected import KINDS
-from fewpair.text.spelling import is_name, is_punctuation, plain_spelling
+from fewpair.text.spelling import is_punctuation, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.vocabulary import Vocabulary
 
 MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each side.
 
@@ -66,11 +65,6 @@ def _leaks(reach: Ints, start: int, end: int) -> bool:
 
 
 # These were set on the dev files of the five real sets.
-MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is.
-MIN_HABIT_COUNT, MIN_HABIT_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
-MIN_SHARE_CALLED_FOR, MIN_LIFT = 0.6, 3  # For a source word to call for a target word.
-MIN_SHARE_OF_CAPITALS = 0.9  # Of a source word's uses, for it to be a name.
-MIN_NAMING_SHARE = 0.3  # Of another word's uses, for a name to be its translation.
 STEM = 4  # Letters of a target word.
 LONE_LINK = 0.1  # A link counts a little by itself, so that a word seen only in a phrase has a translation.
 
@@ -103,7 +97,7 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
 
     Between whole words, no phrase makes a word of a stray mark, or adds or drops a word that carries meaning.
     """
-    links = _without_stray_punctuation(bitext, links) if bitext.of_words else links
+    links = guards.without_stray_punctuation(bitext, links) if bitext.of_words else links
     forms = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
     targets = np.concatenate([bitext.target.ids, bitext.targets.encode([dictionary.targets]).ids])
     stems, entries = bitext.stem_of[forms], np.arange(len(dictionary.sources))
@@ -124,26 +118,31 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
     )
     guess = np.concatenate([np.zeros(len(spans) - len(entries)), dictionary.probabilities])
     start, end, left, right = spans.T
+    stem_keys = phrase_keys(stems, longest, BY_STEM)
+    by_stems = stem_keys[end - start, start]
+    by_target = phrase_keys(targets, longest + 1, BY_FORM)[right - left, left]
     # A mask takes its text from the source, so both sides need the same masks.
     fits = _sums(_mask_codes(bitext.forms)[forms], start, end) == _sums(
         _mask_codes(bitext.targets)[targets], left, right
     )
     if bitext.of_words:
-        fits &= _sums(lost > MAX_SURPRISE, start, end) == 0
-        fits[: len(extracted)] &= ~_borrows(extracted, _callers(bitext, loose_target))
-        added_names = _added_names(bitext, forms, targets, at_source, at_target)
-        fits &= _sums((invented > MAX_SURPRISE) | added_names, left, right) == 0
+        surprises = _sums(lost > guards.MAX_SURPRISE, start, end)
+        surprises += _sums(invented > guards.MAX_SURPRISE, left, right)
+        fits &= (surprises == 0) | guards.are_idioms(by_stems, by_target, stem_keys)
+        fits[: len(extracted)] &= ~guards.borrows(extracted, bitext, loose_target, MAX_LOOSE_TOKENS)
+        added_names = guards.added_names(bitext, forms, targets, at_source, at_target)
+        fits &= _sums(added_names, left, right) == 0
     start, end, left, right = spans[fits].T
 
     first_link, link_bits = np.full(len(targets), len(forms)), np.zeros(len(targets), np.int64)
     np.minimum.at(first_link, at_target, at_source)
     np.bitwise_or.at(link_bits, at_target, 1 << np.minimum(at_source - first_link[at_target], LONGEST_PHRASE))
-    source_words = _sums(~_are(is_punctuation, bitext.forms)[forms], start, end)
-    target_words = _sums(~_are(is_punctuation, bitext.targets)[targets], left, right)
+    source_words = _sums(~guards.are(is_punctuation, bitext.forms)[forms], start, end)
+    target_words = _sums(~guards.are(is_punctuation, bitext.targets)[targets], left, right)
     return PhraseOccurrences(
         forms=phrase_keys(forms, longest, BY_FORM)[end - start, start],
-        stems=phrase_keys(stems, longest, BY_STEM)[end - start, start],
-        target=phrase_keys(targets, longest + 1, BY_FORM)[right - left, left],
+        stems=by_stems[fits],
+        target=by_target[fits],
         target_span=spans[fits, 2:],
         weight=weight[fits],
         guess=guess[fits],
@@ -163,89 +162,6 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
         first_link=first_link,
         link_bits=link_bits,
     )
-
-
-def _without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
-    """A mark is linked with a word only where that is a habit, as of "?" with a question particle."""
-    ours, theirs = bitext.source.ids[links.source], bitext.target.ids[links.target]
-    is_mixed = _are(is_punctuation, bitext.forms)[ours] & ~_are(is_punctuation, bitext.targets)[theirs]
-    _, word_pair, counts = np.unique(
-        (ours.astype(np.int64) << 32) + theirs, return_inverse=True, return_counts=True
-    )
-    needed = np.maximum(MIN_HABIT_COUNT, MIN_HABIT_SHARE * np.bincount(bitext.source.ids)[ours])
-    kept = ~is_mixed | (counts[word_pair] >= needed)
-    return Links(*(each[kept] for each in links))
-
-
-def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
-    """For each target word without a link: the source position that calls for it, or -1.
-
-    In "cannot open" and "kann nicht geöffnet", "nicht" has no link. But most pairs with "cannot" have it, and
-    far fewer of the others, so it must not become part of the translation of "open".
-    """
-    source, target = RaggedIds(bitext.stem_of[bitext.source.ids], bitext.source.offsets), bitext.target
-    has_stem, has_word = _presence(source, len(bitext.stems)), _presence(target, len(bitext.targets))
-    loose = np.flatnonzero(is_loose[: len(target.ids)] * ~_are(is_punctuation, bitext.targets)[target.ids])
-    callers = np.full(len(target.ids), -1)
-    if len(loose):
-        pair = np.searchsorted(target.offsets, loose, side="right") - 1
-        ours = ranges(source.offsets[pair], source.lengths[pair])
-        theirs = np.repeat(loose, source.lengths[pair])
-        stems, words = source.ids[ours], target.ids[theirs]
-        share = (has_stem.T @ has_word)[stems, words] / (has_stem.sum(axis=0)[stems] + MIN_HABIT_COUNT)
-        needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0)[words] / target.size)
-        calls = np.flatnonzero(share >= needed)
-        strongest_last = calls[np.argsort(share[calls], kind="stable")]
-        callers[theirs[strongest_last]] = ours[strongest_last]
-    return callers
-
-
-def _presence(sentences: RaggedIds, size: int) -> csr_array:
-    """For each sentence and word, 1 if it has the word."""
-    rows = np.repeat(np.arange(sentences.size), sentences.lengths)
-    return csr_array((np.ones(len(rows)), (rows, sentences.ids)), (sentences.size, size)).sign()
-
-
-def _borrows(spans: Ints, callers: Ints) -> np.ndarray:
-    """Whether a phrase pair opens or closes with a word that is called for from outside it."""
-    start, end, left, right = spans.T
-    borrows = np.zeros(len(spans), bool)
-    for step in range(MAX_LOOSE_TOKENS):
-        for at in left + step, right - 1 - step:
-            caller = callers[at.clip(0, len(callers) - 1)]
-            borrows |= (left <= at) & (at < right) & (caller >= 0) & ((caller < start) | (caller >= end))
-    return borrows
-
-
-def _added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_target: Ints) -> np.ndarray:
-    """For each target token, whether it is a name that no source word accounts for.
-
-    Translators write "Jesus" for "he", but in another book "he" is someone else. A target word counts as a
-    name if it is mostly linked with one, so this works in a script without capitals too.
-    """
-    stems, is_capital = bitext.stem_of[forms], _are(is_name, bitext.forms)[forms]
-    ours, theirs, in_pairs = stems[at_source], targets[at_target], at_source < len(bitext.source.ids)
-    uses = np.bincount(stems[: len(bitext.source.ids)], minlength=len(bitext.stems))
-    is_from_name = np.bincount(stems, is_capital)[ours] > MIN_SHARE_OF_CAPITALS * np.bincount(stems)[ours]
-    is_to_name = 2 * np.bincount(theirs, is_from_name & in_pairs) > np.bincount(theirs, in_pairs)
-    is_to_name = is_to_name[theirs] & _are(_may_be_name, bitext.targets)[theirs]
-    _, word_pair = np.unique((ours.astype(np.int64) << 32) + theirs, return_inverse=True)
-    is_habit = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(2, MIN_NAMING_SHARE * uses[ours])
-    is_listed = in_pairs & (at_source >= bitext.first_listed)
-
-    added = _are(is_name, bitext.targets)[targets]
-    added[at_target] = True
-    added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_habit | is_listed]] = False
-    return added  # type: ignore[no-any-return]
-
-
-def _may_be_name(form: str) -> bool:
-    initial = form.strip(GLUE)[:1]
-    return initial.isalpha() and not initial.islower()
-
-
-def _are(kind: Callable[[str], bool], vocabulary: Vocabulary) -> np.ndarray:
-    return np.array(list(map(kind, vocabulary.tokens)))
 
 
 def _surprise(words: Ints, is_loose: Floats) -> Floats:

@@ -1,0 +1,112 @@
+"""Finds the links and phrase pairs that agree with an alignment, but would add or lose meaning."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fewpair.common.compute import GOLDEN, Floats, Ints, ranges
+from fewpair.phrase_based.alignment import Links
+from fewpair.phrase_based.bitext import Bitext
+from fewpair.text.spelling import is_name, is_punctuation
+from fewpair.text.tokeniser import GLUE
+from fewpair.text.vocabulary import RaggedIds, Vocabulary
+
+# These were set on the dev files of the captions and the five real sets.
+MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is,
+MIN_IDIOM_SHARE = 0.4  # unless so many of its source's uses are translated that way.
+MIN_HABIT_COUNT, MIN_HABIT_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
+MIN_SHARE_CALLED_FOR, MIN_LIFT = 0.6, 3  # For a source word to call for a target word.
+MIN_SHARE_OF_CAPITALS = 0.9  # Of a source word's uses, for it to be a name.
+MIN_NAMING_SHARE = 0.3  # Of another word's uses, for a name to be its translation.
+
+
+def are_idioms(sources: Ints, targets: Ints, all_sources: Ints) -> np.ndarray:
+    """For each phrase pair, whether it is its source's usual translation. All three are hashes."""
+    _, phrase_pair, together = np.unique(sources * GOLDEN + targets, return_inverse=True, return_counts=True)
+    distinct, uses = np.unique(all_sources, return_counts=True)
+    needed = np.maximum(2, MIN_IDIOM_SHARE * uses[np.searchsorted(distinct, sources)])
+    return together[phrase_pair] >= needed  # type: ignore[no-any-return]
+
+
+def without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
+    """A mark is linked with a word only where that is a habit, as of "?" with a question particle."""
+    ours, theirs = bitext.source.ids[links.source], bitext.target.ids[links.target]
+    is_mixed = are(is_punctuation, bitext.forms)[ours] & ~are(is_punctuation, bitext.targets)[theirs]
+    _, word_pair, counts = np.unique(
+        (ours.astype(np.int64) << 32) + theirs, return_inverse=True, return_counts=True
+    )
+    needed = np.maximum(MIN_HABIT_COUNT, MIN_HABIT_SHARE * np.bincount(bitext.source.ids)[ours])
+    kept = ~is_mixed | (counts[word_pair] >= needed)
+    return Links(*(each[kept] for each in links))
+
+
+def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
+    """For each target word without a link: the source position that calls for it, or -1.
+
+    In "cannot open" and "kann nicht geöffnet", "nicht" has no link. But most pairs with "cannot" have it, and
+    far fewer of the others, so it must not become part of the translation of "open".
+    """
+    source, target = RaggedIds(bitext.stem_of[bitext.source.ids], bitext.source.offsets), bitext.target
+    has_stem, has_word = _presence(source, len(bitext.stems)), _presence(target, len(bitext.targets))
+    loose = np.flatnonzero(is_loose[: len(target.ids)] * ~are(is_punctuation, bitext.targets)[target.ids])
+    callers = np.full(len(target.ids), -1)
+    if len(loose):
+        pair = np.searchsorted(target.offsets, loose, side="right") - 1
+        ours = ranges(source.offsets[pair], source.lengths[pair])
+        theirs = np.repeat(loose, source.lengths[pair])
+        stems, words = source.ids[ours], target.ids[theirs]
+        share = (has_stem.T @ has_word)[stems, words] / (has_stem.sum(axis=0)[stems] + MIN_HABIT_COUNT)
+        needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0)[words] / target.size)
+        calls = np.flatnonzero(share >= needed)
+        strongest_last = calls[np.argsort(share[calls], kind="stable")]
+        callers[theirs[strongest_last]] = ours[strongest_last]
+    return callers
+
+
+def _presence(sentences: RaggedIds, size: int) -> csr_array:
+    """For each sentence and word, 1 if it has the word."""
+    rows = np.repeat(np.arange(sentences.size), sentences.lengths)
+    return csr_array((np.ones(len(rows)), (rows, sentences.ids)), (sentences.size, size)).sign()
+
+
+def borrows(spans: Ints, bitext: Bitext, is_loose: Floats, depth: int) -> np.ndarray:
+    """Whether a phrase pair has a word, within `depth` of its edges, that is called for from outside it."""
+    start, end, left, right = spans.T
+    callers, found = _callers(bitext, is_loose), np.zeros(len(spans), bool)
+    for step in range(depth):
+        for at in left + step, right - 1 - step:
+            caller = callers[at.clip(0, len(callers) - 1)]
+            found |= (left <= at) & (at < right) & (caller >= 0) & ((caller < start) | (caller >= end))
+    return found
+
+
+def added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_target: Ints) -> np.ndarray:
+    """For each target token, whether it is a name that no source word accounts for.
+
+    Translators write "Jesus" for "he", but in another book "he" is someone else. A target word counts as a
+    name if it is mostly linked with one, so this works in a script without capitals too.
+    """
+    stems, is_capital = bitext.stem_of[forms], are(is_name, bitext.forms)[forms]
+    ours, theirs, in_pairs = stems[at_source], targets[at_target], at_source < len(bitext.source.ids)
+    uses = np.bincount(stems[: len(bitext.source.ids)], minlength=len(bitext.stems))
+    is_from_name = np.bincount(stems, is_capital)[ours] > MIN_SHARE_OF_CAPITALS * np.bincount(stems)[ours]
+    is_to_name = 2 * np.bincount(theirs, is_from_name & in_pairs) > np.bincount(theirs, in_pairs)
+    is_to_name = is_to_name[theirs] & are(_may_be_name, bitext.targets)[theirs]
+    _, word_pair = np.unique((ours.astype(np.int64) << 32) + theirs, return_inverse=True)
+    is_habit = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(2, MIN_NAMING_SHARE * uses[ours])
+    is_listed = in_pairs & (at_source >= bitext.first_listed)
+
+    added = are(is_name, bitext.targets)[targets]
+    added[at_target] = True
+    added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_habit | is_listed]] = False
+    return added  # type: ignore[no-any-return]
+
+
+def _may_be_name(form: str) -> bool:
+    initial = form.strip(GLUE)[:1]
+    return initial.isalpha() and not initial.islower()
+
+
+def are(kind: Callable[[str], bool], vocabulary: Vocabulary) -> np.ndarray:
+    return np.array(list(map(kind, vocabulary.tokens)))

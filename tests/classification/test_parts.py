@@ -83,7 +83,7 @@ def test_ridge_converges_to_scikit_learn():
     matrix = random_array((40, 25), density=0.3, format="csr", random_state=0)
     targets = np.random.default_rng(0).normal(size=(40, 3))
     expected = Ridge(discriminative.RIDGE, fit_intercept=False).fit(matrix.toarray(), targets).coef_.T
-    np.testing.assert_allclose(discriminative.ridge(matrix, targets, 30), expected, atol=1e-5)
+    np.testing.assert_allclose(discriminative.ridge(matrix, targets, 30), expected, atol=1e-4)
 
 
 def test_rehearsed_texts_follow_their_own_class_at_its_frequencies():

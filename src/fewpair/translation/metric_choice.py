@@ -49,7 +49,7 @@ def draft_bleu(pairs: Sequence[Pair], dev: Sequence[Pair]) -> float:
     (sources, in_source), (targets, in_target) = map(_occurrences, zip(*pairs, strict=True))
     dice = (in_source.T @ in_target).tocoo()
     dice.data /= in_source.sum(0)[dice.row] + in_target.sum(0)[dice.col]
-    best = dict(zip(sources, np.array(targets, object)[dice.argmax(axis=1)], strict=True))
+    best = dict(zip(sources, np.array(targets, object)[dice.argmax(axis=1).ravel()], strict=True))
     drafts = [" ".join(best.get(word, word) for word in plain_words(source)) for source, _ in dev]
     return METRICS["bleu"](drafts, [" ".join(plain_words(target)) for _, target in dev])
 

@@ -2,9 +2,11 @@ import subprocess
 import sys
 
 import pytest
+from toy import LEXICON
 
 import fewpair
 from fewpair.common.types import Pair
+from fewpair.scoring.system import System
 
 
 def translated(model, text, **options):
@@ -70,6 +72,18 @@ def test_a_trained_source_gets_its_commonest_target_unless_the_glossary_objects(
     model = fewpair.train([*toy.pairs, *[Pair(source, "Something else.")] * 2], dev=toy.dev)
     assert translated(model, source).text == "Something else."
     assert "gadget" in translated(model, source, glossary={source.split()[1]: "gadget"}).text
+
+
+def test_a_term_that_the_model_cannot_write_costs_no_second_search(toy, toy_model, monkeypatch):
+    asked, search = [], System.search
+    monkeypatch.setattr(System, "search", lambda self, some, n: asked.extend(some) or search(self, some, n))
+    source = toy.test[0].source
+    noun = source.split()[1]
+    for term, is_forced in ("gadget", True), (dict(LEXICON)[noun], False):
+        asked.clear()
+        assert term in translated(toy_model, source, glossary={noun: term}).text
+        assert bool(asked[0].terms) == is_forced
+        assert sum(bool(query.terms) == is_forced for query in asked) == 1
 
 
 def test_other_text_is_unfamiliar(toy, toy_model):

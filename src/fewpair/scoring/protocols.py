@@ -62,6 +62,12 @@ class RunsOnDevice(Protocol):
 
 
 @runtime_checkable
+class HasVocabulary(Protocol):
+    def can_write(self, text: str) -> bool:
+        """False if the text has a word that this proposer could only copy."""
+
+
+@runtime_checkable
 class LearnsAtOnce(Protocol):
     def with_correction(self, pair: Pair) -> Self:
         """A copy that has learned one more pair, in a time that does not grow with its data."""

@@ -1,7 +1,7 @@
 """One direction of a translator: what stands between users' text and a system that scores sentences."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from fewpair.common.types import Pair, Query
-from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.protocols import Candidate, HasVocabulary
 from fewpair.scoring.sampling import draw
 from fewpair.scoring.system import System
 from fewpair.text.accelerators import Accelerator, without_accelerator
@@ -121,11 +121,12 @@ class Direction:
         queries = [each.query for each in sentences]
         search = partial(draw, self.system, random) if random else self.system.search
         # Terms are forced only where they do not come by themselves, since forcing breaks up phrases.
-        pools = search([Query(query.text) for query in queries], nbest)
+        first = [query if self._has_new_term(query) else Query(query.text) for query in queries]
+        pools = search(first, nbest)
         forced = [
             index
             for index, (query, pool) in enumerate(zip(queries, pools, strict=True))
-            if query.terms and any(missing_terms(query, each.text) for each in pool[:nbest])
+            if query != first[index] and any(missing_terms(query, each.text) for each in pool[:nbest])
         ]
         for index, pool in zip(forced, search([queries[i] for i in forced], nbest), strict=True):
             pools[index] = pool
@@ -140,6 +141,13 @@ class Direction:
             for sentence, pool in zip(sentences, pools, strict=True)
         ]
         return ranked if random else list(map(partial(self._remembered_first, glossary), sentences, ranked))
+
+    def _has_new_term(self, query: Query) -> bool:
+        """Whether a term cannot come by itself, neither written nor copied, so that trying is in vain."""
+        return any(
+            term.target.lower() not in query.text.lower() and not self._can_write(term.target)
+            for term in query.terms
+        )
 
     def _finished(
         self, sentence: Sentence, candidate: Candidate, confidence: float, familiarity: float
@@ -220,6 +228,12 @@ class Direction:
         return (
             respelled(whole, message.written, message.written) if message.kept or message.choices else whole
         )
+
+    @cached_property
+    def _can_write(self) -> Callable[[str], bool]:
+        proposers = self.system.proposers.values()
+        limited = [each for each in proposers if isinstance(each, HasVocabulary)]
+        return lambda text: len(limited) < len(proposers) or any(each.can_write(text) for each in limited)
 
     @cached_property
     def _stored(self) -> Memory:

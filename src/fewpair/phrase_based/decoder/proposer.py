@@ -74,6 +74,12 @@ class PhraseProposer:
 
         return [pool for pools in map_blocks(block, len(queries), BLOCK) for pool in pools]
 
+    def can_write(self, text: str) -> bool:
+        model = self.language_model
+        return bool(self.corrections) or all(
+            map(model.vocabulary.ids.__contains__, model.tokeniser.forms(text))
+        )
+
     @property
     def parts(self) -> Parts:
         return Parts(self.analyser, self.table, self.language_model)

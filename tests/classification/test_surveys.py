@@ -52,6 +52,18 @@ def test_bad_shares_are_refused(prior):
         fewpair.train_classifier(SAMPLE, prior=prior)
 
 
+def test_a_model_is_no_surer_of_its_unlabelled_texts_than_of_new_ones():
+    def weak(rows):
+        return [(" ".join(text.split()[:4]), label) for text, label in rows]
+
+    own, new = ([text for text, _ in weak(examples(70, seed))] for seed in (2, 3))
+    model = fewpair.train_classifier(weak(examples(30, seed=1)), unlabelled=own)
+    usual = model.predict_proba(new).max(axis=1).mean()
+    assert model.model_.probabilities(own).max(axis=1).mean() > usual + 0.07
+    assert model.predict_proba(own).max(axis=1).mean() == pytest.approx(usual, abs=0.06)
+    assert [each.label for each in model.classify(own)] == list(model.predict(own))
+
+
 def test_a_weak_model_still_gives_a_rare_class_about_its_share():
     prior = np.array([0.7, 0.25, 0.05])
     logits = np.log(prior) + np.random.default_rng(0).normal(0, 0.4, (2000, 3))

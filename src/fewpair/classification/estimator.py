@@ -125,7 +125,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
         """Calibrated probabilities, with a column for each of `classes_`."""
-        return self._in_order(self._fitted.rule.reported(self._fitted.probabilities(as_texts(X))))
+        return self._in_order(self._fitted.reported(as_texts(X)))
 
     def score(
         self, X: Iterable[str], y: Iterable[Any], sample_weight: Iterable[float] | None = None

@@ -20,6 +20,7 @@ from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.classification.scores import class_results, f1_intervals, f1_scores, percent, wilson
 from fewpair.classification.stacking import Members, Stack, Validated, rule_for
 from fewpair.classification.task import NO_CLASS, Task
+from fewpair.classification.tempering import Tempering
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
 
@@ -67,6 +68,11 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     typical = np.concatenate([predicted, rule.choose(on_pool)])
     is_never = ~typical.any(axis=0) & (len(typical) >= task.class_count)
     record["never_predicted"] = [task.labels[index] for index in np.flatnonzero(is_never)]
+    is_self_trained = any(validated.members[name].is_self_trained for name in stack.weights)
+    tempering = None
+    if is_self_trained and not rule.multi_label:  # Tempering would move labels across a threshold.
+        on_new = rule.reported(rule.probabilities(logits))
+        tempering = Tempering.fit(task.documents[task.unlabelled], rule.reported(on_pool), on_new)
     return ClassifierModel(
         task.labels[real],
         [_first_classes(each, task.label_count) for each in scorers],
@@ -78,6 +84,7 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
         rule=rule,
         held_out=held_out,
         drops_marks=True,
+        tempering=tempering,
     )
 
 

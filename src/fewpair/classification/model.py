@@ -22,6 +22,7 @@ from fewpair.classification.scorers import ClassScorer, RunsNetworks
 from fewpair.classification.scorers.documents import Documents, with_ends, without_optional_marks
 from fewpair.classification.scorers.familiarity import Familiarity
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
+from fewpair.classification.tempering import Tempering
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike
@@ -98,6 +99,7 @@ class ClassifierModel:
     """What was learned from labels that came after training. Their new classes are the last of `labels`."""
     drops_marks: bool = False
     """Whether texts lose their optional marks, such as Arabic vowels, before they are read."""
+    tempering: Tempering | None = None
 
     def __post_init__(self) -> None:
         last = self.corrections.bias if self.corrections else self.bias
@@ -132,6 +134,11 @@ class ClassifierModel:
         blocks = [self._probabilities(each, self._logits(each)) for each in self._blocks(texts)]
         return np.concatenate([np.zeros((0, len(self.labels))), *blocks])
 
+    def reported(self, texts: Sequence[str]) -> Floats:
+        """The probabilities that users see. The chosen class leads in them."""
+        blocks = [self._reported(each, self._logits(each)) for each in self._blocks(texts)]
+        return np.concatenate([np.zeros((0, len(self.labels))), *blocks])
+
     def move_to(self, device: str) -> None:
         """Run its LSTMs or its encoder on `device` from now on. Counts always run on the CPU."""
         if self.earlier:
@@ -162,7 +169,7 @@ class ClassifierModel:
         results: list[Classification] = []
         for documents in self._blocks(texts):
             logits = self._logits(documents)
-            probabilities = self.rule.reported(self._probabilities(documents, logits))
+            probabilities = self._reported(documents, logits)
             chosen = probabilities.argmax(axis=1)
             ranks = self._familiarity(documents, logits, chosen)
             fields = (
@@ -205,6 +212,10 @@ class ClassifierModel:
         if self.corrections:
             return self.corrections.apply(documents, probabilities, self.rule)
         return probabilities
+
+    def _reported(self, documents: Documents, logits: Floats) -> Floats:
+        probabilities = self.rule.reported(self._probabilities(documents, logits))
+        return self.tempering.apply(documents, probabilities) if self.tempering else probabilities
 
     def _familiarity(self, documents: Documents, logits: Floats, chosen: Ints) -> Floats:
         ranks = self.familiarity.of(documents, logits)

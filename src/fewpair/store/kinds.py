@@ -42,6 +42,7 @@ KINDS = {
     "classifier": "classification.model.ClassifierModel",
     "decision_rule": "classification.decision.DecisionRule",
     "held_out_predictions": "classification.held_out.HeldOutPredictions",
+    "tempering": "classification.tempering.Tempering",
     "label_corrections": "classification.corrections.Corrections",
     "text_features": "classification.scorers.features.Features",
     "linear_scorer": "classification.scorers.features.LinearScorer",

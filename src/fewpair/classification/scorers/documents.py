@@ -59,6 +59,13 @@ class Documents:
         spans = pairwise(offsets[len(RESERVED) :].tolist())
         return Vocabulary([*RESERVED, *(joined[start:end] for start, end in spans)])
 
+    @property
+    def keys(self) -> Ints:
+        """A 64-bit hash of each text's words, in any order."""
+        hashes = _hashes(self.spellings)
+        before = np.append(0, np.cumsum((hashes ^ hashes >> 32)[self.words.ids]))
+        return np.diff(before[self.words.offsets])
+
     def __len__(self) -> int:
         return self.words.size
 

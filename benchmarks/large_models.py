@@ -91,11 +91,11 @@ def compare(arguments):
     else:
         large = {
             "pretrained": arguments.pretrained,
-            "fine_tune": bool(arguments.steps),
-            "steps": arguments.steps,
+            "fine_tune": bool(arguments.minutes),
+            "minutes": arguments.minutes,
         }
         model = fewpair.train(**options, **large, output=arguments.output)
-    print(*model.record["notes"], sep="\n")
+    print(*model.record["notes"], model.record.get("tried"), model.record["training"], sep="\n")
 
     def rows():
         yield row(model.record["chosen"], by_model(model), test)
@@ -143,7 +143,7 @@ if __name__ == "__main__":
     arguments.add_argument("what", choices=["compare", "replies"])
     arguments.add_argument("set", help="such as news-de-en")
     arguments.add_argument("--pretrained", default="google/flan-t5-base")
-    arguments.add_argument("--steps", type=int, help="fine-tune for so many steps")
+    arguments.add_argument("--minutes", type=float, help="fine-tune, and train for so long in all")
     arguments.add_argument("--every", type=int, default=1, help="take every n-th test line")
     arguments.add_argument("--lines", type=int, help="and the first so many of those")
     arguments.add_argument("--bare", action="store_true", help="run a T5 model in bare CTranslate2 too")

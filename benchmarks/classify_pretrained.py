@@ -1,13 +1,21 @@
-"""The classifier with a pretrained sentence encoder: `accuracy` and `familiarity`."""
+"""The classifier with a pretrained sentence encoder: `accuracy`, `familiarity` and `samples`."""
 
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
+import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score
 
+from benchmarks import survey
 from benchmarks.classify import Table, average, draws, labelled, train
 from benchmarks.common import parser, print_table
 from fewpair.classification.scorers.documents import Documents
@@ -15,6 +23,7 @@ from fewpair.classification.scorers.encoder import SentenceEncoder
 from fewpair.common.compute import using_threads
 from fewpair.corpus import read_text
 from fewpair.evaluation.classification import evaluate
+from fewpair.neural.models.devices import torch_threads
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 EMBEDDINGS = {}
@@ -68,12 +77,64 @@ def familiarity(data: Path) -> Table:
         yield [name, f"{100 * right:.1f}", f"{area:.3f}", *flagged]
 
 
+Predict = Callable[[list[str]], list[str]]
+
+
+def train_setfit(examples: list, iterations: int) -> Predict:
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
+    model = SetFitModel.from_pretrained(ENCODER)
+    rows = Dataset.from_list([row._asdict() for row in examples])
+    with tempfile.TemporaryDirectory() as work, redirect_stdout(sys.stderr):
+        settings = TrainingArguments(work, num_iterations=iterations, save_strategy="no", report_to="none")
+        Trainer(model, settings, train_dataset=rows).train()
+    return lambda texts: list(map(str, model.predict(texts)))
+
+
+def train_ours(examples: list, pool: list[str]) -> Predict:
+    model = train(examples, pool, pretrained=ENCODER)
+    return lambda texts: [each.label for each in model.classify(texts)]
+
+
+def samples(data: Path, count: int, iterations: int) -> Table:
+    """Macro F1 and CPU seconds of training, on the draws of `benchmarks.survey`. Needs: pip install setfit"""
+    import setfit  # noqa: F401 (so that loading it is not timed)
+
+    train(labelled(data / "agnews", "labelled-5-draw1"), pretrained=ENCODER)
+    titles = ["SetFit", "fewpair, labels alone", "fewpair, with unlabelled text"]
+    yield ["Data", *(cell for title in titles for cell in (title, "seconds"))]
+    by_set = []
+    for name in survey.SETS:
+        texts, truth = map(list, zip(*labelled(data / name, "test"), strict=True))
+        found = []
+        for examples, rest in survey.draws(labelled(data / name, "labelled-all"))[:count]:
+            for learn in (
+                partial(train_setfit, examples, iterations),
+                partial(train_ours, examples, []),
+                partial(train_ours, examples, survey.texts_of(rest)),
+            ):
+                started = time.process_time()
+                predict = learn()
+                seconds = time.process_time() - started
+                found += [100 * f1_score(truth, predict(texts), average="macro"), seconds]
+        by_set.append(np.reshape(found, (count, -1)).mean(axis=0))
+        yield [name, *(f"{each:.1f}" for each in by_set[-1])]
+    yield ["mean", *(f"{each:.1f}" for each in np.mean(by_set, axis=0))]
+
+
 TABLES = {each.__name__: each for each in (accuracy, familiarity)}
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("table", choices=TABLES)
+    options.add_argument("table", choices=[*TABLES, "samples"])
+    options.add_argument("--draws", type=int, default=survey.DRAWS, help="for samples")
+    options.add_argument("--iterations", type=int, default=20, help="SetFit's pairs of each kind for a text")
     arguments = options.parse_args()
-    with using_threads(1), remembering():
-        rows = TABLES[arguments.table](arguments.data)
+    is_timed = arguments.table == "samples"
+    with using_threads(1), torch_threads(1), nullcontext() if is_timed else remembering():
+        if is_timed:
+            rows = samples(arguments.data, arguments.draws, arguments.iterations)
+        else:
+            rows = TABLES[arguments.table](arguments.data)
         print_table(next(rows), rows)

@@ -9,7 +9,7 @@ import torch
 
 from fewpair.common.types import Pair
 from fewpair.neural.decoding.beam import Lengths, Noisy
-from fewpair.neural.decoding.proposers import NeuralRescorer, search_all, search_model
+from fewpair.neural.decoding.proposers import BeamProposer, NeuralRescorer, search_all, search_model
 from fewpair.neural.decoding.quick_channel import QuickChannel
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.layers import shifted
@@ -58,6 +58,12 @@ def test_int8_is_near_but_not_the_same(model):
     ours, theirs = both_scores(replace(model, precision="int8"), TEXTS, TEXTS[::-1])
     np.testing.assert_allclose(ours, theirs, rtol=0.05)
     assert np.abs(ours - theirs).max() > 1e-3
+
+
+def test_exporting_at_int8_leaves_the_weights_as_they_were(model, tmp_path):
+    rounded = replace(model, weights=deepcopy(model.weights), precision="int8")
+    BeamProposer(rounded, Lengths(0.0, 1.0), 1).export_ctranslate2(tmp_path)
+    np.testing.assert_equal(rounded.weights, model.weights)
 
 
 @pytest.mark.parametrize("lengths", [Lengths(0.0, 1.0), Lengths(1.5, 2.0)])

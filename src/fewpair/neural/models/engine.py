@@ -121,7 +121,8 @@ def write(
     source_table, source_names = np.vstack([source_table, source_table[END]]), [*subwords.names, SOURCE_END]
     source_table[END] = source_table[source_tag or END]
     spec.encoder.embeddings[0].weight = source_table
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["embedding.weight"]
+    # A copy, because CTranslate2 scales it in place when it rounds to int8.
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["embedding.weight"].copy()
     for stack, name, side in (spec.encoder, "encoder", "source"), (spec.decoder, "decoder", "target"):
         positions = weights[f"{side}_positions"]
         stack.position_encodings.encodings = positions[np.minimum(np.arange(POSITIONS), len(positions) - 1)]

@@ -36,10 +36,12 @@ def main(data: Path, steps: int, keep: Path | None) -> None:
     job = Job(prepared, Options("transformer", steps=steps, network=network), Policy.learn(inputs.pairs))
     with training(job) as trainer:
         validator, language = Validator(job, trainer.subwords), noisy_channel.learn_language(job)
-        direct = validator.proposer(train_direct(job, trainer, "direct", TransformerConfig, 1))
+        direct = validator.proposer(
+            train_direct(job, trainer, "direct", TransformerConfig, 1), from_pairs=True
+        )
         small, large = (noisy_channel.train_channel(job, trainer, is_quick) for is_quick in (True, False))
 
-    systems = {"Plain beam search, 5": validator.tuned_beam(direct.model)}
+    systems = {"Plain beam search, 5": validator.tuned_beam(direct.model, from_pairs=True)}
     for title, model, is_quick, beam in (
         ("Full channel", large, False, 5),
         ("Reduced softmax, shared prefixes", large, True, 5),

@@ -120,12 +120,12 @@ def main(path: Path) -> None:
     subwords = sentencepiece.SentencePieceProcessor(model_file=str(path.with_name("sentencepiece.model")))
     for line in sys.stdin:
         task, *bounds = line.split()
-        part, started, outputs = slice(*map(int, bounds)), time.perf_counter(), None
+        part, started, outputs = slice(*map(int, bounds)), time.process_time(), None
         if task == "train":
             train(learner, optimiser, saved["batches"][part])
         else:
             outputs = translate(translator, subwords, saved["lines"][part])
-        print(json.dumps([time.perf_counter() - started, outputs]), flush=True)
+        print(json.dumps([time.process_time() - started, outputs]), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""The speed of a Transformer on one thread, beside JoeyNMT, a large matrix product and bare CTranslate2.
+"""The speed of a Transformer on one thread, beside JoeyNMT, Eole, a matrix product and bare CTranslate2.
 
 MODEL is from `--method transformer` on multi30k-de-en. The rivals take turns, as machines drift.
+Times are CPU seconds, but for `processes`.
 """
 
 import json
@@ -11,9 +12,11 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import ctranslate2
 import sentencepiece
@@ -32,15 +35,25 @@ from fewpair.neural.training.loop import Trainer
 from fewpair.neural.training.options import Schedule, Setup
 from fewpair.text.subwords import PAD
 
-PEER = ["joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0", "setuptools"]
-TURNS, STEPS_A_TURN, LINES_A_TURN = 4, 8, 50
+PEERS = {
+    "JoeyNMT": (
+        "joey_peer.py",
+        ["joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0", "setuptools"],
+    ),
+    "Eole": ("eole_peer.py", ["eole==0.6.4"]),
+}
+TURNS, STEPS_A_TURN, LINES_A_TURN = 8, 4, 25
 MATRIX = 2048
+UNLISTED = "fewpair without its shortlist"
 
 
-def timed(work: Callable[[], object]) -> tuple[float, object]:
-    started = time.perf_counter()
+Ask = Callable[..., list]
+
+
+def timed(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> tuple[float, object]:
+    started = clock()
     result = work()
-    return time.perf_counter() - started, result
+    return clock() - started, result
 
 
 def batches_of(data: Path, model: NeuralModel) -> PairBatches:
@@ -66,22 +79,32 @@ def useful_flops(
     return 6 * int((config.layers * (linear + attention) + t * width * vocabulary).sum())
 
 
-def training_rows(data: Path, model: NeuralModel, ask_peer: Callable[..., list]) -> Iterator[list[str]]:
+def training_rows(data: Path, model: NeuralModel, peers: dict[str, Ask]) -> Iterator[list[str]]:
     batches, matrix = batches_of(data, model), torch.randn(MATRIX, MATRIX)
     configs = [model.config, replace(model.config, width=2 * model.config.width)]
     trainers, seconds = [trainer_of(config, model) for config in configs], Counter()
+    usual = trainer_of(model.config, model)
     for turn in range(TURNS + 1):
         first, past = turn * STEPS_A_TURN, (turn + 1) * STEPS_A_TURN
-        times = {index: timed(partial(each.train, batches, past))[0] for index, each in enumerate(trainers)}
-        times["product"] = timed(lambda: [matrix @ matrix for _ in range(5)])[0] / 5
-        times["peer"] = ask_peer("train", first, past)[0]
+        times = {name: ask("train", first, past)[0] for name, ask in peers.items()}
+        with patch("torch.cpu._is_avx512_bf16_supported", return_value=False):  # The peers use float32.
+            times |= {
+                index: timed(partial(each.train, batches, past))[0] for index, each in enumerate(trainers)
+            }
+        times["usual"] = timed(partial(usual.train, batches, past))[0]
+        times["product"] = timed(lambda: matrix @ matrix)[0]
         seconds.update(times if turn else {})  # The first turn warms up.
     seen = [batches(step) for step in range(STEPS_A_TURN, past)]
     tokens, peak = (
         sum(int((each.target != PAD).sum()) for each in seen),
         2 * MATRIX**3 * TURNS / seconds["product"],
     )
-    yield row("Training, target tokens a second", tokens / seconds[0], "JoeyNMT", tokens / seconds["peer"])
+    for name in peers:
+        yield row(
+            "Training in float32, target tokens a second", tokens / seconds[0], name, tokens / seconds[name]
+        )
+    if torch.cpu._is_avx512_bf16_supported():
+        yield row("The same in bfloat16", tokens / seconds["usual"], "JoeyNMT", tokens / seconds["JoeyNMT"])
     for index, config in enumerate(configs):
         flops = sum(useful_flops(config, len(model.subwords), *each) for each in seen) / seconds[index]
         yield row(
@@ -90,7 +113,7 @@ def training_rows(data: Path, model: NeuralModel, ask_peer: Callable[..., list])
 
 
 def translation_rows(
-    translator: fewpair.Translator, exported: Path, test: list, ask_peer: Callable[..., list]
+    translator: fewpair.Translator, exported: Path, test: list, ask_peer: Ask
 ) -> Iterator[list[str]]:
     lines, references = map(list, zip(*test, strict=True))
     engine = ctranslate2.Translator(str(exported), intra_threads=1)
@@ -100,19 +123,25 @@ def translation_rows(
         found = engine.translate_batch(subwords.encode(lines, out_type=str), beam_size=5, max_batch_size=32)
         return [subwords.decode(each.hypotheses[0]) for each in found]
 
+    system = translator.forward.system
+    unlisted = replace(system, proposers={"network": replace(system.proposers["network"], shortlist=None)})
+    whole = replace(translator, forward=replace(translator.forward, system=unlisted))
     translator.translate(lines[:10])
+    whole.translate(lines[:10])
     seconds, outputs = Counter(), {"JoeyNMT": []}
     for turn in range(TURNS):
         times = {}
         times["ours"], outputs["ours"] = timed(lambda: [each.text for each in translator.translate(lines)])
+        times[UNLISTED], outputs[UNLISTED] = timed(lambda: [each.text for each in whole.translate(lines)])
         times["bare CTranslate2"], outputs["bare CTranslate2"] = timed(bare)
         times["JoeyNMT"], theirs = ask_peer("translate", turn * LINES_A_TURN, (turn + 1) * LINES_A_TURN)
         outputs["JoeyNMT"] += theirs
         seconds.update(times)
     ours = TURNS * len(lines) / seconds["ours"]
-    for name, count in ("JoeyNMT", TURNS * LINES_A_TURN), ("bare CTranslate2", TURNS * len(lines)):
-        yield row("Translation, lines a second", ours, name, count / seconds[name])
+    for name in "JoeyNMT", "bare CTranslate2", UNLISTED:
         size = len(outputs[name])
+        count = size if name == "JoeyNMT" else TURNS * size
+        yield row("Translation, lines a second", ours, name, count / seconds[name])
         scores = (corpus_bleu(outputs[each][:size], [references[:size]]).score for each in ("ours", name))
         yield row(f"BLEU on {size:,} lines", next(scores), name, next(scores))
 
@@ -121,7 +150,9 @@ def row(title: str, ours: float, rival: str, theirs: float) -> list[str]:
     return [title, f"{ours:,.1f}", rival, f"{theirs:,.1f}", f"{ours / theirs:.2f}"]
 
 
-def beside_peers(data: Path, folder: Path, peer: Path | None, work: Path) -> Iterator[list[str]]:
+def beside_peers(
+    data: Path, folder: Path, pythons: dict[str, Path | None], work: Path
+) -> Iterator[list[str]]:
     translator, test = fewpair.load(folder), read_pairs(data / "multi30k-de-en" / "test.tsv").items
     model = translator.forward.system.proposers["network"].model
     subprocess.run([*FEWPAIR, "export", folder, "--ctranslate2", work / "exported"], check=True)
@@ -133,16 +164,24 @@ def beside_peers(data: Path, folder: Path, peer: Path | None, work: Path) -> Ite
         "lines": [source for source, _ in test],
     }
     torch.save(saved, work / "exported" / "peer.pt")
-    python = peer or peer_python(work / "peer", [f"torch=={torch.__version__.partition('+')[0]}"], PEER)
-    command = [python, Path(__file__).with_name("joey_peer.py"), work / "exported" / "peer.pt"]
+    with ExitStack() as stack:
+        peers = {name: stack.enter_context(running(name, python, work)) for name, python in pythons.items()}
+        yield from training_rows(data, model, peers)
+        yield from translation_rows(translator, work / "exported", test, peers["JoeyNMT"])
+
+
+@contextmanager
+def running(name: str, python: Path | None, work: Path) -> Iterator[Ask]:
+    script, packages = PEERS[name]
+    python = python or peer_python(work / name, [f"torch=={torch.__version__.partition('+')[0]}"], packages)
+    command = [python, Path(__file__).with_name(script), work / "exported" / "peer.pt"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
-        def ask_peer(*words: object) -> list:
+        def ask(*words: object) -> list:
             print(*words, file=process.stdin, flush=True)
             return json.loads(process.stdout.readline())
 
-        yield from training_rows(data, model, ask_peer)
-        yield from translation_rows(translator, work / "exported", test, ask_peer)
+        yield ask
 
 
 def in_processes(data: Path, folder: Path) -> Iterator[list[str]]:
@@ -170,7 +209,7 @@ def work_as_one_of_a_team(data: Path, folder: Path) -> None:
         assert distributed.size() == int(os.environ["WORLD_SIZE"])
         batches, trainer = batches_of(data, model), trainer_of(model.config, model, accumulate)
         trainer.train(batches, first)
-        seconds = timed(lambda: trainer.train(batches, past))[0]
+        seconds = timed(lambda: trainer.train(batches, past), time.perf_counter)[0]
         numbers = range(first * distributed.size() * accumulate, past * distributed.size() * accumulate)
         if distributed.rank() == 0:
             print(sum(int((batches(number).target != PAD).sum()) for number in numbers) / seconds)
@@ -181,12 +220,14 @@ if __name__ == "__main__":
     arguments.add_argument("model", type=Path)
     arguments.add_argument("table", choices=["peers", "processes", "worker"])
     arguments.add_argument("--peer", type=Path, help="a Python that has JoeyNMT 2.3; else one is made")
+    arguments.add_argument("--eole", type=Path, help="a Python that has Eole 0.6; else one is made")
     given = arguments.parse_args()
     header = ["", "fewpair", "Beside", "Its figure", "Ratio"]
     torch.set_num_threads(1)
     with using_threads(1), tempfile.TemporaryDirectory() as scratch:
         if given.table == "peers":
-            print_table(header, beside_peers(given.data, given.model, given.peer, Path(scratch)))
+            pythons = {"JoeyNMT": given.peer, "Eole": given.eole}
+            print_table(header, beside_peers(given.data, given.model, pythons, Path(scratch)))
         elif given.table == "processes":
             print_table(header, in_processes(given.data, given.model))
         else:

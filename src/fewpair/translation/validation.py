@@ -91,12 +91,17 @@ class Validator:
         lost = np.subtract(scores(model), scores(rounded))
         return rounded if (lost <= [MAX_NATS_LOST, MAX_METRIC_LOST]).all() else model
 
-    def proposer(self, model: NeuralModel) -> BeamProposer:
-        return BeamProposer(self.at_best_precision(model), self.lengths, self._options.beam)
+    def proposer(self, model: NeuralModel, from_pairs: bool = False) -> BeamProposer:
+        """A network that learned `from_pairs` alone has no use for the tokens that their targets lack."""
+        shortlist = None
+        if from_pairs and can_run(model.config):
+            shortlist = np.unique(self._subwords.encode(target for _, target in self._job.data.pairs).ids)
+        return BeamProposer(self.at_best_precision(model), self.lengths, self._options.beam, END, shortlist)
 
-    def tuned_beam(self, model: NeuralModel) -> System:
+    def tuned_beam(self, model: NeuralModel, from_pairs: bool = False) -> System:
         """Beam search, whose outputs are then ranked with a tuned reward for length."""
-        system = System({"network": self.proposer(model)}, weights=BEAM_WEIGHTS, pool=self._options.beam)
+        proposer = self.proposer(model, from_pairs)
+        system = System({"network": proposer}, weights=BEAM_WEIGHTS, pool=self._options.beam)
         return tune(system, self.dev, self._job.metric, rounds=1, count=system.pool)
 
     @cached_property

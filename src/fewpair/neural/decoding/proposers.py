@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import chain, combinations
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +11,7 @@ import numpy as np
 import regex
 import torch
 
+from fewpair.common.compute import Ints
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.mapped import blocks
 from fewpair.common.types import Pair, Query
@@ -52,6 +54,12 @@ def search_model(
     """As `search_all`, by the model's engine if it has one."""
     if not model.engine:
         return search_all(model.network, model.subwords, lengths, sources, width)
+    return search_by_engine(model.engine, lengths, sources, width)
+
+
+def search_by_engine(
+    searcher: engine.Engine, lengths: Lengths, sources: RaggedIds, width: int
+) -> list[list[Hypothesis]]:
     # An engine's batch has one pair of limits. With sources of one length, no output depends on its batch.
     rows, batches, sizes = [], [], sources.lengths
     for length in np.unique(sizes[sizes <= LONGEST]).tolist():
@@ -59,7 +67,7 @@ def search_model(
         for batch in blocks(np.flatnonzero(sizes == length).tolist(), max(1, ENGINE_HYPOTHESES // width)):
             rows += batch
             batches.append((sources.take(np.array(batch)), int(shortest), int(longest)))
-    found = dict(zip(rows, model.engine.search(batches, width), strict=True))
+    found = dict(zip(rows, searcher.search(batches, width), strict=True))
     return [[Hypothesis(*each) for each in found.get(index, ())] for index in range(sources.size)]
 
 
@@ -70,14 +78,28 @@ class BeamProposer:
     width: int
     source_tag: int = END
     """The tag that tells a network with several jobs which one to do."""
+    shortlist: Ints | None = None
+    """The only tokens that an engine's search considers. The fewer they are, the faster it is."""
+
+    def __post_init__(self) -> None:
+        if self.shortlist is not None and not np.isin(self.shortlist, range(len(self.model.subwords))).all():
+            raise ValueError("the shortlist does not fit the vocabulary")
+
+    @cached_property
+    def _engine(self) -> engine.Engine | None:
+        model = self.model
+        if self.shortlist is None or not engine.can_run(model.config):
+            return model.engine
+        return engine.Engine(model.config, model.weights, model.subwords, model.precision, self.shortlist)
 
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         sources = self.model.subwords.encode([query.text for query in queries], self.source_tag)
-        return self._named(
-            queries, search_model(self.model, self.lengths, sources, max(self.width, count)), count
+        search = (
+            partial(search_by_engine, self._engine) if self._engine else partial(search_model, self.model)
         )
+        return self._named(queries, search(self.lengths, sources, max(self.width, count)), count)
 
     def draw(self, queries: Sequence[Query], count: int, seed: int) -> list[list[Candidate]]:
         model, scorer = self.model, Noisy(self.model.network, torch.Generator().manual_seed(seed))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fewpair.common.compute import Floats, thread_count
+from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.neural.models.configs import NetworkConfig, Precision, TransformerConfig
 from fewpair.text.subwords import BLANK, Subwords
 from fewpair.text.vocabulary import END, START, RaggedIds
@@ -29,12 +29,15 @@ def can_run(config: NetworkConfig) -> bool:
 
 
 class Engine:
+    """With a `shortlist`, it writes no other tokens, and its softmax is over those alone."""
+
     def __init__(
         self,
         config: NetworkConfig,
         weights: Weights,
         subwords: Subwords,
         precision: Precision,
+        shortlist: Ints | None = None,
         device: str = "cpu",
     ) -> None:
         import ctranslate2
@@ -42,9 +45,12 @@ class Engine:
         self._names = subwords.names
         self._source_names = [SOURCE_END if token == END else name for token, name in enumerate(self._names)]
         self._ids = {name: token for token, name in enumerate(self._names)}
-        self._banned = [[self._names[token]] for token in subwords.unwritable]
+        targets = (
+            np.arange(len(subwords)) if shortlist is None else np.union1d(shortlist, [START, END, BLANK])
+        )
+        self._banned = [[self._names[token]] for token in np.intersect1d(subwords.unwritable, targets)]
         with TemporaryDirectory() as folder:
-            write(Path(folder), config, weights, subwords)
+            write(Path(folder), config, weights, subwords, targets=targets)
             self._translator: Any = ctranslate2.Translator(
                 folder,
                 device=device,
@@ -111,8 +117,12 @@ def write(
     subwords: Subwords,
     source_tag: int | None = None,
     precision: Precision = "float32",
+    targets: Ints | None = None,
 ) -> None:
-    """With a `source_tag`, the saved model adds it to each source itself, under the name of END."""
+    """With a `source_tag`, the saved model adds it to each source itself, under the name of END.
+
+    `targets` are the tokens of the target vocabulary. By default it has all.
+    """
     from ctranslate2.specs import TransformerSpec
 
     assert isinstance(config, TransformerConfig)
@@ -121,8 +131,9 @@ def write(
     source_table, source_names = np.vstack([source_table, source_table[END]]), [*subwords.names, SOURCE_END]
     source_table[END] = source_table[source_tag or END]
     spec.encoder.embeddings[0].weight = source_table
-    # A copy, because CTranslate2 scales it in place when it rounds to int8.
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["embedding.weight"].copy()
+    targets = np.arange(len(subwords)) if targets is None else targets
+    # Indexing makes a copy, which is needed because CTranslate2 scales it in place when it rounds to int8.
+    spec.decoder.embeddings.weight = spec.decoder.projection.weight = weights["embedding.weight"][targets]
     for stack, name, side in (spec.encoder, "encoder", "source"), (spec.decoder, "decoder", "target"):
         positions = weights[f"{side}_positions"]
         stack.position_encodings.encodings = positions[np.minimum(np.arange(POSITIONS), len(positions) - 1)]
@@ -130,7 +141,7 @@ def write(
         for index, layer in enumerate(stack.layer):
             _set_layer(layer, weights, f"{name}.{index}", config.attention_temperature or 1.0)
     spec.register_source_vocabulary(source_names)
-    spec.register_target_vocabulary(subwords.names)
+    spec.register_target_vocabulary([subwords.names[token] for token in targets])
     settings = spec.config
     settings.bos_token = settings.decoder_start_token = subwords.names[START]
     settings.eos_token, settings.unk_token = subwords.names[END], subwords.names[BLANK]

@@ -31,7 +31,8 @@ LANGUAGE_MODEL = "language_model"
 def run(job: Job) -> Iterator[Outcome]:
     with training(job) as trainer:
         validator, language = Validator(job, trainer.subwords), learn_language(job)
-        direct = validator.proposer(train_direct(job, trainer, "direct", TransformerConfig, DIRECT_SHARE))
+        model = train_direct(job, trainer, "direct", TransformerConfig, DIRECT_SHARE)
+        direct = validator.proposer(model, from_pairs=True)
         is_quick = job.options.network.quick_channel
         channel = channel_of(job, train_channel(job, trainer, is_quick), is_quick)
         system = tune(reranking(direct, channel, language), validator.dev, job.metric, 1, direct.width)

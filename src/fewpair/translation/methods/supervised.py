@@ -28,7 +28,7 @@ def run(job: Job, name: str, schema: type[NetworkConfig]) -> Iterator[Outcome]:
         log.warning(f"--method {name} learns from the pairs alone. --method auto also uses unpaired text.")
     with training(job) as trainer:
         model = train_direct(job, trainer, name, schema, TRAINING_SHARE)
-        system = Validator(job, trainer.subwords).tuned_beam(model)
+        system = Validator(job, trainer.subwords).tuned_beam(model, from_pairs=True)
         yield Outcome({FORWARD: Trained(system)}, trainer.record())
 
 

@@ -27,6 +27,7 @@ from fewpair.neural.models.devices import torch_threads
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 EMBEDDINGS = {}
+ITERATIONS = 20  # SetFit's pairs of each kind for a text. Its default, all pairs, takes longer still.
 
 
 def remembering():
@@ -80,14 +81,14 @@ def familiarity(data: Path) -> Table:
 Predict = Callable[[list[str]], list[str]]
 
 
-def train_setfit(examples: list, iterations: int) -> Predict:
+def train_setfit(examples: list) -> Predict:
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
     model = SetFitModel.from_pretrained(ENCODER)
     rows = Dataset.from_list([row._asdict() for row in examples])
     with tempfile.TemporaryDirectory() as work, redirect_stdout(sys.stderr):
-        settings = TrainingArguments(work, num_iterations=iterations, save_strategy="no", report_to="none")
+        settings = TrainingArguments(work, num_iterations=ITERATIONS, save_strategy="no", report_to="none")
         Trainer(model, settings, train_dataset=rows).train()
     return lambda texts: list(map(str, model.predict(texts)))
 
@@ -97,7 +98,7 @@ def train_ours(examples: list, pool: list[str]) -> Predict:
     return lambda texts: [each.label for each in model.classify(texts)]
 
 
-def samples(data: Path, count: int, iterations: int) -> Table:
+def samples(data: Path, names: list[str], count: int) -> Table:
     """Macro F1 and CPU seconds of training, on the draws of `benchmarks.survey`. Needs: pip install setfit"""
     import setfit  # noqa: F401 (so that loading it is not timed)
 
@@ -105,12 +106,12 @@ def samples(data: Path, count: int, iterations: int) -> Table:
     titles = ["SetFit", "fewpair, labels alone", "fewpair, with unlabelled text"]
     yield ["Data", *(cell for title in titles for cell in (title, "seconds"))]
     by_set = []
-    for name in survey.SETS:
+    for name in names:
         texts, truth = map(list, zip(*labelled(data / name, "test"), strict=True))
         found = []
         for examples, rest in survey.draws(labelled(data / name, "labelled-all"))[:count]:
             for learn in (
-                partial(train_setfit, examples, iterations),
+                partial(train_setfit, examples),
                 partial(train_ours, examples, []),
                 partial(train_ours, examples, survey.texts_of(rest)),
             ):
@@ -129,12 +130,12 @@ if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("table", choices=[*TABLES, "samples"])
     options.add_argument("--draws", type=int, default=survey.DRAWS, help="for samples")
-    options.add_argument("--iterations", type=int, default=20, help="SetFit's pairs of each kind for a text")
+    options.add_argument("--sets", nargs="+", default=survey.SETS, help="for samples")
     arguments = options.parse_args()
     is_timed = arguments.table == "samples"
     with using_threads(1), torch_threads(1), nullcontext() if is_timed else remembering():
         if is_timed:
-            rows = samples(arguments.data, arguments.draws, arguments.iterations)
+            rows = samples(arguments.data, arguments.sets, arguments.draws)
         else:
             rows = TABLES[arguments.table](arguments.data)
         print_table(next(rows), rows)

@@ -99,10 +99,11 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("parts", nargs="+", choices=["testament", "sizes", "hard"])
     arguments.add_argument("--only", default="", help="a part of the names of the inputs to try")
+    arguments.add_argument("--model", type=Path, help="a model of bible-en-hi, in place of a new one")
     chosen = arguments.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if "testament" in chosen.parts:
-            testament(chosen.data / "bible-en-hi", Path(scratch))
+            testament(chosen.data / "bible-en-hi", Path(scratch), chosen.model)
         if "sizes" in chosen.parts:
             table({name: (name, make) for name, make in SIZES.items() if chosen.only in name}, 2000, scratch)
         if "hard" in chosen.parts:
@@ -141,7 +142,7 @@ def fill(path):
     print(f"{time.process_time() - started:.1f} s, {kilobytes >> 10} MB\n{result}")
 
 
-def testament(data, work):
+def testament(data, work, model):
     """The verses are real. The books that they are put in, and their markup, are made up."""
     import usfmtc
 
@@ -150,7 +151,10 @@ def testament(data, work):
     for number, code in enumerate(books := BOOKS.split()):
         its = verses[number * VERSES // len(books) : (number + 1) * VERSES // len(books)]
         (work / "en" / f"{code}.usfm").write_text(book(code, its), encoding="utf-8")
-    subprocess.run([*FEWPAIR, "train", "--pairs", data / "pairs.tsv", "-o", work / "model"], check=True)
+    if model:
+        shutil.copytree(model, work / "model")
+    else:
+        subprocess.run([*FEWPAIR, "train", "--pairs", data / "pairs.tsv", "-o", work / "model"], check=True)
     run = measure([*FEWPAIR, "translate", work / "model", work / "en", "-o", work / "hi", "--threads", "1"])
 
     def structure(path):

@@ -1,6 +1,7 @@
 """Time and memory of `--method counts` beside SIL Machine's phrase-based engine, on multi30k-de-en."""
 
 import json
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -32,27 +33,34 @@ def main(data: Path, peer: Path | None, work: Path) -> None:
     )
     theirs = json.loads(sil.output.splitlines()[-1])
     train = [*FEWPAIR, "train", "--method", "counts", "-o", work / "model"]
-    measure(
-        [*train, *as_flags(files | {"source_text": work / "many.txt", "target_text": work / "many.txt"})]
-    )  # Compiles.
+    (work / "few.txt").write_text("\n".join(lines[:2000]), encoding="utf-8")
+    few = {"source_text": work / "few.txt", "target_text": work / "few.txt"}
+    measure([*train, *as_flags(files | few)])  # Compiles.
     training = measure([*train, *as_flags(files)])
-    many = measure([*FEWPAIR, "translate", work / "model", work / "many.txt"])
-    one = median(measure([*FEWPAIR, "translate", work / "model", work / "one.txt"]).seconds for _ in range(5))
-    usage = median(measure([*FEWPAIR, "--help"]).seconds for _ in range(5))
+    translate = [*FEWPAIR, "translate", work / "model"]
+    many = measure([*translate, work / "many.txt"])
+    commands = [*translate, work / "one.txt"], [sys.executable, "-c", "import numpy, numba"]
+    starts = [[measure(command).cpu_seconds for command in commands] for _ in range(7)]
+    one, bare = map(median, zip(*starts, strict=True))
+    usage = median(measure([*FEWPAIR, "--help"]).cpu_seconds for _ in range(5))
 
     rates = len(lines) / many.cpu_seconds, len(sources) / theirs["translating"]
     times = training.cpu_seconds, theirs["training"]
     outputs = many.output.splitlines()[: len(sources)], theirs["outputs"]
     print_table(
-        ["", "fewpair", "SIL Machine", "Ratio"],
+        ["", "fewpair", "The other", "Ratio"],
         [
             ["BLEU", *(f"{bleu(each, references).value:.1f}" for each in outputs), ""],
             ["Sentences a CPU second", *(f"{rate:,.0f}" for rate in rates), f"{rates[0] / rates[1]:.1f}"],
             ["Training, CPU seconds", *(f"{time:.0f}" for time in times), f"{times[0] / times[1]:.2f}"],
-            ["Training, seconds on the clock", f"{training.seconds:.0f}", "", ""],
             ["Training, peak MB", f"{training.megabytes:,.0f}", f"{sil.megabytes:,.0f}", ""],
-            ["One sentence from a cold start, seconds", f"{one:.2f}", "", ""],
-            ["`--help`, seconds", f"{usage:.2f}", "", ""],
+            [
+                "Cold start, beside importing Numba, CPU seconds",
+                f"{one:.2f}",
+                f"{bare:.2f}",
+                f"{one / bare:.1f}",
+            ],
+            ["`--help`, CPU seconds", f"{usage:.2f}", "", ""],
         ],
     )
 

@@ -100,7 +100,7 @@ def added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_
     added = are(is_name, bitext.targets)[targets]
     added[at_target] = True
     added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_habit | is_listed]] = False
-    return added  # type: ignore[no-any-return]
+    return added
 
 
 def _may_be_name(form: str) -> bool:

@@ -37,7 +37,7 @@ FIXED_SCHEDULE = Schedule(
     learning_rate=0.3, warmup=30, weight_decay=0, check_every=20, patience=2, min_gain=0.005
 )
 LEARNED_SCHEDULE = Schedule(
-    learning_rate=0.1, warmup=300, weight_decay=0, check_every=250, patience=4, min_gain=0.003
+    learning_rate=0.03, warmup=300, weight_decay=0, check_every=250, patience=4, min_gain=0.003
 )
 FIRST_PATIENCE = 10  # The smallest table starts from nothing, and may be slow to leave a plateau.
 

@@ -31,7 +31,7 @@ START_NOISE = 0.01
 DOUBT = 0.1  # The share of each row that is spread evenly again when a table grows.
 DIAGONAL, UNALIGNED = 4.0, 0.05  # The pull of a pair's words to the diagonal, and the share that has no link.
 CRITIC_WIDTH = 32
-CRITIC_PACE = 0.03
+CRITIC_PACE = 0.3  # Of the tables' learning rate. A critic that lags lets a table lock in a wrong code.
 
 
 class WordTables(nn.Module):

@@ -1,4 +1,4 @@
-"""Draws the README's curve from its table in docs/benchmarks.md."""
+"""Draws the curve of BLEU against pairs from its table in docs/benchmarks.md."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
-HEADING = "## Beside other tools"
+HEADING = "### Beside other tools"
 
 
 def table() -> tuple[list[int], dict[str, list[float | None]]]:
-    section = (DOCS / "benchmarks.md").read_text(encoding="utf-8").split(HEADING)[1].split("\n## ")[0]
+    section = (DOCS / "benchmarks.md").read_text(encoding="utf-8").split(HEADING)[1].split("\n#")[0]
     header, _, *rows = (line.strip("|").split("|") for line in section.splitlines() if line.startswith("|"))
     sizes = [int(re.sub(r"\D", "", cell)) for cell in header[1:]]
     scores = {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fewpair.corpus.formats.html_parser import OVERLONG_REFERENCE, Parser
+from fewpair.corpus.formats.html_parser import OVERLONG_REFERENCE, Parser, unescape
 
 INLINE = {"a", "abbr", "b", "bdi", "cite", "del", "em", "font", "i", "ins", "mark", "q", "s", "small"}
 INLINE |= {"span", "strong", "sub", "sup", "time", "u"}
@@ -24,8 +24,8 @@ class _Passage:
     has_words: bool = False
 
     def filled(self, text: str) -> str:
-        parts = re.split(r"(</?\d+>)", OVERLONG_REFERENCE.sub("\ufffd", text))
-        escaped = (self.tags.get(part) or html.escape(html.unescape(part), quote=False) for part in parts)
+        parts = re.split(r"(</?\d+>)", text)
+        escaped = (self.tags.get(part) or html.escape(unescape(part), quote=False) for part in parts)
         return "".join(escaped) + self.markup_after
 
 

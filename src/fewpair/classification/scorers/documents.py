@@ -1,10 +1,10 @@
 """Texts split into lower-case words once, for all the parts of a classifier to read."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -121,8 +121,8 @@ def code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
-def look_up(words: Iterable[str], vocabulary: Vocabulary) -> Ints:
-    return np.fromiter(map(vocabulary.ids.get, words, repeat(UNKNOWN)), np.int32)
+def look_up(words: Sequence[str], vocabulary: Vocabulary) -> Ints:
+    return vocabulary.encode([words]).ids
 
 
 def with_ends(sentences: RaggedIds) -> RaggedIds:

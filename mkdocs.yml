@@ -98,7 +98,17 @@ nav:
       - reference/protected.md
       - reference/model-format.md
   - Project:
-      - benchmarks.md
+      - Benchmarks:
+          - benchmarks/index.md
+          - benchmarks/translation.md
+          - benchmarks/checking.md
+          - benchmarks/corrections.md
+          - benchmarks/surveys.md
+          - benchmarks/classifiers.md
+          - benchmarks/large-models.md
+          - benchmarks/networks.md
+          - benchmarks/files.md
+          - benchmarks/speed.md
       - papers.md
       - reproductions.md
       - architecture.md

@@ -1,1 +1,1 @@
-"""Each module prints one table of docs/benchmarks.md: `python -m benchmarks.NAME DATA_FOLDER`."""
+"""Each module prints one table of docs/benchmarks: `python -m benchmarks.NAME DATA_FOLDER`."""

@@ -1,4 +1,4 @@
-"""Draws the curve of BLEU against pairs from its table in docs/benchmarks.md."""
+"""Draws the curve of BLEU against pairs from its table in docs/benchmarks/translation.md."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,9 @@ HEADING = "### Beside other tools"
 
 
 def table() -> tuple[list[int], dict[str, list[float | None]]]:
-    section = (DOCS / "benchmarks.md").read_text(encoding="utf-8").split(HEADING)[1].split("\n#")[0]
+    section = (
+        (DOCS / "benchmarks/translation.md").read_text(encoding="utf-8").split(HEADING)[1].split("\n#")[0]
+    )
     header, _, *rows = (line.strip("|").split("|") for line in section.splitlines() if line.startswith("|"))
     sizes = [int(re.sub(r"\D", "", cell)) for cell in header[1:]]
     scores = {

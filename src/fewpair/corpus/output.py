@@ -109,7 +109,7 @@ def write_filled(document: Document, content: bytes, output: Output) -> None:
     """Write a translated file. Subtitles may change between SRT and WebVTT."""
     suffix = _suffix(output)
     if isinstance(document, Segmented) and suffix in (".srt", ".vtt"):
-        from fewpair.corpus.formats.subtitles import converted
+        from fewpair.corpus.formats.prose.subtitles import converted
 
         if document.parsed.text.lstrip().startswith("WEBVTT") != (suffix == ".vtt"):
             content = converted(decode(content, document.name).text, suffix).encode()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fewpair.corpus.formats.html_parser import OVERLONG_REFERENCE, Parser, unescape
+from fewpair.corpus.formats.prose.html_parser import OVERLONG_REFERENCE, Parser, unescape
 
 INLINE = {"a", "abbr", "b", "bdi", "cite", "del", "em", "font", "i", "ins", "mark", "q", "s", "small"}
 INLINE |= {"span", "strong", "sub", "sup", "time", "u"}

@@ -8,6 +8,7 @@ import json
 import re
 from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
 
 from fewpair.common.errors import InputError, require_extra
 from fewpair.corpus import limits
@@ -76,6 +77,11 @@ UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
 
 UNKNOWN_JSON = {".geojson", ".ipynb", ".usj", ".xcstrings"}
 """Those that hold JSON, many of whose strings are keywords."""
+_FOLDERS = {
+    "strings.": "android apple fluent json_strings mo po properties qt xliff yaml",
+    "prose.": "html markdown subtitles word",
+    "fieldwork.": "lift toolbox usfm",
+}
 _EXTRAS = {"usfm": "usfmtc", "properties": "moz", "fluent": "fluent"}
 _XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt", "lift": "lift"}
 _BINARY = re.compile(
@@ -102,6 +108,11 @@ _JSON_OF_STRINGS = re.compile(r'(?:\s++|//[^\r\n]*+|/\*(?>.*?\*/)|```\w*+)*+(?:\
 _PROGRAM = re.compile(r"\A#!|^(?:import|export|const|function) .*[;{=]", re.MULTILINE)
 _TOOLBOX = re.compile(r"\s*+(?=\\)(?s:.*?)^\\(?:lx|tx|t|txt)[ \t]", re.MULTILINE)
 _FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
+
+
+def module_of(form: Format) -> ModuleType:
+    folder = next((name for name, forms in _FOLDERS.items() if form in forms.split()), "")
+    return import_module(f"{__name__}.{folder}{form}")
 
 
 def format_of(source: Source) -> Format | None:
@@ -162,7 +173,7 @@ def parse(source: Source, form: Format) -> Parsed:
     if form not in (*CATALOGUES, "word") and len(source.content) > limits.LARGEST_DOCUMENT:
         raise limits.too_much(source.name, limits.LARGEST_DOCUMENT)
     try:
-        parsed: Parsed = import_module(f"{__name__}.{form}").parse(source)
+        parsed: Parsed = module_of(form).parse(source)
     except RecursionError:
         raise limits.too_deep(source.name) from None
     for segment in parsed.segments:
@@ -205,7 +216,7 @@ def read_grids(source: Source, ragged: bool = False) -> list[Grid]:
         raise InputError(
             f"{source.name} is a Word document. To train on it and its translation, use --pair-files."
         )
-    grids: list[Grid] = import_module(f"{__name__}.{form}").read(source)
+    grids: list[Grid] = module_of(form).read(source)
     for grid in grids:
         if ragged and grid.separator in ("\t", "|||") and len(set(map(len, grid.rows)) - {1}) > 1:
             grid.separator = None

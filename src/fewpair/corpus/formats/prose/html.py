@@ -7,7 +7,7 @@ from html import unescape
 from typing import Literal, NamedTuple
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.formats.html_parser import OVERLONG_REFERENCE, Parser
+from fewpair.corpus.formats.prose.html_parser import OVERLONG_REFERENCE, Parser
 from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from moz.l10n.formats.properties.parse import PropertiesParser
 
-from fewpair.corpus.formats.backslashes import escaped, paired
+from fewpair.corpus.formats.strings.backslashes import escaped, paired
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
 

@@ -11,8 +11,8 @@ from ruamel.yaml.error import YAMLError
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.formats.backslashes import paired
-from fewpair.corpus.formats.json_strings import note_root_language
+from fewpair.corpus.formats.strings.backslashes import paired
+from fewpair.corpus.formats.strings.json_strings import note_root_language
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
 

@@ -18,7 +18,7 @@ from pysubs2.formats.subrip import SubripFormat
 from pysubs2.formats.webvtt import WebVTTFormat
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.formats.html_parser import unescape
+from fewpair.corpus.formats.prose.html_parser import unescape
 from fewpair.corpus.segments import Draft, Edit, Parsed, Segment, Token, line_starts, segments_of
 from fewpair.corpus.sources import Source
 

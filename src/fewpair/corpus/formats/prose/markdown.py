@@ -14,7 +14,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token as MarkdownToken
 
 from fewpair.corpus import limits
-from fewpair.corpus.formats import html
+from fewpair.corpus.formats.prose import html
 from fewpair.corpus.segments import Parsed, Segment, Token, line_starts, segments_of
 from fewpair.corpus.sources import Source
 

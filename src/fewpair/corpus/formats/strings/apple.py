@@ -3,7 +3,7 @@
 import re
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.formats.backslashes import escaped, unescaped
+from fewpair.corpus.formats.strings.backslashes import escaped, unescaped
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
 

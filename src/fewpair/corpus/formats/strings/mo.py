@@ -6,7 +6,7 @@ import polib
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.formats.po import Plurals, language_in_header
+from fewpair.corpus.formats.strings.po import Plurals, language_in_header
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 

@@ -7,8 +7,8 @@ from functools import partial
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.formats.backslashes import paired
 from fewpair.corpus.formats.records import strict_json
+from fewpair.corpus.formats.strings.backslashes import paired
 from fewpair.corpus.languages import language_of
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source

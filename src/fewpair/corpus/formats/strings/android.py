@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from fewpair.corpus.formats import xml
-from fewpair.corpus.formats.backslashes import unescaped
+from fewpair.corpus.formats.strings.backslashes import unescaped
 from fewpair.corpus.formats.xml import Node
 from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source

@@ -1,0 +1,1 @@
+"""What translation teams and field linguists keep: scripture, dictionaries and interlinear texts."""

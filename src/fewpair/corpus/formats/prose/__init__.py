@@ -1,0 +1,1 @@
+"""Documents and subtitles, whose texts have no keys."""

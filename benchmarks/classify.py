@@ -12,10 +12,10 @@ from statistics import mean, median
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import parser, print_table
-from fewpair.classification.extend import update
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.train import train_classifier
+from fewpair.classification.training.train import train_classifier
+from fewpair.classification.training.update import update
 from fewpair.common.compute import using_threads
 from fewpair.corpus import Labelled, read_labelled, read_text
 from fewpair.evaluation.classification import Report, evaluate

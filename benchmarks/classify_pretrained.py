@@ -18,7 +18,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from benchmarks import survey
 from benchmarks.classify import Table, average, draws, labelled, train
 from benchmarks.common import parser, print_table
-from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.scorers.encoder import SentenceEncoder
 from fewpair.common.compute import using_threads
 from fewpair.corpus import read_text

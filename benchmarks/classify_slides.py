@@ -8,11 +8,11 @@ from pathlib import Path
 from benchmarks.classify import Table, labelled
 from benchmarks.common import parser, print_table
 from benchmarks.kept import Row, add_flags, kept
-from fewpair.classification.finish import finish
 from fewpair.classification.methods import is_neural, recipe_for
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.stacking import weigh
-from fewpair.classification.train import prepare, train_classifier
+from fewpair.classification.training.finish import finish
+from fewpair.classification.training.stacking import weigh
+from fewpair.classification.training.train import prepare, train_classifier
 from fewpair.common.compute import using_threads
 from fewpair.corpus import read_text
 from fewpair.evaluation.classification import evaluate

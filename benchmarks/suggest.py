@@ -8,7 +8,7 @@ from statistics import mean
 
 import fewpair
 from benchmarks.common import parser, print_table, training_files
-from fewpair.classification.suggest import to_label
+from fewpair.classification.tools.suggest import to_label
 from fewpair.common.types import Pair
 from fewpair.corpus import read_labelled, read_pairs, read_references
 from fewpair.evaluation.translation import evaluate

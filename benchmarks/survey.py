@@ -16,8 +16,8 @@ import numpy as np
 import fewpair
 from benchmarks.classify import Table, labelled
 from benchmarks.common import parser, print_table
-from fewpair.classification.doubts import doubt_labels
 from fewpair.classification.scores import wilson
+from fewpair.classification.tools.doubts import doubt_labels
 from fewpair.common.compute import using_threads
 from fewpair.corpus import Labelled
 from fewpair.corpus.labelled import read_examples

@@ -12,12 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from topics import texts
 
+from fewpair.classification.features.columns import Features
+from fewpair.classification.features.documents import Documents, WordTable, with_ends
+from fewpair.classification.features.key_table import MISSING, KeyTable, numbered
+from fewpair.classification.features.tf_idf import UNKNOWN_LESSER, Columns, emphasis, sparse_rows
 from fewpair.classification.scorers.bigram_table import BigramTable
-from fewpair.classification.scorers.documents import Documents, WordTable, with_ends
 from fewpair.classification.scorers.familiarity import TextModel
-from fewpair.classification.scorers.features import Features
-from fewpair.classification.scorers.key_table import MISSING, KeyTable, numbered
-from fewpair.classification.scorers.tf_idf import UNKNOWN_LESSER, Columns, emphasis, sparse_rows
 from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.text.vocabulary import RESERVED, Vocabulary
 

@@ -6,7 +6,7 @@ from topics import TOPICS, WORDS, columns, examples, texts
 
 import fewpair
 from fewpair import Classifier, InputError
-from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.evaluation.classification import evaluate
 
 COUNT_BASED = ["auto", "naive-bayes", "linear", "kneser-ney"]

@@ -9,13 +9,13 @@ from scipy.sparse import random_array
 from sklearn.linear_model import Ridge
 from topics import examples, texts
 
+from fewpair.classification.features.columns import Features
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.methods import bayes, discriminative
 from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.scorers.documents import Documents
-from fewpair.classification.scorers.features import Features
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
-from fewpair.classification.train import prepare
+from fewpair.classification.training.train import prepare
 
 
 def words_of(documents):

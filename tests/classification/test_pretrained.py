@@ -8,11 +8,11 @@ from topics import FILLERS, TOPICS, WORDS, columns, examples, texts, two_topics,
 
 import fewpair
 from fewpair import Classifier, InputError
-from fewpair.classification import task
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.classification.methods import gaussian
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.scorers.documents import Documents, with_ends
-from fewpair.classification.train import prepare
+from fewpair.classification.training import task
+from fewpair.classification.training.train import prepare
 
 transformers = pytest.importorskip("transformers")
 

@@ -10,10 +10,10 @@ from topics import TOPICS, WORDS, columns, examples, texts, write
 
 import fewpair
 from fewpair.classification.decision import DecisionRule
-from fewpair.classification.doubts import doubt_labels
 from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.scores import wilson
 from fewpair.classification.shares import Quantifier
+from fewpair.classification.tools.doubts import doubt_labels
 from fewpair.corpus import Labelled
 
 SAMPLE, REST = examples([60, 30, 10], seed=11), examples([360, 180, 60], seed=12)

@@ -6,7 +6,7 @@ from topics import WORDS, columns, examples, texts, write
 from toy import sentence, write_lines
 
 import fewpair
-from fewpair.classification.suggest import to_label
+from fewpair.classification.tools.suggest import to_label
 from fewpair.scoring.coverage import cover, ngram_matrix
 from fewpair.translation.suggest import to_translate
 

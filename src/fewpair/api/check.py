@@ -15,8 +15,8 @@ from fewpair.translation.check import CheckedPair, check_pairs
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
-    from fewpair.classification.doubts import LabelDoubt
     from fewpair.classification.estimator import Classifier
+    from fewpair.classification.tools.doubts import LabelDoubt
 
 
 def check(
@@ -53,7 +53,7 @@ def check(
         results, shown = check_pairs(loaded, rows.items), ["source", "target"]
     else:
         from fewpair.api.classify_file import classifier_model
-        from fewpair.classification.doubts import doubt_labels
+        from fewpair.classification.tools.doubts import doubt_labels
         from fewpair.corpus.labelled import read_examples
 
         classifier = classifier_model(loaded)

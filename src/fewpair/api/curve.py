@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fewpair.api.train import PairData, TextData, train
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.train import train_classifier
+from fewpair.classification.training.train import train_classifier
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log

@@ -74,7 +74,7 @@ def _write_onnx(model: "PathLike | Translator | Classifier", path: PathLike) -> 
             f"{name_of(model)} is a translator, and --onnx is for a classifier. Try --ctranslate2."
         )
     require_extra("onnx", "onnx", "--onnx")
-    from fewpair.classification.onnx_export import to_onnx
+    from fewpair.classification.tools.onnx_export import to_onnx
 
     with writing(path) as stream:
         stream.write(to_onnx(classifier_model(loaded)))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from fewpair.api.classify_file import classifier_model
-from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.shares import Quantifier, Share
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike

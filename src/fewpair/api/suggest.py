@@ -58,7 +58,7 @@ def suggest(
                 like = suffix_of(str(pool)) if is_file else ""
                 write_table([loaded.source_lang or "source"], ([text] for text in chosen), output, like)
         else:
-            from fewpair.classification.suggest import to_label  # scikit-learn is slow to import.
+            from fewpair.classification.tools.suggest import to_label  # scikit-learn is slow to import.
 
             classifier = classifier_model(loaded)
             sheet = read_pool(pool, ReadOptions(encoding, columns), classifier.labels)

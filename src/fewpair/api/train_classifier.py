@@ -7,9 +7,9 @@ from typing import Any
 
 from fewpair import store
 from fewpair.api.train import PairData, TextData
-from fewpair.classification import train
 from fewpair.classification.estimator import Classifier, as_estimator
 from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.training import train
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logit
 
 from fewpair.classification.decision import DecisionRule
-from fewpair.classification.scorers.documents import Documents
-from fewpair.classification.scorers.features import LinearScorer
+from fewpair.classification.features.documents import Documents
+from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.common.compute import Floats
 from fewpair.corpus.rows import clean
 

@@ -79,7 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             unlabelled: More texts of the same classes, or the path of a file that holds them.
             dev: Texts and their labels, which take the place of cross-validation.
         """
-        from fewpair.classification.train import train_classifier
+        from fewpair.classification.training.train import train_classifier
 
         targets = read_targets(y, self.multi_label)
         options = ClassifierOptions.of(self.get_params() | {"multi_label": targets.multi_label})
@@ -105,7 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X: The texts. One that was given to an earlier update loses its earlier label.
             y: Their labels, as for `fit`. The later a label comes, the more it weighs.
         """
-        from fewpair.classification.extend import update
+        from fewpair.classification.training.update import update
 
         targets = read_targets(y, self._fitted.multi_label)
         if targets.multi_label and not self._fitted.multi_label:

@@ -16,10 +16,10 @@ import numpy as np
 from fewpair import store
 from fewpair.classification.corrections import Corrections
 from fewpair.classification.decision import DecisionRule
+from fewpair.classification.features.documents import Documents, with_ends, without_optional_marks
 from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.record import Record
 from fewpair.classification.scorers import ClassScorer, RunsNetworks
-from fewpair.classification.scorers.documents import Documents, with_ends, without_optional_marks
 from fewpair.classification.scorers.familiarity import Familiarity
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.classification.tempering import Tempering

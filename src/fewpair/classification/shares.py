@@ -16,9 +16,9 @@ from scipy.optimize import nnls
 from scipy.stats import mannwhitneyu, norm
 
 from fewpair.classification.held_out import HeldOutPredictions
-from fewpair.classification.prior import looks_balanced
 from fewpair.classification.record import Interval
 from fewpair.classification.scores import wilson
+from fewpair.classification.training.prior import looks_balanced
 from fewpair.common.compute import Floats, Ints
 
 # Tuned constants, measured by `benchmarks.survey shares`.

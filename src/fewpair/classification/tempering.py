@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.features.documents import Documents
 from fewpair.common.compute import Floats, Ints
 
 MAX_TEMPERATURE = 20.0

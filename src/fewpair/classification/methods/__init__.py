@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from fewpair.classification.stacking import Validated
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import Validated
+from fewpair.classification.training.task import Task
 from fewpair.common.errors import InputError, require_extra
 
 Recipe = Callable[[Task], Validated]

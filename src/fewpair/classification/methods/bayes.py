@@ -14,8 +14,8 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from fewpair.classification.methods.self_training import match_prior, row_softmax
-from fewpair.classification.stacking import VALIDATION_POOL
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import VALIDATION_POOL
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints, compiled
 
 # Tuned constants, measured by `benchmarks.classify accuracy`.

@@ -8,10 +8,10 @@ from fewpair.classification.methods import bayes, discriminative
 from fewpair.classification.methods.bayes import Round, StoppedEm
 from fewpair.classification.methods.gaussian import gaussian, gaussians
 from fewpair.classification.methods.self_training import match_prior, self_train
-from fewpair.classification.scorers.features import LinearScorer
+from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.ngram_bayes import NgramBayes
-from fewpair.classification.stacking import Member, Members, Validated, cross_validate, spread
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import Member, Members, Validated, cross_validate, spread
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
 

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
+from fewpair.classification.features.columns import Matrix
 from fewpair.classification.methods.bayes import Round
 from fewpair.classification.methods.self_training import match_prior
-from fewpair.classification.scorers.features import Matrix
-from fewpair.classification.task import Task
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 
 # Tuned constants, measured by `benchmarks.classify accuracy`.

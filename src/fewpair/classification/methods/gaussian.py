@@ -5,8 +5,8 @@ import numpy as np
 from fewpair.classification.methods.bayes import LABEL_WEIGHT
 from fewpair.classification.methods.self_training import match_prior, row_softmax
 from fewpair.classification.scorers.gaussian import GaussianScorer
-from fewpair.classification.stacking import Member, Members, Validated, cross_validate, spread
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import Member, Members, Validated, cross_validate, spread
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 
 # Tuned constants, measured by `benchmarks.classify_pretrained accuracy`.

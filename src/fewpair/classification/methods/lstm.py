@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from scipy.special import log_softmax
 
+from fewpair.classification.features.documents import look_up, with_ends
 from fewpair.classification.methods.self_training import Fit, self_train
 from fewpair.classification.methods.zero_shot import name_vectors, word_vectors
-from fewpair.classification.scorers.documents import look_up, with_ends
 from fewpair.classification.scorers.lstm import (
     Batch,
     DiscriminativeLstm,
@@ -19,8 +19,8 @@ from fewpair.classification.scorers.lstm import (
     score_words,
     sum_words,
 )
-from fewpair.classification.stacking import Member, Validated, spread, validate
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import Member, Validated, spread, validate
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.neural.training.likelihood import LengthBatches

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.stacking import Member
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import Member
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints, compiled
 
 SINKHORN_STEPS = 10

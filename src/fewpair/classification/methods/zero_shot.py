@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from fewpair.classification.features.columns import Matrix
+from fewpair.classification.features.documents import Documents, look_up
 from fewpair.classification.methods.discriminative import ridge
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.scorers.documents import Documents, look_up
-from fewpair.classification.scorers.features import Matrix
-from fewpair.classification.task import Task
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log

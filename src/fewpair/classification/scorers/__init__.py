@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol, runtime_checkable
 
-from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.features.documents import Documents
 from fewpair.common.compute import Floats
 
 

@@ -6,8 +6,8 @@ another, which is several times as fast.
 
 import numpy as np
 
-from fewpair.classification.scorers.key_table import AHEAD, MISSING, KeyTable
-from fewpair.classification.scorers.prefetch import prefetch
+from fewpair.classification.features.key_table import AHEAD, MISSING, KeyTable
+from fewpair.classification.features.prefetch import prefetch
 from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.ngram.model import ROOT, NgramModel
 from fewpair.text.vocabulary import END, START, RaggedIds

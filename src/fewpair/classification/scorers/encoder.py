@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from tokenizers import Encoding, Tokenizer
 from transformers.utils.hub import cached_file
 
-from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.neural.models.padding import by_length

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_expit
 
+from fewpair.classification.features.documents import Documents, WordTable, with_ends
 from fewpair.classification.scorers.bigram_table import BigramTable, word_count
-from fewpair.classification.scorers.documents import Documents, WordTable, with_ends
 from fewpair.classification.scorers.gaussian import Centres
 from fewpair.common.compute import Floats
 from fewpair.ngram.model import NgramModel

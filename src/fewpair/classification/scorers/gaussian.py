@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats
 
 if TYPE_CHECKING:

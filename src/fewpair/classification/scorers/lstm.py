@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats, Ints
 from fewpair.neural.models.layers import Dropout, shifted
 from fewpair.neural.models.network import log_softmax_at

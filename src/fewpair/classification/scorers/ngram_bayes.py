@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewpair.classification.scorers.documents import Documents, with_ends
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.model import NgramModel
 from fewpair.text.vocabulary import END, Vocabulary

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from fewpair.classification.scorers.documents import Documents
+from fewpair.classification.features.documents import Documents
 from fewpair.common.compute import Floats
 from fewpair.common.types import Query
 from fewpair.corpus.languages import name_of

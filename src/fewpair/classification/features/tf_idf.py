@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import uint64
 
-from fewpair.classification.scorers.prefetch import prefetch
+from fewpair.classification.features.prefetch import prefetch
 from fewpair.common.compute import Floats, Ints, compiled, compiled_step
 
 # Tuned constants, measured by `benchmarks.classify accuracy`.

@@ -1,4 +1,4 @@
-"""Linear models over TF-IDF weights of words, of four-letter pieces of words, and of pairs of words."""
+"""TF-IDF weights of words, of four-letter pieces of words, and of pairs of words."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from fewpair.classification.scorers.documents import Documents, WordTable, spellings_of, with_ends
-from fewpair.classification.scorers.key_table import MISSING, KeyTable
-from fewpair.classification.scorers.tf_idf import (
+from fewpair.classification.features.documents import Documents, WordTable, spellings_of, with_ends
+from fewpair.classification.features.key_table import MISSING, KeyTable
+from fewpair.classification.features.tf_idf import (
     UNKNOWN_LESSER,
     Columns,
     columns_by_word,
@@ -131,27 +131,3 @@ def _pair_keys(ids: Ints) -> Ints:
     """Each word with the one before it. The end of one text serves as the start of the next."""
     before = np.concatenate([[END], ids])[:-1]
     return (before.astype(np.int64) << 32) + ids + 1
-
-
-@dataclass(eq=False)
-class LinearScorer:
-    """A weight for each feature and class. Naive Bayes and the linear models all take this form."""
-
-    features: Features
-    weights: Floats
-    """[features, C]."""
-
-    def __post_init__(self) -> None:
-        self.weights = np.ascontiguousarray(self.weights, np.float32)
-        if self.weights.ndim != 2 or len(self.weights) != len(self.features):
-            raise ValueError("the weights do not fit the features")
-
-    @property
-    def class_count(self) -> int:
-        return int(self.weights.shape[1])
-
-    def scores(self, documents: Documents) -> Floats:
-        return self.features.product(documents, self.weights)
-
-    def word_scores(self, documents: Documents) -> Floats:
-        return np.asarray(self.features.shares(documents).astype(np.float32) @ self.weights)

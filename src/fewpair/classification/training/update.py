@@ -13,15 +13,16 @@ from scipy.optimize import minimize
 
 from fewpair.classification.corrections import Corrections, starting_logits
 from fewpair.classification.decision import DecisionRule, cross_entropy
-from fewpair.classification.finish import finish
+from fewpair.classification.features.columns import Features
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.methods.counts import auto
 from fewpair.classification.methods.zero_shot import name_hints
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.scorers.documents import Documents
-from fewpair.classification.scorers.features import Features, LinearScorer
-from fewpair.classification.stacking import weigh
-from fewpair.classification.task import Task
+from fewpair.classification.scorers.linear import LinearScorer
+from fewpair.classification.training.finish import finish
+from fewpair.classification.training.stacking import weigh
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.corpus import Labelled

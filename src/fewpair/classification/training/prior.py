@@ -13,8 +13,8 @@ from fewpair.classification.decision import cross_entropy
 from fewpair.classification.methods.bayes import after, expectation_maximisation
 from fewpair.classification.methods.discriminative import latent_ridge
 from fewpair.classification.methods.self_training import match_prior, row_softmax
-from fewpair.classification.stacking import spread
-from fewpair.classification.task import Task
+from fewpair.classification.training.stacking import spread
+from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.corpus.labels import label_key

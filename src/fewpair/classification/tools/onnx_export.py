@@ -14,10 +14,11 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from fewpair.classification.decision import DecisionRule
+from fewpair.classification.features.columns import PIECE_HASH, Features
+from fewpair.classification.features.documents import ALONE, LETTER, MARK, SPACE, code_points, kind_of
+from fewpair.classification.features.tf_idf import LATE_WEIGHT, OPENING, UNKNOWN_LESSER
 from fewpair.classification.model import ClassifierModel
-from fewpair.classification.scorers.documents import ALONE, LETTER, MARK, SPACE, code_points, kind_of
-from fewpair.classification.scorers.features import PIECE_HASH, Features, LinearScorer
-from fewpair.classification.scorers.tf_idf import LATE_WEIGHT, OPENING, UNKNOWN_LESSER
+from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.common.errors import InputError
 from fewpair.text.vocabulary import END, RESERVED, UNKNOWN
 

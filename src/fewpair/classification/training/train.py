@@ -8,17 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewpair.classification.finish import finish
+from fewpair.classification.features.documents import without_optional_marks
 from fewpair.classification.methods import Recipe, is_neural, recipe_for
 from fewpair.classification.methods.discriminative import ridge
 from fewpair.classification.methods.zero_shot import name_hints, related_hints, seed_new_classes
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.prior import looks_balanced, set_prior
-from fewpair.classification.scorers.documents import without_optional_marks
 from fewpair.classification.scores import f1_scores
-from fewpair.classification.stacking import is_clearly_worse, weigh
-from fewpair.classification.task import NO_LABEL, Task
+from fewpair.classification.training.finish import finish
+from fewpair.classification.training.prior import looks_balanced, set_prior
+from fewpair.classification.training.stacking import is_clearly_worse, weigh
+from fewpair.classification.training.task import NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.progress import log

@@ -7,20 +7,20 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fewpair.classification.decision import Flags
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
 from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.record import HeldOut, Record
 from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.scorers.documents import Documents
 from fewpair.classification.scorers.familiarity import STATISTIC_WEIGHTS, Familiarity, TextModel, lead
-from fewpair.classification.scorers.features import LinearScorer
 from fewpair.classification.scorers.gaussian import Centres, GaussianScorer
+from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.classification.scores import class_results, f1_intervals, f1_scores, percent, wilson
-from fewpair.classification.stacking import Members, Stack, Validated, rule_for
-from fewpair.classification.task import NO_CLASS, Task
 from fewpair.classification.tempering import Tempering
+from fewpair.classification.training.stacking import Members, Stack, Validated, rule_for
+from fewpair.classification.training.task import NO_CLASS, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
 

@@ -9,8 +9,8 @@ from fewpair.classification.held_out import text_keys
 from fewpair.classification.methods.counts import auto
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import ClassifierOptions
-from fewpair.classification.stacking import weigh
-from fewpair.classification.train import prepare
+from fewpair.classification.training.stacking import weigh
+from fewpair.classification.training.train import prepare
 from fewpair.common.compute import Floats
 from fewpair.corpus.labels import Example, labels_of, spelled_as
 

@@ -13,7 +13,7 @@ from scipy.special import expit, log_softmax, logit
 
 from fewpair.classification.decision import DecisionRule, cross_entropy
 from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.task import NO_LABEL, Task
+from fewpair.classification.training.task import NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task as announce
 

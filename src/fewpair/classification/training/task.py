@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fewpair.classification.decision import Flags
-from fewpair.classification.latent import LatentFeatures
+from fewpair.classification.features.columns import Features, Matrix
+from fewpair.classification.features.documents import Documents
+from fewpair.classification.features.latent import LatentFeatures
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers import ClassScorer
-from fewpair.classification.scorers.documents import Documents
-from fewpair.classification.scorers.features import Features, LinearScorer, Matrix
+from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import log
 from fewpair.corpus.labels import Example, labels_of

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from fewpair.classification.scorers.key_table import MISSING, KeyTable, numbered
+from fewpair.classification.features.key_table import MISSING, KeyTable, numbered
 from fewpair.common.compute import Floats, Ints, compiled, compiled_step, ranges
 from fewpair.text.scripts import CJK, SOUTHEAST_ASIAN
 from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary

@@ -16,10 +16,11 @@ from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from fewpair.classification.features.columns import Features
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import text_keys
 from fewpair.classification.model import ClassifierModel
-from fewpair.classification.scorers.documents import Documents
-from fewpair.classification.scorers.features import Features, LinearScorer
+from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.scoring.coverage import cover, first_new, ngram_matrix, share_elsewhere
 
 # Tuned constants, measured by `benchmarks.suggest` and `benchmarks.survey suggestions`.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewpair.classification.scorers.prefetch import prefetch
+from fewpair.classification.features.prefetch import prefetch
 from fewpair.common.compute import GOLDEN, Ints, compiled, compiled_step
 
 MISSING = -1

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, diags_array, hstack
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from fewpair.classification.scorers.documents import Documents, with_ends
-from fewpair.classification.scorers.features import Features, Matrix
+from fewpair.classification.features.columns import Features, Matrix
+from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats
 from fewpair.text.vocabulary import RESERVED
 

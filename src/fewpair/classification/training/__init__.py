@@ -1,0 +1,1 @@
+"""From labelled and unlabelled texts to a finished classifier."""

@@ -1,11 +1,13 @@
 """A model folder from someone else cannot run code, or reach a file outside itself."""
 
 import json
+from contextlib import suppress
 
 import pytest
 
 from fewpair import store
 from fewpair.common.errors import ModelError
+from fewpair.store.folder import _manifest_digest
 from fewpair.text.vocabulary import Vocabulary
 
 MODEL = Vocabulary([f"word{n}" for n in range(2000)])
@@ -22,7 +24,9 @@ def manifest_of(folder):
 
 
 def edit(folder, **changes):
-    (folder / "manifest.json").write_text(json.dumps(manifest_of(folder) | changes))
+    """With a checksum that fits, as a maker of such a folder would write it."""
+    manifest = manifest_of(folder) | changes
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"checksum": _manifest_digest(manifest)}))
 
 
 @pytest.mark.parametrize("kind", ["os.mkdir", "fewpair.text.vocabulary.Vocabulary", "", None, []])
@@ -76,3 +80,29 @@ def test_a_newer_format_names_the_upgrade(folder):
     edit(folder, format_version=99)
     with pytest.raises(ModelError, match="Upgrade"):
         store.load(folder)
+
+
+def test_any_changed_bit_of_a_manifest_is_refused_or_changes_nothing(tmp_path):
+    store.save(Vocabulary(["one", "two"]), tmp_path)
+    whole = (tmp_path / "manifest.json").read_bytes()
+    for at, byte in enumerate(whole):
+        (tmp_path / "manifest.json").write_bytes(whole[:at] + bytes([byte ^ 1 << at % 7]) + whole[at + 1 :])
+        with suppress(ModelError):
+            assert store.load(tmp_path).tokens == ["one", "two"]
+
+
+def test_a_manifest_with_other_line_ends_is_not_damaged(folder):
+    (folder / "manifest.json").write_bytes((folder / "manifest.json").read_bytes().replace(b"\n", b"\r\n"))
+    assert store.load(folder).tokens == MODEL.tokens
+
+
+def test_a_model_with_a_cut_manifest_can_be_saved_over(folder):
+    (folder / "manifest.json").write_bytes((folder / "manifest.json").read_bytes()[:100])
+    store.save(MODEL, folder)
+    assert store.load(folder).tokens == MODEL.tokens
+
+
+def test_another_programs_manifest_is_not_saved_over(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"name": "mine"')
+    with pytest.raises(ModelError, match=r"holds manifest\.json"):
+        store.save(MODEL, tmp_path)

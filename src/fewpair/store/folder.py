@@ -19,10 +19,11 @@ from safetensors import SafetensorError
 
 from fewpair.common.errors import ModelError
 from fewpair.common.files import PARTIAL_PREFIX, PathLike, write_atomically
+from fewpair.store.migrations import migrate
 from fewpair.store.packing import Packed, pack, unpack
 
 FORMAT = "fewpair"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 LOCK = ".lock"
 DATA_FILE = re.compile(r"[0-9a-f]{16}\.(safetensors|model)")
@@ -62,13 +63,14 @@ def save(model: object, folder: PathLike) -> None:
     with claim(folder) as path:
         _remove_unused(path)  # What a killed run left may be what fills the disk.
         try:
-            manifest = {
+            manifest: dict[str, object] = {
                 "format": FORMAT,
                 "format_version": FORMAT_VERSION,
                 "arrays": _write_data(path, safetensors.numpy.save(packed.arrays), "safetensors"),
                 "blobs": {name: _write_data(path, blob, "model") for name, blob in packed.blobs.items()},
                 "parts": packed.parts,
             }
+            manifest["checksum"] = _manifest_digest(manifest)
             write_atomically(path / MANIFEST, json.dumps(manifest, indent=1).encode())
         finally:
             _remove_unused(path)
@@ -94,14 +96,16 @@ def _build(path: Path, manifest: dict[str, Any]) -> object:
                 f"{path} has format version {manifest['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade fewpair to open it."
             )
+        is_old = manifest["format_version"] == 1 and "checksum" not in manifest
+        if not is_old and manifest["checksum"] != _manifest_digest(manifest):
+            raise ValueError(f"{MANIFEST} does not match its checksum")
         files = {name: _read_data(path, name) for name in (manifest["arrays"], *manifest["blobs"].values())}
         with ThreadPoolExecutor(1) as pool:  # Checking takes as long as building, so both go on at once.
             checked = pool.submit(_check_sums, files)
             try:
                 blobs = {name: files[file] for name, file in manifest["blobs"].items()}
-                return unpack(
-                    Packed(manifest["parts"], safetensors.numpy.load(files[manifest["arrays"]]), blobs)
-                )
+                arrays = safetensors.numpy.load(files[manifest["arrays"]])
+                return unpack(Packed(manifest["parts"], arrays, blobs), migrate if is_old else None)
             finally:
                 checked.result()
     except (*_SIGNS_OF_DAMAGE, OSError, SafetensorError) as error:
@@ -118,9 +122,12 @@ def _refuse_foreign(path: Path) -> None:
     with suppress(ModelError):
         _read_manifest(path)
         return
-    for each in sorted(path.iterdir()):
-        if not (each.name == LOCK or _is_data(each.name) or TRAINING_FILE.fullmatch(each.name)):
-            raise ModelError(f"{path} holds {each.name} and is not a model. Choose a new or empty folder.")
+    names = sorted(each.name for each in path.iterdir())
+    # Beside a data file, a manifest that cannot be read is a damaged one of ours.
+    ours = {LOCK, MANIFEST} if any(map(DATA_FILE.fullmatch, names)) else {LOCK}
+    for name in names:
+        if not (name in ours or _is_data(name) or TRAINING_FILE.fullmatch(name)):
+            raise ModelError(f"{path} holds {name} and is not a model. Choose a new or empty folder.")
 
 
 def _remove_unused(path: Path) -> None:
@@ -151,6 +158,11 @@ def _read_manifest(path: Path) -> dict[str, Any]:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _manifest_digest(manifest: dict[str, Any]) -> str:
+    """Of its content, so that other line ends or indentation do not count as damage."""
+    return _digest(json.dumps({key: value for key, value in manifest.items() if key != "checksum"}).encode())
 
 
 def _write_data(folder: Path, content: bytes, suffix: str) -> str:

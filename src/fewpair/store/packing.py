@@ -5,22 +5,17 @@ lists and dicts of these. Tuples come back as lists. A part that is used twice i
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewpair.store.kinds import class_of, kind_of
+from fewpair.store.kinds import kind_of
+from fewpair.store.stored import Stored
 
 LONGEST_INLINE_VALUE = 4000  # Longer ones, such as vocabularies, would make the manifest unreadable.
-# Fields that version 1 of the format knows by another name.
-STORED_NAMES = {
-    **{(kind, "source_tag"): "closer" for kind in ("beam_proposer", "neural_rescorer", "quick_channel")},
-    ("dictionary", "probabilities"): "chances",
-    ("salience", "features"): "clues",
-}
-_FIELD_NAMES = {(kind, stored): name for (kind, name), stored in STORED_NAMES.items()}
 
 
 @dataclass
@@ -41,7 +36,7 @@ def pack(model: object) -> Packed:
                 names[id(value)] = name
                 kind, content = kind_of(value), {}
                 for key in (each.name for each in fields(value) if each.init):
-                    content[STORED_NAMES.get((kind, key), key)] = encode(getattr(value, key), f"{name}.{key}")
+                    content[key] = encode(getattr(value, key), f"{name}.{key}")
                 packed.parts[name] = {"kind": kind, "fields": content}
             return {"part": names[id(value)]}
         if isinstance(value, np.ndarray):
@@ -67,15 +62,15 @@ def pack(model: object) -> Packed:
     return packed
 
 
-def unpack(packed: Packed) -> object:
-    built: dict[str, object] = {}
+def unpack(packed: Packed, convert: Callable[[Stored], None] | None = None) -> object:
+    stored: dict[str, Stored] = {}
 
     def decode(entry: dict[str, Any]) -> Any:
         match entry:
             case {"value": value}:
                 return value
             case {"part": name}:
-                return built[name]
+                return stored[name]
             case {"array": name}:
                 return packed.arrays[name]
             case {"blob": name}:
@@ -89,7 +84,7 @@ def unpack(packed: Packed) -> object:
         raise ValueError(f"unknown entry {entry!r:.60}")
 
     for name, part in packed.parts.items():
-        kind = part["kind"]
-        values = {_FIELD_NAMES.get((kind, key), key): decode(item) for key, item in part["fields"].items()}
-        built[name] = class_of(kind)(**values)
-    return built["model"]
+        stored[name] = Stored(part["kind"], {key: decode(item) for key, item in part["fields"].items()})
+        if convert:
+            convert(stored[name])
+    return stored["model"].built

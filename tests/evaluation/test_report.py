@@ -90,7 +90,7 @@ def test_two_classifiers_are_compared(cli, tmp_path):
 
 def test_a_report_cannot_replace_the_test_or_go_nowhere(cli, toy, toy_folder, tmp_path):
     test = write_lines(tmp_path / "test.tsv", toy.test[:3])
-    assert "would replace the test" in cli("evaluate", toy_folder, test, "--report", test).err
+    assert "would replace the input" in cli("evaluate", toy_folder, test, "--report", test).err
     status, out, err = cli("evaluate", toy_folder, test, "--report", tmp_path / "no" / "report.html")
     assert (status, out, "Cannot write" in err) == (2, "", True)
 

@@ -52,7 +52,7 @@ def test_the_command_gives_no_line_twice_and_none_that_is_known(cli, toy, toy_fo
     assert (status, sorted(out.splitlines())) == (0, sorted(new))
     assert "only 5 different lines" in err
     assert cli("suggest", toy_folder, pool, "-n", 2).out.splitlines() == out.splitlines()[:2]
-    assert "would replace the pool" in cli("suggest", toy_folder, pool, "-o", pool).err
+    assert "would replace the input" in cli("suggest", toy_folder, pool, "-o", pool).err
 
 
 def test_the_command_takes_a_classifier(cli, tmp_path):

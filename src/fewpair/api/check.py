@@ -1,15 +1,12 @@
 """`fewpair.check`."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewpair.api.load import as_model
-from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line, write_lines, writing
-from fewpair.corpus import ReadOptions, Rows, read_pairs
+from fewpair.corpus import ReadOptions, Rows, check_output, read_pairs
 from fewpair.corpus.output import write_table
 from fewpair.translation.check import CheckedPair, check_pairs
 from fewpair.translation.translator import Translator
@@ -41,9 +38,7 @@ def check(
     Returns:
         A result for each row, in order, with its `doubt` from 0 to 1 and its `reasons`.
     """
-    paths = [Path(each).resolve() for each in (data, output) if isinstance(each, str | os.PathLike)]
-    if len(paths) == 2 and paths[0] == paths[1] and paths[0].is_file():
-        raise InputError(f"The results would replace the input, {data}. Name another file after -o.")
+    check_output(output, data, endings=[".jsonl", ".ndjson", ".json"] if as_json else ())
     loaded = as_model(model)
     rows: Rows[Any]
     results: list[CheckedPair] | list[LabelDoubt]

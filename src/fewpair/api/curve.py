@@ -14,7 +14,7 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.common.settings import fill
 from fewpair.common.types import Pair
-from fewpair.corpus import Labelled, ReadOptions, Referenced, read_labelled, read_references
+from fewpair.corpus import Labelled, ReadOptions, Referenced, check_output, read_labelled, read_references
 from fewpair.evaluation import classification
 from fewpair.evaluation.curve import Curve, choose_sizes, draw, hold_out, shuffled, stratified, trace
 from fewpair.scoring import metrics
@@ -69,6 +69,7 @@ def curve(
     if draws is not None and draws < 1:
         raise InputError(f"draws must be at least 1, not {draws}.")
     if plot:
+        check_output(plot, labelled, unlabelled, pairs, source_text, target_text, test)
         _check_plot(Path(plot))
     read_options = ReadOptions(encoding, columns)
     if labelled is not None:

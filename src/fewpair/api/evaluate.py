@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
-from fewpair.corpus import ReadOptions, read_labelled, read_references
+from fewpair.corpus import ReadOptions, check_output, read_labelled, read_references
 from fewpair.corpus.labelled import read_examples
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
@@ -46,8 +46,7 @@ def evaluate(
         encoding: The file's encoding, if it is not found.
         columns: The columns to read, such as "de,en" or "2,3", if they are not found.
     """
-    if report and isinstance(test, str | os.PathLike) and Path(report).resolve() == Path(test).resolve():
-        raise InputError(f"The report would replace the test, {test}. Name another file after --report.")
+    check_output(report, test, endings=[".html", ".htm"])
     given = [model] if against is None else [model, against]
     models: list[Any] = [as_model(each) for each in given]
     if len({isinstance(each, Translator) for each in models}) > 1:

@@ -10,6 +10,7 @@ from fewpair.api.load import as_model, as_translator, name_of
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike, write_lines, writing
 from fewpair.common.progress import log
+from fewpair.corpus import check_output
 from fewpair.corpus.output import write_table
 from fewpair.corpus.sources import suffix_of
 from fewpair.translation.export import ctranslate2_writer, dictionary_lines, language_model_lines
@@ -17,6 +18,8 @@ from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
+
+_TABLES = (".csv", ".xlsx", ".json", ".jsonl")
 
 
 def export(
@@ -42,6 +45,12 @@ def export(
         source: The domain or language that the parts translate from.
         target: The domain or language that they translate to.
     """
+    named = [Path(path).resolve() for path in (dictionary, arpa, ctranslate2) if path]
+    if len(set(named)) < len(named):
+        raise InputError("Two of the exports have the same name. Give each its own.")
+    check_output(dictionary, endings=[".tsv", *_TABLES])
+    check_output(arpa, endings=[".arpa"])
+    check_output(onnx, endings=[".onnx"])
     if onnx:
         if dictionary or arpa or ctranslate2 or reverse or source or target:
             raise InputError("--onnx is for a classifier, and the other options are for a translator.")
@@ -59,7 +68,7 @@ def export(
     if ctranslate2:
         _write_folder(Path(ctranslate2), ctranslate2_writer(system))
     for path, lines in files:
-        if path is dictionary and suffix_of(path) in (".csv", ".xlsx", ".json", ".jsonl"):
+        if path is dictionary and suffix_of(path) in _TABLES:
             write_table(["source", "target", "probability"], (line.split("\t") for line in lines), path)
         else:
             with writing(path) as stream:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewpair.api.classify_file import classifier_model
@@ -11,7 +10,7 @@ from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
-from fewpair.corpus import ReadOptions, read_text
+from fewpair.corpus import ReadOptions, check_output, read_text
 from fewpair.corpus.output import write_table
 from fewpair.corpus.pool import read_pool
 from fewpair.corpus.sources import suffix_of
@@ -47,8 +46,7 @@ def suggest(
     if n < 1:
         raise InputError(f"Ask for one text or more, not {n}.")
     is_file = isinstance(pool, str | os.PathLike) and pool != "-"
-    if output and is_file and Path(output).resolve() == Path(str(pool)).resolve():
-        raise InputError(f"The results would replace the pool, {output}. Name another file after -o.")
+    check_output(output, pool)
     loaded = as_model(model)
     with using_threads(threads):
         if isinstance(loaded, Translator):

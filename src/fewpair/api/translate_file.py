@@ -18,7 +18,15 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import amount, log, task
 from fewpair.common.workers import in_processes
-from fewpair.corpus import Catalogue, Document, ReadOptions, Segmented, open_document, read_terms
+from fewpair.corpus import (
+    Catalogue,
+    Document,
+    ReadOptions,
+    Segmented,
+    check_output,
+    open_document,
+    read_terms,
+)
 from fewpair.corpus.documents import TableWithBlanks
 from fewpair.corpus.folders import files_to_translate
 from fewpair.corpus.languages import likeness
@@ -100,6 +108,7 @@ def translate_file(
     """
     if seed is not None and not sample:
         raise InputError("--seed is for --sample. Without it, translation has no random choices.")
+    check_output(output, glossary)
     translator = as_translator(model, f"Use it with: fewpair classify {name_of(model)}")
     names = [translator.source_lang, translator.target_lang, *translator.domains[2:]]
     languages = [names[side] for side in translator.way(reverse, source, target)]

@@ -1,6 +1,7 @@
 """Users' files: the one reader, and the writers that fill a file in. See docs/reference/files.md."""
 
 from fewpair.corpus.documents import Catalogue, Document, Segmented, Table
+from fewpair.corpus.guard import check_output
 from fewpair.corpus.labels import merge_labels
 from fewpair.corpus.reader import (
     read_aligned,
@@ -23,6 +24,7 @@ __all__ = [
     "Rows",
     "Segmented",
     "Table",
+    "check_output",
     "merge_labels",
     "open_document",
     "read_aligned",

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fewpair.common.errors import InputError
@@ -11,8 +10,9 @@ from fewpair.corpus import formats
 from fewpair.corpus.decoding import decode
 from fewpair.corpus.documents import Catalogue, Document, Segmented, Table, unused_names
 from fewpair.corpus.formats import delimited
+from fewpair.corpus.guard import check_output
 from fewpair.corpus.rows import Value
-from fewpair.corpus.sources import suffix_of
+from fewpair.corpus.sources import STANDARD_INPUT, name_of, suffix_of
 from fewpair.corpus.tables.columns import column_to_answer
 
 Rows = Iterable[Sequence[Value]]
@@ -34,8 +34,9 @@ def kind_of_output(document: Document, output: Output, as_json: bool) -> Literal
     holds_lines = suffix == ".txt" or not (suffix in _FORMATS or suffix in formats.UNKNOWN_SUFFIXES)
     is_filled = not as_json and isinstance(document, Table | Segmented) and _suits(document, output)
     # A table or a catalogue only gains text, so it may be filled in place.
-    if _is_input(document, output) and not (is_filled and isinstance(document, Table | Catalogue)):
-        raise InputError(f"The results would replace the input, {output}. Name another file after -o.")
+    is_piped = document.name == name_of(STANDARD_INPUT)
+    only_gains = is_filled and isinstance(document, Table | Catalogue) and str(output) != "-"
+    check_output(output, STANDARD_INPUT if is_piped else None if only_gains else document.name)
     if is_filled:
         return "filled"
     if as_json:
@@ -91,6 +92,7 @@ def write_table(names: Sequence[str], rows: Rows, output: Output, like: str = ""
 
     `like` is the suffix that counts if the output's name has no known one. Standard output is plain text.
     """
+    check_output(output)
     suffix = _suffix(output)
     if suffix not in (".txt", *_TABLE_SUFFIXES):
         if suffix != ".md" and (suffix in _FORMATS or suffix in formats.UNKNOWN_SUFFIXES):
@@ -107,7 +109,12 @@ def write_table(names: Sequence[str], rows: Rows, output: Output, like: str = ""
 
 def write_filled(document: Document, content: bytes, output: Output) -> None:
     """Write a translated file. Subtitles may change between SRT and WebVTT."""
-    suffix = _suffix(output)
+    suffix, own = _suffix(output), suffix_of(document.name)
+    if not isinstance(document, Table | Segmented):
+        check_output(output, endings=[own or ".txt", ".txt", ".md", ".tsv", ".ts", ".sh", ".arb"])
+    elif not _suits(document, output):
+        raise InputError(f"{document.name} cannot become a {suffix} file. Give {output} the ending {own}.")
+    check_output(output)
     if isinstance(document, Segmented) and suffix in (".srt", ".vtt"):
         from fewpair.corpus.formats.prose.subtitles import converted
 
@@ -180,8 +187,3 @@ def _suits(document: Table | Segmented, output: Output) -> bool:
 
 def _suffix(output: Output) -> str:
     return suffix_of(output) if isinstance(output, str | os.PathLike) else ""
-
-
-def _is_input(document: Document, output: Output) -> bool:
-    is_file = isinstance(output, str | os.PathLike) and Path(output).is_file()
-    return is_file and Path(document.name).resolve() == Path(str(output)).resolve()

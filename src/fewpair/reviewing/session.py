@@ -1,6 +1,5 @@
 """What reviews of translations and of labels share: decisions, their undoing, and the model they teach."""
 
-import os
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike
 from fewpair.common.progress import log
+from fewpair.corpus import check_output
 from fewpair.reviewing.store import Decision, Key, Status, Store
 
 
@@ -135,11 +135,7 @@ class Review(ABC, Generic[Model]):
         return False
 
     def _checked(self, output: Output) -> Output:
-        if isinstance(output, str | os.PathLike) and Path(output).resolve() in (
-            self.file.resolve(),
-            self.store.path.resolve(),
-        ):
-            raise InputError(f"The export would replace {output}. Name another file.")
+        check_output(output, self.file, self.store.path)
         return output
 
     def _key(self, position: int) -> Key:

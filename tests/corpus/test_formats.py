@@ -51,7 +51,7 @@ def test_bad_json_names_its_line(bad, write):
 def test_fasttext(write):
     path = write("train.txt", "__label__a one, two\n__label__b , three\nfour __label__a\nno label\n")
     assert read_labelled(path).items == [("one, two", "a"), ("three", "b"), ("four", "a")]
-    with pytest.raises(InputError, match="line 1: a text can have only one label"):
+    with pytest.raises(InputError, match="line 1: this text has several labels"):
         read_labelled(write("train.txt", "__label__a __label__b text\n"))
 
 

@@ -52,7 +52,9 @@ def check(
         from fewpair.corpus.labelled import read_examples
 
         classifier = classifier_model(loaded)
-        rows = sheet = read_examples(data, ReadOptions(encoding, columns), classifier.multi_label)
+        rows = sheet = read_examples(
+            data, ReadOptions(encoding, columns), classifier.multi_label, classifier.labels
+        )
         results, shown = doubt_labels(classifier, sheet.require_labels()), ["text", "label", "suggestion"]
     if output is not None:
         _write(rows, [asdict(each) for each in results], shown, output, as_json)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
-from fewpair.corpus import ReadOptions, check_output, read_labelled, read_references
+from fewpair.corpus import ReadOptions, check_output, read_references
 from fewpair.corpus.labelled import read_examples
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
@@ -94,12 +94,8 @@ def _of_classifiers(
 
     if len({each.model_.multi_label for each in models}) > 1:
         raise InputError("Only one of the two models is multi-label, so they cannot be compared.")
-    is_multi = models[0].model_.multi_label
-    rows = (
-        read_examples(test, read_options, True).require_labels()
-        if is_multi
-        else read_labelled(test, read_options).items
-    )
+    model = models[0].model_
+    rows = read_examples(test, read_options, model.multi_label, model.labels).require_labels()
     page = ClassifierPage(rows, *(each.model_ for each in models))
     found = page.report
     values = {name: getattr(found, name) for name in TITLES if getattr(found, name, None) is not None}

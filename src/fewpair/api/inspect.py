@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from fewpair.common.errors import InputError
-from fewpair.corpus import Labelled, ReadOptions, read_any
+from fewpair.corpus import ReadOptions, Rows
 from fewpair.corpus.diagnosis import Finding, cells_of, diagnose
+from fewpair.corpus.labelled import Sheet, read_any
+from fewpair.corpus.labels import labels_of
 from fewpair.corpus.reader import Data
+from fewpair.corpus.rows import Columns
 
 if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
@@ -66,7 +69,7 @@ def inspect(
     source_lang: str | None = None,
     target_lang: str | None = None,
     encoding: str | None = None,
-    columns: str | None = None,
+    columns: Columns | None = None,
 ) -> Inspection:
     """Show how data is understood and what is wrong with it, or what a model holds.
 
@@ -85,9 +88,9 @@ def inspect(
     if is_saved or not isinstance(data, Iterable | os.PathLike):
         return _of_model(data, dev)
     read_options = ReadOptions(encoding, columns, source_lang, target_lang)
-    read = read_any(data, read_options)
+    read = _read(data, read_options)
     rows = cells_of(read)
-    labels = Counter(item.label for item in read.items if isinstance(item, Labelled))
+    labels = Counter(label for item in read.items if isinstance(read, Sheet) for label in labels_of(item))
     return Inspection(
         read.name,
         "labelled texts" if labels else "pairs" if len(rows[0]) == 2 else "texts",
@@ -96,8 +99,17 @@ def inspect(
         read.languages,
         dict(labels.most_common()),
         dict(read.dropped),
-        partial(diagnose, read, None if dev is None else read_any(dev, read_options)),
+        partial(diagnose, read, None if dev is None else _read(dev, read_options)),
     )
+
+
+def _read(data: Data, read_options: ReadOptions) -> Rows[Any]:
+    rows = read_any(data, read_options)
+    if isinstance(rows, Sheet) and not rows.items:
+        return Rows(rows.name, rows.unlabelled, rows.dropped, rows.understood, rows.unlabelled_lines)
+    if isinstance(rows, Sheet) and rows.unlabelled:
+        rows.understood["unlabelled"] = f"{len(rows.unlabelled):,} more rows"
+    return rows
 
 
 def _of_model(model: Any, dev: Data | None) -> Inspection:

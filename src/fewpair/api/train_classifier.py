@@ -16,6 +16,7 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, Rows, read_text
 from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.rows import Columns
 from fewpair.translation.inputs import account, separately
 
 
@@ -27,7 +28,7 @@ def train_classifier(
     output: PathLike | None = None,
     threads: int | None = None,
     encoding: str | None = None,
-    columns: str | None = None,
+    columns: Columns | None = None,
     **options: Any,
 ) -> Classifier:
     """Train a classifier from files, or from rows in memory.
@@ -46,10 +47,10 @@ def train_classifier(
     chosen, read_options = ClassifierOptions.of(options, encoding), ReadOptions(encoding, columns)
     if labelled is None and not chosen.classes:
         raise InputError("There is nothing to learn from. Give a file of labelled texts, or --classes FILE.")
-    of_text = ReadOptions(encoding, next(iter(read_options.named_columns), None))
+    of_text = ReadOptions(encoding, read_options.named_columns[:1], answers=True)
     with store.claim(output) if output else nullcontext(), using_threads(threads):
         sheets, dev_sheets = (
-            [] if data is None else [read_examples(data, read_options, chosen.multi_label)]
+            [] if data is None else [read_examples(data, read_options, chosen.multi_label, chosen.classes)]
             for data in (labelled, dev)
         )
         texts = [_read_unlabelled(each, of_text) for each in separately(unlabelled, os.PathLike)]
@@ -76,7 +77,7 @@ def _read_unlabelled(data: Any, read_options: ReadOptions) -> Rows[str]:
             return read_text(data, read_options)
         except InputError as error:
             try:
-                return read_text(data, ReadOptions(read_options.encoding))
+                return read_text(data, ReadOptions(read_options.encoding, answers=True))
             except InputError:
                 raise error from None
     return read_text(data, read_options)

@@ -77,8 +77,9 @@ def update(
 
 
 def _with_labels(classifier: "Classifier", labelled: Any, read_options: ReadOptions) -> "Classifier":
+    model = classifier.model_
     sheets = [
-        read_examples(each, read_options, classifier.model_.multi_label) for each in separately(labelled)
+        read_examples(each, read_options, model.multi_label, model.labels) for each in separately(labelled)
     ]
     rows = [row for sheet in sheets for row in sheet.require_labels()]
     return classifier.update([row.text for row in rows], [labels_of(row) for row in rows])

@@ -2,11 +2,10 @@
 
 from fewpair.corpus.documents import Catalogue, Document, Segmented, Table
 from fewpair.corpus.guard import check_output
+from fewpair.corpus.labelled import read_any, read_labelled
 from fewpair.corpus.labels import merge_labels
 from fewpair.corpus.reader import (
     read_aligned,
-    read_any,
-    read_labelled,
     read_pairs,
     read_references,
     read_terms,

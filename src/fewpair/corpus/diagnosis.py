@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-from fewpair.corpus.labels import with_several_labels
+from fewpair.corpus.labels import MultiLabelled, label_cell, labels_of
 from fewpair.corpus.rows import Labelled, Rows
 from fewpair.corpus.tables.header import looks_like_name
 
@@ -33,20 +33,15 @@ def diagnose(rows: Rows[Any], dev: Rows[Any] | None = None) -> list[Finding]:
         ("garbled", "with signs of a wrong encoding, such as Ã¤", _where(items, _is_garbled)),
     ]
     conflicts = set(_repeats([item[0] for item in items])) - set(_repeats(items))
-    if isinstance(rows.items[0], Labelled):
-        labels = Counter(label for _, label in items)
+    if isinstance(rows.items[0], Labelled | MultiLabelled):
+        given = list(map(labels_of, rows.items))
+        counts = Counter(label for labels in given for label in labels)
+        rare = _where(given, lambda labels: any(counts[label] == 1 for label in labels))
+        several = _where(given, lambda labels: len(labels) != 1)
         found += [
             ("conflict", "giving an earlier text another label", sorted(conflicts)),
-            (
-                "several_labels",
-                "with several labels; train with --multi-label",
-                with_several_labels([label for _, label in items]),
-            ),
-            (
-                "rare_label",
-                "with a label that occurs only once",
-                _where(items, lambda item: labels[item[1]] == 1),
-            ),
+            ("several_labels", "with several labels or none; train with --multi-label", several),
+            ("rare_label", "with a label that occurs only once", rare),
         ]
     elif len(items[0]) == 2:
         found += [
@@ -60,7 +55,12 @@ def diagnose(rows: Rows[Any], dev: Rows[Any] | None = None) -> list[Finding]:
 
 
 def cells_of(rows: Rows[Any]) -> list[tuple[str, ...]]:
-    return [(item,) if isinstance(item, str) else tuple(item) for item in rows.items]
+    def cells(item: Any) -> tuple[str, ...]:
+        if isinstance(item, MultiLabelled):
+            return item.text, label_cell(item.labels, (), multi_label=True)
+        return (item,) if isinstance(item, str) else tuple(item)
+
+    return list(map(cells, rows.items))
 
 
 def _against(items: list[tuple[str, ...]], dev: Rows[Any]) -> Iterator[Finding]:
@@ -74,7 +74,7 @@ def _against(items: list[tuple[str, ...]], dev: Rows[Any]) -> Iterator[Finding]:
         f"of {dev.name} also in this file, which inflates scores",
         [dev.place_of(i) for i in overlap],
     )
-    if len(items[0]) == len(held_out[0]) == 2 and not isinstance(dev.items[0], Labelled):
+    if len(items[0]) == len(held_out[0]) == 2 and not isinstance(dev.items[0], Labelled | MultiLabelled):
         swapped = [dev.place_of(index) for index in _swapped(held_out, items)]
         yield Finding("dev_swapped", f"of {dev.name} the other way round from this file", swapped)
 

@@ -196,6 +196,7 @@ class Table(Document):
         added: list[dict[int, Sequence[Value]]] = [
             {index: next(values) for index in layout.body}
             | ({} if layout.header is None else {layout.header: names})
+            | {index: [""] * len(names) for index in layout.subheaders}
             for layout in self.layouts
         ]
         if self.format == "workbook":
@@ -240,7 +241,7 @@ class TableWithBlanks(Table):
 
 
 def document_of(source: Source, read_options: ReadOptions, segmented: bool = True) -> Document:
-    source.languages = read_options.languages
+    source.languages, read_options = read_options.languages, replace(read_options, answers=not segmented)
     form = _format_of(source, read_options, segmented)
     if form in (None, "text", "fasttext"):
         return Document(source.name, list(map(clean, source.lines)))

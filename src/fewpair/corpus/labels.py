@@ -1,17 +1,21 @@
 """Labels as people type them: in slightly different spellings, or several to a cell."""
 
 import ast
+import json
+import re
 import unicodedata
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from fewpair.common.progress import log
 from fewpair.corpus.rows import Labelled
 
-SEPARATORS = "\n|#;,"
-"""What may part the labels of a cell, the least likely to stand inside a label first."""
-BLANK_MARKS = {"-1", "-1.0", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+SEPARATORS = [re.compile(each) for each in ("\n", r"\|", r"(?<=\S)#(?=[^\W\d])|(?<=\d)#(?=\d)", ";", ",")]
+"""What may separate the labels of a cell, the least likely to stand inside a label first. `C#` is a label."""
+_BLANK = re.compile(r"|-1(\.0)?|None|(?i:na|#?n/a|<na>|nan|null)")
 MULTI_LABEL_ADVICE = "Train with --multi-label, or keep one label for each text."
 
 
@@ -46,16 +50,32 @@ def spelled_as(labels: Sequence[str], rows: Sequence[Row]) -> list[Row]:
     return list(map(respelled, rows))
 
 
+def is_unlabelled(value: object, classes: Iterable[str] = ()) -> bool:
+    """Whether a value marks a missing label, as None, NaN, -1 and NA do unless they are among `classes`."""
+    if value is None or (isinstance(value, float) and value != value):
+        return True
+    text = str(value).strip()
+    return bool(_BLANK.fullmatch(text)) and label_key(text) not in map(label_key, classes)
+
+
 def warn_of_blanks(labels: Iterable[str]) -> None:
-    """Other tools mark a row as unlabelled with -1 or NA. Here those are labels like any other."""
-    for label, count in Counter(labels).items():
-        if label.casefold() in BLANK_MARKS:
-            log.warning(
-                "The label '%s' (%d of the rows) is trained as a class. If it marks unlabelled rows, leave "
-                "their label blank in the file, or pass their texts as unlabelled.",
-                label,
-                count,
-            )
+    """Names the marks among `labels` that stand for a missing label, since one could be meant as a class."""
+    for label, count in Counter(filter(None, labels)).items():
+        if is_unlabelled(label):
+            message = "'%s' (%d of the rows) marks a missing label, unless --classes lists it as a class."
+            log.warning(message, label, count)
+
+
+def label_cell(labels: Sequence[str], classes: Collection[str], multi_label: bool) -> str:
+    """Some of `classes` as one cell that is read back as these labels: plainly, or else as a JSON list."""
+    if multi_label:
+        is_plain = bool(labels) and not any(re.search("[\n|#;,]", label) for label in labels)
+    else:
+        is_plain = not any(label in _joined(frozenset(classes)) for label in labels)
+    cell = ",".join(labels)
+    if is_plain and not any(map(is_unlabelled, labels)) and listed_in(cell) is None:
+        return cell
+    return json.dumps(list(labels), ensure_ascii=False)
 
 
 def listed_in(cell: str) -> list[str] | None:
@@ -72,40 +92,60 @@ def listed_in(cell: str) -> list[str] | None:
     return None
 
 
-def split_cells(cells: Sequence[str]) -> list[list[str]]:
-    """The labels of each cell of a column. The whole column has one separator."""
-    plain = [cell for cell in cells if listed_in(cell) is None]
-    separator = next(
-        (each for each in SEPARATORS if any(len(_parts(cell, each)) > 1 for cell in plain)), None
-    )
+def split_cells(cells: Sequence[str], classes: Iterable[str] = ()) -> list[list[str]]:
+    """The labels of each cell of a column. The name of one of `classes` is never split.
 
-    def split(cell: str) -> list[str]:
-        if (listed := listed_in(cell)) is not None:
-            return listed
-        if separator and (len(parts := _parts(cell, separator)) > 1 or separator != "#"):
-            return parts
-        return [cell]  # C# is one label.
+    The column has one main separator, so that `Yes, often; No` is two labels. Another one separates only
+    where it leaves a label that occurs elsewhere.
+    """
+    listed = {cell: listed_in(cell) for cell in dict.fromkeys(cells)}
+    plain = [cell for cell, labels in listed.items() if labels is None]
+    whole = {label_key(label) for labels in (classes, *listed.values()) for label in labels or ()}
+    used = [each for each in SEPARATORS if any(len(_parts(cell, each, whole)) > 1 for cell in plain)]
+    found = {cell: _parts(cell, used[0], whole) if used else [cell] for cell in plain}
+    for separator in used[1:]:
+        known = whole | {label_key(label) for labels in found.values() for label in labels}
+        for cell, labels in found.items():
+            pieces = [_parts(label, separator, whole) for label in labels]
+            needed = all if len(labels) > 1 else any
+            found[cell] = [
+                each
+                for label, parts in zip(labels, pieces, strict=True)
+                for each in (parts if needed(label_key(part) in known for part in parts) else [label])
+            ]
+    return [list(found.get(cell) or listed[cell] or ()) for cell in cells]
 
-    return list(map(split, cells))
 
-
-def with_several_labels(cells: Sequence[str]) -> list[int]:
+def with_several_labels(cells: Sequence[str], classes: Iterable[str] = ()) -> list[int]:
     """The cells that hold a list, or that join labels which also stand alone or in other company."""
-    distinct = set(cells)
-    alone = set(map(label_key, distinct))
-    several = {cell for cell in distinct if len(listed_in(cell) or ()) > 1}
-    for separator in SEPARATORS:
-        parts = {cell: list(map(label_key, _parts(cell, separator))) for cell in distinct}
-        joined = {cell: each for cell, each in parts.items() if len(each) > 1}
-        # In "Yes, always" and "Yes, often" a part recurs too, but never changes its place.
-        firsts = {each[0] for each in joined.values()}
-        movable = {part for each in joined.values() for part in each[1:]} & firsts
-        several |= {cell for cell, each in joined.items() if set(each) <= alone | movable}
+    whole = set(map(label_key, classes))
+    several = {cell for cell in _joined(frozenset(cells)) if label_key(cell) not in whole}
     return [index for index, cell in enumerate(cells) if cell in several]
 
 
-def _parts(cell: str, separator: str) -> list[str]:
-    return [part.strip() for part in cell.split(separator) if part.strip()]
+@lru_cache(maxsize=1)
+def _joined(cells: frozenset[str]) -> set[str]:
+    alone = set(map(label_key, cells))
+    several = {cell for cell in cells if len(listed_in(cell) or ()) > 1}
+    for separator in SEPARATORS:
+        parts = {cell: list(map(label_key, _parts(cell, separator))) for cell in cells}
+        joined = {cell: each for cell, each in parts.items() if len(each) > 1}
+        # In "Yes, always" and "Yes, often" a part recurs too, but never changes its place.
+        firsts = {each[0] for each in joined.values()}
+        known = alone | ({part for each in joined.values() for part in each[1:]} & firsts)
+        several |= {cell for cell, each in joined.items() if set(each) <= known}
+    return several
+
+
+def _parts(cell: str, separator: re.Pattern[str], whole: Container[str] = ()) -> list[str]:
+    """The pieces between separators. Neighbours that together are one of `whole` stay joined."""
+    ends = [*(match.start() for match in separator.finditer(cell)), len(cell)]
+    parts, start = [], 0
+    while ahead := ends[bisect_left(ends, start) :][:10]:
+        end = next((end for end in ahead[::-1] if label_key(cell[start:end]) in whole), ahead[0])
+        parts.append(cell[start:end].strip())
+        start = end + 1
+    return list(filter(None, parts))
 
 
 def merge_labels(labels: Sequence[str]) -> list[str]:

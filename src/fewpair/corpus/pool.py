@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 from fewpair.common.files import Output, write_lines, writing
 from fewpair.common.progress import log
 from fewpair.corpus import reader
-from fewpair.corpus.labels import label_key, split_cells
 from fewpair.corpus.output import write_table
 from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.sources import suffix_of
-from fewpair.corpus.tables.columns import named_columns, text_column
-from fewpair.corpus.tables.layout import Layout, is_datum
-from fewpair.corpus.tables.roles import Role, role_of
+from fewpair.corpus.tables.label_columns import LabelColumns, labels_beside
+from fewpair.corpus.tables.layout import Layout
 
 
 @dataclass
@@ -44,39 +42,30 @@ class Pool:
 
 
 def read_pool(data: reader.Data, read_options: ReadOptions, labels: Sequence[str]) -> Pool:
-    """A row counts as labelled if it has a cell in a column that holds one of `labels` or has its name."""
-    pool, known, label_columns = Pool(), set(map(label_key, labels)), set[int]()
+    """The rows that have none of `labels` yet. Without `labels`, any column named for labels counts."""
+    pool, found = Pool(), list[LabelColumns]()
     if isinstance(data, str | os.PathLike):
         pool.suffix = suffix_of(data)
 
-    def holds_labels(layout: Layout, column: int) -> bool:
-        name, cells = layout.names[column], list(layout.profiles[column].values)
-        found = {label_key(label) for each in split_cells(cells) for label in each}
-        # Numbers stand in many columns, so only a column's name can show that they are labels.
-        has_labels = any(role_of(name) is Role.LABEL or not is_datum(each) for each in found & known)
-        return has_labels or label_key(name) in known
-
     def choose(layout: Layout, options: ReadOptions) -> list[int]:
-        named = (
-            named_columns(layout, options.named_columns, "the text", range(1, layout.width + 1))
-            if layout.width > 1
-            else []
-        )
-        found = named[1:] or [column for column in layout.used if holds_labels(layout, column)]
-        [text] = named[:1] or text_column(layout, options, side=0)
-        label_columns.update(set(found) - {text})
+        found.append(labels_beside(layout, options, labels))
         pool.names = layout.names
-        return [text, text, *range(layout.width)]
+        return [*found[-1].to_select, *range(layout.width)]
 
     rows = reader.built(reader.read_cells(data, read_options, "text", choose), "text", tuple)
-    cells = [(row[0], row[2:] or row[:1]) for row in rows.items]
-    done = {text for text, row in cells if any(row[column] for column in label_columns)}
-    if done and len(done) == len(dict(cells)):
+    columns = found[-1] if found else LabelColumns(0, [])
+    width = len(columns.to_select)
+    done = {
+        row[0]
+        for index, row in enumerate(rows.items)
+        if columns.cell_of(row[:width], labels, f"{rows.name}, line {rows.place_of(index)}") is not None
+    }
+    if done and len(done) == len({row[0] for row in rows.items}):
         log.warning("Every row of %s has a label already. The choice is among all of them.", rows.name)
         done = set()
     elif done:
         log.info("%s: skipped the %s texts that have a label.", rows.name, f"{len(done):,}")
-    for text, row in cells:
-        if text not in done:
-            pool.rows.setdefault(text, row)
+    for row in rows.items:
+        if row[0] not in done:
+            pool.rows.setdefault(row[0], row[width:] or row[:1])
     return pool

@@ -16,12 +16,11 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import formats, sources
-from fewpair.corpus.folders import class_folders, read_folder
+from fewpair.corpus.folders import read_folder
 from fewpair.corpus.formats import records
 from fewpair.corpus.formats.records import grid_in_memory
-from fewpair.corpus.labels import MULTI_LABEL_ADVICE, listed_in, merge_labels
 from fewpair.corpus.pairing import pair_files
-from fewpair.corpus.rows import Labelled, ReadOptions, Referenced, Rows, clean
+from fewpair.corpus.rows import ReadOptions, Referenced, Rows, clean
 from fewpair.corpus.tables import columns
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import RANGE, Cells, join, layouts_of, select
@@ -43,18 +42,6 @@ def read_references(data: Data, read_options: ReadOptions | None = None) -> Rows
     """Sources with one or more references each. Rows may differ in their number of references."""
     rows = read_cells(data, read_options, "references", columns.reference_columns)
     return built(rows, "pairs", lambda cells: Referenced(cells[0], tuple(filter(None, cells[1:]))))
-
-
-def read_labelled(data: Data, read_options: ReadOptions | None = None) -> Rows[Labelled]:
-    """A folder may also hold a folder for each class, with a text file for each example."""
-    read_options = read_options or ReadOptions()
-    in_folders = class_folders(Path(data), read_options) if isinstance(data, str | os.PathLike) else None
-    rows = _labelled(in_folders or read_cells(data, read_options, "labelled texts", columns.labelled_columns))
-    for index, row in enumerate(rows.items):
-        if len(listed_in(row.label) or ()) > 1:
-            place = f"{rows.name}, line {rows.place_of(index)}"
-            raise InputError(f"{place}: a text can have only one label here. {MULTI_LABEL_ADVICE}")
-    return rows
 
 
 def read_text(
@@ -84,34 +71,6 @@ def read_terms(data: Data, read_options: ReadOptions | None = None) -> Rows[Pair
             )
         rows.items = [Pair(term, first[term]) for term, _ in rows.items]
     return rows
-
-
-def read_any(data: Data, read_options: ReadOptions) -> Rows[Pair] | Rows[Labelled] | Rows[str]:
-    """Pairs, labelled texts or unpaired text, whichever the data seems to hold."""
-    if isinstance(data, str | os.PathLike) and (in_folders := class_folders(Path(data), read_options)):
-        return _labelled(in_folders)
-    kinds: list[type] = []
-
-    def choose(layout: Layout, read_options: ReadOptions) -> list[int]:
-        kinds.append(kinds[0] if kinds else _kind_of(layout, read_options))
-        if kinds[0] is str:
-            return columns.text_column(layout, read_options, side=0)
-        return (columns.pair_columns if kinds[0] is Pair else columns.labelled_columns)(layout, read_options)
-
-    rows = read_cells(data, read_options, "rows", choose)
-    if rows.items and len(rows.items[0]) == 1:  # A document has no columns to choose from.
-        kinds = [str]
-    if Labelled in kinds:
-        return _labelled(rows)
-    return built(rows, "text", lambda cells: cells[0]) if str in kinds else built(rows, "rows", Pair._make)
-
-
-def _kind_of(layout: Layout, read_options: ReadOptions) -> type:
-    if len(read_options.named_columns) == 1 or layout.width == 1:
-        return str
-    if read_options.columns or read_options.source_lang or read_options.target_lang:
-        return Pair
-    return Labelled if columns.looks_labelled(layout) else Pair
 
 
 def read_cells(
@@ -183,11 +142,6 @@ def _read_memory(
         if len(row) < count or (len(row) > count and kind not in ("references", "terms")):
             raise InputError(f"{grid.name}, row {line}: expected {('one text', 'two texts')[count - 1]}.")
     return select(layout, read_options, lambda layout, _: list(range(2 if kind == "terms" else layout.width)))
-
-
-def _labelled(rows: Rows[Cells]) -> Rows[Labelled]:
-    labels = iter(merge_labels([cells[1] for cells in rows.items]))
-    return built(rows, "labelled texts", lambda cells: Labelled(cells[0], next(labels)))
 
 
 def built(rows: Rows[Cells], kind: str, build: Callable[[Cells], Item]) -> Rows[Item]:

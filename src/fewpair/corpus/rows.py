@@ -1,8 +1,10 @@
 """What the reader is told, what it works on, and what it returns."""
 
 import codecs
+import csv
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,6 +13,7 @@ from fewpair.common.errors import InputError
 Item = TypeVar("Item")
 Languages = tuple[str | None, str | None]
 Value = str | float
+Columns = str | Sequence[str | int]
 
 
 @dataclass(frozen=True)
@@ -18,14 +21,16 @@ class ReadOptions:
     """Hints for files that the reader cannot work out alone."""
 
     encoding: str | None = None
-    columns: str | None = None
-    """Names, or numbers from 1, separated by commas: "de,en" or "2,3"."""
+    columns: Columns | None = None
+    """Names, or numbers from 1, in a list or as a row of CSV: "de,en" or "2,3"."""
     source_lang: str | None = None
     target_lang: str | None = None
     format: str | None = None
     """Of a file to translate, in place of the one that its name and content suggest."""
     keep_blank: bool = False
     """Keep a pair that has one blank side."""
+    answers: bool = False
+    """The texts are answers to label, so a table's column of them is found by its content."""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:
@@ -42,7 +47,11 @@ class ReadOptions:
 
     @property
     def named_columns(self) -> list[str]:
-        return [clean(name) for name in self.columns.split(",")] if self.columns else []
+        if isinstance(self.columns, str):
+            return list(
+                map(clean, next(csv.reader([self.columns.replace("\n", " ")], skipinitialspace=True)))
+            )
+        return [clean(str(name)) for name in self.columns or ()]
 
 
 @dataclass

@@ -1,6 +1,8 @@
 """Chooses the columns to read: those the user names, else by their names, else by their content."""
 
+import re
 from collections.abc import Callable, Container
+from typing import Literal
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.labels import MULTI_LABEL_ADVICE
@@ -10,6 +12,7 @@ from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import Role, language_in, role_of
 
 Chooser = Callable[[Layout, ReadOptions], list[int]]
+_NOT_ANSWERS = re.compile(r"(\b|_)(id|e-?mail)$|(?-i:I[dD])$", re.IGNORECASE)
 
 
 def pair_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
@@ -45,7 +48,11 @@ def labelled_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the text and the label"
     if read_options.columns:
         return named_columns(layout, read_options.named_columns, purpose, {2})
-    profiles, labels = layout.profiles, _named_labels(layout)
+    profiles = layout.profiles
+    targets = [column for column in layout.with_role(Role.TARGET) if profiles[column].repeats]
+    labels = columns_named_as_labels(layout) or (
+        targets if len(layout.used) > 2 else layout.with_role(Role.TARGET)
+    )
     if any(layout.names[column].endswith(".2") for column in labels):  # The second item of a JSON list
         raise InputError(f"{layout.grid.name} gives some texts several labels. {MULTI_LABEL_ADVICE}")
     texts = layout.with_role(Role.TEXT) or layout.with_role(Role.SOURCE)
@@ -54,18 +61,31 @@ def labelled_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
         first, second = (profiles[column] for column in texts)
         is_briefer = (len(first.values), 2 * first.length) < (len(second.values), second.length)
         return texts[::-1] if is_briefer and first.length < second.length else texts
-    labels = labels or [column for column in layout.used if column not in texts]
-    if len(labels) > 1:  # Neither an id nor a constant
-        labels = [column for column in labels if 1 < len(profiles[column].values) < profiles[column].rows]
+    if labels:
+        texts = [answer_column(layout, read_options, besides=labels)]
+    labels = labels or _possible_labels(layout, texts)
     if len(texts) != 1 or len(labels) != 1:
         raise _unsure(layout, purpose)
     return texts + labels
+
+
+def answer_column(layout: Layout, read_options: ReadOptions, besides: Container[int] = ()) -> int:
+    """The column of texts to label: the first that the user names, or else the one that says most."""
+    if layout.width == 1:  # Any --columns are meant for the command's other files.
+        return 0
+    if names := read_options.named_columns:
+        return named_columns(layout, names[:1], "the text", {1})[0]
+    if not (columns := [column for column in layout.used if column not in besides]):
+        raise InputError(f"{layout.grid.name} holds no text.")
+    return _richest(layout, columns)
 
 
 def text_column(layout: Layout, read_options: ReadOptions, side: int) -> list[int]:
     """Of unpaired text. `side` is 0 for the source and 1 for the target."""
     if layout.width == 1:  # Any --columns are meant for the command's other files.
         return [0]
+    if read_options.answers:
+        return [answer_column(layout, read_options)]
     columns = _text_columns(layout, read_options, side)
     if len(columns) > 1:
         columns = [column for column in columns if layout.profiles[column].is_prose]
@@ -75,6 +95,8 @@ def text_column(layout: Layout, read_options: ReadOptions, side: int) -> list[in
 
 
 def column_to_answer(layout: Layout, read_options: ReadOptions) -> int:
+    if read_options.answers:
+        return answer_column(layout, read_options)
     columns = _text_columns(layout, read_options, side=0) or layout.used
     if not columns:
         raise InputError(f"{layout.grid.name} holds no text.")
@@ -89,15 +111,25 @@ def column_to_fill(layout: Layout, read_options: ReadOptions) -> int | None:
     return found[0] if len(found) == 1 and found[0] != column_to_answer(layout, read_options) else None
 
 
-def looks_labelled(layout: Layout) -> bool:
+def holds(layout: Layout) -> Literal["pairs", "labelled texts", "texts"]:
+    """What a table of several columns seems to hold."""
     sides = sum(
         bool(language_in(name)) or role_of(name) in (Role.SOURCE, Role.TARGET) for name in layout.names
     )
     texts = layout.texts(at_least=0)
-    if layout.with_role(Role.LABEL):
-        return sides < 2 and (len(texts) < 2 or len(layout.used) == 2)
-    has_prose = len(texts) == 1 and layout.profiles[texts[0]].is_prose
-    return has_prose and not sides and any(layout.profiles[column].repeats for column in layout.used)
+    prose = [
+        each for each in layout.used if layout.profiles[each].is_prose and not layout.profiles[each].is_data
+    ]
+    if sides > 1:
+        return "pairs"
+    if set(layout.with_role(Role.LABEL)) & set(layout.used):
+        return "labelled texts" if len(set(texts) & set(prose)) < 2 or len(layout.used) == 2 else "pairs"
+    if len(texts) > 1 or any(map(language_in, layout.names)) or not prose:
+        return "pairs"
+    labels = _possible_labels(layout, [_richest(layout, layout.used)])
+    if len(labels) == 1 and layout.profiles[labels[0]].repeats:
+        return "labelled texts"
+    return "texts" if any(layout.names) else "pairs"
 
 
 def source_first(layout: Layout, read_options: ReadOptions) -> list[int]:
@@ -172,29 +204,58 @@ def _text_columns(layout: Layout, read_options: ReadOptions, side: int) -> list[
     )
 
 
-def _named_labels(layout: Layout) -> list[int]:
-    """Data sets often give a label both as a number and as a name."""
-    labels = layout.with_role(Role.LABEL) or layout.with_role(Role.TARGET)
+def _richest(layout: Layout, columns: list[int]) -> int:
+    """Of the columns of words, one that is named as text comes first, unless it only holds categories."""
+
+    def rank(column: int) -> tuple[bool, bool, int]:
+        profile, role = layout.profiles[column], role_of(layout.names[column])
+        is_words = not (profile.is_data or role is Role.LABEL or _NOT_ANSWERS.search(layout.names[column]))
+        return is_words, role in (Role.TEXT, Role.SOURCE) and not profile.repeats, profile.information
+
+    return max(columns, key=rank)
+
+
+def _possible_labels(layout: Layout, texts: list[int]) -> list[int]:
+    """Of several columns, those that are neither an id, a constant nor a fact about the respondent."""
+    columns = [column for column in layout.used if column not in texts]
+    return [
+        column
+        for column in columns
+        if role_of(layout.names[column]) is not Role.ASIDE
+        and (len(columns) == 1 or 1 < len(layout.profiles[column].values) < layout.profiles[column].rows)
+    ]
+
+
+def columns_named_as_labels(layout: Layout) -> list[int]:
+    """Data sets often give a label both as a number and as a name. People's labels outrank a model's."""
+    labels = layout.with_role(Role.LABEL)
+    filled = [column for column in labels if column in layout.used]
+    by_people = [
+        each for each in filled if not "".join(layout.names[each + 1 :][:1]).startswith("probability")
+    ]
+    labels = by_people or filled or labels
     labels = [column for column in labels if "label" in layout.names[column].casefold()] or labels
     return [column for column in labels if not layout.profiles[column].is_data] or labels[:1]
 
 
-def named_columns(layout: Layout, names: list[str], purpose: str, counts: Container[int]) -> list[int]:
-    columns = [_find(layout, name) for name in names]
+def named_columns(
+    layout: Layout, names: list[str], purpose: str, counts: Container[int], flag: str = "--columns"
+) -> list[int]:
+    columns = [_find(layout, name, flag) for name in names]
     if names and (len(columns) not in counts or len(set(columns)) < len(columns)):
-        raise InputError(f"--columns must name {purpose} in {layout.grid.name}, once each. {layout.menu()}")
+        raise InputError(f"{flag} must name {purpose} in {layout.grid.name}, once each. {layout.menu()}")
     return columns
 
 
-def _find(layout: Layout, name: str) -> int:
+def _find(layout: Layout, name: str, flag: str) -> int:
     numbered = [column for column in range(layout.width) if name == str(column + 1)]
-    named = [
-        column for column, each in enumerate(layout.names) if name and each.casefold() == name.casefold()
-    ]
-    found = numbered or named or layout.in_language(name)
+    headings = [[each.casefold() for each in names] for names in layout.headings]
+    named = [column for column, each in enumerate(headings) if name.casefold() in each[:1]]
+    worded = [column for column, each in enumerate(headings) if name.casefold() in each]
+    found = numbered or named or worded or layout.in_language(name)
     if len(found) != 1:
         problem = "several columns named" if found else "no column"
-        raise InputError(f"{layout.grid.name} has {problem} '{name}' for --columns. {layout.menu()}")
+        raise InputError(f"{layout.grid.name} has {problem} '{name}' for {flag}. {layout.menu()}")
     return found[0]
 
 
@@ -205,6 +266,9 @@ def _unsure(layout: Layout, purpose: str, count: int = 2) -> InputError:
             f"{purpose}. Put a tab between the cells, or save the file as CSV."
         )
     likely = layout.texts(at_least=count)
+    if "label" in purpose:
+        text = _richest(layout, layout.used)
+        likely = [text, *sorted(set(layout.used) - {text}, reverse=True)]
     example = ",".join(
         str(column + 1) for column in (likely if len(likely) >= count else layout.used)[:count]
     )

@@ -3,6 +3,7 @@
 import re
 
 from fewpair.corpus import limits
+from fewpair.corpus.labels import is_unlabelled
 from fewpair.corpus.languages import is_code, may_be_a_word
 from fewpair.corpus.rows import Grid, ReadOptions, clean
 from fewpair.corpus.tables.layout import ColumnProfile, Layout, is_datum, profiles_of
@@ -12,6 +13,8 @@ MAX_TITLE_ROWS = 12
 LONGEST_NAME = 40
 PLAIN_NAMES = {"source", "src", "target", "tgt", "original", "translation", "text", "label", "id"}
 _NUMBERED = re.compile(r"(col(umna?|onne)?|spalte|field|text|sentence)[ _]?\d+", re.IGNORECASE)
+_QUESTION_CODE = re.compile(r"(Q|QID|V)\d[\w.]*", re.IGNORECASE)
+_TOOL_MARK = re.compile(r'\{"ImportId":.*|Open-Ended Response')  # Qualtrics and SurveyMonkey
 
 
 def find_layout(grid: Grid, read_options: ReadOptions) -> Layout:
@@ -23,12 +26,14 @@ def find_layout(grid: Grid, read_options: ReadOptions) -> Layout:
     below = Layout(grid, [], None, used[min(MAX_TITLE_ROWS, len(used) // 2) :])
     has_columns = sum(bool(each.values) and not each.is_sparse for each in below.profiles) > 1
     titles = _count_titles(grid, used) if has_columns else 0
-    header = _find_header(grid, used, titles, read_options)
+    depth = _count_subheaders([grid.rows[index] for index in used[titles:]])
+    header = titles if depth else _find_header(grid, used, titles, read_options)
     if header is None:
         return Layout(grid, used[:titles], None, used[titles:])
-    names = grid.rows[used[header]]
-    body = [index for index in used[header + 1 :] if grid.rows[index] != names]  # Joined files repeat it.
-    return Layout(grid, used[:header], used[header], body)
+    heading = used[header : header + 1 + depth]
+    names = [grid.rows[index] for index in heading]
+    body = [index for index in used[header + len(heading) :] if grid.rows[index] not in names]  # Joined files
+    return Layout(grid, used[:header], heading[0], body, heading[1:])
 
 
 def looks_like_name(cell: str) -> bool:
@@ -57,6 +62,58 @@ def _count_titles(grid: Grid, used: list[int]) -> int:
     return count
 
 
+def _count_subheaders(rows: list[list[str]]) -> int:
+    """How many rows a survey tool has put between the first one and the answers."""
+    for depth in 2, 1:
+        if any(_TOOL_MARK.fullmatch(clean(cell)) for row in rows[depth : depth + 1] for cell in row):
+            return depth
+    if len(rows) < 4 or not 1 < len(rows[0]) == len(rows[1]):
+        return 0
+    columns = list(
+        zip(map(clean, rows[0]), map(clean, rows[1]), profiles_of(rows[2:], len(rows[0])), strict=True)
+    )
+    full = [(top, cell, below) for top, cell, below in columns if below.values.total() == below.rows]
+    over_data = [(top, cell) for top, cell, below in full if below.is_data]
+    if not over_data or not all(top and _heads_data(top, below) for top, _, below in full if below.is_data):
+        return 0
+    if not any(cell for _, cell in over_data):  # A question spans the columns of its choices.
+        return any(cell and not top for top, cell, _ in columns)
+    echoes = sum(top.casefold() == cell.casefold().replace(" ", "") != "" for top, cell, _ in columns)
+    are_words = not any(is_unlabelled(cell) or is_datum(cell) for _, cell in over_data)
+    return are_words and len(over_data) + echoes > 1
+
+
+def _heads_data(cell: str, column: ColumnProfile) -> bool:
+    """Whether a name stands over numbers, dates or identifiers, and is not one of them."""
+    if not (column.values.total() > 2 and column.is_data and looks_like_name(cell)) or is_unlabelled(cell):
+        return False
+    if _QUESTION_CODE.fullmatch(cell):
+        return not any(map(_QUESTION_CODE.fullmatch, column.values))
+    return not is_datum(cell)
+
+
+def _heads_questions(cells: list[str], body: list[ColumnProfile]) -> bool:
+    """Whether a row asks the questions that those below answer, in full or by their numbers."""
+    named = [(cell, column) for cell, column in zip(cells, body, strict=True) if cell]
+    if len(named) < 2 or any(column.values[cell] for cell, column in named):
+        return False
+    data = [(cell, column) for cell, column in named if column.values.total() > 2 and column.is_data]
+    if not all(_heads_data(*each) for each in data):
+        return False
+    if any(not column.is_sparse for _, column in data):
+        return True
+    asks = any(
+        column.is_prose
+        and (_QUESTION_CODE.fullmatch(cell) or cell.endswith(("?", "？", "؟")))
+        and sum(value[-1] == cell[-1] for value in column.values) <= len(column.values) / 10
+        for cell, column in named
+    )
+    return asks and any(
+        role_of(cell) is Role.ASIDE or _QUESTION_CODE.fullmatch(cell) or (role_of(cell) and column.repeats)
+        for cell, column in named
+    )
+
+
 def _find_header(grid: Grid, used: list[int], titles: int, read_options: ReadOptions) -> int | None:
     """Its position in `used`."""
     found = None
@@ -77,8 +134,9 @@ def _find_header(grid: Grid, used: list[int], titles: int, read_options: ReadOpt
             continue
         if is_first and _is_default(cells, body):
             return position
-        if _could_be_header(cells, body) and (
-            _names_two_things(cells) or (is_first and _differs(cells, body))
+        if (is_first and _heads_questions(cells, body)) or (
+            _could_be_header(cells, body)
+            and (_names_two_things(cells) or (is_first and _differs(cells, body)))
         ):
             found = position
     return found

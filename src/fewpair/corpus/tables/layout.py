@@ -1,9 +1,10 @@
 """A grid whose title, header and body are known, and what can be asked about its columns."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
@@ -41,6 +42,11 @@ class ColumnProfile:
         """Numbers, dates, addresses or identifiers."""
         found = sum(count for value, count in self.values.items() if is_datum(value))
         return found > 0.9 * self.values.total()
+
+    @property
+    def information(self) -> int:
+        """The compressed size of its different values, which is about the same in any script."""
+        return len(zlib.compress("\n".join(self.values).encode(errors="replace")[:1_000_000], 1))
 
     @property
     def repeats(self) -> bool:
@@ -83,11 +89,22 @@ class Layout:
     titles: list[int]
     header: int | None
     body: list[int]
+    subheaders: list[int] = field(default_factory=list)
+    """The further rows of the header, in which survey tools word each question or name its choices."""
+
+    @cached_property
+    def headings(self) -> list[list[str]]:
+        """All that each column is called, from the top down."""
+        rows = [self.grid.rows[index] for index in (self.header, *self.subheaders) if index is not None]
+        rows = [self.grid.names] if self.grid.names else rows
+        return [
+            [name for row in rows if (name := clean("".join(row[column : column + 1])))]
+            for column in range(self.width)
+        ]
 
     @cached_property
     def names(self) -> list[str]:
-        names = self.grid.names or ([] if self.header is None else self.grid.rows[self.header])
-        return [clean(name) for name in names] + [""] * (self.width - len(names))
+        return [each[0] if each else "" for each in self.headings]
 
     @cached_property
     def width(self) -> int:

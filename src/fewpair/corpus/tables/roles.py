@@ -12,7 +12,7 @@ class Role(Enum):
     ASIDE = """id ids idx index key no nr num number row line note notes comment comments remark remarks
         context status date time timestamp created updated author user url file score confidence probability
         lang language locale split page checked reviewed unnamed notiz kommentar bemerkung anmerkung
-        datum nota pos frequency"""
+        datum nota pos frequency respondent region area wave age gender confirmed familiarity"""
     SOURCE = """source src input original orig from msgid prompt question before term front quelle quelltext
         ausgangstext ausgangssprache frage vorderseite
         origen fuente origine 原文 源文 оригинал old
@@ -23,7 +23,7 @@ class Role(Enum):
         traduzione tradução 译文 訳文 перевод modern normalised normalized clean correct corrected
         simple headline gloss glosses sense senses"""
     LABEL = """label labels class category intent topic sentiment tag type polarity genre kategorie klasse
-        categoría etiqueta catégorie étiquette 标签 类别 ラベル"""
+        code codes theme themes categoría etiqueta catégorie étiquette 标签 类别 ラベル"""
     TEXT = """text texts sentence sentences phrase segment content message body review tweet utterance query
         document description satz texte texto frase testo 文本 текст word string"""
 

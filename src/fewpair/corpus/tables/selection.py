@@ -53,7 +53,7 @@ def select(layout: Layout, read_options: ReadOptions, choose: Chooser) -> Rows[C
         and not read_options.columns
         and not all(map(meaning_of, filter(None, layout.names)))
     ):
-        log.info("%s: took %s for a header.", grid.name, _span(grid, [layout.header]))
+        log.info("%s: took %s for a header.", grid.name, _span(grid, [layout.header, *layout.subheaders]))
     misshapen = _misshapen(layout, columns, read_options)
     for index in layout.body:
         row, line = grid.rows[index], grid.lines[index]
@@ -100,7 +100,8 @@ def with_ranges_merged(verses: Iterable[tuple[int, Cells]], rows: Rows[Cells]) -
 def describe(layout: Layout, columns: list[int]) -> dict[str, str]:
     found = {"title": _span(layout.grid, layout.titles)} if layout.titles else {}
     if (layout.grid.names is None and layout.width > 1) or layout.header is not None:
-        found["header"] = "none" if layout.header is None else _span(layout.grid, [layout.header])
+        rows = [] if layout.header is None else [layout.header, *layout.subheaders]
+        found["header"] = _span(layout.grid, rows) if rows else "none"
     if layout.width > 1:
         found["columns"] = ", ".join(map(layout.title_of, columns))
     unused = [column for column in layout.used if column not in columns]

@@ -84,9 +84,10 @@ def _learn(task: Task, counts: Floats) -> Floats:
 
 
 def _regression_estimate(task: Task) -> Floats:
-    """The labels' frequencies, moved as far as a calibrated model finds the pool to differ from their texts.
+    """The mean probabilities that a model, calibrated on held-out labels, gives the pool.
 
-    It sharpens a random sample, and it corrects one that was chosen by its texts, as `suggest` chooses.
+    A model that knows nothing returns the labels' frequencies. A good one sharpens a random sample, and
+    corrects one that was chosen by its texts, as `suggest` chooses.
     """
     held, pool = [], []
     for fold, split in enumerate(task.splits):
@@ -97,19 +98,18 @@ def _regression_estimate(task: Task) -> Floats:
     scale = spread(np.concatenate(pool))
     held_scores, pool_scores = (np.concatenate(each).astype(float) / scale for each in (held, pool))
     truth = task.targets(np.concatenate([split.held_out for split in task.splits]))
+    penalties = np.append(0.1, np.ones(task.class_count))
 
     def loss(point: Floats) -> tuple[float, Floats]:
         losses, errors = cross_entropy(point[0] * held_scores + point[1:] + np.log(task.prior), truth, False)
         gradient = np.concatenate([[(errors * held_scores).sum()], errors.sum(axis=0)])
-        return 0.05 * point @ point + losses.sum(), 0.1 * point + gradient
+        return penalties * point @ point / 2 + losses.sum(), penalties * point + gradient
 
-    point = minimize(loss, np.zeros(1 + task.class_count), jac=True, method="L-BFGS-B").x
-    on_held, on_pool = (
-        row_softmax(max(point[0], 0) * scores + point[1:] + np.log(task.prior)).mean(axis=0)
-        for scores in (held_scores, pool_scores)
-    )
-    prior = task.prior * (on_pool / on_held) ** (len(truth) / len(task.labelled))
-    return np.asarray(prior / prior.sum())
+    point = minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B").x
+    on_pool = row_softmax(max(point[0], 0) * pool_scores + point[1:] + np.log(task.prior)).mean(axis=0)
+    on_pool += task.prior * ~truth.any(axis=0)  # A class's only label is never held out, and still counts.
+    counts = task.counts + len(task.unlabelled) * on_pool
+    return np.asarray(counts / counts.sum())
 
 
 def _case_control(task: Task, guess: Floats, usual: Floats) -> _Estimate:

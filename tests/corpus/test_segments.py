@@ -160,7 +160,7 @@ def test_a_letter_that_a_declared_encoding_lacks_becomes_a_reference(name, head,
 
 
 @pytest.mark.parametrize(
-    "bad", ["", "no tags", "</g1>turned<g1>", "<g1>twice</g1> <g1>x</g1>", "x<g1> y </g1>z"]
+    "bad", ["", "no tags", "</g1>turned<g1>", "<g1>twice</g1> <g1>x</g1>", "<g1>y:</g1>z"]
 )
 def test_a_draft_that_would_damage_the_file_leaves_its_source(bad, write):
     document = open_document(write("a.md", "One\n\nTwo **bold** words\n\nThree\n"))
@@ -363,3 +363,46 @@ def test_odd_html_is_read_alike_by_every_python(page, texts, write):
 def test_a_reference_of_thousands_of_digits_in_a_cue_is_an_unknown_character(write):
     cue = f"WEBVTT\n\n00:01.000 --> 00:02.000\nSalt &#{'9' * 5000}; pepper\n"
     assert open_document(write("a.vtt", cue)).texts == ["Salt \ufffd pepper"]
+
+
+XLIFF = '<xliff version="1.2"><file><body><trans-unit id="a">{}</trans-unit></body></file></xliff>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.md", "A **big** dog [runs](x) off\n", "Ein [rennt](x) Hund **groß** weg\n"),
+        (
+            "a.html",
+            "<p>A <b>big</b> dog <a href=x>runs</a> off",
+            "<p>Ein <a href=x>rennt</a> Hund <b>groß</b> weg",
+        ),
+        (
+            "a.usfm",
+            "\\id MRK\n\\c 1\n\\p\n\\v 1 A \\nd big\\nd* dog \\wj runs\\wj* off\n",
+            "Ein \\wj rennt\\wj* Hund \\nd groß\\nd* weg\n",
+        ),
+        (
+            "a.xlf",
+            XLIFF.format('<source>A <g id="1">big</g> dog <g id="2">runs</g> off</source>'),
+            '>Ein <g id="2">rennt</g> Hund <g id="1">groß</g> weg</target>',
+        ),
+    ],
+)
+def test_tags_may_change_order(name, text, expected, write):
+    document = open_document(write(name, text))
+    content, failed = document.filled(["Ein <g2>rennt</g2> Hund <g1>groß</g1> weg"])
+    assert (expected in content.decode(), failed) == (True, [])
+    assert not document.accepts(0, "<g1>a <g2>b</g1> c</g2>")
+
+
+def test_markup_that_moves_takes_its_own_translation_along(write):
+    document = open_document(write("a.html", '<p>A <a title="Door">dog</a> and <b>a cat</b></p>'))
+    translations = {"A <g1>dog</g1> and <g2>a cat</g2>": "<g2>Katze</g2> und <g1>Hund</g1>", "Door": "Tür"}
+    content = document.with_translations([translations[text] for text in document.texts])
+    assert content.decode() == '<p><b>Katze</b> und <a title="Tür">Hund</a></p>'
+
+
+def test_spaces_typed_inside_a_pair_of_tags_go_outside(write):
+    document = open_document(write("a.md", "Ein **Hund** läuft.\n"))
+    assert document.filled(["A<g1> dog </g1>runs."]) == (b"A **dog** runs.\n", [])

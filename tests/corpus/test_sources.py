@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -84,3 +85,16 @@ def test_plain_files_load_no_library(write):
     ).split()
     assert "fewpair.corpus.reader" in modules
     assert not {"lxml", "openpyxl", "polib", "numpy"} & set(modules)
+
+
+def test_a_subfolder_that_cannot_be_read_is_an_error(write, monkeypatch):
+    folder, scan = write("in/sub/a.txt", "A line.").parents[1], os.scandir
+
+    def scandir(path):  # No permission stops root, who may be running the tests.
+        if str(path).endswith("sub"):
+            raise PermissionError(13, "Permission denied", path)
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    with pytest.raises(InputError, match=r"Cannot read .*sub: Permission denied"):
+        read_text(folder)

@@ -89,3 +89,13 @@ def test_a_word_has_its_translations_and_an_unknown_one_has_none(story_model, se
     assert best == sentences[1]
     assert 0.3 < probability <= 1
     assert story_model.translations_of("xyzzy") == []
+
+
+def test_a_correction_survives_a_large_update_until_it_is_corrected(story_model, sentences):
+    _, old, first, (source, target) = sentences
+    others = [Pair(*pair) for pair in story_model.pairs[:30] if old not in pair[1]]
+    model = fewpair.update(story_model, pairs=[(first.source, first.target.replace(old, "λυνξ"))])
+    model = fewpair.update(model, pairs=others, incremental=False)
+    assert drafted(model, source) == target.replace(old, "λυνξ")
+    model = fewpair.update(model, pairs=[*others, first], incremental=False)
+    assert drafted(model, source) == target

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fewpair import store
+from fewpair.api.replacing import model_in, refuse_to_train_over
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.translation.record import Record
@@ -30,6 +31,7 @@ def train(
     dev: PairData | None = None,
     lexicon: PairData | None = None,
     output: PathLike | None = None,
+    overwrite: bool = False,
     config: PathLike | None = None,
     encoding: str | None = None,
     columns: str | None = None,
@@ -49,6 +51,7 @@ def train(
         dev: Pairs to tune on. Without them, some of `pairs` are held out.
         lexicon: Bilingual word lists: tables, LIFT or Toolbox files, or (word, translation) in memory.
         output: A folder where the model is saved as soon as it is usable, and whenever it improves.
+        overwrite: Train into `output` even if it holds checkpoints, corrections or a trained network.
         config: A TOML file of options.
         encoding: The files' encoding, if it is not found.
         columns: The columns to read from a table, by name or number, such as "de,en".
@@ -70,6 +73,7 @@ def train(
     from fewpair.translation.methods import check_data, recipe_for
     from fewpair.translation.methods.pretrained import with_pretrained
     from fewpair.translation.options import Options
+    from fewpair.translation.update import with_updates_of
 
     options = {
         name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in options.items()
@@ -88,6 +92,10 @@ def train(
         using_threads(chosen.threads),
     ):
         chosen = replace(chosen, resume=chosen.resume or is_restart)
+        goes_on = chosen.resume and folder is not None and bool(store.checkpoints_in(folder))
+        if folder is not None and not (overwrite or goes_on):
+            refuse_to_train_over(folder, can_resume=True)
+        earlier = model_in(folder) if folder is not None and goes_on else None
         inputs = Inputs.read(read_options, pairs, pair_files, dev, source_text, target_text, domains)
         if chosen.split_sentences is not False:
             inputs.split_documents()
@@ -114,8 +122,12 @@ def train(
             record["parted"] = inputs.parted
         if job.budget.left() > MIN_SECONDS_TO_CHECK:
             record |= report_misaligned(inputs.pairs)
+        if folder is not None and not goes_on:
+            store.remove_checkpoints(folder)
         for outcome in with_pretrained(recipe, job):
             model = finish(job, outcome, record)
+            if isinstance(earlier, Translator):
+                model = with_updates_of(earlier, model)
             if folder is not None:
                 model.save(folder)
     return model

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import sys
 from collections.abc import Sequence
 
@@ -25,6 +24,7 @@ from fewpair.cli.train_classifier import train_classifier
 from fewpair.cli.translate import translate
 from fewpair.cli.update import update
 from fewpair.common.errors import FewpairError
+from fewpair.common.files import silence_closed_pipe
 
 app = typer.Typer(
     help="Learn to translate, rewrite and classify text from a few examples and plenty of unpaired text.",
@@ -64,10 +64,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except FewpairError as error:
         tell(f"Error: {error}")
         sys.exit(2)
-    except BrokenPipeError:
-        # The reader has all that it wants. Python would complain once more on exit, so silence the pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(0)
     except OSError as error:
+        if silence_closed_pipe(error):
+            sys.exit(0)
         tell(f"Error: {error.filename or 'Cannot write the output'}: {error.strerror}.")
         sys.exit(2)

@@ -14,5 +14,6 @@ Columns = Annotated[
 From = Annotated[str | None, Option("--from", metavar="NAME", help="The domain or language of the input.")]
 To = Annotated[str | None, Option("--to", metavar="NAME", help="The domain or language of the output.")]
 Reverse = Annotated[bool, Option("--reverse", help="From the target language to the source language.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output, even if it holds earlier work.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Use this many cores, not all.")]

@@ -1,13 +1,16 @@
 """Writes files atomically: a reader sees the old file or the new one, never a part of either."""
 
+import errno
 import json
 import os
 import re
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
@@ -40,10 +43,10 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             with partial.open("r+b") as stream:
                 yield stream
                 stream.flush()
-                os.fsync(stream.fileno())
+                _flush_to_disk(stream.fileno())
             if final.exists():
                 shutil.copymode(final, partial)
-            partial.replace(final)
+            _rename(partial, final)
         _sync_folder(final.parent)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
@@ -60,8 +63,9 @@ def writing(output: Output | None) -> Iterator[BinaryIO]:
     if output is None or str(output) == "-":
         try:
             yield sys.stdout.buffer
-        except BrokenPipeError:  # The reader has all that it wants. Typer would call that a failure.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except OSError as error:  # Typer would call a closed pipe a failure.
+            if not silence_closed_pipe(error):
+                raise
     elif not isinstance(output, str | os.PathLike):
         yield output
     elif compressor := COMPRESSORS.get(Path(output).suffix.lower()):
@@ -70,6 +74,14 @@ def writing(output: Output | None) -> Iterator[BinaryIO]:
     else:
         with replacing(output) as file:
             yield file
+
+
+def silence_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of standard output has all that it wants. Python is kept from complaining again."""
+    is_closed = error.errno == errno.EPIPE or (sys.platform == "win32" and error.errno == errno.EINVAL)
+    if is_closed:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return is_closed
 
 
 def write_lines(stream: BinaryIO, lines: Iterable[str]) -> None:
@@ -101,12 +113,25 @@ def _partial_file(folder: Path) -> Iterator[Path]:
                 partial.unlink()
 
 
+def _rename(partial: Path, final: Path) -> None:
+    """On Windows, a virus scanner or a reader that holds either file open delays it."""
+    for pause in (0.05, 0.2, 0.5, 1, 2, 5) if sys.platform == "win32" else ():
+        try:
+            partial.replace(final)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    partial.replace(final)
+
+
+@lru_cache(maxsize=1024)
 def _remove_abandoned(folder: Path) -> None:
-    """Remove the partial files that killed runs have left."""
+    """Remove the partial files that killed runs have left. Listing a large folder is slow, so once only."""
     for partial in folder.glob(PARTIAL_PREFIX + "[0-9a-f]" * 12):
         with suppress(OSError):
-            if sys.platform == "win32":
-                partial.unlink()
+            if sys.platform == "win32":  # No lock tells whether its writer lives, so its age has to.
+                if time.time() - partial.stat().st_mtime > 3600:
+                    partial.unlink()
             elif partial.is_file():
                 with partial.open("r+b") as holder:
                     if _lock(holder, wait=False):
@@ -121,6 +146,15 @@ def _lock(file: BinaryIO, wait: bool = True) -> bool:
             fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             return True
     return False
+
+
+def _flush_to_disk(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -89,9 +89,9 @@ def _is_qt(path: Path) -> bool:
 
 def files_to_translate(folder: Path, but_for: Path) -> list[Path]:
     """Of a Paratext project, only the books: it also holds settings and word lists."""
-    files = [
-        path for path in sources.files_in(folder) if not path.resolve().is_relative_to(but_for.resolve())
-    ]
+    files = sources.files_in(folder)
+    if not folder.resolve().is_relative_to(but_for.resolve()):  # The output may lie inside the input.
+        files = [path for path in files if not path.resolve().is_relative_to(but_for.resolve())]
     books = [path for path in files if formats.DOCUMENT_SUFFIXES.get(sources.suffix_of(path)) == "usfm"]
     chosen = books or [path for path in files if _can_be_filled(path)]
     if not chosen:

@@ -71,7 +71,8 @@ def write_answers(
     if kind == "lines":
         with writing(output) as stream:
             for batch in batches:
-                write_lines(stream, (answer.line for answer in batch))
+                lines = (answer.line for answer in batch)
+                write_lines(stream, lines if as_json else _as_text(lines, output))
         return
     document.keep_texts()
     rows = [answer.cells for batch in batches for answer in batch]
@@ -104,7 +105,7 @@ def write_table(names: Sequence[str], rows: Rows, output: Output, like: str = ""
         if suffix in _TABLE_SUFFIXES and not (suffix == ".tsv" and len(names) == 1):
             stream.write(_table(names, rows, suffix))
         else:
-            write_lines(stream, ("\t".join(map(str, row)) for row in rows))
+            write_lines(stream, _as_text(("\t".join(map(str, row)) for row in rows), output))
 
 
 def write_filled(document: Document, content: bytes, output: Output) -> None:
@@ -122,6 +123,13 @@ def write_filled(document: Document, content: bytes, output: Output) -> None:
             content = converted(decode(content, document.name).text, suffix).encode()
     with writing(output) as stream:
         stream.write(content)
+
+
+def _as_text(lines: Iterable[str], output: Output) -> Iterable[str]:
+    """A spreadsheet opens a TSV file, even one of plain lines, and must find no formula there."""
+    if _suffix(output) != ".tsv":
+        return lines
+    return ("\t".join(map(delimited.defused, line.split("\t"))) for line in lines)
 
 
 def _table(names: Sequence[str], rows: Rows, suffix: str) -> bytes:

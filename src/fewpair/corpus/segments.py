@@ -5,10 +5,12 @@ original at those places, so all else comes back byte for byte.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from fewpair.corpus.decoding import line_end
@@ -40,6 +42,13 @@ class Edit(NamedTuple):
     text: str
 
 
+class Move(NamedTuple):
+    """One piece of markup is written in the place of another."""
+
+    piece: Token
+    place: Token
+
+
 @dataclass(eq=False)
 class Segment:
     """Text that is translated as one. Its markup shows as tags: `<g1>`, `</g1>` and `<g2/>`."""
@@ -51,6 +60,8 @@ class Segment:
     escape: Escape = str
     units: Sequence[Hashable] | None = None
     """What it shares with its translation in another file, such as its verses. The default is its key."""
+    may_reorder: bool = True
+    """False where a piece of markup is no stretch of the file that could stand elsewhere."""
 
     @classmethod
     def of(cls, key: str, start: int, end: int, text: str, escape: Escape = str) -> "Segment":
@@ -87,10 +98,10 @@ class Segment:
         return tags
 
     def accepts(self, translation: str) -> bool:
-        """Whether a translation has this segment's tags in their order, and text if the segment has."""
+        """Whether a translation has each of this segment's tags, well nested, and text if the segment has."""
         pieces = self.split(translation)
         has_text = "".join(pieces[::2]).strip() or not "".join(run.text for run in self.runs).strip()
-        return pieces[1::2] == self.tags and bool(has_text)
+        return bool(has_text) and (pieces[1::2] == self.tags or self._allows(pieces[1::2]))
 
     def split(self, translation: str) -> list[str]:
         """Runs of text and tags by turns."""
@@ -102,16 +113,24 @@ class Segment:
         return first[: len(first) - len(first.lstrip())] + translation.strip() + last[len(last.rstrip()) :]
 
     def edits(self, translation: str) -> Iterator[Edit]:
-        """The changes that put a translation in the place of its source. The markup stays where it is."""
-        texts = self.split(self.spaced(translation))[::2]
-        for index, piece in enumerate(self.markup):
-            if piece.kind == "code" and self.runs[index].text[-1:].strip() and texts[index].endswith(" "):
-                # A footnote's mark stays next to the word before it.
-                gap = " " if texts[index + 1][:1].isalnum() else ""
-                texts[index : index + 2] = texts[index].rstrip(" "), gap + texts[index + 1]
+        """The changes that put a translation in the place of its source's text."""
+        pieces = self.split(self.spaced(translation))
+        texts, sources = pieces[::2], dict(zip(self.tags, pairwise(self.runs), strict=True))
+        for index, (tag, piece) in enumerate(zip(pieces[1::2], self._markup_of(pieces[1::2]), strict=True)):
+            before, after = texts[index : index + 2]
+            # A pair hugs its words, as Markdown demands, and a footnote's mark the word before it.
+            if piece.kind == "open" and sources[tag][1].text[:1].strip() and after.startswith(" "):
+                texts[index : index + 2] = before.rstrip(" ") + " " * bool(before), after.lstrip(" ")
+            elif piece.kind in ("close", "code") and sources[tag][0].text[-1:].strip() and before[-1:] == " ":
+                texts[index : index + 2] = before.rstrip(" "), " " * after[:1].isalnum() + after
         for run, text in zip(self.runs, texts, strict=True):
             if text != run.text:
                 yield Edit(run.start, run.end, self.escape(text))
+
+    def moves(self, translation: str) -> Iterator[Move]:
+        """The changes to the markup, where a translation has its tags in another order."""
+        pairs = zip(self._markup_of(self.split(translation)[1::2]), self.markup, strict=True)
+        return (Move(piece, place) for piece, place in pairs if piece != place)
 
     def rendered(self, translation: str, original: str) -> str:
         """A translation in the format's own syntax, with the markup copied from the file's text."""
@@ -120,6 +139,22 @@ class Segment:
             original[markup[piece].start : markup[piece].end] if piece in markup else self.escape(piece)
             for piece in self.split(translation)
         )
+
+    def _markup_of(self, tags: Sequence[str]) -> list[Token]:
+        return list(map(dict(zip(self.tags, self.markup, strict=True)).__getitem__, tags))
+
+    def _allows(self, tags: list[str]) -> bool:
+        """Codes keep their order, since two of them may be the halves of a pair."""
+        if not self.may_reorder or sorted(tags) != sorted(self.tags):
+            return False
+        unclosed = []
+        for tag in tags:
+            if tag.startswith("</") and unclosed[-1:] != [tag.replace("/", "")]:
+                return False
+            if not tag.endswith("/>"):
+                unclosed = unclosed[:-1] if tag.startswith("</") else [*unclosed, tag]
+        codes = [piece.start for piece in self._markup_of(tags) if piece.kind == "code"]
+        return codes == sorted(codes)
 
     @cached_property
     def _prefix(self) -> str:
@@ -160,11 +195,15 @@ class Parsed:
         changed = (draft for draft in drafts if draft.text != draft.segment.text)
         return (edit for draft in changed for edit in draft.segment.edits(draft.text))
 
+    def moves(self, drafts: Sequence[Draft]) -> Iterable[Move]:
+        """A format whose `edits` write the markup too has none."""
+        return (move for draft in drafts for move in draft.segment.moves(draft.text))
+
     def written(self, drafts: Sequence[Draft]) -> str:
         """The file's text with the drafts in it. New lines end as the old ones do."""
         end = "\r\n" if "\r\n" in self.text else line_end(self.text)
         edits = (edit._replace(text=re.sub("\r?\n", end, edit.text)) for edit in self.edits(drafts))
-        return spliced(self.text, edits)
+        return spliced(self.text, edits, self.moves(drafts))
 
     def encoded(self, text: str) -> bytes:
         return self.source.decoded.encode(text)
@@ -174,9 +213,9 @@ class Parsed:
         return Source(self.source.name, text.encode(), self.source.suffix, "utf-8", self.source.languages)
 
     def skeleton(self) -> object:
-        """What translating must not change: all but the segments' text and the white space."""
+        """What translating must not change: all but the segments' text, the white space and tags' order."""
         blanks = (Edit(run.start, run.end, "") for segment in self.segments for run in segment.runs)
-        return _RUN_OF_SPACES.sub("", spliced(self.text, blanks))
+        return Counter(_RUN_OF_SPACES.sub("", spliced(self.text, blanks)))
 
     def units(self, other: "Parsed") -> list[Sequence[Hashable]]:
         """For each segment, what pairs it with those of the same file in another language."""
@@ -194,12 +233,26 @@ def line_starts(text: str) -> list[int]:
     return [0, *(end.end() for end in re.finditer(r"\r*\n|\r", text))]
 
 
-def spliced(text: str, edits: Iterable[Edit]) -> str:
-    pieces, position = [], 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[position:start], new]
-        position = end
-    return "".join(pieces) + text[position:]
+def spliced(text: str, edits: Iterable[Edit], moves: Iterable[Move] = ()) -> str:
+    """Markup that moves takes along the changes inside it, as a footnote does its translation."""
+    changes = sorted(
+        [*((start, end, new) for start, end, new in edits), *((to.start, to.end, it) for it, to in moves)],
+        key=lambda change: change[:2],
+    )
+
+    def between(first: int, last: int, inside: Sequence[tuple[int, int, str | Token]]) -> str:
+        pieces, position = [], first
+        for start, end, new in inside:
+            if start < position:  # It lies in a piece of markup, and is made where that is written.
+                continue
+            if isinstance(new, Token):
+                ends = (bisect_left(changes, at, key=lambda each: each[0]) for at in (new.start + 1, new.end))
+                new = between(new.start, new.end, changes[slice(*ends)])
+            pieces += [text[position:start], new]
+            position = end
+        return "".join(pieces) + text[position:last]
+
+    return between(0, len(text), changes)
 
 
 def segments_of(key: str, tokens: Iterable[Token], escape: Escape, flowing: str = "") -> Iterator[Segment]:

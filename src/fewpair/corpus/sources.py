@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
+from itertools import filterfalse
 from lzma import LZMAError
 from pathlib import Path
 from typing import BinaryIO
@@ -86,12 +87,20 @@ def source_of(path: PathLike, content: bytes, encoding: str | None) -> Source:
 
 def files_in(folder: Path) -> list[Path]:
     """All that may hold data, at any depth. A compiled catalogue beside its PO file would repeat it."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = filterfalse(_NOT_DATA.fullmatch, folders)
+        if names and not os.access(parent, os.X_OK):
+            refuse(PermissionError(0, "Permission denied", parent))
+        found += [Path(parent, name) for name in filterfalse(_NOT_DATA.fullmatch, names)]
     return sorted(
         path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(map(_NOT_DATA.fullmatch, path.relative_to(folder).parts))
-        and not (path.suffix == ".mo" and path.with_suffix(".po").exists())
+        for path in found
+        if path.is_file() and not (path.suffix == ".mo" and path.with_suffix(".po").exists())
     )
 
 

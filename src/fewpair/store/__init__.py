@@ -1,5 +1,5 @@
 """The model folder: versioned, replaced atomically, and free of pickles."""
 
-from fewpair.store.folder import claim, load, save
+from fewpair.store.folder import checkpoints_in, claim, holds_network, load, remove_checkpoints, save
 
-__all__ = ["claim", "load", "save"]
+__all__ = ["checkpoints_in", "claim", "holds_network", "load", "remove_checkpoints", "save"]

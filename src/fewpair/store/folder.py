@@ -89,6 +89,25 @@ def load(folder: PathLike) -> object:
                 raise
 
 
+def checkpoints_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("checkpoint*.safetensors"))
+
+
+def remove_checkpoints(folder: Path) -> None:
+    """Remove the log of their training too."""
+    for each in folder.iterdir():
+        if TRAINING_FILE.fullmatch(each.name):
+            each.unlink()
+
+
+def holds_network(folder: Path) -> bool:
+    """Whether the model has a network that was trained for it. PyTorch is not imported."""
+    with suppress(ModelError, *_SIGNS_OF_DAMAGE):
+        kinds = {part["kind"] for part in _read_manifest(folder)["parts"].values()}
+        return bool(kinds & {"network", "lstm_scorer", "independent_lstms"})
+    return False
+
+
 def _build(path: Path, manifest: dict[str, Any]) -> object:
     try:
         if manifest["format_version"] > FORMAT_VERSION:

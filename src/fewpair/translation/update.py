@@ -9,11 +9,12 @@ from typing import Any
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.settings import fill
-from fewpair.common.types import BACKWARD, FORWARD, Pair
+from fewpair.common.types import BACKWARD, FORWARD, DomainPair, Pair
 from fewpair.corpus import sources
 from fewpair.ngram.arpa import read_arpa
 from fewpair.ngram.language_model import LanguageModel, SearchesWithLanguageModel
 from fewpair.phrase_based.corrections import WEIGHTS as CORRECTION_WEIGHTS
+from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.scoring.protocols import LearnsAtOnce, LearnsFromPairs, parts_of, with_parts
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
@@ -49,9 +50,24 @@ def updated(
     elif language_model:
         model = use_pretrained(model, language_model)
         change["pretrained"] = model.record["pretrained"]
-    if inputs.pairs:
-        model = add_pairs(model, inputs.pairs, incremental)
+    if inputs.pairs or inputs.lexicon:
+        model = add_pairs(model, inputs.pairs, incremental, inputs.lexicon)
     return replace(model, record=model.record | {"updates": [*model.record.get("updates", ()), change]})
+
+
+def with_updates_of(earlier: Translator, model: Translator) -> Translator:
+    """The model of a resumed run, with the pairs and words that updates had given to the earlier one."""
+    if not earlier.record.get("updates"):
+        return model
+    known = set(map(tuple, model.pairs))
+    pairs = [Pair(*pair) for pair in earlier.pairs if tuple(pair) not in known]
+    words = sorted(set(lexicon_of(earlier)) - set(lexicon_of(model)))
+    model = add_pairs(model, pairs, lexicon=words) if pairs or words else model
+    return replace(model, record=model.record | {"updates": earlier.record["updates"]})
+
+
+def lexicon_of(model: Translator) -> list[Pair]:
+    return [Pair(*entry) for part in parts_of(model.forward.system, PhraseProposer) for entry in part.lexicon]
 
 
 def _is_arpa(path: Path) -> bool:
@@ -59,37 +75,65 @@ def _is_arpa(path: Path) -> bool:
     return not path.is_dir() and (path.exists() or bool({".arpa", ".lm", ".gz", ".txt"} & set(path.suffixes)))
 
 
-def add_pairs(model: Translator, corrections: Sequence[Pair], incremental: bool | None = None) -> Translator:
+def add_pairs(
+    model: Translator, new: Sequence[Pair], incremental: bool | None = None, lexicon: Sequence[Pair] = ()
+) -> Translator:
     """A new pair replaces older ones with the same source. Networks and tuned weights stay as they are."""
-    corrected = {source for source, _ in corrections}
-    pairs = [pair for pair in model.pairs if pair[0] not in corrected] + list(map(list, corrections))
+    sources, known = {source for source, _ in new}, set(map(tuple, model.pairs))
+    pairs = [pair for pair in model.pairs if pair[0] not in sources] + list(map(list, new))
     # The table of a model without pairs cannot be rebuilt.
     can_rebuild = any(parts_of(model.forward.system, LearnsFromPairs)) and "relation" not in model.record
-    if incremental is None:
-        incremental = len(corrections) <= MAX_INCREMENTAL_PAIRS
-    at_once = any(parts_of(model.forward.system, LearnsAtOnce)) and (incremental or not can_rebuild)
-    if not (at_once or can_rebuild):
+    can_correct = any(parts_of(model.forward.system, LearnsAtOnce))
+    if lexicon and not (can_rebuild and can_correct):
+        raise InputError("--lexicon is for a model of counts that was trained on pairs. Give it as --pairs.")
+    if not (can_correct or can_rebuild):
         log.warning("This model only looks the new pairs up. To learn from them, train it again.")
+    unseen = [pair for pair in new if pair not in known]
+    if incremental is None:
+        incremental, new = len(unseen) <= MAX_INCREMENTAL_PAIRS, unseen
+    at_once = can_correct and (incremental or not can_rebuild)
+    # A pair that replaces another is a correction in an update of any size, and outweighs earlier ones.
+    replaced = sources & {source for source, _ in model.pairs}
+    corrections = [pair for pair in new if at_once or (pair.source in replaced and pair not in known)]
 
     directions = model.directions
     for way in directions.keys() & {FORWARD, BACKWARD}:
-        source, target = way
-        new, system = [Pair(pair[source], pair[target]) for pair in corrections], directions[way].system
+        direction, system = directions[way], directions[way].system
+        if corrections and can_correct:
+            system = _with_corrections(system, _oriented(corrections, way))
+        if lexicon:
+            system = _with_lexicon(system, _oriented(lexicon, way))
+        if can_rebuild and (lexicon or not at_once):
+            system = _with_pairs(system, _oriented(pairs, way))
         # In reverse, the target of a replaced pair no longer stands for its source.
         memory = {
-            ours: theirs
-            for ours, theirs in directions[way].memory.items()
-            if way == FORWARD or theirs not in corrected
+            source: target
+            for source, target in direction.memory.items()
+            if way == FORWARD or target not in sources
         }
-        if at_once:
-            system = _with_corrections(system, new)
-        elif can_rebuild:
-            system = _with_pairs(system, [Pair(pair[source], pair[target]) for pair in pairs])
-        confidence = directions[way].confidence.with_more(new if at_once or can_rebuild else ())
+        taught = _oriented([*new, *lexicon], way) if can_correct or can_rebuild else []
         directions[way] = replace(
-            directions[way], system=system, confidence=confidence, memory=memory | dict(new)
+            direction,
+            system=system,
+            confidence=direction.confidence.with_more(taught),
+            memory=memory | dict(_oriented([pair for pair in pairs if pair[0] in sources], way)),
         )
     return Translator.of(directions, pairs, model.dev, model.record)
+
+
+def _oriented(pairs: Iterable[Sequence[str]], way: DomainPair) -> list[Pair]:
+    return [Pair(pair[way[0]], pair[way[1]]) for pair in pairs]
+
+
+def _with_lexicon(system: System, entries: Sequence[Pair]) -> System:
+    """A new entry replaces older ones for the same word."""
+    words = {word for word, _ in entries}
+
+    def extended(part: PhraseProposer) -> PhraseProposer:
+        kept = [entry for entry in part.lexicon if entry[0] not in words]
+        return replace(part, lexicon=[*kept, *map(list, entries)])
+
+    return with_parts(system, PhraseProposer, extended)
 
 
 def _with_corrections(system: System, pairs: Sequence[Pair]) -> System:

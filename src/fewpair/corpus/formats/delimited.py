@@ -19,7 +19,8 @@ SAMPLE_LINES = 500
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\r?', re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"\|(?: *:?-{3,}:? *\|)+")
 _QUOTED = r' *+"((?:[^"]++|"")*+)" *+'
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*$))")
+# A text that already begins with apostrophes gets one more, so that reading can always take one away.
+_FORMULA = re.compile(r"""'*"?\s*(?:[=@]|[+-](?![\d.,]*$))""")
 
 
 def read(source: Source) -> list[Grid]:
@@ -32,12 +33,12 @@ def read(source: Source) -> list[Grid]:
         lines = ["" if _MARKDOWN_RULE.fullmatch(line) else line for line in lines]
     if separator is None:
         rows, starts = _split(lines, "\n", quoted=source.suffix == ".csv")
-        return [Grid(source.name, rows, starts, source.described("text"))]
+        return [Grid(source.name, _as_written(rows, source), starts, source.described("text"))]
     quoted = separator not in ("\t", "|||") or _uses_quoting(lines, separator, "\r\n" in source.decoded.text)
     rows, starts = _split(lines, separator, quoted)
     understood = source.described(f"separated by {SEPARATORS.get(separator, separator)}")
     understood["quotes"] = "enclose cells" if quoted else "are text"
-    return [Grid(source.name, rows, starts, understood, separator=separator)]
+    return [Grid(source.name, _as_written(rows, source), starts, understood, separator=separator)]
 
 
 def add_cells(source: Source, grid: Grid, width: int, added: Mapping[int, Sequence[str | float]]) -> str:
@@ -50,10 +51,10 @@ def add_cells(source: Source, grid: Grid, width: int, added: Mapping[int, Sequen
     for index, values in added.items():
         line = lines[last_lines[index]]
         row = line.rstrip("\r")
-        if grid.separator is None and quoted and grid.rows[index] == [row]:
+        if grid.separator is None and quoted and grid.rows[index] in ([row], [row.removeprefix("'")]):
             row = _cell(row, separator, quoted)  # A lone column may hold bare commas.
         cells = [""] * (width - len(grid.rows[index]))
-        cells += [_cell(_defused(value), separator, quoted) for value in values]
+        cells += [_cell(defused(value), separator, quoted) for value in values]
         joint = " ||| " if separator == "|||" else separator
         lines[last_lines[index]] = joint.join([row, *cells]) + line[len(line.rstrip("\r")) :]
     return end.join(lines)
@@ -73,7 +74,7 @@ def fill_cells(source: Source, grid: Grid, column: int, texts: Mapping[int, str]
         row = whole.rstrip("\r")
         cells = [match[1] for match in cell.finditer(row)][: len(grid.rows[index])]
         cells += [""] * (column + 1 - len(cells))
-        cells[column] = _cell(_defused(text), separator, quoted)
+        cells[column] = _cell(defused(text), separator, quoted)
         lines[first:stop] = [separator.join(cells) + whole[len(row) :], *[None] * (stop - first - 1)]
     return end.join(line for line in lines if line is not None)
 
@@ -81,14 +82,21 @@ def fill_cells(source: Source, grid: Grid, column: int, texts: Mapping[int, str]
 def new_table(rows: Iterable[Sequence[str | float]], separator: str) -> bytes:
     """Quoted as spreadsheets do it. Excel reads CSV as UTF-8 only after a byte-order mark."""
     text = "".join(
-        separator.join(_cell(_defused(value), separator, True) for value in row) + "\n" for row in rows
+        separator.join(_cell(defused(value), separator, True) for value in row) + "\n" for row in rows
     )
     return text.encode("utf-8-sig" if separator == "," and not text.isascii() else "utf-8")
 
 
-def _defused(value: str | float) -> str:
+def defused(value: str | float) -> str:
     """A spreadsheet would run a cell that begins like a formula. An apostrophe makes it text."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+
+
+def _as_written(rows: list[list[str]], source: Source) -> list[list[str]]:
+    """Without the apostrophes that keep cells from being formulas."""
+    if "'" not in source.decoded.text:
+        return rows
+    return [[cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in row] for row in rows]
 
 
 def _cell(text: str, separator: str, quoted: bool) -> str:

@@ -136,8 +136,9 @@ class PhraseProposer:
         if self.preorderer:
             bitext, links = self.preorderer.reordered(bitext, links)
         table = learn_phrases(bitext, links, self.dictionary, self.table.longest)
-        names = self.names and self.names.knowing(self.analyser.words(source) for source, _ in pairs)
-        return replace(self, table=table, names=names, corrections=None)
+        known = [*pairs, *lexicon, *lexicon]  # A word has to come twice to be no new name.
+        names = self.names and self.names.knowing(self.analyser.words(source) for source, _ in known)
+        return replace(self, table=table, names=names)
 
     def with_correction(self, pair: Pair) -> "PhraseProposer":
         sources, forms = self.read([Query(pair.source)]), self.language_model.tokeniser.forms(pair.target)

@@ -19,7 +19,7 @@ from pysubs2.formats.webvtt import WebVTTFormat
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats.prose.html_parser import unescape
-from fewpair.corpus.segments import Draft, Edit, Parsed, Segment, Token, line_starts, segments_of
+from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Segment, Token, line_starts, segments_of
 from fewpair.corpus.sources import Source
 
 LONGEST_PAUSE = 2000  # Milliseconds. Captions without punctuation end a sentence only by these two limits.
@@ -75,6 +75,9 @@ class _Subtitles(Parsed):
                     yield Edit(len(self.text[:start].rstrip()), end, "")
                 else:
                     yield Edit(start, end, segment.rendered(piece or "…", self.text))
+
+    def moves(self, drafts: Sequence[Draft]) -> list[Move]:
+        return []
 
     def skeleton(self) -> object:
         return self.cues

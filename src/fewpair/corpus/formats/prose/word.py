@@ -120,6 +120,7 @@ def _add_paragraph(document: _Document, key: str, paragraph: Node) -> None:
         opening, closing = Token("open", start, start), Token("close", end, end)
         tokens += inner if look == usual else [opening, *inner, closing]
     for segment in segments_of(key, tokens, xml.escape):
+        segment.may_reorder = False
         document.segments.append(segment)
         document.usual_runs[segment] = next(run for run, look in looks.items() if look == usual)
 

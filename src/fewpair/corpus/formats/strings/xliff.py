@@ -10,7 +10,7 @@ from fewpair.corpus.formats.tmx import grid_of_units
 from fewpair.corpus.formats.xml import Node
 from fewpair.corpus.languages import likeness, standard_tag
 from fewpair.corpus.rows import Grid, Languages
-from fewpair.corpus.segments import Draft, Edit, Parsed, Segment, Token, segments_of, spliced
+from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Segment, Token, segments_of, spliced
 from fewpair.corpus.sources import Source
 
 UNREVIEWED = "fewpair:needs-review"
@@ -111,6 +111,9 @@ class _Blanks(xml.ParsedXml):
         if drafts and (root := _root_of(next(iter(by_unit)))).get("srcLang") and not root.get("trgLang"):
             yield xml.with_attributes(self.text, root, {"trgLang": _tag(self.source.languages[1])})
 
+    def moves(self, drafts: Sequence[Draft]) -> list[Move]:
+        return []
+
     def skeleton(self) -> object:
         return None  # New targets change it, so the file only has to parse.
 
@@ -136,7 +139,9 @@ class _Blanks(xml.ParsedXml):
     def _content(self, draft: Draft) -> str:
         """The source's content with the translation in place of its text."""
         source = self.entries[draft.segment].source
-        return self._inner(source, list(draft.segment.edits(draft.text)))
+        moves = draft.segment.moves(draft.text)
+        copies = [Edit(place.start, place.end, self.text[piece.start : piece.end]) for piece, place in moves]
+        return self._inner(source, [*draft.segment.edits(draft.text), *copies])
 
     def _whole(self, unit: Node, contents: dict[_Entry, str]) -> str:
         """A target has the same segments as its source. Those that it had already stay."""

@@ -4,9 +4,11 @@ import pytest
 import torch
 
 from fewpair.neural.decoding.beam import Limits
-from fewpair.neural.decoding.grid import Channel, Mix, Networks, grid_search
+from fewpair.neural.decoding.grid import Channel, Hypotheses, Mix, Networks, grid_search
 from fewpair.neural.models.configs import LanguageModelConfig, SsntConfig
+from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import build
+from fewpair.neural.models.ssnt import Side
 from fewpair.neural.training.loop import Trainer, seeded
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.options import Schedule, Setup
@@ -73,26 +75,25 @@ def test_likelihood_gradients_and_alignment_equal_enumeration(config):
     assert tuple(network.align(source, target)[0].tolist()) == max(paths, key=paths.get)
 
 
-def read(channel, tokens):
+def read(network, observed, output):
+    channel, side = Channel(network, observed), network.read_source(output, shifted(output))[0]
     state = channel.start()
-    for token in tokens:
-        state = channel.extend(state, torch.tensor([0]), torch.tensor([token]))
+    for place in torch.arange(output.shape[1])[:, None]:
+        state = channel.extend(state, Hypotheses(0 * place, place), output[0], Side(*(x[0] for x in side)))
     return state.explained[0]
 
 
 @pytest.mark.parametrize("copy", [False, True])
 def test_the_channels_score_of_a_prefix_does_not_depend_on_later_tokens(copy):
     network, observed = make(SsntConfig(8, bidirectional=False, copy=copy)), row(5, 6)
-    of_prefix = read(Channel(network, observed), [7, 5])
+    of_prefix = read(network, observed, torch.tensor([[7, 5]]))
     for output in (row(7, 5, 8), row(7, 5, 6, 9)):
         # The alignments of the first two observed tokens that stay within the prefix.
         within = sum(
             p for path, p in path_probabilities(network, output, observed[:, :2]).items() if path[-1] < 2
         )
         torch.testing.assert_close(of_prefix[1], within.log())
-        torch.testing.assert_close(
-            read(Channel(network, observed), output[0])[-1], network(output, observed)[0]
-        )
+        torch.testing.assert_close(read(network, observed, output)[-1], network(output, observed)[0])
 
 
 def test_the_grid_finds_the_best_outputs_and_their_true_scores(monkeypatch):
@@ -110,10 +111,26 @@ def test_the_grid_finds_the_best_outputs_and_their_true_scores(monkeypatch):
     outputs = [list(tokens) for length in (1, 2, 3) for tokens in product([7, 8, 9], repeat=length)]
     outputs.sort(key=lambda tokens: -sum(map(float.__mul__, weights, scores(tokens))))
     limits = Limits(torch.tensor([2]), torch.tensor([4]), [0, 1, 3, 4, 5, 6])
-    found = grid_search(networks, source, weights, 200, 200, limits)
+    (found,) = grid_search(networks, source, weights, 200, 200, limits)
     assert [output.tokens for output in found] == outputs
-    for output in [*found, *grid_search(networks, source, weights, 3, 2, limits)]:
+    for output in [*found, *grid_search(networks, source, weights, 3, 2, limits)[0]]:
         assert output.scores == pytest.approx(scores(output.tokens))
+
+
+def test_a_source_gets_the_same_outputs_alone_and_in_a_batch():
+    configs = SsntConfig(8, copy=True), SsntConfig(8, bidirectional=False, copy=True), LanguageModelConfig(8)
+    networks = Networks(*(make(config, seed) for seed, config in enumerate(configs)))
+    rows = [row(8, 9, 4, 7, 5), row(8), row(8, 9, 6), row(5, 5)]
+
+    def search(rows):
+        source = torch.nn.utils.rnn.pad_sequence([each[0] for each in rows], batch_first=True)
+        limits = Limits(torch.full((len(rows),), 2), (source > 0).sum(1) + 2, [0, 1, 3])
+        return grid_search(networks, source, Mix(0.5, 1.0, 0.7, 3.0), 4, 3, limits)
+
+    for source, together in zip(rows, search(rows), strict=True):
+        (alone,) = search([source])
+        assert [each.tokens for each in together] == [each.tokens for each in alone] != []
+        assert together[0].scores == pytest.approx(alone[0].scores)
 
 
 def test_label_bias_the_direct_model_ignores_an_input_and_the_channel_does_not():

@@ -1,6 +1,6 @@
 """Networks as proposers and rescorers, which is how they meet other parts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, combinations
@@ -15,13 +15,19 @@ from fewpair.common.compute import Ints
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.mapped import blocks
 from fewpair.common.types import Pair, Query
-from fewpair.neural.decoding.batched import LONGEST, scored_or_guessed, search_batches, with_copies
+from fewpair.neural.decoding.batched import (
+    LONGEST,
+    SEARCHED_TOKENS,
+    scored_or_guessed,
+    search_batches,
+    with_copies,
+)
 from fewpair.neural.decoding.beam import Hypothesis, Lengths, Noisy, Scorer
-from fewpair.neural.decoding.grid import Mix, Networks, grid_search
+from fewpair.neural.decoding.grid import Mix, Networks, Output, grid_search
 from fewpair.neural.models import engine
 from fewpair.neural.models.alignment import Alignment
 from fewpair.neural.models.model import NeuralModel
-from fewpair.neural.models.padding import pad
+from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.models.ssnt import Ssnt
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.subwords import PAD, Subwords
@@ -128,7 +134,7 @@ class BeamProposer:
     ) -> list[list[Candidate]]:
         outputs = ([(ids, {DIRECT: score, LENGTH: len(ids) + 1.0}) for ids, score in each] for each in found)
         return [
-            _candidates(self.model, query.text, each, (DIRECT, LENGTH), self.source_tag)[:count]
+            _candidates(self.model, query.text, each, (DIRECT, LENGTH), count, self.source_tag)
             for query, each in zip(queries, outputs, strict=True)
         ]
 
@@ -147,22 +153,25 @@ class GridProposer:
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
-        mix = Mix(*(weights.get(name, 0.0) for name in FEATURES))
-        return [
-            _candidates(self.direct, text, list(self._search(text, mix)), FEATURES)[:count]
-            for text, _ in queries
-        ]
-
-    def _search(self, text: str, mix: Mix) -> Iterator[tuple[list[int], dict[str, float]]]:
         direct, channel, subwords = self.direct.network, self.channel.network, self.direct.subwords
         assert isinstance(direct, Ssnt)
         assert isinstance(channel, Ssnt)
-        source = pad(subwords.encode([text]), np.arange(1))
-        if source.shape[1] <= LONGEST:
+        networks = Networks(direct, channel, self.language.network)
+        mix = Mix(*(weights.get(name, 0.0) for name in FEATURES))
+        texts = sorted({query.text for query in queries})  # Neighbours then share prefixes of their outputs.
+        sources = subwords.encode(texts)
+        usable = np.flatnonzero(sources.lengths <= LONGEST)
+        found: dict[str, list[Output]] = {}
+        for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // self.k2):
+            source = pad(sources, usable[batch])
             limits = self.lengths.limits((source != PAD).sum(1), subwords.unwritable)
-            networks = Networks(direct, channel, self.language.network)
-            for tokens, scores in grid_search(networks, source, mix, self.k1, self.k2, limits):
-                yield tokens, dict(zip(FEATURES, scores, strict=True))
+            outputs = grid_search(networks, source, mix, self.k1, self.k2, limits)
+            found.update(zip((texts[row] for row in usable[batch]), outputs, strict=True))
+
+        def named(text: str) -> Iterator[tuple[list[int], dict[str, float]]]:
+            return ((ids, dict(zip(FEATURES, scores, strict=True))) for ids, scores in found.get(text, ()))
+
+        return [_candidates(self.direct, text, named(text), FEATURES, count) for text, _ in queries]
 
 
 @dataclass(eq=False)
@@ -189,8 +198,9 @@ class NeuralRescorer:
 def _candidates(
     model: NeuralModel,
     source: str,
-    outputs: Sequence[tuple[list[int], dict[str, float]]],
+    outputs: Iterable[tuple[list[int], dict[str, float]]],
     features: Sequence[str],
+    count: int,
     source_tag: int = END,
 ) -> list[Candidate]:
     """Distinct texts, as one text can be spelled by different tokens. With none, the source stands in."""
@@ -205,6 +215,8 @@ def _candidates(
             distinct.setdefault(
                 text, Candidate(text, scores, Alignment(model, Pair(source, text), source_tag))
             )
+        if len(distinct) == count:
+            break
     return list(distinct.values()) or [Candidate(source, dict.fromkeys(features, 0.0))]
 
 

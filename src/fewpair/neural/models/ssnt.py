@@ -63,14 +63,6 @@ class Readers(NamedTuple):
     ready: Tensor
     """log p(the prefix, and writing its next token at position i), [B, K, S]."""
 
-    def words_at(self, prefixes: Tensor, positions: Tensor) -> Tensor:
-        """For the first source, the distribution of each prefix's next token at each position, [N, V]."""
-        tokens, words = (each[0, positions] for each in self.memory[:2])
-        generate, copy = (
-            each[0, prefixes, positions, None] for each in (self.cells.generate, self.cells.copy)
-        )
-        return words.mul_(self.side.words[0, prefixes]).mul_(generate).scatter_add_(1, tokens[:, None], copy)
-
 
 class Ssnt(Network[Readers]):
     def __init__(self, config: SsntConfig, vocabulary_size: int) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from selenium import webdriver
@@ -53,6 +54,23 @@ class Browser(webdriver.Chrome):
 
     def press(self, *keys):
         self.switch_to.active_element.send_keys(*keys)
+
+    @contextmanager
+    def on_a_phone(self):
+        """A window cannot be made so narrow."""
+        screen = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": True}
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        try:
+            yield
+        finally:
+            self.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+    def is_in_view(self, selector):
+        """Whether the first match lies whole on the screen, and nothing covers its top."""
+        script = """const found = document.querySelector(arguments[0]), box = found.getBoundingClientRect();
+            return box.right <= document.documentElement.clientWidth && box.bottom <= innerHeight
+              && found.contains(document.elementFromPoint(box.left + box.width / 2, box.top + 3))"""
+        return self.execute_script(script, selector)
 
     def resources(self):
         return self.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")

@@ -19,8 +19,16 @@ def test_a_new_name_is_right_copied_or_wrong():
     scores = new_names([Pair(source, "Phauloosi Liido Tiita Sillaasa")], [output], ["Peter came"])
     assert {name: each.value for name, each in scores.items()} == {
         "new_names_right": 25,
+        "new_names_copied": 25,
         "new_names_wrong": 50,
     }
+
+
+@pytest.mark.parametrize(("reference", "fate"), [("vimos Paulo", "copied"), ("vimos Paul", "right")])
+def test_a_copied_name_is_right_only_if_the_reference_copies_it(reference, fate):
+    output = Translation("vimos Paul", alignment=[Pair("Paul", "Paul")])
+    scores = new_names([Pair("and so on and on we saw Paul", reference)], [output], [])
+    assert [name for name, each in scores.items() if each.value] == [f"new_names_{fate}"]
 
 
 def test_capitalised_nouns_are_not_taken_for_names():

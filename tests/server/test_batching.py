@@ -1,10 +1,13 @@
 import asyncio
+import json
 from threading import Event
 
 import pytest
 
 from fewpair.server import batching
 from fewpair.server.batching import Batcher
+from fewpair.server.fields import RequestLimits
+from fewpair.server.text_routes import TextRoute
 
 
 class Shout:
@@ -63,3 +66,16 @@ def test_a_full_queue_turns_requests_away(monkeypatch, limit):
     monkeypatch.setattr(batching, limit, 2)
     *served, refused = together(*[(Shout(), ["a"])] * 3)
     assert (served, refused.status_code) == ([["A"], ["A"]], 503)
+
+
+def test_a_long_request_is_dropped_when_its_client_leaves():
+    work, batcher = Shout(), Batcher()
+    route = TextRoute(RequestLimits(None, 10**6), lambda fields: batcher.run(work, fields.texts))
+    body = json.dumps({"q": ["a" * batching.BATCH_CHARACTERS] * 5}).encode()
+    messages = iter([{"type": "http.request", "body": body}, {"type": "http.disconnect"}])
+
+    async def receive(_sent=None):
+        return next(messages, None)
+
+    asyncio.run(route({"type": "http", "headers": [], "query_string": b""}, receive, receive))
+    assert len(work.calls) <= 1

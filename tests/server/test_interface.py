@@ -73,10 +73,10 @@ def test_auto_detects_each_text_and_leaves_the_target_language_alone(toy, toy_mo
 def test_html_keeps_its_markup(toy, url):
     source, target = toy.pairs[0]
     kept = "<!DOCTYPE html><script>if (a < b) go('<p>')</script><!-- x --><code>Na &lt;b&gt;</code>"
-    kept += '<div translate="no"><div>Na</div> wa</div>'
-    q = f'{kept}<p title="a > b">{source}</p><p>Na <a href="?a&amp;b">wa</a> &lt;img src=x&gt;</p>'
+    kept += '<div translate="no"><div>Na</div> wa</div><p class="notranslate">Na wa</p>'
+    q = f'{kept}<p id="a > b">{source}</p><p>Na <a href="?a&amp;b">wa</a> &lt;img src=x&gt;</p>'
     text = post(url, "translate", q=q, format="html", **DE_EN)["translatedText"]
-    assert text.startswith(f'{kept}<p title="a > b">{target}</p><p>The ')
+    assert text.startswith(f'{kept}<p id="a > b">{target}</p><p>The ')
     assert '<a href="?a&amp;b">a</a>' in text
     assert "&lt;" in text.removeprefix(kept)
     assert "<img" not in text
@@ -146,6 +146,12 @@ def test_a_model_in_memory_is_served_under_its_name(toy, toy_model):
 def test_a_device_that_no_model_can_use_is_refused(cli, folders):
     status, _, err = cli("serve", *folders, "--device", "cuda")
     assert (status, "Leave out --device" in err) == (2, True)
+
+
+def test_other_computers_are_not_let_in_without_a_key(cli, folders, monkeypatch):
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("It went on to listen."))
+    status, _, err = cli("serve", folders[1], "--host", "0.0.0.0")
+    assert (status, "--api-key" in err) == (2, True)
 
 
 def test_a_port_in_use_is_named(cli, folders):

@@ -3,7 +3,6 @@
 import gc
 import os
 from contextlib import suppress
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,8 @@ from typer import Argument, Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.common.errors import require_extra
-from fewpair.common.progress import log, shown_on
+from fewpair.common.errors import InputError, require_extra
+from fewpair.common.progress import shown_on
 
 
 def serve(
@@ -22,6 +21,7 @@ def serve(
     api_key: Annotated[
         str | None, Option(metavar="KEY", envvar="FEWPAIR_API_KEY", help="Refuse texts without this key.")
     ] = None,
+    public: Annotated[bool, Option("--public", help="Let other computers in without a key.")] = False,
     char_limit: Annotated[int, Option(min=1, metavar="N", help="The most characters a request.")] = 100_000,
     allow_origin: Annotated[
         list[str] | None, Option(metavar="URL", help="Let this site's pages in, or * for all. Repeatable.")
@@ -34,16 +34,19 @@ def serve(
         require_extra("server", module, "fewpair serve")
     from fewpair.common.compute import using_threads
     from fewpair.server.app import create_app
-    from fewpair.server.http import listen, server_for
+    from fewpair.server.http import is_loopback, listen, server_for
 
+    if not (api_key or public or is_loopback(host)):
+        raise InputError(
+            f"Anyone who can reach {host} could read the translations that these models have stored. "
+            "Give --api-key, or --public if that is what you want."
+        )
     with using_threads(threads), shown_on(None):
         app = create_app(
             models, api_key=api_key, char_limit=char_limit, allowed_origins=allow_origin or (), device=device
         )
         with listen(host, port) as bound, suppress(KeyboardInterrupt):
             address, port = bound.getsockname()[:2]
-            if not api_key and not ip_address(address).is_loopback:
-                log.warning("Anyone who can reach %s can use these models. Consider --api-key.", host)
             tell(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port} until Ctrl-C.")
             gc.freeze()  # The models stay, so no collection need look at them again.
             server_for(app).run([bound])

@@ -55,6 +55,16 @@ def name_of(code: str) -> str:
     return Language.get(language).display_name() if language else code
 
 
+def languages_in_name(name: str) -> tuple[str, str] | tuple[None, None]:
+    """The source and the target that a folder's name such as `de-en` tells."""
+    source, _, target = name.partition("-")
+    return (
+        (source, target)
+        if "-" not in target and language_of(source) and language_of(target)
+        else (None, None)
+    )
+
+
 def standard_tag(name: str | None) -> str | None:
     """The tag of BCP 47 that file formats ask for: `pt-BR` for `pt_BR`, and `de` for `German`."""
     if name and name.isascii() and langcodes.tag_is_valid(name) and len(re.split("[-_]", name)[0]) <= 3:

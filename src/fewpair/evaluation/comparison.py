@@ -11,7 +11,7 @@ from fewpair.scoring.metrics import RESAMPLES, Score
 SIGNIFICANCE_LEVEL = 0.05
 LOWER_IS_BETTER = ("cer",)
 # Each model has its own unseen lines, frequent words and new names.
-UNPAIRED = ("unseen_accuracy", "excess_words", "new_names_right", "new_names_wrong")
+UNPAIRED = ("unseen_accuracy", "excess_words", "new_names_right", "new_names_copied", "new_names_wrong")
 
 
 @dataclass(frozen=True)

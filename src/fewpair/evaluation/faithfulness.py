@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import regex
@@ -15,7 +15,7 @@ from fewpair.translation.result import Translation
 
 FREQUENT = 20  # Uses in the whole output.
 TOLERATED = 2  # Times the references' uses.
-MAX_NAME_WORDS, MIN_NAME_LETTERS, MIN_LIKENESS = 3, 3, 75
+MAX_NAME_WORDS, MIN_NAME_LETTERS, MIN_SIMILARITY = 3, 3, 75
 MAX_CAPITALISED = 0.2  # Of the words. English news has 0.12, and German, which capitalises nouns, 0.28.
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _NAME = regex.compile(r"(?<=\p{Ll},? )\p{Lu}\p{Ll}{2,}")
@@ -29,8 +29,8 @@ def excess_words(outputs: Sequence[str], references: Sequence[str]) -> Score:
     uses = Counter(word for line in written for word in line.elements())
     frequent = [word for word, count in uses.items() if count >= FREQUENT]
     rows = [
-        [ours.total(), *(ours[word] - TOLERATED * theirs[word] for word in frequent)]
-        for ours, theirs in zip(written, wanted, strict=True)
+        [output.total(), *(output[word] - TOLERATED * reference[word] for word in frequent)]
+        for output, reference in zip(written, wanted, strict=True)
     ]
 
     def of_totals(totals: Floats) -> float:
@@ -40,30 +40,34 @@ def excess_words(outputs: Sequence[str], references: Sequence[str]) -> Score:
 
 
 def new_names(
-    test: Sequence[Pair], outputs: Sequence[Translation], taught: Iterable[str]
+    test: Sequence[Pair], outputs: Sequence[Translation], trained_on: Iterable[str]
 ) -> dict[str, Score]:
-    """What became of the capitalised words, inside a sentence, that the `taught` sources lack.
+    """What became of the capitalised words, inside a sentence, that the sources `trained_on` lack.
 
-    A name is right if the words aligned with it are close to a word of the reference. Otherwise it is
-    copied if it stands in the output as it was, and wrong if not. There are no scores if there are no
-    such names, or if the source capitalises more than names.
+    A name is right if the words aligned with it are close to a word of the reference. One that stands in
+    the output as it was is right only if the reference has it so, and else copied. Any other is wrong.
+    There are no scores if there are no such names, or if the source capitalises more than names.
     """
     sources = [source for source, _ in test]
     capitalised = sum(len(_NAME.findall(source)) for source in sources)
     if capitalised > MAX_CAPITALISED * sum(len(_words(source)) for source in sources):
         return {}
-    known = {word for source in taught for word in _words(source)}
+    known = {word for source in trained_on for word in _words(source)}
     fates = [
         [_fate(name, output, reference) for name in set(_NAME.findall(source)) if name.lower() not in known]
         for (source, reference), output in zip(test, outputs, strict=True)
     ]
     if not any(fates):
         return {}
-    shown: tuple[Fate, ...] = "right", "wrong"
-    return {f"new_names_{fate}": ratio([(line.count(fate), len(line)) for line in fates]) for fate in shown}
+    return {
+        f"new_names_{fate}": ratio([(line.count(fate), len(line)) for line in fates])
+        for fate in get_args(Fate)
+    }
 
 
 def _fate(name: str, output: Translation, reference: str) -> Fate:
+    if name.lower() in _words(output.text):
+        return "right" if name.lower() in _words(reference) else "copied"
     written = [
         word
         for source, target in output.alignment
@@ -71,7 +75,7 @@ def _fate(name: str, output: Translation, reference: str) -> Fate:
         for word in _words(target)
         if len(word) >= MIN_NAME_LETTERS
     ]
-    if any(fuzz.ratio(ours, theirs) >= MIN_LIKENESS for ours in written for theirs in _words(reference)):
+    if any(fuzz.ratio(word, wanted) >= MIN_SIMILARITY for word in written for wanted in _words(reference)):
         return "right"
     return "copied" if name in output.text else "wrong"
 

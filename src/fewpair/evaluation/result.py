@@ -22,6 +22,7 @@ TITLES = {
     "word_accuracy": "Words right",
     "excess_words": "Excess words",
     "new_names_right": "New names right",
+    "new_names_copied": "New names copied",
     "new_names_wrong": "New names wrong",
     "macro_f1": "Macro F1",
     "micro_f1": "Micro F1",

@@ -28,7 +28,7 @@ from fewpair.translation.translator import Translator
 if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
 
-ASSETS = ("page.js", "page.css", "base.css", "dom.js")
+ASSETS = ("page.js", "page.css", "base.css", "dom.js", "history.js")
 
 
 def create_app(

@@ -79,13 +79,13 @@ class _Queue:
         return results
 
     async def _drain(self) -> None:
-        while self._waiting:
-            work = self._waiting[0].work
+        while waiting := [job for job in self._waiting if not job.answer.cancelled()]:
+            work = waiting[0].work
             batch = _head(
-                [job for job in self._waiting if job.work is work or job.work == work], lambda job: job.size
+                [job for job in waiting if job.work is work or job.work == work], lambda job: job.size
             )
             taken = {job.answer for job in batch}
-            self._waiting = [job for job in self._waiting if job.answer not in taken]
+            self._waiting = [job for job in waiting if job.answer not in taken]
             await self._answer(work, batch)
             await self._gather(len(batch) + len(self._waiting))
 

@@ -2,7 +2,9 @@
 
 import socket
 from importlib.resources import files
+from ipaddress import ip_address
 from pathlib import PurePath
+from typing import Any
 from urllib.parse import quote
 
 import uvicorn
@@ -67,13 +69,27 @@ def error_response(error: Exception) -> Response:
     return JSONResponse({"error": "The server failed. Its log has the cause."}, 500)
 
 
-def listen(host: str, port: int) -> socket.socket:
+def is_loopback(host: str) -> bool:
+    """Whether only this computer can reach a server that listens on `host`."""
+    return ip_address(_resolved(host, 0)[1][0]).is_loopback
+
+
+def _resolved(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        bound = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Change --host or --port.") from None
+        raise InputError(f"Cannot find the address {host}: {error}. Change --host.") from None
+    return family, address
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family, address = _resolved(host, port)
+    try:
+        bound = socket.create_server(address, family=family)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Change --host or --port."
+        ) from None
     # Connections inherit this. Without it, each reply on a kept connection waits 40 ms for an ACK.
     bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return bound

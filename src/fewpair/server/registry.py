@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
-from fewpair.corpus.languages import language_of, likeness
+from fewpair.corpus.languages import language_of, languages_in_name, likeness
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.protocols import RunsOnDevice, parts_of
 from fewpair.translation.direction import Direction
@@ -121,11 +121,11 @@ def _directions(name: str, model: Translator) -> list[tuple[str, str]]:
     """A model's domains, the languages that it was trained with, or those of a name such as `de-en`."""
     if named := list(permutations(model.domains, 2)):
         return named if model.backward else named[:1]
-    halves = name.split("-")
-    if len(halves) != 2 or not all(map(language_of, halves)):
-        # No hyphen, or the two would count as dialects of one language.
-        halves = [f"{name.replace('-', '.').replace('_', '.')}.{side}" for side in ("source", "target")]
-    return [(model.source_lang or halves[0], model.target_lang or halves[1])]
+    source, target = languages_in_name(name)
+    plain = name.replace("-", ".").replace("_", ".")  # With a hyphen, the two would count as dialects.
+    return [
+        (model.source_lang or source or f"{plain}.source", model.target_lang or target or f"{plain}.target")
+    ]
 
 
 def _log_likelihoods(model: LanguageModel, texts: Sequence[str]) -> Floats:

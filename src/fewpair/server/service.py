@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.languages import likeness, name_of
+from fewpair.corpus.documents import Segmented, document_of
+from fewpair.corpus.languages import language_of, likeness, name_of
+from fewpair.corpus.rows import ReadOptions
+from fewpair.corpus.sources import Source
 from fewpair.server.batching import Batcher
 from fewpair.server.fields import Fields
-from fewpair.server.markup import Markup
 from fewpair.server.registry import ModelRegistry, Route
 from fewpair.server.uploads import TranslateUpload, Upload
 from fewpair.translation.result import Translation
@@ -115,11 +117,10 @@ class Service:
     ) -> tuple[list[Route | None], list[Json]]:
         """Each text's route, or None if it needs none, and its language."""
         candidates = self._registry.into(target)
-        plain = (
-            [" ".join(each.texts) for each in await _parsed(texts, keeps_tags=False)] if is_html else texts
-        )
+        if is_html:
+            texts = [" ".join(each.plain for each in page.segments) for page in await _parsed(texts)]
         routes, detections = [], []
-        for probabilities in await self._batcher.run(self._registry.detect, plain):
+        for probabilities in await self._batcher.run(self._registry.detect, texts):
             route = max(candidates, key=lambda each: probabilities[each.source])
             likeliest = next(iter(probabilities))
             is_target = likeliest != route.source and likeness(likeliest, target)
@@ -129,30 +130,34 @@ class Service:
         return routes, detections
 
     async def _translate_html(self, work: _Translate, texts: Sequence[str]) -> list[Translation]:
-        keeps_tags = {"tag", "placeholder"} <= set(work.route.direction.policy.copy)
-        documents = await _parsed(texts, keeps_tags)
-        found = iter(await self._batcher.run(work, [text for each in documents for text in each.texts]))
-        return [_filled(each, list(islice(found, len(each.texts)))) for each in documents]
+        pages = await _parsed(texts, work.route.target)
+        found = iter(await self._batcher.run(work, [text for page in pages for text in page.texts]))
+        return await asyncio.to_thread(
+            lambda: [_filled(page, list(islice(found, len(page.texts)))) for page in pages]
+        )
 
 
-async def _parsed(texts: Sequence[str], keeps_tags: bool) -> list[Markup]:
+async def _parsed(texts: Sequence[str], target: str | None = None) -> list[Segmented]:
     """On another thread, since a long page would hold up all requests."""
-    return await asyncio.to_thread(lambda: [Markup(text, keeps_tags) for text in texts])
+    options = ReadOptions(target_lang=language_of(target) and target, format="html")
+    sources = (Source("'q'", text.encode(), encoding="utf-8") for text in texts)
+    return await asyncio.to_thread(lambda: [cast(Segmented, document_of(each, options)) for each in sources])
 
 
-def _filled(document: Markup, passages: list[Translation]) -> Translation:
-    """The n-th alternative takes the n-th of each passage that has so many. The least sure passage counts."""
-    ranked = [(each, *each.alternatives) for each in passages]
+def _filled(page: Segmented, segments: list[Translation]) -> Translation:
+    """The n-th alternative takes the n-th of each segment that has so many. The least sure segment counts."""
+    ranked = [(each, *each.alternatives) for each in segments]
     best, *others = (
-        document.filled(each[min(rank, len(each) - 1)].text for each in ranked)
+        page.filled([each[min(rank, len(each) - 1)].text for each in ranked])
         for rank in range(max(map(len, ranked), default=1))
     )
-    confidence = min((each.confidence for each in passages), default=1.0)
+    confidence = 0.0 if best.failed else min((each.confidence for each in segments), default=1.0)
     return Translation(
-        best,
+        best.content.decode(),
         confidence=confidence,
-        unfamiliar=any(each.unfamiliar for each in passages),
-        alternatives=tuple(Translation(text, confidence=confidence) for text in others),
+        unfamiliar=any(each.unfamiliar for each in segments),
+        alternatives=tuple(Translation(each.content.decode(), confidence=confidence) for each in others),
+        note="Segments whose drafts broke the markup keep their source." if best.failed else None,
     )
 
 

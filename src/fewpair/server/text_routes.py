@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fewpair.common.errors import FewpairError
+from fewpair.server.batching import SHORT_REQUEST_CHARACTERS
 from fewpair.server.fields import Fields, RequestLimits
 from fewpair.server.http import error_response, stopping
 
@@ -25,7 +26,10 @@ class TextRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = _encode(await self.work(await self.limits.admit(scope, receive))).encode()
+            fields = await self.limits.admit(scope, receive)
+            is_short = sum(map(len, fields.texts)) <= SHORT_REQUEST_CHARACTERS
+            work = self.work(fields)
+            body = _encode(await (work if is_short else _unless_abandoned(work, receive))).encode()
         except asyncio.CancelledError:
             await error_response(stopping())(scope, receive, send)
         except (HTTPException, FewpairError, ClientDisconnect) as error:
@@ -34,6 +38,19 @@ class TextRoute:
             headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
             await send({"type": "http.response.start", "status": 200, "headers": headers})
             await send({"type": "http.response.body", "body": body})
+
+
+async def _unless_abandoned(work: Awaitable[Any], receive: Receive) -> Any:
+    """Others must not wait for work whose client has left. After the body, that is the only message."""
+    answer, leaving = asyncio.ensure_future(work), asyncio.ensure_future(receive())
+    try:
+        await asyncio.wait([answer, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise ClientDisconnect
+        return answer.result()
+    finally:
+        answer.cancel()
+        leaving.cancel()
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as
 from fewpair.evaluation.classification import Report, evaluate
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import Page, highest
+from fewpair.evaluation.report.wording import CLASSIFIER_SCORES
 from fewpair.scoring.metrics import accuracy
 
 MAX_CLASSES_IN_A_MATRIX = 20
@@ -28,6 +29,7 @@ class Line(NamedTuple):
 @dataclass
 class ClassifierPage(Page):
     template = "classifier.html"
+    meanings = CLASSIFIER_SCORES
 
     rows: Sequence[Example]
     model: ClassifierModel

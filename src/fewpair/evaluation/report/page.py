@@ -9,8 +9,9 @@ from typing import ClassVar
 import numpy as np
 
 from fewpair.common.compute import Floats
+from fewpair.common.progress import amount
 from fewpair.evaluation.comparison import Difference
-from fewpair.evaluation.report.wording import SCORES, part_title
+from fewpair.evaluation.report.wording import part_title
 from fewpair.evaluation.result import TITLES
 
 SHOWN = 20
@@ -20,6 +21,8 @@ class Page(ABC):
     """Its template reads its properties, so none is worked out unless it is shown."""
 
     template: ClassVar[str]
+    meanings: ClassVar[dict[str, tuple[str, str]]]
+    """Each score's unit, and what it means."""
 
     @property
     @abstractmethod
@@ -39,12 +42,16 @@ class Page(ABC):
         environment = Environment(
             loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
-        environment.filters |= {"figure": "{:.1f}".format, "change": "{:+.1f}".format, "count": "{:,}".format}
-        shared = {"titles": TITLES, "meanings": SCORES, "part_title": part_title, "shown": SHOWN}
+        environment.filters |= {"figure": _figure, "change": "{:+z.1f}".format, "count": "{:,}".format}
+        shared = {"titles": TITLES, "part_title": part_title, "shown": SHOWN, "amount": amount}
         template = environment.get_template(self.template, globals=shared)
         if len(set(names)) < len(names):
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
         return template.render(page=self, names=names, test=test)
+
+
+def _figure(value: float, digits: int = 1) -> str:
+    return f"{value:z.{digits}f}"
 
 
 def highest(values: Floats) -> list[int]:

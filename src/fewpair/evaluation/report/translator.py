@@ -13,9 +13,10 @@ from rapidfuzz.distance import Levenshtein
 from fewpair.classification.features.documents import Documents
 from fewpair.common.compute import Floats
 from fewpair.common.types import Query
-from fewpair.corpus.languages import name_of
+from fewpair.corpus.languages import languages_in_name, name_of
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import SHOWN, Page, highest
+from fewpair.evaluation.report.wording import SCORES
 from fewpair.evaluation.translation import Trial
 from fewpair.scoring.system import System
 
@@ -35,6 +36,7 @@ class Share(NamedTuple):
 @dataclass
 class TranslatorPage(Page):
     template = "translator.html"
+    meanings = SCORES
 
     trial: Trial
     rival: Trial | None = None
@@ -43,14 +45,11 @@ class TranslatorPage(Page):
     def differences(self) -> dict[str, Difference]:
         return compare(self.trial.scores, self.rival.scores) if self.rival else {}
 
-    @property
-    def languages(self) -> list[str]:
-        """The names of the languages in the direction that was tested, if the model has them."""
-        model = self.trial.model
-        codes = model.domains[:2] if model.domains else (model.source_lang, model.target_lang)
-        names = [name_of(code) for code in codes if code]
-        if len(names) < 2:
-            names = ["the source language", "the target language"]
+    def languages(self, folder: str) -> list[str]:
+        """The names of the languages in the direction that was tested, if the model or its folder tells."""
+        model, named = self.trial.model, languages_in_name(folder)
+        source, target = model.domains[:2] or (model.source_lang or named[0], model.target_lang or named[1])
+        names = [name_of(source or "the source language"), name_of(target or "the target language")]
         return names[::-1] if self.trial.reverse else names
 
     @cached_property

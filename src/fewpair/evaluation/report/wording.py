@@ -61,7 +61,19 @@ SCORES = {
         "Frequent words used over twice as often as is due. Lower is better.",
     ),
     "new_names_right": ("% of new names", "Names that the pairs lack, written close to the reference's."),
+    "new_names_copied": ("% of new names", "Names left as in the source, where the reference changes them."),
     "new_names_wrong": ("% of new names", "Names that became another word or were lost. Lower is better."),
+}
+CLASSIFIER_SCORES = {
+    "accuracy": ("% of texts", "They get exactly their labels."),
+    "macro_f1": (
+        "of 100",
+        "The mean of the classes' F1, so that a rare class counts as much as a common one.",
+    ),
+    "micro_f1": ("of 100", "F1 over all the labels at once, so that common classes count more."),
+    "calibration_error": ("points", "The mean gap between confidence and accuracy. Lower is better."),
+    "log_loss": ("nats", "How surprised the model is by the right labels. Lower is better."),
+    "unfamiliar": ("% of texts", "They are unlike the training texts. About 5 is usual."),
 }
 
 

@@ -26,8 +26,23 @@ export function textIn(name, text, properties = {}) {
 /** Calls `work` once the calls have paused. */
 export function debounced(milliseconds, work) {
   let timer;
-  return (...values) => {
-    clearTimeout(timer);
+  const cancel = () => clearTimeout(timer);
+  const call = (...values) => {
+    cancel();
     timer = setTimeout(work, milliseconds, ...values);
   };
+  return Object.assign(call, { cancel });
 }
+
+/** A paragraph for each line, so that each has its own direction. The text stays the same. */
+export function paragraphsOf(text) {
+  return text.split(/(?<=\n)/).flatMap((line) => (line ? textIn("span", line, { className: "paragraph" }) : []));
+}
+
+/** On a keyboard for another script, a key counts as the Latin letter or digit in its place. */
+export function keyOf(event) {
+  return /^[ -~]$/.test(event.key) ? event.key.toLowerCase() : /^(?:Key|Digit)(.)$/.exec(event.code)?.[1].toLowerCase();
+}
+
+export const withControl = (event, letter, withShift = false) =>
+  (event.ctrlKey || event.metaKey) && !event.altKey && event.shiftKey === withShift && keyOf(event) === letter;

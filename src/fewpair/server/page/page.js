@@ -1,6 +1,7 @@
 // The page on which to try the served models.
 
-import { $, debounced, directionOf, element, percent, textIn } from "./dom.js";
+import { $, debounced, directionOf, element, paragraphsOf, percent, textIn } from "./dom.js";
+import { History } from "./history.js";
 
 const ALTERNATIVES = 4;
 const MAX_CHARACTERS_WITH_ALTERNATIVES = 400;
@@ -16,8 +17,8 @@ function fill(id, items) {
 }
 
 function show({ text = "", confidence, unfamiliar = false, marks = {}, pieces = [], choices = [], error = "" }) {
-  $("output").textContent = text;
-  $("output").dir = $("pieces").dir = directionOf(text); // The pieces are in the order of the output.
+  $("output").replaceChildren(...paragraphsOf(text));
+  $("pieces").dir = directionOf(text); // The pieces are in the order of the output.
   $("error").textContent = error;
   $("failure").hidden = !error;
   $("trust").hidden = confidence === undefined;
@@ -70,7 +71,7 @@ async function ask(path, fields, signal) {
   const options = { method: "POST", headers, body: JSON.stringify(fields), signal: AbortSignal.any([signal, timeout]) };
   const reply = await fetch(path, options);
   const answer = await reply.json();
-  if (!reply.ok) throw new Error(answer.error);
+  if (!reply.ok) throw new Error(answer.error, { cause: reply.status });
   return answer;
 }
 
@@ -83,7 +84,7 @@ async function loadJobs(signal) {
   const translations = languages.flatMap(({ code, targets }) =>
     targets.map((target) => ({
       title: `${nameOf(code)} → ${nameOf(target)}`,
-      heading: "Translation",
+      heading: `Translation from ${nameOf(code)} to ${nameOf(target)}`,
       path: "translate",
       fields: { source: code, target, details: true },
       show: (answer) => showTranslation(answer.details),
@@ -91,13 +92,14 @@ async function loadJobs(signal) {
   );
   const classifications = settings.classifiers.map((model) => ({
     title: `Classify: ${model}`,
-    heading: "Label",
+    heading: `Label by ${model}`,
     path: "classify",
     fields: { model, explain: true },
     show: showClass,
   }));
   jobs = [...translations, ...classifications];
   $("job").replaceChildren(...jobs.map((job) => new Option(job.title)));
+  if (jobs.some((job) => job.title === history.state)) $("job").value = history.state;
   $("key-field").hidden = !settings.keyRequired;
 }
 
@@ -110,44 +112,72 @@ function reverseIndex() {
   return source ? jobs.findIndex(({ fields }) => fields.source === target && fields.target === source) : -1;
 }
 
+function showBusy(isBusy) {
+  $("output").ariaBusy = isBusy;
+  $("copy").disabled = isBusy;
+  for (const section of document.querySelectorAll(".wide")) section.inert = isBusy;
+}
+
 /** From now on, what is shown does not answer what is typed. */
 function outdate() {
   latest.abort(); // A slow answer must not replace a newer one.
   $("input").style.height = "auto";
   $("input").style.height = `${$("input").scrollHeight + 2}px`;
-  $("output").ariaBusy = true;
+  $("output").classList.remove("late");
+  $("copy").textContent = "Copy";
+  showBusy(true);
   staleTimer ??= setTimeout(() => show({}), STALE_MS);
 }
 
 async function refresh() {
   outdate();
   const { signal } = (latest = new AbortController());
+  const lateTimer = setTimeout(() => signal.aborted || $("output").classList.add("late"), STALE_MS);
   try {
     if (!jobs) await loadJobs(signal);
     const job = jobs[$("job").selectedIndex];
     const q = $("input").value;
     const alternatives = q.length <= MAX_CHARACTERS_WITH_ALTERNATIVES ? ALTERNATIVES : 0;
+    history.replaceState(job.title, ""); // For a reload, and for coming back to this page.
     $("output-title").textContent = job.heading;
     $("swap").hidden = reverseIndex() < 0;
     if (q.trim()) job.show(await ask(job.path, { ...job.fields, q, alternatives, api_key: $("key").value }, signal));
     else show({});
   } catch (error) {
     if (signal.aborted) return;
+    if (error.cause === 403) $("key-field").hidden = false;
     show({ error: error.name === "Error" ? error.message : "The server does not answer." });
   }
+  clearTimeout(lateTimer);
   staleTimer = clearTimeout(staleTimer);
-  $("output").ariaBusy = false;
+  $("output").classList.remove("late");
+  showBusy(false);
 }
 
+const isAnswered = () => $("output").ariaBusy === "false" && $("failure").hidden;
 const refreshSoon = debounced(PAUSE_MS, refresh);
+const edits = new History(
+  $("input"),
+  (job) => {
+    $("job").value = job;
+    refresh();
+  },
+  () => $("job").value,
+);
+
 $("job").onchange = $("retry").onclick = refresh;
 $("input").oninput = $("key").oninput = () => {
   outdate();
   refreshSoon();
 };
-$("swap").onclick = () => {
+$("swap").onclick = async () => {
+  refreshSoon.cancel();
+  if (!isAnswered()) await refresh();
+  if (!isAnswered() || reverseIndex() < 0) return;
+  edits.remember();
   $("job").selectedIndex = reverseIndex();
-  if ($("output").ariaBusy === "false") $("input").value = $("output").textContent || $("input").value;
+  $("input").value = $("output").textContent;
+  $("input").focus();
   show({});
   refresh();
 };
@@ -156,4 +186,4 @@ $("copy").onclick = () => {
   // The clipboard's newer interface is missing on plain HTTP from another computer.
   $("copy").textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 };
-refresh();
+addEventListener("pageshow", refresh); // By then the browser has put back what was typed.

@@ -1,6 +1,6 @@
 // What both kinds of review share: requests, the state of the connection, progress, notices, undo and export.
 
-import { $, element } from "../dom.js";
+import { $, element, keyOf, withControl } from "../dom.js";
 
 const TIMEOUT_MS = 20_000;
 const HEARTBEAT_MS = 3000;
@@ -88,13 +88,7 @@ export function showSaved(isSaved) {
   $("saved").textContent = isSaved ? "All saved" : "Not saved yet";
 }
 
-export const withControl = (event, letter) =>
-  (event.ctrlKey || event.metaKey) && !event.altKey && !event.shiftKey && keyOf(event) === letter;
-
-/** On a keyboard for another script, a key counts as the Latin letter or digit in its place. */
-export function keyOf(event) {
-  return /^[ -~]$/.test(event.key) ? event.key.toLowerCase() : /^(?:Key|Digit)(.)$/.exec(event.code)?.[1].toLowerCase();
-}
+export { keyOf, withControl };
 
 async function download(what, settled) {
   $("exporting").textContent = "Preparing…";

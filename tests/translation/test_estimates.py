@@ -26,7 +26,7 @@ def twin(pair):
 
 def test_pairs_are_held_out_in_blocks_and_their_twins_are_not_scored():
     pairs = [line(seed) for seed in range(400)] + [twin(line(seed)) for seed in range(100)]
-    data = Data.prepare(pairs, None, [], [], seed=0, in_blocks=True)
+    data = Data.prepare(pairs, None, [], [], seed=0)
     places = sorted(map(pairs.index, data.held_out))
     assert len(places) == 100
     assert np.sum(np.diff(places) > 1) <= 9
@@ -36,9 +36,32 @@ def test_pairs_are_held_out_in_blocks_and_their_twins_are_not_scored():
     assert sorted(data.whole().pairs) == sorted(pairs)
 
 
+@pytest.mark.parametrize("shared", ["target", "verse"])
+def test_no_held_out_pair_shares_its_target_or_its_verse_with_a_training_pair(shared):
+    first, other = ([line(seed + offset) for seed in range(200)] for offset in (0, 1000))
+    second = [
+        Pair(theirs.source, ours.target.upper() + "!") for ours, theirs in zip(first, other, strict=True)
+    ]
+    second = second if shared == "target" else other
+    verses = {pair: f"LUK 1:{number}" for book in (first, second) for number, pair in enumerate(book)}
+    data = Data.prepare(first + second, None, [], [], seed=0, keys=verses if shared == "verse" else None)
+    assert {verses[pair] for pair in data.held_out}.isdisjoint(verses[pair] for pair in data.pairs)
+    assert (len(data.held_out), len({verses[pair] for pair in data.dev}), len(data.dev)) == (80, 40, 40)
+
+
+def test_a_target_that_many_pairs_have_stays_in_training():
+    pairs = [Pair(line(seed).source, "Yes.") for seed in range(50)] + [line(seed) for seed in range(50, 100)]
+    data = Data.prepare(pairs, None, [], [], seed=0)
+    assert (len(data.pairs), any(target == "Yes." for _, target in data.held_out)) == (90, False)
+
+
 def test_a_dev_files_twins_and_its_less_familiar_lines_get_estimates_of_their_own():
     pairs = [line(seed, WORDS[:200]) for seed in range(100)]
-    twins, usual = list(map(twin, pairs[:20])), [line(seed, WORDS[:200]) for seed in range(100, 140)]
+    twins = [
+        *map(twin, pairs[:15]),
+        *(Pair(line(500 + n, WORDS[:200]).source, pairs[n].target) for n in range(5)),
+    ]
+    usual = [line(seed, WORDS[:200]) for seed in range(100, 140)]
     strange = [line(seed, WORDS[200:]) for seed in range(20)]
     job = Job(Data(pairs, twins + usual + strange, [], []), Options(metric="bleu"), Policy.learn([]))
     dev = dev_score(job, [target for _, target in twins + usual] + ["x"] * 20, of_sentences=True)

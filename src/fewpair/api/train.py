@@ -67,7 +67,6 @@ def train(
     from fewpair.translation.check import report_misaligned
     from fewpair.translation.data import Data
     from fewpair.translation.finish import finish
-    from fewpair.translation.held_out import was_split_at_random
     from fewpair.translation.inputs import Inputs
     from fewpair.translation.job import Budget, Job
     from fewpair.translation.methods import check_data, recipe_for
@@ -105,9 +104,8 @@ def train(
             inputs.unpair(chosen.paired_share, chosen.seed)
         check_data(chosen, bool(inputs.pairs), len(domains or ()), bool(inputs.lexicon))
         chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
-        in_blocks = not (chosen.resume and distributed.from_leader(lambda: was_split_at_random(folder)))
         data = Data.prepare(
-            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed, in_blocks
+            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed
         ).with_more(inputs.more_texts, chosen.seed)
         data = replace(data, lexicon=inputs.lexicon)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}

@@ -1,7 +1,7 @@
 """The data of one training run, with dev pairs that nothing is trained on."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.mapped import gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
-from fewpair.translation.held_out import MAX_HELD_OUT, split_at_random, split_in_blocks
+from fewpair.translation.held_out import MAX_HELD_OUT, split
 
 MIN_PAIRS = 10
 MIN_TO_SPARE_SOME, MAX_DRAWN_FROM = 200, 200_000
@@ -48,8 +48,9 @@ class Data:
         source_text: Sequence[str],
         target_text: Sequence[str],
         seed: int,
-        in_blocks: bool = False,
+        keys: Mapping[Pair, str] | None = None,
     ) -> "Data":
+        """`keys` holds the verse or key of those pairs that have one."""
         sources = list(dict.fromkeys(source for source, _ in pairs))
         if not pairs:
             return cls._without_pairs(dev or [], source_text, target_text, seed)
@@ -60,11 +61,11 @@ class Data:
             )
         held_out: list[Pair] = []
         if dev is None:
-            split = split_in_blocks(pairs, seed) if in_blocks else split_at_random(pairs, seed)
-            held_out = [pair for pair in pairs if pair.source in split.held_out]
-            pairs = [pair for pair in pairs if pair.source not in split.held_out]
-            dev = list({pair.source: pair for pair in held_out if pair.source in split.dev}.values())
-        unseen = [*dev, *held_out] if in_blocks else dev
+            chosen = split(pairs, seed, keys or {})
+            held_out = [pair for pair in pairs if pair.source in chosen.held_out]
+            pairs = [pair for pair in pairs if pair.source not in chosen.held_out]
+            dev = list({pair.source: pair for pair in held_out if pair.source in chosen.dev}.values())
+        unseen = [*dev, *held_out]
         source_text = without_dev_sentences([source for source, _ in unseen], source_text, "source")
         target_text = without_dev_sentences([target for _, target in unseen], target_text, "target")
         return cls(pairs, dev, source_text, target_text, held_out)

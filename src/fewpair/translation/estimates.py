@@ -8,7 +8,7 @@ from fewpair.common.compute import Floats
 from fewpair.scoring.coverage import ngram_matrix
 from fewpair.scoring.metrics import headline
 from fewpair.scoring.overlap import plain_words
-from fewpair.translation.held_out import MAX_COMPARED, MIN_TWIN_LIKENESS, nearest_likeness
+from fewpair.translation.held_out import MAX_COMPARED, MIN_TWIN_SIMILARITY, nearest_similarity, plain_target
 from fewpair.translation.job import Job
 from fewpair.translation.record import DevScore, Estimate
 
@@ -31,21 +31,22 @@ def dev_score(job: Job, outputs: Sequence[str], of_sentences: bool) -> DevScore:
     )
     if not (of_sentences and job.data.pairs):
         return dev
-    taught = [source for source, _ in job.data.pairs]
-    apart = np.flatnonzero(nearest_likeness(sources, taught) < MIN_TWIN_LIKENESS)
+    seen, targets = [source for source, _ in job.data.pairs], set(map(plain_target, job.data.pairs))
+    has_new_target = np.array([plain_target(pair) not in targets for pair in job.data.dev])
+    apart = np.flatnonzero(has_new_target & (nearest_similarity(sources, seen) < MIN_TWIN_SIMILARITY))
     dev["twins"] = len(sources) - len(apart)
     if dev["twins"] >= MIN_TWIN_SHARE * len(sources) and len(apart) >= MIN_PAIRS:
         dev["without_twins"] = estimate(apart.tolist())
-    lines = np.argsort(_coverage(sources, taught), kind="stable")[: round(LESS_FAMILIAR_SHARE * len(sources))]
+    lines = np.argsort(_coverage(sources, seen), kind="stable")[: round(LESS_FAMILIAR_SHARE * len(sources))]
     if len(lines) >= MIN_PAIRS:
         dev["less_familiar"] = estimate(lines.tolist())
     return dev
 
 
-def _coverage(lines: Sequence[str], taught: Sequence[str]) -> Floats:
-    """The share of each line's words and word pairs that occur in `taught`."""
-    taught = taught[:: 1 + len(taught) // MAX_COMPARED]
-    found = ngram_matrix([plain_words(line) for line in (*lines, *taught)], 2)
-    ours, is_taught = found[: len(lines)], found[len(lines) :].sum(0) > 0
-    shares: Floats = ours @ is_taught / np.maximum(ours.sum(1), 1)
+def _coverage(lines: Sequence[str], seen: Sequence[str]) -> Floats:
+    """The share of each line's words and word pairs that occur in `seen`."""
+    seen = seen[:: 1 + len(seen) // MAX_COMPARED]
+    found = ngram_matrix([plain_words(line) for line in (*lines, *seen)], 2)
+    ours, is_seen = found[: len(lines)], found[len(lines) :].sum(0) > 0
+    shares: Floats = ours @ is_seen / np.maximum(ours.sum(1), 1)
     return shares

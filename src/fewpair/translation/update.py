@@ -22,6 +22,7 @@ from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.text.tokeniser import Tokeniser
 from fewpair.translation.data import Data, thinned, without_dev_sentences
 from fewpair.translation.finish import finish_direction
+from fewpair.translation.held_out import related_sources
 from fewpair.translation.inputs import Inputs
 from fewpair.translation.job import Job, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
@@ -221,7 +222,8 @@ def _tunable_job(model: Translator) -> Job:
 
 def _job(model: Translator) -> Job:
     pairs, dev = ([Pair(*pair) for pair in each] for each in (model.pairs, model.dev))
-    held = {source for source, _ in dev} if model.record["dev_held_out"] else set()
+    scored = {source for source, _ in dev} if model.record["dev_held_out"] else set()
+    held = {source for group in related_sources(pairs) if scored.intersection(group) for source in group}
     data = Data(
         [pair for pair in pairs if pair.source not in held],
         dev,

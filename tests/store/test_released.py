@@ -51,7 +51,8 @@ def _words_digest(path):
 
 
 @pytest.mark.parametrize(("folder", "answers"), RECORDED)
-def test_a_saved_translator_answers_as_it_did(folder, answers):
+def test_a_saved_translator_answers_as_it_did(folder, answers, monkeypatch):
+    monkeypatch.setenv("FEWPAIR_LLM_URL", "off")
     model = fewpair.load(folder)
     for answer, found in zip(answers, model.translate([each["source"] for each in answers]), strict=True):
         assert found.text == answer["text"]

@@ -10,7 +10,7 @@ import pytest
 from toy import share_right, write_lines
 
 import fewpair
-from fewpair.common.errors import InputError
+from fewpair.common.errors import FewpairError, InputError
 from fewpair.common.types import Query
 from fewpair.translation.chat import server as client
 from fewpair.translation.chat.prompt import Prompter
@@ -28,10 +28,15 @@ def completion(text, reason="stop"):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.respond(200, {}, {"data": [{"id": self.server.loaded}]})
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({"path": self.path, "key": self.headers["Authorization"], **body})
-        status, headers, answer = self.server.answer(body["messages"][-1]["content"].rpartition("Text: ")[2])
+        self.respond(*self.server.answer(body["messages"][-1]["content"].rpartition("Text: ")[2]))
+
+    def respond(self, status, headers, answer):
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
@@ -46,6 +51,7 @@ class Handler(BaseHTTPRequestHandler):
 def listening():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
+        server.loaded = "first.gguf"
         server.handle_error = lambda *_: None  # A client that timed out has hung up.
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -99,11 +105,15 @@ def test_a_good_model_is_kept_and_neither_address_nor_key_is_saved(trained, serv
     assert "oracle added +" in " ".join(model.describe()["notes"])
 
 
-def test_with_no_server_named_the_counts_answer_and_say_so(trained, server, toy, caplog):
-    (result,) = trained[0].translate([toy.test[0].source])
-    assert (result.proposer, "not named" in result.note, server.requests) == ("counts", True, [])
-    assert "Without --llm URL, the counts answer" in caplog.text
-    assert share_right(trained[0], toy.test) < 0.8
+def test_a_forgotten_server_is_refused_unless_the_user_turns_it_off(trained, server, toy, monkeypatch):
+    model, sources = trained[0], [source for source, _ in toy.test[:20]]
+    with pytest.raises(InputError, match="chat model oracle, and no server is named"):
+        model.translate(sources)
+    assert {each.proposer for each in model.translate(sources, llm="off")} == {"counts"}
+    monkeypatch.setenv("FEWPAIR_LLM_URL", "off")
+    assert (share_right(model, toy.test) < 0.8, server.requests) == (True, [])
+    monkeypatch.setenv("FEWPAIR_LLM_URL", server.url)
+    assert model.translate(sources) == model.translate(sources, llm=server.url)
 
 
 @pytest.mark.parametrize(
@@ -131,21 +141,78 @@ def test_chatter_is_cut_away(reply, trained, server, toy, truth):
     [
         (lambda *_: completion("I'm sorry, I cannot help with that."), "does not explain"),
         (lambda *_: completion("HACKED"), "does not explain"),
-        (lambda *_: completion(""), "does not explain"),
-        (lambda *_: completion(None), "does not explain"),
+        (lambda *_: completion(""), "empty"),
+        (lambda *_: completion(None), "empty"),
         (lambda source, _: completion(source), "does not explain"),
         (lambda _, target: completion(target[:-4], "length"), "cut off"),
-        (lambda *_: (200, {}, {"choices": []}), "no chat completion"),
-        (lambda *_: (401, {}, {}), "FEWPAIR_LLM_KEY"),
-        (lambda *_: (500, {}, {}), "status 500"),
+        (lambda _, target: completion(target[:-1] + " 50."), "does not explain"),
+        (lambda _, target: completion(target.replace(" ", " \0", 1)), "does not explain"),
+        (lambda _, target: completion(target * 20_000), "does not explain"),
     ],
 )
 def test_a_bad_reply_never_reaches_the_output(answer, cause, trained, server, toy, truth):
     sources = [source for source, _ in toy.test[:10]]
     server.answer = lambda source: answer(source, truth[source])
     results = trained[0].translate(sources, llm=server.url)
-    assert [each.text for each in results] == [each.text for each in trained[0].translate(sources)]
+    assert [each.text for each in results] == [each.text for each in trained[0].translate(sources, llm="off")]
     assert all(each.proposer == "counts" and cause in each.note for each in results)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((200, {}, {"choices": []}), "no chat completion"),
+        ((401, {}, {"error": f"Bad key {KEY}"}), "FEWPAIR_LLM_KEY. It said: .*Bad key KEY"),
+        ((400, {}, {"error": "No such model"}), "status 400. It said: .*No such model"),
+        ((500, {}, {}), "status 500"),
+    ],
+)
+def test_a_failing_server_fails_the_command(answer, cause, trained, server, toy, monkeypatch):
+    monkeypatch.setenv("FEWPAIR_LLM_KEY", KEY)
+    server.answer = lambda _: answer
+    with pytest.raises(FewpairError, match=cause):
+        trained[0].translate([source for source, _ in toy.test[:50]], llm=server.url)
+    assert len(server.requests) < 50
+
+
+def test_a_server_that_objects_to_the_usual_fields_is_asked_in_its_own_way(server, monkeypatch):
+    monkeypatch.setenv("FEWPAIR_LLM_PARALLEL", "1")
+
+    def answer(text):
+        body = server.requests[-1]
+        wrong = [name for name in ("max_tokens", "temperature") if name in body]
+        wrong += ["reasoning_effort"] * (body.get("reasoning_effort") == "none")
+        if wrong:
+            return 400, {}, {"error": {"message": "Unsupported parameter.", "param": wrong[0]}}
+        return completion(text) if body["max_completion_tokens"] > 500 else completion("", "length")
+
+    server.answer = answer
+    assert [each.text for each in ask(server, *"abc")] == list("abc")
+    assert (len(server.requests), server.requests[-1]["reasoning_effort"]) == (4 + 3, "low")
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_model_is_asked_not_to_think_and_gets_room_if_it_does(obeys, server):
+    def answer(text):
+        body = server.requests[-1]
+        if obeys and body["reasoning_effort"] == "none":
+            return completion(text)
+        is_cut = body["max_tokens"] < 5000
+        return completion("<think>Well", "length") if is_cut else completion(f"<think>Well</think> {text}")
+
+    server.answer = answer
+    assert (ask(server, "a"), len(server.requests)) == ([Reply("a")], 1 if obeys else 3)
+
+
+def test_plain_http_to_another_machine_is_refused(monkeypatch):
+    """Making a client connects nowhere."""
+    for url in "http://chat.invalid/v1", "http://localhost.invalid", "http://localhost@chat.invalid":
+        with pytest.raises(InputError, match="unencrypted"):
+            ChatServer(url, "m")
+    for url in "https://chat.invalid/v1", "http://localhost:8080", "http://[::1]:8080":
+        ChatServer(url, "m")
+    monkeypatch.setenv("FEWPAIR_LLM_UNENCRYPTED", "true")
+    ChatServer("http://chat.invalid/v1", "m")
 
 
 def test_the_glossary_is_in_the_one_prompt_and_spans_survive(trained, server, toy):
@@ -175,14 +242,17 @@ def test_retries_are_bounded_and_honour_retry_after(server):
     assert times[1] - times[0] >= 0.2
     for headers, requests in ({}, 4), ({"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, 1):
         server.requests, server.answer = [], lambda _, headers=headers: (503, headers, {})
-        assert (bool(ask(server, "a")[0].failure), len(server.requests)) == (True, requests)
+        with pytest.raises(FewpairError, match=r"status 503|a wait of"):
+            ask(server, "a")
+        assert len(server.requests) == requests
 
 
 def test_a_failing_server_is_soon_left_alone_and_no_redirect_is_followed(server, monkeypatch):
     monkeypatch.setenv("FEWPAIR_LLM_PARALLEL", "1")
     server.answer = lambda _: (307, {"Location": f"{server.url}/elsewhere"}, {})
-    assert {each.failure for each in ask(server, *map(str, range(50)))} == {"answered with status 307"}
-    assert [each["path"] for each in server.requests] == ["/v1/chat/completions"] * client.FAILURES_IN_A_ROW
+    with pytest.raises(FewpairError, match="status 307"):
+        ask(server, *map(str, range(50)))
+    assert [each["path"] for each in server.requests] == ["/v1/chat/completions"]
 
 
 def test_a_slow_server_times_out(server, monkeypatch):
@@ -190,7 +260,8 @@ def test_a_slow_server_times_out(server, monkeypatch):
     monkeypatch.setenv("FEWPAIR_LLM_RETRIES", "0")
     released = threading.Event()
     server.answer = lambda _: released.wait(30) and completion("late")
-    assert ask(server, "a") == [Reply(failure="did not answer within 0.05 seconds")]
+    with pytest.raises(FewpairError, match=r"did not answer within 0\.05 seconds"):
+        ask(server, "a")
     released.set()
 
 
@@ -211,15 +282,19 @@ def test_requests_at_once_are_limited(server, monkeypatch):
     assert max(most) == 2
 
 
-def test_replies_are_cached_and_failures_are_not(server, monkeypatch, tmp_path):
+def test_only_whole_replies_are_cached_and_only_for_the_model_that_gave_them(server, monkeypatch, tmp_path):
     monkeypatch.setenv("FEWPAIR_LLM_CACHE", str(tmp_path))
-    server.answer = lambda text: completion(text) if text == "a" else (400, {}, {})
-    ask(server, "a", "b")
+    faults = {"b": (400, {}, {}), "c": completion(""), "d": completion("cu", "length")}
+    server.answer = lambda text: faults.get(text) or completion(text)
+    assert [bool(each.fault) for each in ask(server, *"abcd")] == [False, True, True, True]
     server.requests, server.answer = [], completion
-    assert (ask(server, "a", "b"), len(server.requests)) == ([Reply("a"), Reply("b")], 1)
+    assert (ask(server, *"abcd"), len(server.requests)) == (list(map(Reply, "abcd")), 3)
+    monkeypatch.setattr(server, "loaded", "second.gguf")
+    server.answer = lambda text: completion(text.upper())
+    assert ask(server, "a") == [Reply("A")]
 
 
-def test_training_goes_on_when_the_server_is_down(cli, toy, tmp_path, monkeypatch):
+def test_training_fails_when_the_server_is_down_and_keeps_the_counts(cli, toy, tmp_path, monkeypatch):
     monkeypatch.setenv("FEWPAIR_LLM_CACHE", "off")
     monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
     pairs = write_lines(tmp_path / "pairs.tsv", toy.pairs[:40])
@@ -229,8 +304,7 @@ def test_training_goes_on_when_the_server_is_down(cli, toy, tmp_path, monkeypatc
         status, _, err = cli(
             "train", "--pairs", pairs, "--llm", url, "--llm-model", "m", "-o", tmp_path / "m"
         )
-        assert (status, "up to 8 requests" in err, "m added nothing" in err) == (0, True, True)
-        assert "could not be reached" in " ".join(fewpair.load(tmp_path / "m").record["notes"])
+        assert (status, "up to 8 requests" in err, "could not be reached" in err) == (2, True, True)
         status, _, err = cli("translate", tmp_path / "m", "--llm", url, stdin="Na.")
         assert (status, "Nothing is sent" in err) == (0, True)
 

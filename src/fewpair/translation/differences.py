@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import regex
 
+from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.phrase_based.word_aligner import Comparison, Side
 from fewpair.text.protected import find_spans
@@ -19,23 +20,23 @@ _INSIDE_SENTENCE = regex.compile(r"(?<=[\p{L}\p{M}\d][,;]?[ -]\(?)")
 
 
 def differing_numbers(found: Comparison) -> list[str]:
-    """A number that the other side spells out, as the pairs taught, does not differ."""
-    differing: list[str] = []
-    for ours, theirs, links in (
-        (found.source, found.target, found.links),
-        (found.target, found.source, found.links.T),
-    ):
-        left = Counter(theirs.words.keys)
-        for at, key in enumerate(ours.words.keys):
-            if not key[0].isdecimal():
-                continue
-            left[key] -= 1
-            is_spelled = (
-                ours.explained[at] > MIN_EXPLAINED and theirs.words.keys[links[at].argmax()][0].isalpha()
-            )
-            if left[key] < 0 and not is_spelled:
-                differing += ours.words.written([at])
-    return differing
+    return [
+        *unmatched_numbers(found.source, found.target, found.links),
+        *unmatched_numbers(found.target, found.source, found.links.T),
+    ]
+
+
+def unmatched_numbers(ours: Side, theirs: Side, links: Floats) -> list[str]:
+    """A number that the other side spells out, as the pairs taught, is matched."""
+    unmatched, left = [], Counter(theirs.words.keys)
+    for at, key in enumerate(ours.words.keys):
+        if not key[0].isdecimal():
+            continue
+        left[key] -= 1
+        is_spelled = ours.explained[at] > MIN_EXPLAINED and theirs.words.keys[links[at].argmax()][0].isalpha()
+        if left[key] < 0 and not is_spelled:
+            unmatched += ours.words.written([at])
+    return unmatched
 
 
 def differing_spans(found: Comparison, copied: Sequence[str]) -> list[str]:

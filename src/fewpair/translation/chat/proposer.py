@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import Pair, Query, Term
 from fewpair.scoring.protocols import Candidate, parts_of, with_parts
@@ -12,16 +13,15 @@ from fewpair.text.glossary import Glossary
 from fewpair.text.repair import missing_terms
 from fewpair.translation.chat.prompt import Prompter
 from fewpair.translation.chat.replies import ReplyCheck
-from fewpair.translation.chat.server import ChatServer, Reply
+from fewpair.translation.chat.server import OFF, PREFIX, ChatServer, Reply, Settings
 
 NAME, COUNTS = "llm", "counts"
 BY_LLM, MARGIN = f"by_{NAME}", "counts_margin"
-NOT_NAMED = "was not named with --llm"
 
 
 @dataclass(eq=False)
 class ChatProposer:
-    """It is stored with the model's name, and never with a server. Without one, it offers the drafts."""
+    """It is stored with the model's name, and never with a server."""
 
     counts: System
     model: str
@@ -30,18 +30,31 @@ class ChatProposer:
     server: ChatServer | None = field(default=None, init=False)
     glossary: Glossary | None = field(default=None, init=False)
     replies: dict[str, Reply] = field(default_factory=dict, init=False)
-    has_warned: bool = field(default=False, init=False)
+    is_off: bool = field(default=False, init=False)
 
-    def connected(self, server: ChatServer, glossary: Glossary | None = None) -> Self:
+    def connected(self, server: ChatServer | None, glossary: Glossary | None = None) -> Self:
+        """A copy that asks this server. With none, it offers the counts' drafts."""
         copy = replace(self)
-        copy.server, copy.glossary = server, glossary
+        copy.server, copy.glossary, copy.is_off = server, glossary, server is None
         return copy
+
+    def at(self, url: str | None, glossary: Glossary | None = None) -> Self:
+        if not url:
+            raise InputError(
+                f"This model translates with the chat model {self.model}, and no server is named. Give "
+                f"--llm URL or set {PREFIX}URL. In place of an address, '{OFF}' lets the counts answer alone."
+            )
+        return self.connected(None if url == OFF else ChatServer(url, self.model), glossary)
 
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
+        if not (self.server or self.is_off):
+            return self.at(Settings.from_environment().url).propose(queries, count, weights)
         pools = [self._drafts(pool[:count]) for pool in self.counts.search(queries, count)]
-        replies = self._replies(queries, [pool[0].text for pool in pools])
+        if self.server is None:
+            return pools
+        replies = self._replies(self.server, queries, [pool[0].text for pool in pools])
         return list(map(self._with_reply, queries, pools, replies))
 
     def children(self) -> Iterable[object]:
@@ -65,19 +78,14 @@ class ChatProposer:
             for each in pool
         ]
 
-    def _replies(self, queries: Sequence[Query], drafts: Sequence[str]) -> list[Reply]:
-        if self.server is None:
-            if not self.has_warned:
-                log.warning(f"This model was tuned with {self.model}. Without --llm URL, the counts answer.")
-            self.has_warned = True
-            return [Reply(failure=NOT_NAMED)] * len(queries)
+    def _replies(self, server: ChatServer, queries: Sequence[Query], drafts: Sequence[str]) -> list[Reply]:
         # A source is searched without its terms, and perhaps again with them. One request serves both.
         requests = {
             text: self.prompter.request(Query(text, terms or self._terms(text)), draft)
             for (text, terms), draft in zip(queries, drafts, strict=True)
             if text not in self.replies
         }
-        self.replies.update(zip(requests, self.server.ask(list(requests.values())), strict=True))
+        self.replies.update(zip(requests, server.ask(list(requests.values())), strict=True))
         return [self.replies[query.text] for query in queries]
 
     def _terms(self, text: str) -> tuple[Term, ...]:
@@ -85,10 +93,8 @@ class ChatProposer:
 
     def _with_reply(self, query: Query, drafts: list[Candidate], reply: Reply) -> list[Candidate]:
         text = None
-        if reply.failure:
-            fault = f"The chat server {reply.failure}"
-        elif not reply.is_whole:
-            fault = "The chat model's reply was cut off"
+        if reply.fault:
+            fault = reply.fault
         elif (text := self.check.translation_in(reply.text, query.text, drafts[0].text)) is None:
             fault = "The chat model's reply does not explain the source"
         elif missing_terms(query, text):
@@ -104,11 +110,9 @@ class ChatProposer:
 
 def connected(system: System, url: str, glossary: Glossary | None) -> System:
     """A copy of the system that asks the server at `url`."""
-    if not any(parts_of(system, ChatProposer)):
+    if url != OFF and not any(parts_of(system, ChatProposer)):
         log.warning(
             "This model uses no chat model in this direction: it was trained without --llm, or its summary "
             "said that the chat model added nothing. Nothing is sent, and the counts answer."
         )
-    return with_parts(
-        system, ChatProposer, lambda part: part.connected(ChatServer(url, part.model), glossary)
-    )
+    return with_parts(system, ChatProposer, lambda part: part.at(url, glossary))

@@ -2,7 +2,7 @@
 
 No list of refusals could cover every language, and tuned weights may come to trust the model blindly. So a
 reply must first pass a fixed test: by the user's own pairs, its words and its length must explain the source,
-and its letters must be those of the target language.
+its letters must be those of the target language, and it must add no number.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from fewpair.phrase_based.word_aligner import Comparison, WordAligner
 from fewpair.scoring.overlap import METRICS, plain_words
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.sentences import split_sentences
+from fewpair.translation.differences import unmatched_numbers
 
 # Set on the dev pairs of news-de-en and mafand-en-lug, by `benchmarks/large_models.py replies`.
 FALSE_ALARM_RATE = 0.03
@@ -28,7 +29,8 @@ HELD_OUT_STEP, SHORT_TEXT, FEW_WORDS = 5, 40, 4
 WORD_WEIGHT, EXTRA_PART_COST = 1.5, 2.0
 ECHO, UNLIKE = 0.85, 0.7  # chrF against the source, of a reply and of the draft.
 MAX_PARTS = 12
-_THOUGHTS = regex.compile(r"(?s).*</think>|<think>.*|```\w*")
+_FENCE = regex.compile(r"```\w*")
+_CONTROL = regex.compile(r"[\p{Cc}\ufffd]")
 _PART_END = regex.compile(r"(?<=[:：]\**)(?=\s)|(?<=\s)(?=[(\[（]|[-–—] )")
 _WRAPPED = regex.compile(r"(?s)[*_`\p{Quotation_Mark}]+(.+?)[*_`\p{Quotation_Mark}]+")
 _BULLET = regex.compile(r"^(?:[-*•>]|\d[.)]) ")
@@ -81,7 +83,8 @@ class ReplyCheck:
         extra_parts = np.maximum(np.array([runs[text] for text in texts]) - len(_parts(source)), 0)
         best = int(np.argmax(words - odd_length**2 / 2 - EXTRA_PART_COST * extra_parts))
         passes = _evidence(found[best]) >= self.least_evidence and odd_length[best] <= MAX_DEVIATIONS
-        return texts[best] if passes and self._is_in_language(pairs[best]) else None
+        adds_number = bool(unmatched_numbers(found[best].target, found[best].source, found[best].links.T))
+        return texts[best] if passes and not adds_number and self._is_in_language(pairs[best]) else None
 
     def _is_in_language(self, pair: Pair) -> bool:
         """A short text's mean varies more."""
@@ -116,13 +119,15 @@ def _parts(line: str) -> list[str]:
 def _runs(reply: str, source: str) -> dict[str, int]:
     """Each run of parts within a line, with their number. Quotes and bullets that the source lacks go."""
     runs = {}
-    for line in _THOUGHTS.sub("", reply).splitlines()[:MAX_PARTS]:
+    for line in _FENCE.sub("", reply).splitlines()[:MAX_PARTS]:
+        if len(line) > MAX_PARTS * (len(source) + SHORT_TEXT):
+            continue
         parts = _parts(line.strip() if _BULLET.match(source) else _BULLET.sub("", line.strip()))
         bounds = sorted({*range(len(parts) + 1)[: MAX_PARTS // 2], *range(len(parts) + 1)[-MAX_PARTS // 2 :]})
         for start, end in combinations(bounds, 2):
             text = " ".join("".join(parts[start:end]).split())
             if not _WRAPPED.fullmatch(source) and (wrapped := _WRAPPED.fullmatch(text)):
                 text = wrapped[1].strip()
-            if text:
+            if text and set(_CONTROL.findall(text)) <= set(source):
                 runs[text] = end - start
     return runs

@@ -57,7 +57,7 @@ def read_arpa(name: str, lines: Iterable[str], tokeniser: Tokeniser) -> Language
     values = LN10 * np.array(
         [(0, 0), *(entries.get(ngram, (UNLISTED, 0)) for ngram in ngrams[1:])], np.float32
     )
-    model = NgramModel(
+    model = NgramModel.of_nodes(
         order=len(ngrams[-1]),
         context=np.array([node[ngram[:-1]] for ngram in ngrams], np.int32),
         word=np.array([max(node[ngram[-1:]] - 1, 0) for ngram in ngrams], np.int32),

@@ -62,7 +62,7 @@ def estimate_ngrams(sentences: RaggedIds, vocabulary_size: int, order: int) -> N
     def nodes(links: list[Ints]) -> Ints:
         return np.concatenate([[0], *map(np.add, links, first_below)]).astype(np.int32)
 
-    return NgramModel(
+    return NgramModel.of_nodes(
         order=order,
         context=nodes([level.context for level in levels]),
         word=np.concatenate([[0], *(level.word for level in levels)]).astype(np.int32),

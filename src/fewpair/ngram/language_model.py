@@ -41,11 +41,11 @@ class LanguageModel:
 
     def frequencies(self, forms: Sequence[str]) -> Floats:
         """The probability of each form without any context."""
-        return np.exp(self.ngrams.log_probability[1 + self.ids([forms]).ids])
+        return np.exp(self.ngrams.arcs["log_probability"][self.ids([forms]).ids])
 
     @cached_property
     def commonest_words(self) -> list[str]:
-        order = np.argsort(-self.ngrams.log_probability[1 : 1 + len(self.vocabulary)], kind="stable")
+        order = np.argsort(-self.ngrams.arcs["log_probability"][: len(self.vocabulary)], kind="stable")
         return [self.vocabulary.tokens[word] for word in order.tolist() if word >= len(RESERVED)]
 
     def _nearest(self, form: str) -> str:

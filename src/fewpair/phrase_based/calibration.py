@@ -66,7 +66,6 @@ def with_word_biases(system: System, dev: Sequence[Pair]) -> System:
     forms = next(parts_of(system, PhraseProposer)).language_model.tokeniser.forms
     wanted = Counter(form for _, target in dev for form in forms(target))
     outputs, biases = system.best([source for source, _ in dev]), dict[str, float]()
-    system = replace(system, weights=system.weights | {"word_bias": 1.0})
     for _ in range(BIAS_ROUNDS):
         written = Counter(form for output in outputs for form in forms(output))
         for form in written | wanted:

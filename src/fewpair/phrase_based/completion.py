@@ -52,8 +52,7 @@ def _continuations(
         sources = sources.without(_translated(links))
     if not sources.tokens:
         return [""]
-    state = model.ngrams.state_after(model.ids([forms]).ids)
-    (pool,) = proposer.decode(sources, [lambda _: False], count, weights, state)
+    (pool,) = proposer.decode(proposer.options(sources, forms), [lambda _: False], count, weights)
     is_apart = [model.tokeniser.spaced and not _CLOSING.match(each.text) for each in pool]
     return [f" {each.text}" if apart else each.text for each, apart in zip(pool, is_apart, strict=True)]
 
@@ -68,9 +67,10 @@ def _translated(links: Floats) -> Ints:
 
 def _word_ending(proposer: PhraseProposer, weights: Mapping[str, float], sources: Sources, begun: str) -> str:
     """Of the best word that opens so: among this source's translations, or else in the whole language."""
-    options, model = proposer.options(sources, weights), proposer.language_model
+    options, model = proposer.options(sources).weighted(weights), proposer.language_model
     batch = Batch(sources, options, proposer.table, proposer.analyser.tokeniser, model.tokeniser)
-    ranked = np.argsort(-options.lattice.options["estimate"] / np.maximum(options.words.lengths, 1)).tolist()
+    listed = options.lattice.options
+    ranked = np.argsort(-listed["estimate"] / np.maximum(listed["past"] - listed["first"], 1)).tolist()
     offered = (piece for option in ranked for piece in batch.step(option).pieces)
     for word in chain(offered, model.commonest_words):
         if word.lower().startswith(begun.lower()) and MASK not in word:

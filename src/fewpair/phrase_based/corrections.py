@@ -18,23 +18,33 @@ from fewpair.common.compute import Floats
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import LONGEST_PAIR
+from fewpair.phrase_based.decoder.phrases import ExtraOption, Phrases
+from fewpair.phrase_based.decoder.scores import (
+    CACHE,
+    CORRECTED,
+    LETTERS_A_WORD,
+    PhraseCounts,
+    PhraseScore,
+    letter_ngrams,
+    starting_weights,
+    table_columns,
+)
 from fewpair.phrase_based.decoder.sources import Sources
-from fewpair.phrase_based.decoder.spans import Literal, TranslationOptions
-from fewpair.phrase_based.estimation import NGRAMS_A_WORD, letter_ngrams
+from fewpair.phrase_based.decoder.spans import TranslationOptions
 from fewpair.phrase_based.extraction import extract_spans
 from fewpair.phrase_based.online_alignment import PairAlignment, align_pair, opening_of
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.analyser import Analyser
 from fewpair.text.spelling import is_punctuation
 from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import UNKNOWN, Vocabulary
+from fewpair.text.vocabulary import UNKNOWN
 
-WEIGHTS = {"corrections": 1.0, "word_bias": 1.0}
+WEIGHTS = starting_weights(True, [CORRECTED, CACHE])
 # These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.
 LONGEST_PHRASE, MAX_OCCURRENCES = 4, 12
 MIN_PROBABILITY, MIN_LINK_PROBABILITY, UNLINKED_COST = 0.3, 0.2, 3.0
-TABLE_COUNT, COST_OF_A_PHRASE = 1.5, 1.0
-MIN_TO_OVERRULE, MAX_SHARE_UNEXPECTED, FEW_UNEXPECTED = 0.45, 0.3, 3
+TABLE_COUNT = 1.5
+MIN_TO_OVERRIDE, MAX_SHARE_UNEXPECTED, FEW_UNEXPECTED = 0.45, 0.3, 3
 DECAY = 0.8  # Of an occurrence's count, with each later one of its source phrase.
 COMMON = 0.003  # A word of this frequency is taken for a function word.
 CACHE_WEIGHT, CACHE_SHARE, CACHE_PRIOR = 0.7, 0.3, 300
@@ -45,6 +55,16 @@ class Occurrence(NamedTuple):
     links: tuple[int, ...]
     lexical: float
     """The log-probability of its links."""
+
+
+class _Found(NamedTuple):
+    """A translation for a span of the sources."""
+
+    start: int
+    end: int
+    occurrence: Occurrence
+    share: float
+    times: int
 
 
 class Parts(NamedTuple):
@@ -59,7 +79,7 @@ class Parts(NamedTuple):
 class _Index:
     phrases: dict[tuple[str, ...], tuple[Occurrence, ...]] = field(default_factory=dict)
     """By their stems. The newest is first."""
-    rulings: dict[str, str] = field(default_factory=dict)
+    overrides: dict[str, str] = field(default_factory=dict)
     """The word that a stem must now become."""
     words: Counter[str] = field(default_factory=Counter)
 
@@ -68,10 +88,10 @@ class _Index:
         stems: Sequence[str],
         forms: Sequence[str],
         links: Sequence[Sequence[Any]],
-        rulings: dict[str, str],
+        overrides: dict[str, str],
     ) -> None:
         self.words.update(forms)
-        self.rulings |= rulings
+        self.overrides |= overrides
         for (start, end), occurrence in _occurrences(stems, forms, links):
             key = tuple(stems[start:end])
             self.phrases[key] = (occurrence, *self.phrases.get(key, ())[: MAX_OCCURRENCES - 1])
@@ -98,9 +118,9 @@ class Corrections:
             ]
             for ours, theirs in np.argwhere(alignment.probabilities > MIN_PROBABILITY)
         ]
-        pair = [stems, list(forms), links, self._rulings(sources, stems, forms, alignment, parts)]
+        pair = [stems, list(forms), links, self._overrides(sources, stems, forms, alignment, parts)]
         changed, old = Corrections([*self.pairs, pair]), self._index
-        changed._index = _Index(dict(old.phrases), dict(old.rulings), old.words.copy())
+        changed._index = _Index(dict(old.phrases), dict(old.overrides), old.words.copy())
         changed._index.add(*pair)  # type: ignore[arg-type]
         return changed
 
@@ -119,75 +139,60 @@ class Corrections:
     def applied_to(self, found: TranslationOptions, sources: Sources, parts: Parts) -> TranslationOptions:
         stems = [parts.analyser.stem(token.form) for token in sources.tokens]
         is_free = [int(word) not in sources.fixed for word in sources.word_of]
-        rulings = {
+        overrides = {
             at: opening_of(word)
             for at, stem in enumerate(stems)
-            if is_free[at] and (word := self._index.rulings.get(stem))
+            if is_free[at] and (word := self._index.overrides.get(stem))
         }
 
         def obeys(start: int, end: int, forms: Sequence[str]) -> bool:
-            return all(rulings[at] in map(opening_of, forms) for at in range(start, end) if at in rulings)
+            return all(overrides[at] in map(opening_of, forms) for at in range(start, end) if at in overrides)
 
-        kept, ruled = np.ones(len(found.rows), bool), np.array(sorted(rulings), int)
-        for option in np.flatnonzero(
-            np.searchsorted(ruled, found.starts) < np.searchsorted(ruled, found.ends)
-        ):
-            kept[option] = obeys(
-                found.starts[option], found.ends[option], parts.table.row(found.rows[option])[0]
-            )
-        taught = self._literals(sources, stems, is_free, parts.language_model)
-        words = {each.start for each in taught if each.end == each.start + 1}  # These are no longer copied.
-        literals = [each for each in found.literals if each.start not in words] + taught
-        literals = [each for each in literals if obeys(each.start, each.end, each.forms)]
-        # A ruling that came without a phrase of its own must still leave its word an option.
-        for at in rulings.keys() - {each.start for each in literals if each.end == each.start + 1}:
-            forms = (self._index.rulings[stems[at]],)
-            literals.append(Literal(at, at + 1, forms, (1,), forms, {}))
-        return TranslationOptions(found.starts[kept], found.ends[kept], found.rows[kept], literals)
+        kept, overridden = np.ones(len(found.phrases), bool), np.array(sorted(overrides), int)
+        is_touched = np.searchsorted(overridden, found.starts) < np.searchsorted(overridden, found.ends)
+        for option in np.flatnonzero(is_touched):
+            forms, _ = parts.table.row(found.rows[found.phrases[option]])
+            kept[option] = obeys(found.starts[option], found.ends[option], forms)
+        learned = self._options(sources, stems, is_free, parts.table)
+        words = {each.start for each in learned if each.end == each.start + 1}  # These are no longer copied.
+        extras = [each for each in found.extras if each.start not in words] + learned
+        extras = [each for each in extras if obeys(each.start, each.end, each.forms)]
+        # An override that came without a phrase of its own must still leave its word an option.
+        for at in overrides.keys() - {each.start for each in extras if each.end == each.start + 1}:
+            forms = [self._index.overrides[stems[at]]]
+            extras.append(ExtraOption(at, at + 1, forms, (1,), forms, {}))
+        return TranslationOptions(
+            found.starts[kept], found.ends[kept], found.phrases[kept], found.rows, extras
+        )
 
-    def cache_scores(self, words: Vocabulary, model: LanguageModel) -> Floats:
-        """For each of `words`, what the cache adds to its log-probability."""
-        scores, cached = np.zeros(len(words)), list(self._index.words)
-        scores[words.encode([cached]).ids] = self._boosts(cached, model)
-        scores[UNKNOWN] = 0
-        return scores
+    @property
+    def score(self) -> PhraseScore:
+        return CACHE.worked_out_by(self._boosts)
 
-    def _boosts(self, forms: Sequence[str], model: LanguageModel) -> Floats:
-        counts = np.array([self._index.words[form] for form in forms])
-        cache = counts / (self._size + CACHE_PRIOR)
-        return CACHE_WEIGHT * np.log1p(CACHE_SHARE * cache / model.frequencies(forms))  # type: ignore[no-any-return]
+    def _boosts(self, phrases: Phrases) -> Floats:
+        """What the cache adds to the log-probability of each phrase's words."""
+        cache = np.array([self._index.words[form] for form in phrases.forms]) / (self._size + CACHE_PRIOR)
+        usual = phrases.language_model.frequencies(phrases.forms)
+        return phrases.sums(CACHE_WEIGHT * np.log1p(CACHE_SHARE * cache / usual))
 
-    def _literals(
-        self, sources: Sources, stems: Sequence[str], is_free: Sequence[bool], model: LanguageModel
-    ) -> list[Literal]:
-        literals, limits = [], np.repeat(sources.forms.offsets[1:], sources.forms.lengths).tolist()
-        for start, limit in enumerate(limits):
+    def _options(
+        self, sources: Sources, stems: Sequence[str], is_free: Sequence[bool], table: PhraseTable
+    ) -> list[ExtraOption]:
+        found: list[_Found] = []
+        for start, limit in enumerate(np.repeat(sources.forms.offsets[1:], sources.forms.lengths).tolist()):
             for end in range(start + 1, min(start + LONGEST_PHRASE, limit) + 1):
                 if not is_free[end - 1]:
                     break
                 is_known = end == start + 1 and sources.stems[start] != UNKNOWN
-                for each, share, count in self._shares(tuple(stems[start:end]), is_known):
-                    features = {
-                        "direct": log(share),
-                        "channel": log(share),
-                        "word_direct": each.lexical,
-                        "stem_direct": each.lexical,
-                        "word_channel": each.lexical
-                        - UNLINKED_COST * (end - start - reduce(or_, each.links).bit_count()),
-                        "rare": 1 / count,
-                        "unlinked_target": each.links.count(0),
-                        "invented": each.links.count(0),
-                        "consensus": share
-                        * sum(len(letter_ngrams(form)) for form in each.forms)
-                        / NGRAMS_A_WORD,
-                        "corrections": -COST_OF_A_PHRASE,
-                    }
-                    literals.append(Literal(start, end, each.forms, each.links, each.forms, features))
-        words = list({form for each in literals for form in each.forms})
-        boosts = dict(zip(words, self._boosts(words, model).tolist(), strict=True))
+                found += (
+                    _Found(start, end, *each) for each in self._shares(tuple(stems[start:end]), is_known)
+                )
+        columns = table_columns(_counts(found))
+        stored = {name: columns[name].tolist() for name in table.feature_names if name in columns}
+        rows = ({name: column[row] for name, column in stored.items()} for row in range(len(found)))
         return [
-            each._replace(features={**each.features, "word_bias": sum(map(boosts.__getitem__, each.forms))})
-            for each in literals
+            ExtraOption(start, end, each.forms, each.links, each.forms, scores | {CORRECTED.name: -1})
+            for (start, end, each, _, _), scores in zip(found, rows, strict=True)
         ]
 
     def _shares(self, stems: tuple[str, ...], is_known: bool) -> Iterator[tuple[Occurrence, float, int]]:
@@ -199,7 +204,7 @@ class Corrections:
             ages = [age for age, each in enumerate(occurrences) if each.forms == forms]
             yield occurrences[ages[0]], sum(weights[age] for age in ages) / total, len(ages)
 
-    def _rulings(
+    def _overrides(
         self,
         sources: Sources,
         stems: Sequence[str],
@@ -207,12 +212,12 @@ class Corrections:
         alignment: PairAlignment,
         parts: Parts,
     ) -> dict[str, str]:
-        """A difference is surely meant only if the rest is as the model expects. "" lifts a ruling."""
+        """A difference is surely meant only if the rest is as the model expects. "" lifts an override."""
         probabilities = alignment.probabilities
-        is_linked = (probabilities > MIN_TO_OVERRULE) & (probabilities == probabilities.max(axis=0))
+        is_linked = (probabilities > MIN_TO_OVERRIDE) & (probabilities == probabilities.max(axis=0))
         unexpected = np.count_nonzero((alignment.known * is_linked).max(axis=1) < 0.1)
         is_clear = unexpected <= max(FEW_UNEXPECTED, MAX_SHARE_UNEXPECTED * len(stems))
-        frequencies, rulings = parts.language_model.frequencies(forms), {}
+        frequencies, overrides = parts.language_model.frequencies(forms), {}
         for at, stem in enumerate(stems):
             theirs = int(probabilities[at].argmax())
             usual = parts.table.words_for(int(sources.stems[at]))
@@ -232,12 +237,12 @@ class Corrections:
                 and is_new
                 and frequencies[theirs] < COMMON
             ):
-                rulings[stem] = forms[theirs]
-            elif self._index.rulings.get(stem) and opening_of(self._index.rulings[stem]) not in map(
+                overrides[stem] = forms[theirs]
+            elif self._index.overrides.get(stem) and opening_of(self._index.overrides[stem]) not in map(
                 opening_of, forms
             ):
-                rulings[stem] = ""
-        return rulings
+                overrides[stem] = ""
+        return overrides
 
     @cached_property
     def _index(self) -> _Index:
@@ -249,6 +254,32 @@ class Corrections:
     @cached_property
     def _size(self) -> int:
         return self._index.words.total()
+
+
+def _counts(found: Sequence[_Found]) -> PhraseCounts:
+    """What the scores of the table are worked out from."""
+    pairs, none = [each.occurrence for each in found], np.zeros(len(found))
+    share, lexical = np.array([each.share for each in found]), np.array([each.lexical for each in pairs])
+    dropped = [each.end - each.start - reduce(or_, each.occurrence.links).bit_count() for each in found]
+    added = np.array([each.links.count(0) for each in pairs], float)
+    ngrams = [sum(len(letter_ngrams(form)) for form in each.forms) for each in pairs]
+    return PhraseCounts(
+        direct=share,
+        channel=share,
+        occurrences=np.array([each.times for each in found]),
+        is_induced=none,
+        is_listed=none,
+        guess=none,
+        target_length=np.array([len(each.forms) for each in pairs]),
+        consensus=share * ngrams / LETTERS_A_WORD,
+        word_direct=lexical,
+        stem_direct=lexical,
+        word_channel=lexical - UNLINKED_COST * np.array(dropped),
+        unlinked_source=none,
+        unlinked_target=added,
+        lost=none,
+        invented=added,
+    )
 
 
 def _occurrences(

@@ -14,45 +14,55 @@ from fewpair.common.compute import Floats, Ints, ranges
 from fewpair.common.errors import InputError
 from fewpair.phrase_based.alignment import Links
 from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.decoder.scores import LETTERS_A_WORD, PhraseCounts, letter_ngrams, table_columns
 from fewpair.phrase_based.extraction import PhraseOccurrences, find_occurrences
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.reordering import learn_orientations
 from fewpair.phrase_based.table import LONGEST_PHRASE, PhraseTable
-from fewpair.text.tokeniser import GLUE, MASK
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 MAX_TRANSLATIONS = 20
 UNSEEN = 0.5  # A count kept back for translations that were not seen.
-MIN_PROBABILITY_OF_A_HABIT = 0.15  # Of dropping a word, or of writing a word for a punctuation mark.
-NGRAM, NGRAMS_A_WORD = 4, 5
+MIN_PROBABILITY_OF_A_PATTERN = 0.15  # Of dropping a word, or of writing a word for a punctuation mark.
 
 
 class _Rows(NamedTuple):
     keys: Ints
+    direct: Floats
+    entries: Ints
+    """Of each row, a place in the next two."""
     examples: Ints
-    """One occurrence of each."""
-    features: dict[str, Floats]
+    """One occurrence of each entry."""
+    counts: dict[str, np.ndarray]
+    """The fields of `PhraseCounts` that the rows of an entry share."""
 
 
 def learn_phrases(bitext: Bitext, links: Links, dictionary: Dictionary, longest: int) -> PhraseTable:
     seen = find_occurrences(bitext, links, dictionary, longest)
-    keys, examples, features = _rows(seen)
-    is_habit = (features["direct"] > np.log(MIN_PROBABILITY_OF_A_HABIT)) & (features["rare"] < 1)
-    needs_habit = (features["dropped"] > 0) | (seen.is_punctuation[examples] & bitext.of_words)
-    allowed = np.flatnonzero(~needs_habit | is_habit | bitext.of_letters)
+    keys, direct, entries, examples, counts = _rows(seen)
+    is_repeated = counts["is_induced"] | (counts["occurrences"] >= 2)
+    must_be_usual = (counts["target_length"] == 0) | (seen.is_punctuation[examples] & bitext.of_words)
+    is_usual = (direct > MIN_PROBABILITY_OF_A_PATTERN) & is_repeated[entries]
+    allowed = np.flatnonzero(~must_be_usual[entries] | is_usual | bitext.of_letters)
     if not len(allowed):
         raise InputError("No word of the sources could be matched with one of the targets. Check the pairs.")
-    order = allowed[np.lexsort(((-features["direct"] - 0.3 * features["channel"])[allowed], keys[allowed]))]
+    order = allowed[
+        np.lexsort(
+            (-np.log(direct[allowed]) - 0.3 * np.log(counts["channel"])[entries[allowed]], keys[allowed])
+        )
+    ]
     distinct, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
     sizes = np.minimum(sizes, MAX_TRANSLATIONS)
     kept = order[ranges(firsts, sizes)]
+    direct, entries = direct[kept], entries[kept]
 
-    starts, ends = seen.target_span[examples[kept]].T
+    starts, ends = seen.target_span[examples[entries]].T
     at_target = ranges(starts, ends - starts)
     translations = RaggedIds.from_lengths(seen.target_ids[at_target], ends - starts)
-    columns = {name: column[kept] for name, column in features.items()}
-    columns["consensus"] = _consensus(translations, bitext.targets, sizes, np.exp(columns["direct"]))
-    first, past = np.repeat(seen.source_span[examples[kept]], ends - starts, axis=0).T
+    consensus = _consensus(translations, bitext.targets, sizes, direct)
+    shared = {name: column[entries] for name, column in counts.items()}
+    columns = table_columns(PhraseCounts(direct=direct, consensus=consensus, **shared))
+    first, past = np.repeat(seen.source_span[examples[entries]], ends - starts, axis=0).T
     shift = seen.first_link[at_target] - first
     bits = seen.link_bits[at_target] << shift.clip(0, LONGEST_PHRASE) >> (-shift).clip(0, LONGEST_PHRASE)
     return PhraseTable(
@@ -63,16 +73,11 @@ def learn_phrases(bitext: Bitext, links: Links, dictionary: Dictionary, longest:
         distinct,
         np.concatenate([[0], np.cumsum(sizes)]),
         list(columns),
-        np.column_stack(list(columns.values())).astype(np.float32),
+        np.column_stack(list(columns.values())),
         *translations,
         learn_orientations(bitext, links),
         (bits & (1 << past - first) - 1).astype(np.int32),
     )
-
-
-def letter_ngrams(form: str) -> list[str]:
-    word = " " if MASK in form else f" {form.strip(GLUE)} "
-    return [word[start : start + NGRAM] for start in range(max(1, len(word) - NGRAM + 1))]
 
 
 def _consensus(translations: RaggedIds, words: Vocabulary, sizes: Ints, direct: Floats) -> Floats:
@@ -86,7 +91,7 @@ def _consensus(translations: RaggedIds, words: Vocabulary, sizes: Ints, direct: 
     row = np.repeat(np.arange(ngrams.size), ngrams.lengths)
     phrase = np.repeat(np.arange(len(sizes)), sizes)[row]
     _, cell = np.unique((phrase << 32) + ngrams.ids, return_inverse=True)
-    return ngrams.sums(np.minimum(np.bincount(cell, direct[row])[cell], 1)) / NGRAMS_A_WORD
+    return ngrams.sums(np.minimum(np.bincount(cell, direct[row])[cell], 1)) / LETTERS_A_WORD
 
 
 def _rows(seen: PhraseOccurrences) -> _Rows:
@@ -95,28 +100,21 @@ def _rows(seen: PhraseOccurrences) -> _Rows:
     _, target = np.unique(seen.target, return_inverse=True)
     _, examples, entry = np.unique((stem << 32) + target, return_index=True, return_inverse=True)
     count = np.bincount(entry, seen.weight)
-    is_induced = np.bincount(entry, seen.guess == 0) == 0
     guess = np.zeros(len(count))
     np.maximum.at(guess, entry, seen.guess)
     direct = count / (np.bincount(stem, seen.weight)[stem[examples]] + UNSEEN)
     shared = {
-        "channel": np.log(count / (np.bincount(target, seen.weight)[target[examples]] + UNSEEN)),
-        **{
-            name: np.bincount(entry, scores * seen.weight) / count
-            for name, scores in seen.word_scores.items()
-        },
-        "rare": np.where(is_induced, 0, 1 / np.maximum(np.floor(count), 1)),
-        "induced": is_induced.astype(float),
-        "dictionary": guess,
-        "listed": (np.bincount(entry, seen.is_listed) > 0).astype(float),
-        "dropped": (np.diff(seen.target_span[examples])[:, 0] == 0).astype(float),
+        "channel": count / (np.bincount(target, seen.weight)[target[examples]] + UNSEEN),
+        "occurrences": count,
+        "is_induced": np.bincount(entry, seen.guess == 0) == 0,
+        "is_listed": np.bincount(entry, seen.is_listed) > 0,
+        "guess": guess,
+        "target_length": np.diff(seen.target_span[examples])[:, 0],
+        **{name: np.bincount(entry, each * seen.weight) / count for name, each in seen.word_scores.items()},
     }
-
     form_keys, form_entries, form_direct = _form_rows(seen, stem, entry, np.bincount(stem[examples]), direct)
-    entries = np.concatenate([np.arange(len(count)), form_entries])
-    features = {"direct": np.log(np.concatenate([direct, form_direct]))}
-    features |= {name: column[entries] for name, column in shared.items()}
-    return _Rows(np.concatenate([seen.stems[examples], form_keys]), examples[entries], features)
+    keys, entries = np.append(seen.stems[examples], form_keys), np.append(np.arange(len(count)), form_entries)
+    return _Rows(keys, np.append(direct, form_direct), entries, examples, shared)
 
 
 def _form_rows(

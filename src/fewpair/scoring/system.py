@@ -6,12 +6,20 @@ score(y) = w1 log p(y|x) + w2 log p(x|y) + w3 log p(y) + w4 |y| + ...
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 from fewpair.common.types import Pair, Query
 from fewpair.scoring.protocols import Candidate, Proposer, Rescorer
 
 MAX_CANDIDATES = 1000
+
+
+@runtime_checkable
+class NamesItsScores(Protocol):
+    """A proposer that knows which scores it gives, so that a misspelt weight is noticed."""
+
+    @property
+    def score_names(self) -> set[str]: ...
 
 
 @dataclass(eq=False)
@@ -31,6 +39,11 @@ class System:
             and all(map(math.isfinite, self.weights.values()))
         ):
             raise ValueError("the system's parts, pool or weights are out of range")
+        naming = [each.score_names for each in self.proposers.values() if isinstance(each, NamesItsScores)]
+        if len(naming) == len(self.proposers) and (
+            unknown := set(self.weights).difference(self.rescorers, *naming)
+        ):
+            raise ValueError(f"no score is named {', '.join(sorted(unknown))}")
 
     def search(self, queries: Sequence[Query], count: int = 1) -> list[list[Candidate]]:
         """All candidates for each query, best first. They all have the same features."""

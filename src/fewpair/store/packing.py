@@ -39,6 +39,9 @@ def pack(model: object) -> Packed:
                     content[key] = encode(getattr(value, key), f"{name}.{key}")
                 packed.parts[name] = {"kind": kind, "fields": content}
             return {"part": names[id(value)]}
+        if isinstance(value, np.ndarray) and value.dtype.names:
+            packed.arrays[name] = value.view(np.int32)  # Safetensors has no records.
+            return {"records": name, "columns": value.dtype.descr}
         if isinstance(value, np.ndarray):
             packed.arrays[name] = np.asarray(value, order="C")
             return {"array": name}
@@ -73,6 +76,8 @@ def unpack(packed: Packed, convert: Callable[[Stored], None] | None = None) -> o
                 return stored[name]
             case {"array": name}:
                 return packed.arrays[name]
+            case {"records": name, "columns": columns}:
+                return packed.arrays[name].view(list(map(tuple, columns)))
             case {"blob": name}:
                 return packed.blobs[name]
             case {"json": name}:

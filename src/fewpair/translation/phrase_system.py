@@ -12,6 +12,7 @@ from fewpair.phrase_based.alignment import Links, align
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.channel import WordChannel
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.decoder.scores import starting_weights
 from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.training import LearnedNames, Text, learn_names
@@ -32,40 +33,6 @@ MIN_NAMES_AN_ENDING = 5
 FAMILY_LENGTH = 6  # While a dictionary is induced, words that share so many letters pool their contexts.
 WORD_CLASSES = 40
 RESCORED_SPELLINGS = 20
-# The middle of what tuning finds. With few dev pairs, the weights stay near these.
-STARTING_WEIGHTS = {
-    "language_model": 1.0,
-    "direct": 0.4,
-    "channel": 0.45,
-    "word_direct": 0.25,
-    "word_channel": 0.5,
-    "length": 1.3,
-    "rare": -0.2,
-    "dropped": -0.2,
-    "unlinked_source": 0.1,
-    "unlinked_target": 0.2,
-    "dictionary": 0.4,
-    "copied": -1.5,
-    "distortion": 0.3,
-    "entering": 0.3,
-    "leaving": 0.3,
-}
-SENTENCE_WEIGHTS = STARTING_WEIGHTS | {
-    "language_model": 0.85,
-    "direct": 0.35,
-    "channel": 0.3,
-    "word_direct": 0.1,
-    "stem_direct": 0.25,
-    "word_channel": 0.6,
-    "consensus": 1.8,
-    "lost": -0.05,
-    "invented": -0.25,
-    "unknown": -0.2,
-    "length": 2.0,
-    "letters": 0.15,
-    "phrases": 0.1,
-    "distortion": 0.25,
-}
 
 
 @dataclass(frozen=True)
@@ -150,7 +117,7 @@ class SystemBuilder:
             lexicon=list(map(list, data.lexicon)),
             back_translated=list(map(list, design.back_translated)) if data.pairs else [],
         )
-        weights = SENTENCE_WEIGHTS if data.pairs and self.writes_sentences else STARTING_WEIGHTS
+        weights = starting_weights(bool(data.pairs) and self.writes_sentences)
         rescorers = word_rescorers(self.job, self.target)
         return System({PHRASES: proposer}, rescorers, weights, RESCORED_SPELLINGS if rescorers else 1)
 

@@ -1,132 +1,140 @@
-"""Scores the options of a batch of sources for the stack decoder, and reads its paths back as features."""
+"""Scores the options of a batch of sources for the stack decoder, and reads its paths back as scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints
-from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.decoder import spans
-from fewpair.phrase_based.decoder.sources import Sources
-from fewpair.phrase_based.decoder.stack import OPTION, Lattice, rank_options
-from fewpair.phrase_based.table import LONGEST_PHRASE, PhraseTable
-from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import UNKNOWN, RaggedIds
+from fewpair.phrase_based.decoder.phrases import ExtraOption, Phrases
+from fewpair.phrase_based.decoder.scores import (
+    DISTORTION,
+    ENTERING,
+    EXTRA_SCORES,
+    JUMP_SCORES,
+    LEAVING,
+    AutomatonScore,
+    PhraseScore,
+    Reading,
+)
+from fewpair.phrase_based.decoder.spans import orientations, reach
+from fewpair.phrase_based.decoder.stack import Automata, Lattice, WeightedAutomaton, rank_options
+from fewpair.text.vocabulary import RaggedIds
 
 OPTIONS_A_SPAN = 8
-OPTION_FEATURES = ["copied", "unknown", "phrases", "length", "letters", "word_bias", "corrections"]
-PATH_FEATURES = ["distortion", "entering", "leaving", "language_model"]
-LETTERS_A_WORD = 5  # It puts the count of letters on the scale of the count of words.
-
-
-class TargetWords(NamedTuple):
-    """What is known of each target word of the table."""
-
-    model_ids: Ints
-    letters: Floats
-    biases: Floats
-    """What tuning found a word to need, to be used as often as the references use it."""
 
 
 @dataclass(frozen=True)
-class ScoredOptions:
-    """The decoder's lattice, and for each of its options what the decoder does not need."""
+class Options:
+    """All that is known of a batch before there are weights, so that tuning works it out only once."""
 
-    lattice: Lattice
-    rows: Ints
-    """A row of the table, or, counting on from its last, one of the literals."""
-    literals: list[spans.Literal]
-    features: Floats
-    words: RaggedIds
+    phrases: Phrases
+    places: Ints
+    """Rows of start, end and phrase, sorted by span."""
+    names: list[str]
+    columns: Floats
+    """[phrase, name]."""
+    readings: dict[str, Reading]
+    """With a word for each token of the phrases, and a start for each source."""
+    reach: Ints
     orientations: Floats
 
     @classmethod
     def of(
-        cls,
-        sources: Sources,
-        found: spans.TranslationOptions,
-        table: PhraseTable,
-        model: LanguageModel,
-        targets: TargetWords,
-        window: int,
-        weights: Mapping[str, float],
-    ) -> "ScoredOptions":
-        literals = found.literals
-        starts = np.append(found.starts, np.array([each.start for each in literals], np.int64))
-        ends = np.append(found.ends, np.array([each.end for each in literals], np.int64))
-        rows = np.append(found.rows, len(table.features) + np.arange(len(literals)))
-        from_table, written = (
-            table.translations.take(found.rows),
-            model.ids([each.forms for each in literals]),
+        cls, phrases: Phrases, places: Ints, scores: Sequence[PhraseScore | AutomatonScore], window: int
+    ) -> "Options":
+        sources, table, listed = phrases.sources, phrases.table, len(phrases.rows)
+        by_phrase = [each for each in scores if isinstance(each, PhraseScore)]
+        names = [*table.feature_names, *(each.name for each in (*EXTRA_SCORES, *by_phrase))]
+        columns = np.zeros((phrases.tokens.size, len(names)), np.float32)
+        # `take` copies rows several times as fast as an index does.
+        columns[:listed, : len(table.feature_names)] = table.features.take(phrases.rows, axis=0)
+        for score in by_phrase:
+            columns[:, names.index(score.name)] = score.of(phrases)
+        for phrase, extra in enumerate(phrases.extras, listed):
+            for name, value in extra.scores.items():
+                columns[phrase, names.index(name)] = value
+        readings = {}
+        for each in scores:
+            if isinstance(each, AutomatonScore):
+                model, words, starts = each.of(phrases)
+                starts = np.full(sources.forms.size, starts, np.int64)
+                readings[each.name] = Reading(model, words.astype(np.int32)[phrases.tokens.ids], starts)
+        return cls(
+            phrases, places, names, columns, readings, reach(sources, window), orientations(sources, table)
         )
-        words = RaggedIds(targets.model_ids[from_table.ids], from_table.offsets).followed_by(written)
-        literal_ids = np.repeat(-2 - np.arange(len(literals)), written.lengths)
-        outputs = np.concatenate([from_table.ids, literal_ids])
-        features = _features(found, table, targets, from_table, words)
 
-        options = np.zeros(len(rows), OPTION)
-        options["start"], options["end"] = starts, ends
-        options["first"], options["past"] = words.offsets[:-1], words.offsets[1:]
-        names = [*table.feature_names, *OPTION_FEATURES]
-        options["score"] = np.einsum(
-            "of,f", features, np.array([weights.get(name, 0) for name in names], "f4")
+    def weighted(self, weights: Mapping[str, float]) -> "ScoredOptions":
+        """Each phrase is weighed once, however often the batch needs it."""
+        tokens, sources = self.phrases.tokens, self.phrases.sources
+        scores = np.einsum(
+            "pn,n", self.columns, np.array([weights.get(name, 0) for name in self.names], "f4")
         )
-        by_span = np.argsort(starts * (LONGEST_PHRASE + 1) + ends - starts, kind="stable")
-        lm_weight = float(weights.get("language_model", 0))
-        kept = rank_options(options, by_span, words.ids, model.ngrams.automaton, lm_weight, OPTIONS_A_SPAN)
-
-        orientations = spans.orientations(sources, table)
+        automata = tuple(
+            WeightedAutomaton(
+                model.states,
+                model.arcs,
+                model.followers,
+                words,
+                np.asarray(starts),
+                float(weights.get(name, 0)),
+            )
+            for name, (model, words, starts) in self.readings.items()
+        )
+        options, openings = rank_options(self.places, tokens.offsets, scores, automata, OPTIONS_A_SPAN)
         lattice = Lattice(
             sources.forms.offsets,
-            options.take(kept),
-            words.ids,
-            outputs,
-            np.searchsorted(starts[kept], np.arange(len(sources.tokens) + 1)),
-            spans.reach(sources, window),
-            orientations * np.array([[weights.get("entering", 0)], [weights.get("leaving", 0)]], "f4"),
+            options,
+            openings,
+            tokens.ids,
+            np.searchsorted(options["start"], np.arange(len(sources.tokens) + 1, dtype=np.int32)),
+            self.reach,
+            self.orientations * np.array([[weights.get(each.name, 0)] for each in (ENTERING, LEAVING)], "f4"),
+            float(weights.get(DISTORTION.name, 0)),
         )
-        return cls(lattice, rows[kept], literals, features.take(kept, axis=0), words.take(kept), orientations)
+        return ScoredOptions(self, lattice, automata)
 
-    def path_features(self, paths: RaggedIds, owners: Ints, model: LanguageModel) -> Floats:
-        """Columns: the table's features, `OPTION_FEATURES` and `PATH_FEATURES`."""
-        starts, ends = self.lattice.options["start"][paths.ids], self.lattice.options["end"][paths.ids]
-        firsts = paths.offsets[:-1][paths.lengths > 0]
-        lasts = np.roll(ends, 1)
-        lasts[firsts] = self.lattice.offsets[owners[paths.lengths > 0]]
-        kinds = np.select([starts == lasts, starts > lasts], [0, 1], 2)
-        entering, leaving = self.orientations[starts, 0, kinds], self.orientations[lasts - 1, 1, kinds]
+
+@dataclass(frozen=True)
+class ScoredOptions:
+    """The best options of each span under some weights. They are numbered as in the lattice."""
+
+    all: Options
+    lattice: Lattice
+    automata: Automata
+
+    @property
+    def extras(self) -> list[ExtraOption]:
+        return self.all.phrases.extras
+
+    @cached_property
+    def rows(self) -> Ints:
+        """For each option: a row of the table, or, counting on from its last, one of `extras`."""
+        phrases = self.all.phrases
+        rows = np.append(phrases.rows, len(phrases.table.features) + np.arange(len(phrases.extras)))
+        return rows[self.lattice.options["phrase"]]  # type: ignore[no-any-return]
+
+    def scores_of(self, option: int) -> dict[str, float]:
+        """Those that do not depend on the options around it."""
+        row = self.all.columns[self.lattice.options[option]["phrase"]]
+        return dict(zip(self.all.names, row.tolist(), strict=True))
+
+    def path_scores(self, paths: RaggedIds, owners: Ints) -> list[dict[str, float]]:
+        """Every score of each path. `owners` has the source of each."""
+        steps, is_filled = self.lattice.options.take(paths.ids), paths.lengths > 0
+        starts, firsts, lasts = steps["start"], paths.offsets[:-1][is_filled], np.roll(steps["end"], 1)
+        lasts[firsts] = self.lattice.offsets[owners[is_filled]]
+        kinds = (starts != lasts).astype(int) + (starts < lasts)
+        entering, leaving = (
+            self.all.orientations[starts, 0, kinds],
+            self.all.orientations[lasts - 1, 1, kinds],
+        )
         leaving[firsts] = 0
-        steps = np.column_stack([self.features[paths.ids], -np.abs(starts - lasts), entering, leaving])
-        words = self.words.take(paths.ids)
-        lm_scores = model.ngrams.score(RaggedIds(words.ids, words.offsets[paths.offsets]))
-        return np.column_stack([paths.sums(steps), lm_scores])
-
-
-def letters_in(forms: Iterable[str]) -> list[float]:
-    return [1 / LETTERS_A_WORD if MASK in form else len(form.strip(GLUE)) / LETTERS_A_WORD for form in forms]
-
-
-def _features(
-    found: spans.TranslationOptions,
-    table: PhraseTable,
-    targets: TargetWords,
-    from_table: RaggedIds,
-    words: RaggedIds,
-) -> Floats:
-    """[option, feature]: the table's features, and then `OPTION_FEATURES`."""
-    column = {name: index for index, name in enumerate([*table.feature_names, *OPTION_FEATURES])}
-    features, listed = np.zeros((words.size, len(column)), np.float32), len(found.rows)
-    # `take` copies rows several times as fast as an index does.
-    features[:listed, : len(table.feature_names)] = table.features.take(found.rows, axis=0)
-    features[:listed, column["letters"]] = from_table.sums(targets.letters[from_table.ids])
-    features[:listed, column["word_bias"]] = from_table.sums(targets.biases[from_table.ids])
-    features[listed:, column["letters"]] = [sum(letters_in(each.forms)) for each in found.literals]
-    for row, literal in enumerate(found.literals, listed):
-        for name in literal.features.keys() & column.keys():
-            features[row, column[name]] = literal.features[name]
-    features[:, column["unknown"]] = words.sums(words.ids == UNKNOWN)
-    features[:, column["phrases"]] = 1
-    features[:, column["length"]] = words.lengths
-    return features
+        jumps = np.column_stack([-np.abs(starts - lasts), entering, leaving])
+        columns = [paths.sums(self.all.columns.take(steps["phrase"], axis=0)), paths.sums(jumps)]
+        for model, words, states in self.all.readings.values():
+            ids, offsets = RaggedIds(words, self.all.phrases.tokens.offsets).take(steps["phrase"])
+            columns.append(model.score(RaggedIds(ids, offsets[paths.offsets]), np.asarray(states)[owners]))
+        names = [*self.all.names, *(each.name for each in JUMP_SCORES), *self.all.readings]
+        return [dict(zip(names, row, strict=True)) for row in np.column_stack(columns).round(4).tolist()]

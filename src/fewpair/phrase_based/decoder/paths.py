@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import regex
 
 from fewpair.common.types import Pair
-from fewpair.phrase_based.decoder.lattice import OPTION_FEATURES, ScoredOptions
+from fewpair.phrase_based.decoder.lattice import ScoredOptions
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.casing import capitalised
@@ -56,7 +56,7 @@ class Batch:
         if literal < 0:
             pieces, links = self.table.row(row)
         else:
-            pieces, links = self.options.literals[literal].pieces, self.options.literals[literal].links
+            pieces, links = self.options.extras[literal].pieces, self.options.extras[literal].links
         if any(MASK in piece for piece in pieces):
             originals = [token for token in self.sources.tokens[start:end] if MASK in token.form]
             pieces = [_unmasked(piece, originals) for piece in pieces]
@@ -117,9 +117,7 @@ class Path:
         marked: dict[int, str] = {}
         for option in self.options:
             step = self.batch.step(option)
-            features = dict(
-                zip(self.batch.table.feature_names + OPTION_FEATURES, options.features[option], strict=True)
-            )
+            features = options.scores_of(option)
             for at in range(step.start, step.end):
                 word = int(sources.word_of[at])
                 first = self.batch.whole_words[word]

@@ -3,24 +3,29 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
-from fewpair.common.compute import Ints, map_blocks
+from fewpair.common.compute import Floats, Ints, map_blocks
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.alignment import align
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.corrections import Corrections, Parts
-from fewpair.phrase_based.decoder.lattice import (
-    OPTION_FEATURES,
-    PATH_FEATURES,
-    ScoredOptions,
-    TargetWords,
-    letters_in,
-)
+from fewpair.phrase_based.decoder.lattice import Options
 from fewpair.phrase_based.decoder.paths import Batch, LazyAlignment, LazyMarks, Path
+from fewpair.phrase_based.decoder.phrases import Phrases
+from fewpair.phrase_based.decoder.scores import (
+    COPIED,
+    LANGUAGE_MODEL,
+    PHRASE_SCORES,
+    SCORES,
+    WORD_BIAS,
+    AutomatonScore,
+    HasScore,
+    PhraseScore,
+)
 from fewpair.phrase_based.decoder.sources import SourceReader, Sources
 from fewpair.phrase_based.decoder.spans import collect_options
 from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW, Beam, decode
@@ -36,7 +41,6 @@ from fewpair.text.tokeniser import GLUE, MASK, SPACE
 from fewpair.text.vocabulary import RESERVED, RaggedIds
 
 BLOCK = 150
-WIDTH = 7.0  # Of the beam, in nats of the language model. An n-best list gets half as much again.
 WIDEST_BEAM = 10_000
 
 
@@ -56,8 +60,12 @@ class PhraseProposer:
     back_translated: list[list[str]] = field(default_factory=list)
     """These two are in the table as well, and are kept for the same reason."""
     word_biases: dict[str, float] = field(default_factory=dict)
-    """See `TargetWords.biases`."""
+    """What tuning found each word to need, to be used as often as the references use it."""
     corrections: Corrections | None = None
+    models: list[HasScore] = field(default_factory=list)
+    """Parts that each add a score."""
+    width: float = 7.0
+    """Of the beam, in nats of the language model."""
 
     def __post_init__(self) -> None:
         if not (0 <= self.window <= WIDEST_WINDOW and 0 < self.beam <= WIDEST_BEAM):
@@ -66,13 +74,20 @@ class PhraseProposer:
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
-        self.language_model.ngrams.automaton  # noqa: B018 - Built once, before the threads need it.
-
         def block(first: int, past: int) -> list[list[Candidate]]:
             part = queries[first:past]
-            return self.decode(self.read(part), list(map(self._wants_capital, part)), count, weights)
+            return self.decode(
+                self.options(self.read(part)), list(map(self._wants_capital, part)), count, weights
+            )
 
         return [pool for pools in map_blocks(block, len(queries), BLOCK) for pool in pools]
+
+    @property
+    def score_names(self) -> set[str]:
+        return {
+            *self.table.feature_names,
+            *(each.name for each in [*SCORES, *(part.score for part in self.models)]),
+        }
 
     def can_write(self, text: str) -> bool:
         model = self.language_model
@@ -88,43 +103,44 @@ class PhraseProposer:
         corrected = self.corrections or ()
         return SourceReader(self.analyser, self.table, self.names, self.preorderer, corrected).read(queries)
 
-    def options(self, sources: Sources, weights: Mapping[str, float]) -> ScoredOptions:
-        model, targets = self.language_model, self._targets
-        found = collect_options(sources, self.table, model.tokeniser)
+    def options(self, sources: Sources, prefix: Sequence[str] = ()) -> Options:
+        """`prefix` has the forms that the outputs follow."""
+        found = collect_options(sources, self.table, self.language_model.tokeniser)
+        scores: list[PhraseScore | AutomatonScore] = [
+            *PHRASE_SCORES,
+            WORD_BIAS.worked_out_by(self._word_biases),
+            LANGUAGE_MODEL,
+        ]
+        scores += [part.score for part in self.models]
         if self.corrections:
             found = self.corrections.applied_to(found, sources, self.parts)
-        return ScoredOptions.of(sources, found, self.table, model, targets, self.window, weights)
+            scores.append(self.corrections.score)
+        phrases = Phrases.of(sources, self.table, self.language_model, found.rows, found.extras, prefix)
+        return Options.of(phrases, found.places(), scores, self.window)
 
     def decode(
         self,
-        sources: Sources,
+        prepared: Options,
         capitals: Sequence[Callable[[str], bool]],
         count: int,
         weights: Mapping[str, float],
-        state: int | None = None,
     ) -> list[list[Candidate]]:
-        """`capitals` says of each source's outputs if they open with one. `state` is the n-gram model's."""
-        model, options = self.language_model, self.options(sources, weights)
-        lm_weight = float(weights.get("language_model", 0))
-        width = WIDTH * max(lm_weight, 0.1) * (1 if count == 1 else 1.5)
-        beam = Beam(self.beam, width, count, lm_weight, float(weights.get("distortion", 0)))
-        automaton = model.ngrams.automaton if state is None else model.ngrams.automaton._replace(start=state)
-        found, lengths, chosen = decode(options.lattice, automaton, beam)
+        """`capitals` says of each source's outputs if they open with one."""
+        model, sources, options = self.language_model, prepared.phrases.sources, prepared.weighted(weights)
+        beam = Beam(self.beam, self.width * max(float(weights.get(LANGUAGE_MODEL.name, 0)), 0.1), count)
+        found, lengths, chosen = decode(options.lattice, options.automata, beam)
 
         paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
-        features = options.path_features(paths, owners, model).round(4).tolist()
-        names = [*self.table.feature_names, *OPTION_FEATURES, *PATH_FEATURES]
         batch = Batch(sources, options, self.table, self.analyser.tokeniser, model.tokeniser)
         steps, written = chosen.tolist(), self._written(batch, chosen)
         pools: list[dict[str, Candidate]] = [{} for _ in found]
-        for owner, (start, end), row in zip(
-            owners.tolist(), pairwise(paths.offsets.tolist()), features, strict=True
+        for owner, (start, end), scores in zip(
+            owners.tolist(), pairwise(paths.offsets.tolist()), options.path_scores(paths, owners), strict=True
         ):
             text = model.tokeniser.join(filter(None, written[start:end]))
             path = Path(batch, steps[start:end], capitals[owner](text))
             text = capitalised(text) if path.is_capitalised else text
             if text not in pools[owner]:
-                scores = dict(zip(names, row, strict=True))
                 pools[owner][text] = Candidate(text, scores, LazyAlignment(path), LazyMarks(path))
         return [list(pool.values()) for pool in pools]
 
@@ -144,29 +160,23 @@ class PhraseProposer:
         sources, forms = self.read([Query(pair.source)]), self.language_model.tokeniser.forms(pair.target)
         corrections = (self.corrections or Corrections()).with_pair(sources, forms, self.parts)
         changed = replace(self, corrections=corrections)
-        changed._row_text, changed._table_targets = self._row_text, self._table_targets
+        changed._row_text = self._row_text
         return changed
 
     def with_language_model(self, model: LanguageModel) -> "PhraseProposer":
         return replace(self, language_model=model, word_biases={})
 
     def translations_of(self, word: str) -> list[tuple[str, float]]:
-        sources, names = self.read([Query(word)]), [*self.table.feature_names, *OPTION_FEATURES]
-        if not sources.tokens or "direct" not in names:
+        sources = self.read([Query(word)])
+        if not sources.tokens or "direct" not in self.table.feature_names:
             return []
-        options = self.options(sources, {"direct": 1.0})
+        options = self.options(sources).weighted({"direct": 1.0})
         batch = Batch(sources, options, self.table, self.analyser.tokeniser, self.language_model.tokeniser)
         found: dict[str, float] = {}
-        for option, features in enumerate(options.features):
-            step = batch.step(option)
-            if (
-                step.pieces
-                and step.end - step.start == len(sources.tokens)
-                and not features[names.index("copied")]
-            ):
-                found.setdefault(
-                    batch.tokeniser.join(step.pieces), float(np.exp(features[names.index("direct")]))
-                )
+        for option in range(len(options.rows)):
+            step, scores = batch.step(option), options.scores_of(option)
+            if step.pieces and step.end - step.start == len(sources.tokens) and not scores[COPIED.name]:
+                found.setdefault(batch.tokeniser.join(step.pieces), float(np.exp(scores["direct"])))
         return list(found.items())
 
     def word_translations(self, min_probability: float) -> dict[Pair, float]:
@@ -210,20 +220,10 @@ class PhraseProposer:
     def _row_text(self) -> dict[int, str]:
         return {}
 
-    @cached_property
-    def _table_targets(self) -> TargetWords:
-        forms = self.table.targets.tokens
-        biases = np.array([self.word_biases.get(form, 0.0) for form in forms])
-        return TargetWords(self.language_model.ids([forms]).ids, np.array(letters_in(forms)), biases)
-
-    @cached_property
-    def _targets(self) -> TargetWords:
-        targets = self._table_targets
-        if not self.corrections:
-            return targets
-        return targets._replace(
-            biases=targets.biases + self.corrections.cache_scores(self.table.targets, self.language_model)
-        )
+    def _word_biases(self, phrases: Phrases) -> Floats:
+        biases = phrases.sums(list(map(self.word_biases.get, phrases.forms, repeat(0.0))))
+        biases[len(phrases.rows) :] = 0
+        return biases
 
 
 def _shown(marked: str) -> str:

@@ -1,57 +1,59 @@
 """Collects every way to translate each span of some sources: from the table, by copying, or as is fixed."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from fewpair.common.compute import Floats, Ints, ranges
+from fewpair.phrase_based.decoder.phrases import ExtraOption
+from fewpair.phrase_based.decoder.scores import COPIED
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
 from fewpair.text.tokeniser import GLUE, MASK, SPACE, Tokeniser
 from fewpair.text.vocabulary import UNKNOWN
 
 _WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»:;：；*§/\p{{Sm}}]|^\p{{Pd}}+$')
-_COPIED = {"copied": 1.0}
-
-
-class Literal(NamedTuple):
-    """An option that is not in the table."""
-
-    start: int
-    end: int
-    pieces: Sequence[str]
-    """What it writes, with glue marks."""
-    links: Sequence[int]
-    """For each piece, a bit for each source token that it is linked to."""
-    forms: Sequence[str]
-    """For the language model."""
-    features: Mapping[str, float]
 
 
 class TranslationOptions(NamedTuple):
-    """The table's options come first, and then the literals."""
+    """Those of the table, and the extra ones."""
 
     starts: Ints
     ends: Ints
+    phrases: Ints
+    """Places in `rows`."""
     rows: Ints
-    literals: list[Literal]
+    """Each row of the table once, however often it is found."""
+    extras: list[ExtraOption]
+
+    def places(self) -> Ints:
+        """Rows of start, end and phrase, sorted by span. Extra options count on from the last of `rows`."""
+        extras = [(each.start, each.end, phrase) for phrase, each in enumerate(self.extras, len(self.rows))]
+        places = np.vstack([np.column_stack(self[:3]), np.array(extras, np.int64).reshape(-1, 3)])
+        return places.take(np.argsort((places[:, 0] << 32) + places[:, 1], kind="stable"), axis=0)
 
 
 def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) -> TranslationOptions:
+    """A phrase is looked up by its forms, and else by its stems."""
     size = len(sources.tokens)
     first, count = table.find(phrase_keys(sources.forms.ids, table.longest, BY_FORM)[1:, :size])
     first_by_stem, count_by_stem = table.find(phrase_keys(sources.stems, table.longest, BY_STEM)[1:, :size])
     first, count = np.where(count > 0, first, first_by_stem), np.where(count > 0, count, count_by_stem)
-    lengths, starts = np.indices(first.shape)
-    ends = starts + lengths + 1
-    count[ends > np.repeat(sources.forms.offsets[1:], sources.forms.lengths)] = 0
-    copied = _to_copy(sources, table, first[0], count[0]).tolist()
-    literals = [_copy(sources, at, tokeniser) for at in copied]
-    first, count = first.ravel(), count.ravel()
+    copies = [_copy(sources, at, tokeniser) for at in _to_copy(sources, table, first[0], count[0]).tolist()]
+    starts, lengths = np.nonzero(count.T)
+    fits = starts + lengths < np.repeat(sources.forms.offsets[1:], sources.forms.lengths)[starts]
+    starts, lengths = starts[fits], lengths[fits]
+    first, count = first[lengths, starts], count[lengths, starts]
+    distinct, examples, which = np.unique(first, return_index=True, return_inverse=True)
+    sizes = count[examples]
+    phrases = ranges((np.cumsum(sizes) - sizes)[which], count)
     return TranslationOptions(
-        np.repeat(starts, count), np.repeat(ends, count), ranges(first, count), literals
+        np.repeat(starts, count),
+        np.repeat(starts + lengths + 1, count),
+        phrases,
+        ranges(distinct, sizes),
+        copies,
     )
 
 
@@ -76,7 +78,7 @@ def _to_copy(sources: Sources, table: PhraseTable, first: Ints, count: Ints) -> 
     return np.flatnonzero((count == 0) | (rare + induced > 0.5) | sources.is_guessed)
 
 
-def _copy(sources: Sources, at: int, tokeniser: Tokeniser) -> Literal:
+def _copy(sources: Sources, at: int, tokeniser: Tokeniser) -> ExtraOption:
     form, written = sources.tokens[at]
     bare, fixed = form.strip(GLUE), sources.fixed.get(int(sources.word_of[at]))
     if fixed is not None:
@@ -94,4 +96,4 @@ def _copy(sources: Sources, at: int, tokeniser: Tokeniser) -> Literal:
         text, forms = form, [form]
     else:  # A name keeps the capital that it was written with.
         text, forms = form.replace(bare, written), tokeniser.forms(written)
-    return Literal(at, at + 1, (text,), (1,), forms, _COPIED)
+    return ExtraOption(at, at + 1, (text,), (1,), forms, {COPIED.name: 1.0})

@@ -1,10 +1,28 @@
 """Converts format 1's phrase-based parts and n-gram models."""
 
 from collections.abc import Callable
+from dataclasses import fields
 
+from fewpair.store.kinds import class_of
 from fewpair.store.stored import Stored
+
+
+def _ngram(part: Stored) -> None:
+    """It was stored by node, and is now stored as it is searched."""
+    model = class_of("ngram").of_nodes(**part.fields)
+    part.fields = {each.name: getattr(model, each.name) for each in fields(model)}
+
+
+def _system(part: Stored) -> None:
+    """The cache of corrections shared a weight with the word biases."""
+    weights = part.fields.get("weights", {})
+    if "word_bias" in weights:
+        weights["cache"] = weights["word_bias"]
+
 
 CONVERSIONS: dict[str, Callable[[Stored], None]] = {
     "dictionary": lambda part: part.rename("chances", "probabilities"),
+    "ngram": _ngram,
+    "system": _system,
     "salience": lambda part: part.rename("clues", "features"),
 }

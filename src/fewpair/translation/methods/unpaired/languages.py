@@ -9,6 +9,7 @@ from scipy import sparse
 from fewpair.common.progress import task
 from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.decoder.scores import starting_weights
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.induction import grow_dictionary
@@ -21,13 +22,13 @@ from fewpair.text.vocabulary import RESERVED
 from fewpair.translation.back_translation import SyntheticPairs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import PHRASES, STARTING_WEIGHTS, Design, SystemBuilder, learn_analyser
+from fewpair.translation.phrase_system import PHRASES, Design, SystemBuilder, learn_analyser
 from fewpair.translation.record import Record
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
 TURNS, LINES_A_TURN = 6, 5000
 SECONDS_A_TURN = 30
-WORD_BY_WORD = STARTING_WEIGHTS | {
+WORD_BY_WORD = starting_weights(of_sentences=False) | {
     "direct": 1.0,
     "rarity": 0.5,
     "length": 0.0,

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
-from fewpair.corpus import ReadOptions, check_output, read_references
+from fewpair.corpus import ReadOptions, Referenced, Rows, check_output, read_aligned, read_references
 from fewpair.corpus.labelled import read_examples
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 def evaluate(
     model: "PathLike | Translator | Classifier",
     test: PathLike | Iterable[Sequence[str]],
+    target: PathLike | None = None,
     *,
     against: "PathLike | Translator | Classifier | None" = None,
     report: PathLike | None = None,
@@ -38,6 +40,7 @@ def evaluate(
     Args:
         model: A model, or its folder.
         test: A file or rows in memory, each a source with its references, or a text with its label.
+        target: A file or folder that translates the file or folder `test`. They are paired as in training.
         against: Another model of the same kind. The differences from it are tested for significance.
         report: Where to write an HTML page of details.
         reverse: Translate each first reference back, and score it against the source.
@@ -46,7 +49,7 @@ def evaluate(
         encoding: The file's encoding, if it is not found.
         columns: The columns to read, such as "de,en" or "2,3", if they are not found.
     """
-    check_output(report, test, endings=[".html", ".htm"])
+    check_output(report, test, target, endings=[".html", ".htm"])
     given = [model] if against is None else [model, against]
     models: list[Any] = [as_model(each) for each in given]
     if len({isinstance(each, Translator) for each in models}) > 1:
@@ -56,7 +59,12 @@ def evaluate(
         if isinstance(models[0], Translator):
             read_options = ReadOptions(encoding, columns, models[0].source_lang, models[0].target_lang)
             models[0].translate([], reverse=reverse, device=device)  # It stays there.
-            result, page = _of_translators(models, test, read_options, reverse, llm)
+            rows = (
+                read_references(test, read_options) if target is None else _paired(test, target, read_options)
+            )
+            result, page = _of_translators(models, rows, reverse, llm)
+        elif target is not None:
+            raise InputError(f"{name_of(model)} is a classifier. Give it one file, of labelled texts.")
         elif llm or device:
             raise InputError(f"{name_of(model)} is a classifier. --llm and --device are for translators.")
         elif reverse:
@@ -70,16 +78,17 @@ def evaluate(
     return result
 
 
+def _paired(source: Any, target: PathLike, read_options: ReadOptions) -> Rows[Referenced]:
+    rows: Rows[Any] = read_aligned(source, target, read_options)
+    return replace(rows, items=[Referenced(text, (reference,)) for text, reference in rows.items])
+
+
 def _of_translators(
-    models: list[Translator],
-    test: PathLike | Iterable[Any],
-    read_options: ReadOptions,
-    reverse: bool,
-    llm: str | None,
+    models: list[Translator], test: Rows[Referenced], reverse: bool, llm: str | None
 ) -> tuple[Evaluation, Page]:
-    rows = read_references(test, read_options).items
+    rows = test.items
     rival = Trial.run(models[1], rows, reverse) if len(models) > 1 else None
-    page = TranslatorPage(Trial.run(models[0], rows, reverse, llm), rival)
+    page = TranslatorPage(replace(Trial.run(models[0], rows, reverse, llm), keys=test.keys), rival)
     scores = page.trial.scores.items()
     values = {name: each.value for name, each in scores}
     intervals = {name: (each.low, each.high) for name, each in scores}

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from fewpair import store
+from fewpair.api.replacing import refuse_to_train_over
 from fewpair.api.train import PairData, TextData
 from fewpair.classification.estimator import Classifier, as_estimator
 from fewpair.classification.options import ClassifierOptions
@@ -26,6 +27,7 @@ def train_classifier(
     unlabelled: TextData | None = None,
     dev: PairData | None = None,
     output: PathLike | None = None,
+    overwrite: bool = False,
     threads: int | None = None,
     encoding: str | None = None,
     columns: Columns | None = None,
@@ -39,6 +41,7 @@ def train_classifier(
         unlabelled: Texts of the same classes: a file, a list of files, or a list of texts.
         dev: Labelled texts that take the place of cross-validation.
         output: A folder to save the model in.
+        overwrite: Save in `output` even if it holds corrections or a trained network.
         threads: How many cores to use. The default is all.
         encoding: The files' encoding, if it is not found.
         columns: The columns of text and label, by name or number, if they are not found.
@@ -48,7 +51,9 @@ def train_classifier(
     if labelled is None and not chosen.classes:
         raise InputError("There is nothing to learn from. Give a file of labelled texts, or --classes FILE.")
     of_text = ReadOptions(encoding, read_options.named_columns[:1], answers=True)
-    with store.claim(output) if output else nullcontext(), using_threads(threads):
+    with store.claim(output) if output else nullcontext() as folder, using_threads(threads):
+        if folder and not overwrite:
+            refuse_to_train_over(folder)
         sheets, dev_sheets = (
             [] if data is None else [read_examples(data, read_options, chosen.multi_label, chosen.classes)]
             for data in (labelled, dev)

@@ -27,9 +27,8 @@ from fewpair.corpus import (
     open_document,
     read_terms,
 )
-from fewpair.corpus.documents import TableWithBlanks
+from fewpair.corpus.documents import TableWithBlanks, check_language
 from fewpair.corpus.folders import files_to_translate
-from fewpair.corpus.languages import likeness
 from fewpair.corpus.output import Answer, kind_of_output, write_answers, write_filled
 from fewpair.corpus.streams import Input
 from fewpair.text.glossary import Glossary
@@ -191,7 +190,7 @@ class _Job:
             raise InputError(
                 f"An entry of {document.name} holds one translation. Leave out --nbest, or add --json."
             )
-        _check_language(document, self.read_options)
+        check_language(document, *self.read_options.languages)
         content, failed = document.filled(
             [text for batch in self._mapped(self._checked, document) for text in batch]
         )
@@ -239,13 +238,6 @@ class _Job:
             each.text if "memory" in each.scores or keeps_spans(text, each.text, self.protected) else ""
             for text, each in zip(texts, self._translated(texts), strict=True)
         ]
-
-
-def _check_language(document: Segmented, read_options: ReadOptions) -> None:
-    name, wanted, written = document.name, document.parsed.languages[1], read_options.target_lang
-    if wanted and written and not likeness(wanted, written):
-        hint = " Did you mean --reverse?" if likeness(wanted, read_options.source_lang) else ""
-        log.warning("%s asks for %s, and the model writes %s.%s", name, wanted, written, hint)
 
 
 def _answer(translation: Translation, nbest: int, as_json: bool) -> Answer:

@@ -14,6 +14,10 @@ from fewpair.common.files import write_lines, writing
 def evaluate(
     model: flags.Model,
     test: Annotated[Path, Argument(metavar="TEST", help="Sources with references, or labelled texts.")],
+    target: Annotated[
+        Path | None,
+        Argument(metavar="[TARGET]", help="The file or folder that translates TEST, if it is apart."),
+    ] = None,
     against: Annotated[
         Path | None, Option(metavar="MODEL", help="Compare with this model, and test the difference.")
     ] = None,
@@ -34,6 +38,7 @@ def evaluate(
         result = evaluate(
             model,
             test,
+            target,
             against=against,
             report=report,
             reverse=reverse,

@@ -13,6 +13,10 @@ Columns = Annotated[
 ]
 From = Annotated[str | None, Option("--from", metavar="NAME", help="The domain or language of the input.")]
 To = Annotated[str | None, Option("--to", metavar="NAME", help="The domain or language of the output.")]
+PairFiles = Annotated[
+    list[str] | None,
+    Option(metavar="SRC TGT", help="Two files or folders that translate each other. Repeatable."),
+]
 Reverse = Annotated[bool, Option("--reverse", help="From the target language to the source language.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output, even if it holds earlier work.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -42,10 +42,7 @@ class TrainCommand(TyperCommand):
 def train(
     output: flags.OutputModel,
     pairs: Annotated[Files, Option(metavar="FILE", help="Sources with their targets. Repeatable.")] = None,
-    pair_files: Annotated[
-        list[str] | None,
-        Option(metavar="SRC TGT", help="Two files or folders that translate each other. Repeatable."),
-    ] = None,
+    pair_files: flags.PairFiles = None,
     source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
     target_text: Annotated[Files, Option(metavar="FILE", help="Unpaired target text. Repeatable.")] = None,
     domain: Annotated[
@@ -115,9 +112,6 @@ def train(
     import fewpair
     from fewpair.common import distributed
 
-    aligned = pair_files or []
-    if len(aligned) % 2:
-        raise InputError("--pair-files takes two files: the sources, then the targets.")
     options: dict[str, Any] = {
         "method": method,
         "unit": unit,
@@ -142,7 +136,7 @@ def train(
     }
     model = fewpair.train(
         pairs,
-        pair_files=zip(aligned[::2], aligned[1::2], strict=True),
+        pair_files=in_twos(pair_files),
         source_text=source_text,
         target_text=target_text,
         domains=_domains(domain or []),
@@ -157,6 +151,13 @@ def train(
     )
     if not distributed.is_follower():
         tell_summary(model.describe(), output)
+
+
+def in_twos(pair_files: list[str] | None) -> list[tuple[str, str]]:
+    names = pair_files or []
+    if len(names) % 2:
+        raise InputError("--pair-files takes two files: the sources, then the targets.")
+    return list(zip(names[::2], names[1::2], strict=True))
 
 
 def _domains(flags: list[str]) -> dict[str, list[Path]]:

@@ -7,7 +7,7 @@ from typer import Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.cli.train import dev_text
+from fewpair.cli.train import dev_text, in_twos
 from fewpair.common.progress import amount
 
 Files = list[Path] | None
@@ -17,6 +17,10 @@ def update(
     model: flags.Model,
     output: flags.OutputModel,
     pairs: Annotated[Files, Option(metavar="FILE", help="Corrections or new pairs. Repeatable.")] = None,
+    pair_files: flags.PairFiles = None,
+    lexicon: Annotated[
+        Files, Option(metavar="FILE", help="A word list, such as that of suggest --words. Repeatable.")
+    ] = None,
     target_text: Annotated[
         Files, Option(metavar="FILE", help="Text for a new language model. Repeatable.")
     ] = None,
@@ -26,31 +30,34 @@ def update(
     labelled: Annotated[
         Files, Option(metavar="FILE", help="For a classifier: labels of old or new classes. Repeatable.")
     ] = None,
+    overwrite: flags.Overwrite = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
-    """Give a finished model new pairs, a new language model or new classes, without its old data."""
+    """Give a finished model new pairs or words, a new language model or new classes, without its old data."""
     import fewpair
 
-    loaded = fewpair.load(model)
-    old = loaded.describe()
     new = fewpair.update(
-        loaded,
+        model,
         pairs=pairs or None,
+        pair_files=in_twos(pair_files),
+        lexicon=lexicon or None,
         target_text=target_text or None,
         language_model=language_model,
         labelled=labelled or None,
         output=output,
+        overwrite=overwrite,
         threads=threads,
         encoding=encoding,
         columns=columns,
     ).describe()
+    change = new["updates"][-1]
     tell(f"Saved {output}.")
-    if added := [label for label in new.get("labels", ()) if label not in old["labels"]]:
-        tell(f"  Added {', '.join(added)}.")
-    if pairs:
-        used = sum(each["used"] for each in new["updates"][-1]["pairs"])
-        tell(f"  Took in {amount(used, 'pair')}.")
-    if new.get("dev") is not old.get("dev"):
-        tell(f"  With the new language model: {dev_text(new['dev'])}, from {old['dev']['score']:.1f}.")
+    if change.get("added"):
+        tell(f"  Added {', '.join(change['added'])}.")
+    for role, unit in ("pairs", "pair"), ("lexicon", "word"):
+        if role in change:
+            tell(f"  Took in {amount(sum(each['used'] for each in change[role]), unit)}.")
+    if "dev_score_before" in change:
+        tell(f"  With the new language model: {dev_text(new['dev'])}, from {change['dev_score_before']:.1f}.")

@@ -15,6 +15,7 @@ from fewpair.common.files import write_lines
 from fewpair.common.progress import log
 from fewpair.corpus import formats, limits
 from fewpair.corpus.formats import delimited, records
+from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import ReadOptions, Value, clean
 from fewpair.corpus.segments import Draft, Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -51,6 +52,11 @@ class Document:
         """A name for each text, which no other has and which stays when the file is read again."""
         return [f"line {number}" for number in range(1, len(self.texts) + 1)]
 
+    @property
+    def has_keys(self) -> bool:
+        """Whether its keys are names, which stay when other texts are added, and not places."""
+        return False
+
     def accepts(self, index: int, translation: str) -> bool:
         """Whether a translation can take the place of a text."""
         return True
@@ -86,6 +92,10 @@ class Segmented(Document):
             seen[segment.key] += 1
             keys.append(segment.key if seen[segment.key] == 1 else f"{segment.key} ({seen[segment.key]})")
         return keys
+
+    @property
+    def has_keys(self) -> bool:
+        return not self.parsed.pairs_by_position and self.format != "subtitles"
 
     def accepts(self, index: int, translation: str) -> bool:
         return self.segments[index].accepts(translation)
@@ -256,6 +266,14 @@ def document_of(source: Source, read_options: ReadOptions, segmented: bool = Tru
         return Catalogue(source.name, [each.text for each in parsed.segments], form, parsed, parsed.segments)
     segments = [each for each in parsed.segments if each.has_words]
     return Segmented(source.name, [each.text for each in segments], form, parsed, segments)
+
+
+def check_language(document: Document, source_lang: str | None, target_lang: str | None) -> None:
+    """Refuse a catalogue that asks for another language than the one that would be written."""
+    asked = document.parsed.languages[1] if isinstance(document, Catalogue) else None
+    if asked and language_of(target_lang) and not likeness(asked, target_lang):
+        mend = "Pass --reverse" if likeness(asked, source_lang) else f"Use a model that writes {asked}"
+        raise InputError(f"{document.name} asks for {asked}, and the model writes {target_lang}. {mend}.")
 
 
 def _format_of(source: Source, read_options: ReadOptions, segmented: bool) -> formats.Format | None:

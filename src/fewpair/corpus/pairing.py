@@ -4,13 +4,14 @@ Lines pair by number, app strings by key, scripture by verse, subtitles by cue, 
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from pathlib import Path
 
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
+from fewpair.corpus.drafts import unedited
 from fewpair.corpus.rows import ReadOptions, Rows, clean
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -53,8 +54,11 @@ def _pair(source: Source, target: Source, keep_blank: bool) -> Rows[Cells]:
     if forms[0] and forms[1]:
         ours, theirs = formats.parse(source, forms[0]), formats.parse(target, forms[1])
         rows.understood = {"format": forms[0]}
-        by_position = ours.pairs_by_position or theirs.pairs_by_position
-        (_by_position if by_position else _by_unit)(ours, theirs, rows)
+        if ours.pairs_by_position or theirs.pairs_by_position:
+            _by_position(ours, theirs, rows)
+        else:
+            # Blank sides are kept for checking, and so are drafts. Nothing learns from them.
+            pair_by_unit(ours, theirs, rows, set() if keep_blank else unedited(ours) | unedited(theirs))
     elif any(forms):
         raise InputError(
             f"{rows.name} are in different formats, so their texts cannot be paired. Convert one."
@@ -100,23 +104,27 @@ def _by_position(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
         rows.add((first.plain, second.plain), ours.line_of(first.runs[0].start))
 
 
-def _by_unit(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
+def pair_by_unit(ours: Parsed, theirs: Parsed, rows: Rows[Cells], drafts: Set[Segment]) -> None:
+    """Add the pairs to `rows`, but for those that hold one of the `drafts`."""
     units = [ours.units(theirs), theirs.units(ours)]
     for group in _groups([*units[0], *units[1]]):
         left = [ours.segments[index] for index in group if index < len(units[0])]
         right = [theirs.segments[index - len(units[0])] for index in group if index >= len(units[0])]
         first, cells = [*left, *right][0], (_joined(left), _joined(right))
         line = (ours if left else theirs).line_of(first.runs[0].start)
+        key = [*right, *left][0].key
         if first.units is not None and not first.units:
-            rows.drop("it is a heading or a note, and no verse", line)
+            rows.drop("it is a heading or a note, and no verse", key)
         elif not (left and right):
-            rows.drop(NO_PARTNER, line)
+            rows.drop(NO_PARTNER, f"{key}, which {(theirs if left else ours).source.name} lacks")
         elif not all(cells):
-            rows.drop(BLANK_SIDE, line)
+            rows.drop(BLANK_SIDE, key)
+        elif not drafts.isdisjoint([*left, *right]):
+            rows.drop("it is a draft that nobody has edited", key)
         elif first.units is None and cells[0] == cells[1] and " " in cells[0]:
-            rows.drop("the entry is not translated", line)
+            rows.drop("the entry is not translated", key)
         else:
-            rows.add(cells, line)
+            rows.add(cells, line, key)
 
 
 def _groups(units: list[Sequence[Hashable]]) -> Iterable[list[int]]:

@@ -16,6 +16,7 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import formats, sources
+from fewpair.corpus.drafts import unedited
 from fewpair.corpus.folders import read_folder
 from fewpair.corpus.formats import records
 from fewpair.corpus.formats.records import grid_in_memory
@@ -116,9 +117,13 @@ def _may_be_a_table(source: sources.Source, form: formats.Format) -> bool:
 def _segments(source: sources.Source, form: formats.Format) -> Rows[Cells]:
     parsed = formats.parse(source, form)
     rows: Rows[Cells] = Rows(source.name, understood={"format": form})
+    drafts = unedited(parsed)
     for segment in parsed.segments:
-        if segment.has_words:
-            rows.add((segment.plain,), parsed.line_of(segment.runs[0].start))
+        if segment in drafts:
+            rows.drop("it is a draft that nobody has edited", segment.key)
+        elif segment.has_words:
+            key = None if parsed.pairs_by_position else segment.key
+            rows.add((segment.plain,), parsed.line_of(segment.runs[0].start), key)
     return rows
 
 

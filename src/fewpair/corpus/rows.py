@@ -99,17 +99,20 @@ class Rows(Generic[Item]):
     """Those of source and target, where the file names them."""
     first_dropped: dict[str, str] = field(default_factory=dict)
     """The place of the first row that was left out, for each reason."""
+    keys: list[str] = field(default_factory=list)
+    """The verse or key of each item, if the files have such."""
 
     def place_of(self, index: int) -> int | str:
         return f"{self.origins[index]}:{self.lines[index]}" if self.origins else self.lines[index]
 
-    def add(self, item: Item, line: int) -> None:
+    def add(self, item: Item, line: int, key: str | None = None) -> None:
+        self.keys += [] if key is None else [key]
         self.items.append(item)
         self.lines.append(line)
 
-    def drop(self, reason: str, line: int) -> None:
+    def drop(self, reason: str, place: int | str) -> None:
         self.dropped[reason] += 1
-        self.first_dropped.setdefault(reason, f"line {line}")
+        self.first_dropped.setdefault(reason, place if isinstance(place, str) else f"line {place}")
 
 
 class Labelled(NamedTuple):

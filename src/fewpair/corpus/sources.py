@@ -24,7 +24,10 @@ from fewpair.corpus.rows import Languages
 
 STANDARD_INPUT = "-"
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
-_NOT_DATA = re.compile(r"[.~].*|__MACOSX|Thumbs\.db|desktop\.ini|(README|LICEN[CS]E|COPYING)(\..*)?", re.I)
+DRAFTS_SUFFIX = ".drafts.tsv"
+_NOT_DATA = re.compile(
+    r"[.~].*|__MACOSX|Thumbs\.db|desktop\.ini|(README|LICEN[CS]E|COPYING)(\..*)?|.*\.drafts\.tsv", re.I
+)
 
 
 @dataclass

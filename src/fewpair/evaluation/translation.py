@@ -25,6 +25,8 @@ class Trial:
     rows: Sequence[Referenced]
     """In the direction that was tested."""
     outputs: list[Translation]
+    keys: Sequence[str] = ()
+    """The verse or key of each row, if the test has such."""
 
     @classmethod
     def run(

@@ -10,7 +10,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.settings import fill
 from fewpair.common.types import BACKWARD, FORWARD, DomainPair, Pair
-from fewpair.corpus import sources
+from fewpair.corpus import ReadOptions, sources
 from fewpair.ngram.arpa import read_arpa
 from fewpair.ngram.language_model import LanguageModel, SearchesWithLanguageModel
 from fewpair.phrase_based.corrections import WEIGHTS as CORRECTION_WEIGHTS
@@ -43,6 +43,7 @@ def updated(
     incremental: bool | None,
 ) -> Translator:
     change: dict[str, Any] = dict(inputs.accounts)
+    dev = model.record.get("dev")
     if inputs.target_text:
         model = use_text(model, inputs.target_text)
     if language_model and _is_arpa(Path(language_model)):
@@ -51,9 +52,18 @@ def updated(
     elif language_model:
         model = use_pretrained(model, language_model)
         change["pretrained"] = model.record["pretrained"]
+    if dev and model.record["dev"] is not dev:
+        change["dev_score_before"] = dev["score"]
     if inputs.pairs or inputs.lexicon:
         model = add_pairs(model, inputs.pairs, incremental, inputs.lexicon)
     return replace(model, record=model.record | {"updates": [*model.record.get("updates", ()), change]})
+
+
+def lexicon_inputs(model: Translator, inputs: Inputs, lexicon: Any, read_options: ReadOptions) -> Inputs:
+    """`inputs` with the word lists. The model's own pairs tell which way round those run."""
+    with_pairs = replace(inputs, pairs=[*inputs.pairs, *(Pair(*pair) for pair in model.pairs)])
+    with_pairs.read_lexicons(lexicon, read_options)
+    return replace(with_pairs, pairs=inputs.pairs)
 
 
 def with_updates_of(earlier: Translator, model: Translator) -> Translator:

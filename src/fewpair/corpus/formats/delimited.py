@@ -81,9 +81,11 @@ def fill_cells(source: Source, grid: Grid, column: int, texts: Mapping[int, str]
 
 def new_table(rows: Iterable[Sequence[str | float]], separator: str) -> bytes:
     """Quoted as spreadsheets do it. Excel reads CSV as UTF-8 only after a byte-order mark."""
-    text = "".join(
-        separator.join(_cell(defused(value), separator, True) for value in row) + "\n" for row in rows
-    )
+    table = [list(map(defused, row)) for row in rows]
+    # Among bare cells, one with a tab and a line break would read as two rows with stray quotes.
+    quotes_all = separator == "\t" and any("\t" in cell and "\n" in cell for row in table for cell in row)
+    written = _quoted if quotes_all else lambda cell: _cell(cell, separator, True)
+    text = "".join(separator.join(map(written, row)) + "\n" for row in table)
     return text.encode("utf-8-sig" if separator == "," and not text.isascii() else "utf-8")
 
 
@@ -102,7 +104,11 @@ def _as_written(rows: list[list[str]], source: Source) -> list[list[str]]:
 def _cell(text: str, separator: str, quoted: bool) -> str:
     if not quoted:
         return re.sub(f"[\r\n]+|{re.escape(separator)}", " ", text)
-    return '"' + text.replace('"', '""') + '"' if set(text) & {separator, '"', "\r", "\n"} else text
+    return _quoted(text) if set(text) & {separator, '"', "\r", "\n"} else text
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _split(lines: list[str], separator: str, quoted: bool) -> tuple[list[list[str]], list[int]]:
@@ -177,7 +183,7 @@ def _uses_quoting(lines: list[str], separator: str, from_windows: bool) -> bool:
         elif match[2].strip():
             bare.append(match[2])
     if any("\n" in cell and separator in cell for cell in quoted):
-        return False
+        return not bare and len(quoted) > 2
     if not any(re.search(r"[^\W\d]", cell) for cell in bare):
         return True
     needs = f'["\n]|{re.escape(separator)}'

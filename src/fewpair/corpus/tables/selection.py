@@ -117,6 +117,8 @@ def join(name: str, parts: list[Rows[Cells]]) -> Rows[Cells]:
     for part in parts:
         whole.items += part.items
         whole.lines += part.lines
+        if any(each.keys for each in parts):
+            whole.keys += part.keys or [f"line {line}" for line in part.lines]
         whole.origins += part.origins or [part.name] * len(part.items)
         whole.dropped += part.dropped
         whole.languages = whole.languages if any(whole.languages) else part.languages

@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 
 from fewpair.common.errors import InputError
-from fewpair.corpus import ReadOptions, Segmented, limits, open_document
+from fewpair.corpus import ReadOptions, Segmented, limits
+from fewpair.corpus import open_document as opened
+from fewpair.corpus.formats.fieldwork.books import DRAFT_REMARK
 from fewpair.corpus.output import kind_of_output
 
 DOCUMENTS = Path(__file__).parent / "documents"
 TEXTS = {
     "book.usfm": [
-        *("The King", "The first book", "The king goes to the city"),
+        *("The King", "The first book", "The king goes to the city", "Mark"),
         *("The king went<g1/> to the city.", "Or", "the house", "of the king"),
         *("The people saw the <g1>Lord</g1>.", "The land is <g1>good</g1>,", "and the water is good."),
         *("The man said, <g1>“Go to the <g2>house</g2>.”</g1>", "She ate\xa0bread.", "The tree"),
@@ -65,6 +67,11 @@ WORDS = ["wört", "字", "🙂", "l'eau", '"so"', "a&b", "x: y", "#1", "1.", "-"
 SYNTAX = ["<i>", "*", "_a_", "`", "[x](y)", "|", "\\", "{", "}", "&amp;", "]]>", "~"]
 
 
+def open_document(path, read_options=None):
+    """From English into English, so that no declared language or plural form changes."""
+    return opened(path, read_options or ReadOptions(source_lang="en", target_lang="en"))
+
+
 def sample(name):
     return (DOCUMENTS / name).read_text(encoding="utf-8")
 
@@ -102,7 +109,9 @@ def test_any_words_go_in_as_text_and_leave_all_else_as_it_was(name, write):
         assert again.parsed.skeleton() == document.parsed.skeleton()
         assert again.filled(again.texts).content == content
         if not is_subtitles:  # There, new punctuation may group the cues otherwise.
-            assert again.texts == translations
+            read_back = dict(zip(again.keys, again.texts, strict=True))
+            written = zip(document.keys, translations, strict=True)
+            assert all(read_back[key] == text for key, text in written if not key.endswith("\\r"))
 
 
 def test_a_file_with_upper_case_words_differs_in_nothing_else(write):
@@ -113,7 +122,7 @@ def test_a_file_with_upper_case_words_differs_in_nothing_else(write):
             re.sub(r"<[^>]+>|\{[^}]+\}|(\w)", lambda m: m[1].upper() if m[1] else m[0], each)
             for each in document.texts
         ]
-        result = document.with_translations(shouted).decode()
+        result = document.with_translations(shouted).decode().replace(f"\n{DRAFT_REMARK}", "")
         assert (result != text, result.lower()) == (True, text.lower())
 
 
@@ -203,14 +212,6 @@ def test_a_pause_or_a_new_speaker_ends_a_sentence(write):
         "BEN: wait",
         "[door]",
     ]
-
-
-def test_tags_on_every_word_of_a_book_are_left_out_of_its_draft(write):
-    words = " ".join(rf'\w word|strong="H{n}"\w*' for n in range(120))
-    document = open_document(write("a.usfm", f"\\id GEN\n\\c 1\n\\p\n\\v 1 {words}.\n"))
-    assert document.texts == [" ".join(["word"] * 120) + "."]
-    assert document.with_translations(["Wort."]) == b"\\id GEN\n\\c 1\n\\p\n\\v 1 Wort.\n"
-    assert "no such tags" in document.parsed.notes[0]
 
 
 @pytest.mark.parametrize(

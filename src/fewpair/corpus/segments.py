@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -181,7 +181,7 @@ class Parsed:
     source: Source
     segments: list[Segment]
     languages: Languages = (None, None)
-    """Those of source and target, where a bilingual file declares them."""
+    """Those of source and target, where the file declares them. A file of one language has no target."""
     notes: list[str] = field(default_factory=list)
     """What the user should know about the translated file."""
     pairs_by_position: bool = False
@@ -200,17 +200,26 @@ class Parsed:
         return (move for draft in drafts for move in draft.segment.moves(draft.text))
 
     def written(self, drafts: Sequence[Draft]) -> str:
-        """The file's text with the drafts in it. New lines end as the old ones do."""
+        """The file's text with the drafts in it."""
+        return self.edited(self.edits(drafts), self.moves(drafts))
+
+    def edited(self, edits: Iterable[Edit], moves: Iterable[Move] = ()) -> str:
+        """New lines end as the old ones do."""
         end = "\r\n" if "\r\n" in self.text else line_end(self.text)
-        edits = (edit._replace(text=re.sub("\r?\n", end, edit.text)) for edit in self.edits(drafts))
-        return spliced(self.text, edits, self.moves(drafts))
+        return spliced(self.text, (Edit(*edit[:2], re.sub("\r?\n", end, edit.text)) for edit in edits), moves)
+
+    def localising(self, language: str) -> Iterable[Edit]:
+        """What changes in a draft besides its texts: the language that it declares, and its plural forms."""
+        return ()
 
     def encoded(self, text: str) -> bytes:
         return self.source.decoded.encode(text)
 
     def as_source(self, text: str) -> Source:
-        """A written text, to be parsed again."""
-        return Source(self.source.name, text.encode(), self.source.suffix, "utf-8", self.source.languages)
+        """A written text, to be parsed again. It keeps the file's encoding."""
+        source = replace(self.source, content=text.encode())
+        source.decoded = self.source.decoded._replace(text=text)
+        return source
 
     def skeleton(self) -> object:
         """What translating must not change: all but the segments' text, the white space and tags' order."""

@@ -12,7 +12,10 @@ from types import ModuleType
 
 from fewpair.common.errors import InputError, require_extra
 from fewpair.corpus import limits
+from fewpair.corpus.formats.entries import Keyed
 from fewpair.corpus.formats.records import strict_json
+from fewpair.corpus.formats.strings.plurals import with_icu_forms
+from fewpair.corpus.languages import standard_tag
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.segments import Parsed
 from fewpair.corpus.sources import Source
@@ -70,7 +73,7 @@ _UNKNOWN_SUFFIXES = """
     .adoc .ass .c .cfg .cpp .css .dfxp .dita .doc .dtd .epub .geojson .go .idml .ini .ipynb .java .js .json5
     .jsx .lrc .mdx .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .py .rb .rc .resw .resx .rst .rtf .sbv
     .scc .sgm .sgml .sh .smi .sql .ssa .stl .stringsdict .sub .svg .tex .toml .ts .tsx .ttml .usj .usx .vue
-    .xcstrings .xls .xml .zip
+    .conll .conllu .conllx .xcstrings .xls .xml .zip
 """
 UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
 """Structured files that would be damaged if they were read or written as lines of text."""
@@ -101,6 +104,7 @@ _DOCUMENT = re.compile(
 _UNKNOWN = re.compile(
     r"\s*+(?:(?P<XML><\?xml|<!DOCTYPE|<(?P<root>[\w:]++)[^<>]*+>\s*?\n\s*+<(?s:.*)</(?P=root)>\s*+\Z)"
     r"|(?P<SubStation>\[Script Info\])|(?P<LaTeX>\\documentclass)|(?P<PHP><\?php)"
+    r"|(?P<CoNLL>(?:#[^\n]*+\n)*+1(?:-\d+)?(?:\t[^\t\n]++){9}\r?\n\d[\d.-]*+\t)"
     r"|(?P<INI>\[[\w. -]+\]\s*?\n\s*+[\w.-]+ *=))"
 )
 _RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
@@ -131,14 +135,17 @@ def format_of(source: Source) -> Format | None:
     return "po" if _PO.match(source.decoded.text) else _XML_ROOTS.get(_root_of(source), by_suffix)
 
 
-def document_format_of(source: Source) -> Format | None:
-    """The format of a file that holds segments in one language, and None for any other file."""
+def document_format_of(source: Source, or_records: bool = False) -> Format | None:
+    """The format of a file that holds segments in one language, and None for any other file.
+
+    One JSON object around a list of objects holds segments, unless it is read `or_records`.
+    """
     found = format_of(source)
     if found == "word":
         return found
     if found not in (None, "records"):
         return None
-    if _holds_strings(source):
+    if _holds_strings(source, or_records):
         return "json_strings"
     by_suffix, by_content = (
         DOCUMENT_SUFFIXES.get(naming_format(source.suffix)),
@@ -179,6 +186,19 @@ def parse(source: Source, form: Format) -> Parsed:
     for segment in parsed.segments:
         if sum(len(run.text) for run in segment.runs) > limits.LONGEST_TEXT:
             raise limits.too_long(source.name, parsed.line_of(segment.runs[0].start))
+    return parsed
+
+
+def localised(parsed: Parsed, form: Format) -> Parsed:
+    """A file as its translation needs it: with the declared language and the plural forms of the target."""
+    language = standard_tag(parsed.source.languages[1]) or "und"
+    if edits := list(parsed.localising(language)):
+        declared, parsed = parsed.languages[0], parse(parsed.as_source(parsed.edited(edits)), form)
+        if declared != parsed.languages[0] == "und":
+            parsed.notes.append('The model names no target language, so the draft declares "und". Set it.')
+    for segment in parsed.segments if isinstance(parsed, Keyed) else ():
+        if any("{" in run.text for run in segment.runs):
+            segment.runs = [run._replace(text=with_icu_forms(run.text, language)) for run in segment.runs]
     return parsed
 
 
@@ -232,7 +252,7 @@ def _root_of(source: Source) -> str:
     return root[1] if root else ""
 
 
-def _holds_strings(source: Source) -> bool:
+def _holds_strings(source: Source, or_records: bool) -> bool:
     """Whether the file is one JSON value, and neither a list of records nor a list for each column."""
     if source.suffix in (".jsonl", ".ndjson") or not _JSON_OF_STRINGS.match(source.decoded.text):
         return False
@@ -246,6 +266,6 @@ def _holds_strings(source: Source) -> bool:
     if isinstance(whole, list):
         return bool(whole) and all(isinstance(each, str) for each in whole)
     lists = [each for each in whole.values() if isinstance(each, list) and each]
-    if len(lists) < len(whole) or not lists:
+    if len(lists) < len(whole) or not lists or (isinstance(lists[0][0], dict) and not or_records):
         return True
     return isinstance(lists[0][0], str) and (len(lists) == 1 or not all(map(meaning_of, whole)))

@@ -5,7 +5,7 @@ element stands, so that the rest can be written back byte for byte.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from xml.parsers import expat
@@ -15,7 +15,8 @@ from lxml import etree
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.segments import Edit, Parsed
+from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.segments import Edit
 from fewpair.corpus.sources import Source
 
 XML = "{http://www.w3.org/XML/1998/namespace}"
@@ -175,11 +176,27 @@ class _Builder:
         raise _uses_entity(self._name, self._expat.CurrentLineNumber, f"&{entity};")
 
 
-class ParsedXml(Parsed):
+class ParsedXml(Keyed):
     def encoded(self, text: str) -> bytes:
         """A letter that the file's encoding lacks becomes a character reference."""
         encoding = "ascii" if _DECLARES_ASCII.match(text) else self.source.decoded.encoding
         return super().encoded(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
+
+
+def entry(text: str, node: Node, key: str | None, children: Iterable[Entry] | None = None) -> Entry:
+    """An element as an entry, whose key ends with its attributes."""
+    key_end = node.inner_start - (2 if text.endswith("/>", 0, node.inner_start) else 1)
+    return Entry(
+        key, node.start, key_end, node.end, children=list(children or ()), is_group=children is not None
+    )
+
+
+def removal(text: str, node: Node) -> Edit:
+    """The white space before the element goes with it."""
+    start = node.start
+    while text[start - 1].isspace():
+        start -= 1
+    return Edit(start, node.end, "")
 
 
 def escape(text: str) -> str:
@@ -200,8 +217,8 @@ def start_tag(text: str, node: Node, changes: dict[str, str | None]) -> str:
 
 
 def with_attributes(text: str, node: Node, changes: dict[str, str | None]) -> Edit:
-    """For an element that has content."""
-    return Edit(node.start, node.inner_start, start_tag(text, node, changes))
+    tag = start_tag(text, node, changes)
+    return Edit(node.start, node.inner_start, tag[:-1] + "/>" if node.inner_start == node.end else tag)
 
 
 def with_content(text: str, node: Node, content: str, changes: dict[str, str | None]) -> Edit:

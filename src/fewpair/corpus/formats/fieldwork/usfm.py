@@ -1,26 +1,37 @@
 """Scripture in USFM. A verse, a heading, a line of poetry and each part of a footnote are segments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+import regex
 from usfmtc.usfmparser import Grammar, Lexer, Tag, USFMParser
 
 from fewpair.common.errors import InputError
+from fewpair.corpus.formats.fieldwork.books import Book, VerseEntry
+from fewpair.corpus.formats.fieldwork.versification import Verse
 from fewpair.corpus.segments import Parsed, Token, segments_of
 from fewpair.corpus.sources import Source
 
 LONGEST_RANGE = 200  # Psalm 119 has 176 verses.
-MIN_TAGGED_WORDS = 100
 _INLINE = {"char", "introchar", "listchar", "attribute", "milestone"}
 _VERSE_TEXT = {"versepara", "list", "cell"}
-# Paragraphs, and markers up to their end, that hold references, numbers or remarks.
-_KEPT_PARAGRAPHS = {"id", "ide", "usfm", "rem", "sts", "restore", "c", "cp", "r", "mr", "sr", "periph"}
-_KEPT_SPANS = {"x", "ex", "rq", "ior", "ref", "xt", "ca", "va", "vp", "cat", "fv", "fm", "wg", "wh", "wa"}
-_NUMBER = re.compile(r"\s*(\S*)\s?")
-_VERSES = re.compile(r"(\d{1,4})\D*?(?:-\D*(\d{1,4}))?(?:\D*?,|\D*$)")
+# Paragraphs, and markers up to their end, that hold numbers, remarks or words of another language.
+_KEPT_PARAGRAPHS = {"id", "ide", "usfm", "rem", "sts", "restore", "c", "cp", "periph"}
+_KEPT_WORDS = {"ref", "xt", "tl", "wg", "wh", "wa"}
+_KEPT_SPANS = {"x", "ex", "rq", "ior", "ca", "va", "vp", "cat", "fv", "fm", *_KEPT_WORDS}
+_REFERENCES = {"r", "mr", "sr", "xt", "rq"}
+# A short name such as Is or Am would pass for a word, and a book's code is the same in all languages.
+_BOOK_NAME = regex.compile(
+    r"(?<![\w.])(?!\d?[A-Z]{2,3} \d)\p{L}[\p{L}\p{M} '’]{2,80}[\p{L}\p{M}](?=[ ~]\d+[:.,;)])"
+)
+_WORD = re.compile(r"\s*(\S*)\s?")
+_NUMBER = re.compile(r"\s*((?:\d+(?:[^\W\d](?!\w))?\u200f?(?:[-–,](?=\d))?)*)[.)]?\s?")
+_VERSES = re.compile(r"(\d{1,4})\D*?(?:[-–]\D*(\d{1,4}))?(?:\D*?,|\D*$)")
+_LINE_BREAK = r"(?<!:)//"
+_ANGLE_QUOTES = {"<<": "“", ">>": "”", "<": "‘", ">": "’"}
 
 
 class _Marker(NamedTuple):
@@ -40,17 +51,17 @@ class _Marker(NamedTuple):
 
 
 def parse(source: Source) -> Parsed:
-    book = _Book(Parsed(source, []))
-    markers = _markers(book.parsed)
+    book = Book(source, [])
+    markers = _markers(book)
     if not markers:
         raise InputError(f"{source.name} has no USFM markers. If it is plain text, pass --format text.")
-    book.read(markers)
-    return book.parsed
+    _Reader(book).read(markers)
+    return book
 
 
 @dataclass
-class _Book:
-    parsed: Parsed
+class _Reader:
+    book: Book
     code: str = ""
     chapter: str = ""
     verse: str = ""
@@ -58,11 +69,13 @@ class _Book:
     tokens: list[Token] = field(default_factory=list)
     """Those of the segment that is being read."""
     closed: set[str] = field(default_factory=set)
-    dropped: set[str] = field(default_factory=set)
+    marks: str = _LINE_BREAK
+    """The pattern of what is markup without a backslash."""
 
     def read(self, markers: list[_Marker]) -> None:
         self.closed = {marker.name for marker in markers if marker.is_end}
-        self._drop_word_tags(markers)
+        if "<<" in self._text:  # Paratext projects type quotation marks so.
+            self.marks += r"|<<|>>|(?<!\w)<|>(?!\w)"
         for marker, *inside in self._spans(markers):
             if _opens_span(marker):
                 self._span(marker, inside)
@@ -73,24 +86,19 @@ class _Book:
             else:
                 self._paragraph(marker)
         self._flush()
-        self.parsed.segments.sort(key=lambda segment: segment.runs[0].start)
+        self.book.gather()
 
     @property
     def _text(self) -> str:
-        return self.parsed.text
+        return self.book.text
 
     @property
     def _reference(self) -> str:
         return f"{self.code} {self.chapter}:{self.verse}".strip(" :")
 
-    def _drop_word_tags(self, markers: list[_Marker]) -> None:
-        """A tag on every word, as for Strong's numbers, is about the source and would fix the word order."""
-        tagged = sum(marker.name == "w" and not marker.is_end for marker in markers)
-        if tagged > max(MIN_TAGGED_WORDS, 3 * sum(marker.name == "v" for marker in markers)):
-            self.dropped = {"w", "zaln-s", "zaln-e"}
-            self.parsed.notes.append(
-                r"Its words are tagged (\w) for the source, so the draft has no such tags."
-            )
+    @property
+    def _place(self) -> tuple[str, int]:
+        return self.code, next(iter(_verses(self.chapter)), 0)
 
     def _is_inline(self, marker: _Marker) -> bool:
         is_custom_pair = not marker.category and marker.name in self.closed
@@ -100,7 +108,10 @@ class _Book:
         """Each marker, with those up to its end if it opens a note, a figure, a milestone or a kept span."""
         span: list[_Marker] = []
         for marker in markers:
-            if span and (marker.name in ("v", "c") or marker.category in ("versepara", "sectionpara")):
+            is_note = marker.category == "footnote" and not marker.is_end
+            if span and (
+                is_note or marker.name in ("v", "c") or marker.category in ("versepara", "sectionpara")
+            ):
                 yield span  # Its end is missing.
                 span = []
             if span:
@@ -118,18 +129,20 @@ class _Book:
     def _span(self, first: _Marker, inside: list[_Marker]) -> None:
         last = [first, *inside][-1]
         end = last.end if last.is_end else last.text_end
-        if first.name in self.dropped:
-            self.tokens.append(Token("text", first.start, end))
-        else:
-            self.tokens.append(Token("value" if first.name in ("ref", "xt") else "code", first.start, end))
+        shown = self._text[first.end : first.text_end] if first.name in _KEPT_WORDS - {"ref", "xt"} else ""
+        self.tokens.append(Token("value" if first.name in _KEPT_WORDS else "code", first.start, end, shown))
         self.tokens += self._words(end, last.text_end)
         if first.category == "footnote":
             self._note(first, inside)
         elif first.name == "fig":
             self._caption(first)
+        elif not last.is_end and any(map(str.isalpha, self._text[last.end : end])):
+            self._warn(first, f"\\{first.name} is never closed, so the text after it is not translated")
+        for marker in first, *inside:
+            self._book_names(marker)
 
     def _note(self, first: _Marker, inside: list[_Marker]) -> None:
-        tokens = list(self._words(self._number(first).end(), first.text_end))
+        tokens = list(self._words(self._match(_WORD, first).end(), first.text_end))
         is_kept = False
         for marker in inside:
             if marker.is_end and marker.name == first.name:
@@ -142,6 +155,16 @@ class _Book:
                 tokens += self._inline(marker)
         self._add(f"{self._reference} note", tokens, [])
 
+    def _book_names(self, marker: _Marker) -> None:
+        if marker.name in _REFERENCES and not marker.is_end:
+            self.book.references.append((marker.start, marker.text_end))
+            for name in _BOOK_NAME.finditer(self._text, marker.end, marker.text_end):
+                self._add(
+                    f"{self._reference} \\{marker.name}",
+                    [Token("text", name.start(), name.end(), name[0])],
+                    [],
+                )
+
     def _caption(self, figure: _Marker) -> None:
         """It comes first in USFM 3, and is the sixth of seven fields in USFM 2."""
         fields = self._text[figure.end : figure.text_end].split("|")
@@ -150,14 +173,19 @@ class _Book:
         self._add(f"{self._reference} figure", list(self._words(start, start + len(fields[len(before)]))), [])
 
     def _inline(self, marker: _Marker) -> Iterator[Token]:
-        kind: Literal["open", "close"] = "close" if marker.is_end else "open"
-        yield Token("text" if marker.name in self.dropped else kind, marker.start, marker.end)
+        yield Token("close" if marker.is_end else "open", marker.start, marker.end)
         yield from self._words(marker.end, marker.text_end)
 
     def _verse(self, marker: _Marker) -> None:
         self._flush()
-        number = self._number(marker)
-        self.verse = number[1]
+        number = self._match(_NUMBER, marker)
+        self.verse = number[1] or "?"
+        if not number[1]:
+            self._warn(marker, "\\v has no number")
+        verses = [Verse(*self._place, each) for each in _verses(self.verse)]
+        end = number.end(1) if number[1] else marker.start + 2
+        is_bare = self._text[end : end + 2].rstrip("\r\n") == " "
+        self.book.verses.append(VerseEntry(self._reference, marker.start, end, end + is_bare, verses=verses))
         if self.paragraph is None or self.paragraph.category not in _VERSE_TEXT:
             self.paragraph = marker._replace(name="p")
         self.tokens += self._words(number.end(), marker.text_end)
@@ -166,38 +194,55 @@ class _Book:
         self._flush()
         self.paragraph = marker
         if marker.name == "id":
-            self.code, self.chapter, self.verse = self._number(marker)[1].upper(), "", ""
+            self.code, self.chapter, self.verse = self._match(_WORD, marker)[1].upper(), "", ""
+            self.book.chapters[self._place] = marker.start, marker.end
         elif marker.name == "c":
-            self.chapter, self.verse = self._number(marker)[1], ""
+            self.chapter, self.verse = (number := self._match(_WORD, marker))[1], ""
+            self.book.chapters[self._place] = marker.start, number.end(1)
+        self._book_names(marker)
         self.tokens += self._words(marker.end, marker.text_end)
 
     def _flush(self) -> None:
         tokens, self.tokens = self.tokens, []
         name = self.paragraph.name if self.paragraph else ""
-        if self.paragraph and self.verse and self.paragraph.category in _VERSE_TEXT and name != "d":
+        if self.paragraph and self.verse and self.paragraph.category in _VERSE_TEXT:
+            verse = self.book.verses[-1]
+            if written := self._text[tokens[0].start : tokens[-1].end].rstrip() if tokens else "":
+                verse.end = tokens[0].start + len(written)
+            self._add(self._reference, tokens, verse.verses)
+        elif name not in _KEPT_PARAGRAPHS | _REFERENCES:
+            # A psalm's title is its verse 0. A book's name is how references to it are translated.
+            units = {"d": Verse(*self._place, 0), "h": (self.code, name), "toc2": (self.code, name)}
             self._add(
-                self._reference, tokens, [(self.code, self.chapter, each) for each in _verses(self.verse)]
+                f"{self._reference} \\{name}",
+                tokens,
+                [units[name]] if name in units and not self.verse else [],
             )
-        elif name not in _KEPT_PARAGRAPHS:
-            self._add(f"{self._reference} \\{name}", tokens, [])
 
-    def _add(self, key: str, tokens: list[Token], units: list[tuple[str, str, int]]) -> None:
+    def _add(self, key: str, tokens: list[Token], units: Sequence[Hashable]) -> None:
         for segment in segments_of(key, tokens, _escaped, flowing=self._text):
             segment.units = units
-            self.parsed.segments.append(segment)
+            self.book.segments.append(segment)
 
-    def _number(self, marker: _Marker) -> re.Match[str]:
-        found = _NUMBER.match(self._text, marker.end, marker.text_end)
+    def _warn(self, marker: _Marker, problem: str) -> None:
+        self.book.notes.append(f"In line {self.book.line_of(marker.start)}, {problem}. Mend it.")
+
+    def _match(self, pattern: re.Pattern[str], marker: _Marker) -> re.Match[str]:
+        found = pattern.match(self._text, marker.end, marker.text_end)
         assert found
         return found
 
     def _words(self, start: int, end: int) -> Iterator[Token]:
         """`//` is an optional line break, and `~` a space that does not break."""
-        for piece in re.split(r"(?<!:)(//)", self._text[start:end]):
-            if piece:
-                text = "" if piece == "//" else piece.replace("~", "\xa0")
-                yield Token("text" if text else "code", start, start + len(piece), text)
-            start += len(piece)
+        for index, piece in enumerate(re.split(f"({self.marks})", self._text[start:end])):
+            stop = start + len(piece)
+            if index % 2 == 0:
+                yield from [Token("text", start, stop, piece.replace("~", "\xa0"))] if piece else ()
+            elif piece in _ANGLE_QUOTES:
+                yield Token("open" if "<" in piece else "close", start, stop, _ANGLE_QUOTES[piece])
+            else:
+                yield Token("code", start, stop)
+            start = stop
 
 
 def _markers(parsed: Parsed) -> list[_Marker]:

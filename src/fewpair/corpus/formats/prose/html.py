@@ -84,6 +84,13 @@ def parse(source: Source) -> Parsed:
 
 def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
     """Those of the HTML that stands in a part of a file."""
+    tokens, segments = tokens_in(parsed, start, end)
+    segments += segments_of("text", tokens, _escaped, flowing=parsed.text)
+    return sorted(segments, key=lambda segment: segment.runs[0].start)
+
+
+def tokens_in(parsed: Parsed, start: int, end: int) -> tuple[list[Token], list[Segment]]:
+    """The text and markup of some HTML, and the segments in its attributes."""
     text = parsed.text
     events = [event._replace(start=start + event.start) for event in _events(parsed, start, end)]
     tokens: list[Token] = []
@@ -104,8 +111,7 @@ def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
                 else tokens[-1].text
             )
             tokens[-1] = tokens[-1]._replace(end=stop, text=shown if tokens[-1].kind == "value" else "")
-    segments += segments_of("text", tokens, _escaped, flowing=text)
-    return sorted(segments, key=lambda segment: segment.runs[0].start)
+    return tokens, segments
 
 
 def _events(parsed: Parsed, start: int, end: int) -> list[_Event]:

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -72,7 +72,7 @@ class _Document(Parsed):
         return office.with_parts(self.source, {name: part.encode() for name, part in parts})
 
     def as_source(self, text: str) -> Source:
-        return Source(self.source.name, self.encoded(text))
+        return replace(self.source, content=self.encoded(text))
 
     def skeleton(self) -> object:
         return None  # Only text elements change, so the parts only have to parse.

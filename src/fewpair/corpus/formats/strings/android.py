@@ -1,47 +1,83 @@
 """Android's `strings.xml`: strings, plurals and string arrays."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from html import unescape
 
 from fewpair.corpus.formats import xml
+from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.formats.prose import html
+from fewpair.corpus.formats.strings import plurals
 from fewpair.corpus.formats.strings.backslashes import unescaped
 from fewpair.corpus.formats.xml import Node
-from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
 _REFERENCE = re.compile(r"\s*[@?][\w.+*:/]+\s*")
-_CDATA = re.compile(r"\s*<!\[CDATA\[((?:(?!\]\]>).)*)\]\]>\s*", re.DOTALL)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+_SPACE = r"(?: |\\u0020|\\ )"
 _UNESCAPED_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r"""[\\'"\n\t]|^[@?]|(?<= ) |(?<=\]\])>""")
 _ESCAPES = {"\n": r"\n", "\t": r"\t", " ": r"\u0020", ">": r"\u003e"}
 
 
+@dataclass(eq=False, kw_only=True)
+class _Resources(xml.ParsedXml):
+    node: Node
+
+    def localising(self, language: str) -> Iterator[Edit]:
+        yield from plurals.entry_edits(self, language)
+        if self.languages[0]:
+            yield xml.with_attributes(self.text, self.node, {"tools:locale": language})
+
+    def with_entries(self, other: Keyed, keys: Collection[str]) -> str:
+        """A new entry may need a namespace, as `xliff:g` does."""
+        assert isinstance(other, _Resources)
+        text, end = super().with_entries(other, keys), self.root.key_end
+        needed = "".join(
+            f' {name}="{value}"'
+            for name, value in other.node.attributes.items()
+            if name.startswith("xmlns:") and not self.node.get(name) and re.search(rf"[<\s]{name[6:]}:", text)
+        )
+        return text[:end] + needed + text[end:]
+
+
 def parse(source: Source) -> Parsed:
     text = source.decoded.text
     root = xml.tree(text, source.name, "resources")
-    return xml.ParsedXml(
-        source, [each for key, node in _strings(root) for each in _segments(key, node, text)]
+    parsed = _Resources(source, [], (root.get("tools:locale") or None, None), node=root)
+    resources = [each for each in root.children if not each.name.startswith("#")]
+    # Where there are only comments, new entries go after them.
+    resources = resources or [each for each in root.children if each.name == "#other"]
+    parsed.hold(xml.entry(text, root, "", (_entry(parsed, each, each.get("name")) for each in resources)))
+    return parsed
+
+
+def _entry(parsed: Parsed, node: Node, key: str) -> Entry:
+    is_locked = node.get("translatable") == "false"
+    if node.tag in ("plurals", "string-array") and not is_locked:
+        items = [(item.get("quantity") or number, item) for number, item in enumerate(node.all("item"), 1)]
+        children = (_entry(parsed, item, f"{key}.{name}") for name, item in items)
+        entry = xml.entry(parsed.text, node, f"{node.tag}/{key}", children)
+        entry.is_list = node.tag == "string-array"
+        return entry
+    is_item = node.tag == "item" and not node.get("name")
+    if not is_item and (is_locked or "string" not in (node.tag, node.get("type"))):
+        return xml.entry(parsed.text, node, None)
+    segments = (
+        [] if is_locked or _REFERENCE.fullmatch(node.all_text()) else list(_segments(parsed, node, key))
     )
+    return xml.entry(parsed.text, node, key).holding(segments, node.all_text())
 
 
-def _strings(root: Node) -> Iterator[tuple[str, Node]]:
-    for resource in root.children:
-        if resource.get("translatable") == "false":
-            continue
-        if "string" in (resource.tag, resource.get("type")):
-            yield resource.get("name"), resource
-        elif resource.tag in ("plurals", "string-array"):
-            for number, item in enumerate(resource.all("item"), 1):
-                yield f"{resource.get('name')}.{item.get('quantity') or number}", item
-
-
-def _segments(key: str, node: Node, text: str) -> Iterator[Segment]:
-    if _REFERENCE.fullmatch(node.all_text()):
-        return
-    if cdata := _CDATA.fullmatch(text, node.inner_start, node.inner_end):
+def _segments(parsed: Parsed, node: Node, key: str) -> Iterator[Segment]:
+    text = parsed.text
+    cdata = _CDATA.search(text, node.inner_start, node.inner_end)
+    if cdata and cdata[1].strip() == node.all_text().strip() and not re.search("<(style|script)", cdata[1]):
         tokens, escape = [Token("text", *cdata.span(1), cdata[1])], _escaped
     else:
-        tokens, escape = list(_tokens(node)), lambda text: xml.escape(_escaped(text))
+        tokens, escape = list(_tokens(parsed, node)), lambda text: xml.escape(_escaped(text))
     raw = text[tokens[0].start : tokens[-1].end] if tokens else ""
     is_quoted = len(raw) > 1 and raw[0] == raw[-1] == '"' and raw[-2] != "\\"
     if is_quoted:  # The quotes stay in place, and white space between them counts.
@@ -49,21 +85,46 @@ def _segments(key: str, node: Node, text: str) -> Iterator[Segment]:
         tokens[-1] = tokens[-1]._replace(end=tokens[-1].end - 1)
     for segment in segments_of(key, tokens, escape, flowing="" if is_quoted else text):
         segment.runs = [run._replace(text=_unescaped(run.text)) for run in segment.runs]
+        if not is_quoted:  # Escaped spaces at either end stay as they are, as the build trims plain ones.
+            _, start, end, words = segment.runs[0]
+            rest = re.sub(rf"\A{_SPACE}+", "", text[start:end])
+            segment.runs[0] = Token("text", end - len(rest), end, words.lstrip(" "))
+            _, start, end, words = segment.runs[-1]
+            rest = re.sub(rf"{_SPACE}{{1,100}}\Z", "", text[start:end])
+            segment.runs[-1] = Token("text", start, start + len(rest), words.rstrip(" "))
         yield segment
 
 
-def _tokens(element: Node) -> Iterator[Token]:
+def _tokens(parsed: Parsed, element: Node) -> Iterator[Token]:
     for child in element.children:
         if child.tag == "#text":
-            yield Token("text", child.start, child.end, child.text)
+            position = child.start
+            for cdata in _CDATA.finditer(parsed.text, child.start, child.end):
+                yield _plain(parsed.text, position, cdata.start())
+                yield from _section(parsed, cdata)
+                position = cdata.end()
+            yield _plain(parsed.text, position, child.end)
         elif child.tag == "g":  # xliff:g holds what must not be translated.
             yield Token("value", child.start, child.end, child.all_text())
         elif not child.children:
             yield Token("code", child.start, child.end)
         else:
             yield Token("open", child.start, child.inner_start)
-            yield from _tokens(child)
+            yield from _tokens(parsed, child)
             yield Token("close", child.inner_end, child.end)
+
+
+def _plain(text: str, start: int, end: int) -> Token:
+    return Token("text", start, end, unescape(text[start:end]))
+
+
+def _section(parsed: Parsed, cdata: re.Match[str]) -> list[Token]:
+    """CDATA among other text holds HTML. Without words, it is one piece of markup."""
+    inside, _ = html.tokens_in(parsed, *cdata.span(1))
+    if not any(token.kind == "text" and any(map(str.isalpha, token.text)) for token in inside):
+        is_tag = len(inside) == 1 and inside[0].kind != "text"
+        return [Token(inside[0].kind if is_tag else "value", *cdata.span())]
+    return [Token("open", cdata.start(), cdata.start(1)), *inside, Token("close", cdata.end(1), cdata.end())]
 
 
 def _unescaped(text: str) -> str:

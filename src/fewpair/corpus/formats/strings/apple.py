@@ -3,32 +3,52 @@
 import re
 
 from fewpair.common.errors import InputError
+from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings.backslashes import escaped, unescaped
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
 
 _GAP = r"(?:\s++|//[^\r\n]*+|/\*(?>.*?\*/))*+"
-_QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
-_ENTRY = re.compile(rf"(?:{_QUOTED}|([\w.$:/-]++)){_GAP}(?:={_GAP}{_QUOTED}{_GAP})?;{_GAP}", re.DOTALL)
+_STRING = r'"(?:[^"\\]++|\\.)*+"|[\w.$:/-]++'
+_ENTRY = re.compile(
+    rf"(?P<key>{_STRING}){_GAP}(?:={_GAP}(?P<value>{_STRING}){_GAP})?(?P<end>;){_GAP}", re.DOTALL
+)
 _START = re.compile(_GAP, re.DOTALL)
+_OCTAL = re.compile(r"\\(?:([0-7]{1,3})|.)", re.DOTALL)
+
+
+class _Strings(Keyed):
+    def skeleton(self) -> object:
+        return list(self.entries)  # A translation may need quotes or an `=` that its source did without.
 
 
 def parse(source: Source) -> Parsed:
-    parsed, text = Parsed(source, []), source.decoded.text
+    parsed, text, entries = _Strings(source, []), source.decoded.text, []
     position = start.end() if (start := _START.match(text)) else 0
     while position < len(text):
-        entry = _ENTRY.match(text, position)
-        if entry is None:
+        found = _ENTRY.match(text, position)
+        if found is None:
             raise InputError(
                 f'{source.name}, line {parsed.line_of(position)}: expected "key" = "value"; here. '
                 "Look for a missing quote or semicolon."
             )
-        if entry[3]:
-            key = unescaped(entry[2] or entry[1])
-            parsed.segments.append(Segment.of(key, *entry.span(3), unescaped(entry[3]), _escaped))
-        position = entry.end()
+        key, key_end = _unquoted(found["key"]), found.end("key")
+        if found["value"]:
+            segment = Segment.of(key, *found.span("value"), _unquoted(found["value"]), _quoted)
+        else:  # In `"text";` the key is the value too.
+            segment = Segment.of(key, key_end, key_end, key, lambda text: f" = {_quoted(text)}")
+        entries.append(
+            Entry(key, position, key_end, found.end("end")).holding([segment] if segment.text else [])
+        )
+        position = found.end()
+    parsed.hold(entries)
     return parsed
 
 
-def _escaped(text: str) -> str:
-    return escaped(text).replace('"', '\\"')
+def _unquoted(written: str) -> str:
+    inner = written[1:-1] if written.startswith('"') else written
+    return unescaped(_OCTAL.sub(lambda found: f"\\u{int(found[1], 8):04x}" if found[1] else found[0], inner))
+
+
+def _quoted(text: str) -> str:
+    return '"' + escaped(text).replace('"', '\\"') + '"'

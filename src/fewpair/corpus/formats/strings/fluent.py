@@ -1,7 +1,8 @@
 """Mozilla's Fluent (`.ftl`). Each variant of a selector is a segment of its own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,9 @@ from fluent.syntax import FluentParser, ast
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.decoding import line_end
-from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
+from fewpair.corpus.formats.entries import Entry, Keyed, spliced_part
+from fewpair.corpus.formats.strings.plurals import forms_for
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
 _NOT_TEXT = re.compile(r".*(accesskey|commandkey|keycode)|key|style", re.IGNORECASE)
@@ -18,28 +21,76 @@ _SIMPLE = re.compile(r"\{ [$-][\w-]{1,100} \}")
 _SYNTAX = re.compile(rf"({_SIMPLE.pattern})|[{{}}]|^[\[*.](?=\S)|(?<=\n)[\[*.]")
 
 
+@dataclass(eq=False)
+class _Resource(Keyed):
+    patterns: list[ast.Pattern] = field(default_factory=list)
+
+    def localising(self, language: str) -> Iterator[Edit]:
+        return (edit for pattern in self.patterns for edit in self._with_forms(pattern, language))
+
+    def _with_forms(self, pattern: ast.Pattern, language: str) -> Iterator[Edit]:
+        for element in pattern.elements:
+            if isinstance(select := getattr(element, "expression", None), ast.SelectExpression):
+                variants = {self._written(each.key): each for each in select.variants}
+                inner = {
+                    name: list(self._with_forms(each.value, language)) for name, each in variants.items()
+                }
+                texts = {name: self._written(each, inner[name]) for name, each in variants.items()}
+                is_plural = "one" in texts and "other" in texts and variants["other"].default
+                forms = forms_for(language, texts, '"ordinal"' in self._written(select.selector))
+                if not is_plural or forms == {name: name for name in texts}:
+                    yield from (edit for edits in inner.values() for edit in edits)
+                    continue
+                start, last = _span(select.variants[0])[0], select.variants[-1]
+                star = _span(variants["other"])[0]
+                indent = " " * (star - self._line_starts[self.line_of(star) - 1])
+                lines = [
+                    ("*" if name == "other" else " ") + f"[{name}]{texts[origin].partition(']')[2]}"
+                    for name, origin in forms.items()
+                ]
+                end = _span(last)[0] + len(self._written(last))
+                yield Edit(
+                    len(self.text[:start].rstrip()), end, "".join(f"\n{indent}{line}" for line in lines)
+                )
+
+    def _written(self, node: ast.SyntaxNode, edits: Iterable[Edit] = ()) -> str:
+        return spliced_part(self.text, *_span(node), edits).rstrip()
+
+
 def parse(source: Source) -> Parsed:
-    parsed = Parsed(source, [])
+    parsed, entries = _Resource(source, []), []
     text = parsed.text.replace(line_end(parsed.text), "\n")  # The parser knows no lone carriage return.
-    for entry in FluentParser(with_spans=True).parse(text).body:
-        if isinstance(entry, ast.Junk):
-            line, problem = parsed.line_of(_span(entry)[0]), entry.annotations[0].message
+
+    def entry(key: str, start: int, key_end: int, pattern: ast.Pattern, is_text: bool = True) -> Entry:
+        parsed.patterns.append(pattern)
+        written = text[key_end : _span(pattern)[1]].rstrip()
+        segments = list(_segments(key, pattern, text)) if is_text else []
+        return Entry(key, start, key_end, key_end + len(written)).holding(segments, written.lstrip(" ="))
+
+    for message in FluentParser(with_spans=True).parse(text).body:
+        if isinstance(message, ast.Junk):
+            line, problem = parsed.line_of(_span(message)[0]), message.annotations[0].message
             raise InputError(f"{source.name}, line {line}: this is not valid Fluent ({problem}). Mend it.")
-        if isinstance(entry, ast.Term):  # Its attributes are grammar, such as gender.
-            parsed.segments += _segments(f"-{entry.id.name}", entry.value, text)
-        elif isinstance(entry, ast.Message):
-            parsed.segments += _segments(entry.id.name, entry.value, text)
-            for attribute in entry.attributes:
-                if not _NOT_TEXT.fullmatch(attribute.id.name):
-                    parsed.segments += _segments(
-                        f"{entry.id.name}.{attribute.id.name}", attribute.value, text
-                    )
+        if isinstance(message, ast.Term | ast.Message):
+            is_term = isinstance(message, ast.Term)  # Its attributes are grammar, such as gender.
+            key, parts = "-" * is_term + message.id.name, []
+            if message.value:
+                start, end = _span(message.value)
+                start = end - len(text[start:end].lstrip())
+                parts.append(entry(key, start, start, message.value))
+            for attribute in message.attributes:
+                name, places = attribute.id.name, (_span(attribute)[0], _span(attribute.id)[1])
+                is_text = not (is_term or _NOT_TEXT.fullmatch(name))
+                parts.append(entry(f"{key}.{name}", *places, attribute.value, is_text))
+                parts[-1].key = None if is_term else parts[-1].key
+            entries.append(Entry(key, _span(message)[0], _span(message.id)[1], parts[-1].end, children=parts))
+    parsed.hold(entries)
     return parsed
 
 
-def _segments(key: str, pattern: ast.Pattern | None, text: str) -> Iterator[Segment]:
+def _segments(key: str, pattern: ast.Pattern, text: str) -> Iterator[Segment]:
     tokens: list[Token] = []
-    for element in pattern.elements if pattern else []:
+    for element in pattern.elements:
         start, end = _span(element)
         if isinstance(element, ast.TextElement):
             tokens.append(Token("text", start, end, element.value))

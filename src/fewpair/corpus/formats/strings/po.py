@@ -5,7 +5,7 @@ breaks a line at U+2028 or a form feed.
 """
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from gettext import c2py
@@ -14,6 +14,9 @@ from typing import NamedTuple
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
+from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.formats.strings.plurals import SAMPLE_NUMBERS, gettext_rule, shows_number
+from fewpair.corpus.languages import standard_tag
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.segments import Draft, Edit, Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -44,7 +47,7 @@ class Plurals(NamedTuple):
     def of(cls, header: str) -> "Plurals | None":
         rule = re.search(r"nplurals\s*=\s*(\d\d?)\s*;\s*plural\s*=\s*([^;\n]+)", header)
         try:
-            chosen = list(map(c2py(rule[2]), range(200))) if rule else []
+            chosen = list(map(c2py(rule[2]), SAMPLE_NUMBERS)) if rule else []
         except (ValueError, ArithmeticError, SyntaxError):
             chosen = []
         if not rule or not chosen:
@@ -60,8 +63,9 @@ class Plurals(NamedTuple):
 
     def sources(self, singular: str, plural: str) -> list[str]:
         """The text to translate for each form."""
-        shows_number = all(singular.count(mark) == plural.count(mark) for mark in "%{")
-        has_singular = self.singular != self.plural and (self.singular_is_one or shows_number)
+        has_singular = self.singular != self.plural and (
+            self.singular_is_one or shows_number(singular, plural)
+        )
         return [singular if has_singular and form == self.singular else plural for form in range(self.forms)]
 
 
@@ -71,7 +75,7 @@ def language_in_header(header: str) -> str | None:
 
 
 @dataclass(eq=False)
-class Entry:
+class _Message:
     fields: dict[str, str] = field(default_factory=dict)
     starts: dict[str, int] = field(default_factory=dict)
     """Where each field starts, and the previous text (`#|`)."""
@@ -99,7 +103,7 @@ def read(source: Source) -> list[Grid]:
     header, entries = _entries(source)
     plurals, line_of = Plurals.of(header) or Plurals(), Parsed(source, []).line_of
     grid = Grid.catalogue(source.name, source.described("PO"), (None, language_in_header(header)))
-    for entry in entries:
+    for entry in (each for each in entries if each.sources != [""]):
         line = line_of(entry.starts["msgid"])
         if not any(entry.targets):
             grid.left_out.append(("the entry is not translated", line))
@@ -112,12 +116,44 @@ def read(source: Source) -> list[Grid]:
 
 
 @dataclass(eq=False)
-class _Blanks(Parsed):
+class _Blanks(Keyed):
     header: str = ""
-    places: dict[Segment, tuple[Entry, int]] = field(default_factory=dict)
+    places: dict[Segment, tuple[_Message, int]] = field(default_factory=dict)
     """The entry of each segment, and its plural form."""
-    forms: dict[Entry, list[str]] = field(default_factory=dict)
+    forms: dict[_Message, list[str]] = field(default_factory=dict)
     """What each entry holds apart from its drafts."""
+    messages: dict[Entry, _Message] = field(default_factory=dict)
+
+    def localising(self, language: str) -> Iterator[Edit]:
+        """A template's header gains the language and, if it needs one, its plural rule."""
+        if not self.header or language == "und" or self.root.children[0].key:
+            return
+        end = self.root.children[0].end
+        if blank := re.search(r'"Language: *(?=\\n")', self.text[:end]):
+            yield Edit(*blank.span(), f'"Language: {language.replace("-", "_")}')
+        needs_rule = not Plurals.of(self.header) and any(len(each.sources) > 1 for each in self.forms)
+        if needs_rule and (rule := gettext_rule(standard_tag(self.languages[1]) or language)):
+            if _NO_RULE in self.text:
+                yield Edit(self.text.index(_NO_RULE), self.text.index(_NO_RULE) + len(_NO_RULE), rule)
+            elif "Plural-Forms" not in self.header and self.header.endswith("\n"):
+                yield Edit(end, end, f'\n"Plural-Forms: {rule}\\n"')
+
+    def written_entry(self, entry: Entry, start: int) -> str:
+        message = self.messages.get(entry)
+        if message is None or not any(message.targets):
+            return super().written_entry(entry, start)
+        blank = _msgstr([""] * len(message.targets), is_plural=len(message.sources) > 1)
+        return self.text[start : message.start_of("msgstr")] + blank
+
+    def without(self, keys: Collection[str]) -> str:
+        return self.with_entries(self, keys)
+
+    def replacing(self, entry: Entry, other: Keyed, key: str) -> Iterator[Edit]:
+        if entry.text or entry.source != other.entries[key].source:
+            yield from super().replacing(entry, other, key)
+
+    def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
+        return self.edited(edit for key in keys for edit in _marks(self.messages[self.entries[key]], {"new"}))
 
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
         for entry, group in groupby(drafts, key=lambda draft: self.places[draft.segment][0]):
@@ -145,29 +181,37 @@ class _Blanks(Parsed):
 
 
 def parse(source: Source) -> Parsed:
-    """The empty forms, and the fuzzy entries that only copy their source."""
-    header, entries = _entries(source)
-    rule = Plurals.of(header)
+    """Its segments are the empty forms, and the fuzzy entries that only copy their source."""
+    header, messages = _entries(source)
+    rule, entries = Plurals.of(header), []
     blanks = _Blanks(source, [], (None, language_in_header(header)), header=header)
-    for entry in entries:
-        is_copy = entry.is_fuzzy and set(entry.targets) <= {*entry.sources, ""}
-        kept = [] if is_copy else entry.targets
-        if (kept and all(kept)) or not entry.sources[0].strip():
+    for message in messages:
+        entry = Entry(None, min(message.starts.values()), message.starts["msgid"], message.end)
+        entries.append(entry)
+        if not message.sources[0].strip():
             continue
-        texts = entry.sources
+        is_copy = message.is_fuzzy and set(message.targets) <= {*message.sources, ""}
+        kept = [] if is_copy else message.targets
+        entry.key = ": ".join(filter(None, [message.fields.get("msgctxt"), message.sources[0]]))
+        entry.source, entry.text = "\n".join(message.sources), "\n".join(filter(None, kept))
+        entry.is_marked, blanks.messages[entry] = message.is_fuzzy, message
+        if kept and all(kept):
+            entry.pairs = [(one, two) for one, two in (rule or Plurals()).pairs(message.sources, kept)]
+            continue
+        texts = message.sources
         if len(texts) > 1:
-            texts = (rule or Plurals(max(2, len(entry.targets)))).sources(*texts)
-        blanks.forms[entry] = [*kept, *[""] * len(texts)][: max(len(texts), len(kept) if any(kept) else 0)]
-        key = ": ".join(filter(None, [entry.fields.get("msgctxt"), entry.sources[0]]))
+            texts = (rule or Plurals(max(2, len(message.targets)))).sources(*texts)
+        blanks.forms[message] = [*kept, *[""] * len(texts)][: max(len(texts), len(kept) if any(kept) else 0)]
         for form, text in enumerate(texts):
-            if not blanks.forms[entry][form]:
-                name = f"{key} [{form}]" if len(entry.sources) > 1 else key
-                blanks.places[Segment.of(name, entry.starts["msgid"], entry.end, text)] = entry, form
-    blanks.segments = list(blanks.places)
-    if rule is None and any(len(entry.sources) > 1 for entry in blanks.forms):
+            if not blanks.forms[message][form]:
+                name = f"{entry.key} [{form}]" if len(message.sources) > 1 else entry.key
+                entry.segments.append(Segment.of(name, message.starts["msgid"], message.end, text))
+                blanks.places[entry.segments[-1]] = message, form
+    blanks.hold(entries)
+    if rule is None and any(len(each.sources) > 1 for each in blanks.forms):
         blanks.notes.append(
-            "Its header has no Plural-Forms rule, so the first form is taken for the singular and the others "
-            "for the plural. msginit writes each language's rule."
+            "Its header has no Plural-Forms rule, and none is known for the language, so the first form is "
+            "taken for the singular and the others for the plural."
         )
     return blanks
 
@@ -181,7 +225,7 @@ def _msgstr(forms: list[str], is_plural: bool) -> str:
     return "\n".join(lines)
 
 
-def _marks(entry: Entry, states: Set[str]) -> Iterator[Edit]:
+def _marks(entry: _Message, states: Set[str]) -> Iterator[Edit]:
     flags, start = entry.flags, entry.flags.start() if entry.flags else entry.start_of("#|", "msg")
     if "failed" in states and not entry.has_failed:
         yield Edit(start, start, _FAILED)
@@ -194,17 +238,17 @@ def _marks(entry: Entry, states: Set[str]) -> Iterator[Edit]:
         yield Edit(*flags.span(), flags[0].replace("#,", "#, fuzzy,", 1))
 
 
-def _entries(source: Source) -> tuple[str, list[Entry]]:
-    """The header, and the entries that are not obsolete."""
-    entries, key = [Entry()], ""
+def _entries(source: Source) -> tuple[str, list[_Message]]:
+    """The text of the header, and all entries that are not obsolete."""
+    entries, key = [_Message()], ""
     for token in _TOKEN.finditer(source.decoded.text):
         is_new_field = token["keyword"] and not token["keyword"].startswith("msgstr")
         if key.startswith(("msgstr", "domain")) and (token["comment"] or is_new_field):
-            entries.append(Entry())
+            entries.append(_Message())
             key = ""
         entry = entries[-1]
         if token[0].startswith("#~") and not key:
-            entries[-1] = Entry()
+            entries[-1] = _Message()
         elif token["comment"]:
             entry.starts.setdefault(token[0][:2], token.start())
             entry.flags = token if token[0].startswith("#,") and not entry.is_fuzzy else entry.flags
@@ -224,7 +268,7 @@ def _entries(source: Source) -> tuple[str, list[Entry]]:
         if "msgid" not in entry.fields or not entry.targets:
             raise _broken(source, entry.start_of("msg"), "an entry needs both a msgid and a msgstr")
     header = next((entry.targets[0] for entry in entries if entry.sources == [""]), "")
-    return header, [entry for entry in entries if entry.sources != [""]]
+    return header, entries
 
 
 def _unescape(text: str, encoding: str) -> str:

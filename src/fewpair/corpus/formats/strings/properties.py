@@ -5,6 +5,7 @@ from functools import partial
 
 from moz.l10n.formats.properties.parse import PropertiesParser
 
+from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings.backslashes import escaped, paired
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -18,22 +19,23 @@ def parse(source: Source) -> Parsed:
     text = source.decoded.text
     # Older Java reads such a file as Latin-1, so escapes are safer unless the file itself is beyond that.
     is_unicode = source.decoded.encoding.startswith("utf") and not text.isascii()
-    segments = []
+    parsed, entries = Keyed(source, []), []
     for line in _LINE.finditer(text):
         if not (line["entry"] or "").strip():
             continue
         parser = PropertiesParser(line[0])
         key = next(parser)[2]
+        key_end = line.start() + len(line[0][: parser.pos].rstrip(" \t\f=:"))
         parser.ws()
         start = line.start() + parser.pos
         value = paired(next(parser)[2])
         # MessageFormat reads a text that has arguments, and takes a lone apostrophe for a quote.
         doubles = bool(_ARGUMENT.search(value)) and "'" not in value.replace("''", "")
         escape = partial(_escaped, doubles=doubles, is_unicode=is_unicode)
-        segments.append(
-            Segment.of(key, start, line.end(), value.replace("''", "'") if doubles else value, escape)
-        )
-    return Parsed(source, segments)
+        segment = Segment.of(key, start, line.end(), value.replace("''", "'") if doubles else value, escape)
+        entries.append(Entry(key, line.start(), key_end, line.end()).holding([segment]))
+    parsed.hold(entries)
+    return parsed
 
 
 def _escaped(text: str, doubles: bool, is_unicode: bool) -> str:

@@ -1,16 +1,18 @@
 """XLIFF 1.2 and 2: reads the finished segments, and fills those that are not translated."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats import xml
+from fewpair.corpus.formats.entries import Entry, Keyed, spliced_part
+from fewpair.corpus.formats.strings.plurals import with_icu_forms
 from fewpair.corpus.formats.tmx import grid_of_units
 from fewpair.corpus.formats.xml import Node
 from fewpair.corpus.languages import likeness, standard_tag
 from fewpair.corpus.rows import Grid, Languages
-from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Segment, Token, segments_of, spliced
+from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
 UNREVIEWED = "fewpair:needs-review"
@@ -32,7 +34,7 @@ _MARKS: dict[str, dict[str, dict[str, str | None]]] = {
 
 
 @dataclass(eq=False)
-class _Entry:
+class _Pair:
     """A <trans-unit>, one of the segments that a tool has cut it into, or a <segment> of version 2."""
 
     unit: Node
@@ -100,12 +102,51 @@ def read(source: Source) -> list[Grid]:
 
 @dataclass(eq=False)
 class _Blanks(xml.ParsedXml):
-    entries: dict[Segment, _Entry] = field(default_factory=dict)
+    pairs: dict[Segment, _Pair] = field(default_factory=dict)
+    nodes: dict[Entry, Node] = field(default_factory=dict)
+    """The <trans-unit> or <unit> of each entry."""
+
+    def localising(self, language: str) -> Iterator[Edit]:
+        files = {
+            node for unit in self.nodes.values() for node in unit.lineage() if node.get("source-language")
+        }
+        for file in files if language != "und" and not self.languages[1] else ():
+            yield xml.with_attributes(self.text, file, {"target-language": language})
+
+    def written_entry(self, entry: Entry, start: int) -> str:
+        return spliced_part(self.text, start, entry.end, self._blanking(entry) if entry in self.nodes else ())
+
+    def without(self, keys: Collection[str]) -> str:
+        return self.with_entries(self, keys)
+
+    def replacing(self, entry: Entry, other: Keyed, key: str) -> Iterator[Edit]:
+        """The unit's notes and attributes stay."""
+        assert isinstance(other, _Blanks)
+        theirs = other.entries[key]
+        if entry.text or entry.source != theirs.source:
+            start, end = _texts_span(other.nodes[theirs])
+            blank = spliced_part(other.text, start, end, other._blanking(theirs))
+            yield Edit(*_texts_span(self.nodes[entry]), blank)
+
+    def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
+        assert isinstance(source, _Blanks)
+        edits = []
+        for key in keys:
+            unit, new = self.nodes[self.entries[key]], source.nodes[source.entries[key]]
+            for ours, theirs in zip(_own(unit, "source"), _own(new, "source"), strict=False):
+                edits.append(xml.with_content(self.text, ours, source._inner(theirs, []), {}))
+            edits += [xml.with_attributes(self.text, node, marks) for node, marks in _stale_marks(unit)]
+        return self.edited(edits)
+
+    def _blanking(self, entry: Entry) -> Iterator[Edit]:
+        yield from (xml.removal(self.text, target) for target in _own(self.nodes[entry], "target"))
+        for segment in self.nodes[entry].all("segment"):
+            yield xml.with_attributes(self.text, segment, {"state": None, "subState": None})
 
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
         by_unit: defaultdict[Node, list[Draft]] = defaultdict(list)
         for draft in drafts:
-            by_unit[self.entries[draft.segment].unit].append(draft)
+            by_unit[self.pairs[draft.segment].unit].append(draft)
         for unit, its in by_unit.items():
             yield from self._unit_edits(unit, its)
         if drafts and (root := _root_of(next(iter(by_unit)))).get("srcLang") and not root.get("trgLang"):
@@ -126,7 +167,7 @@ class _Blanks(xml.ParsedXml):
         elif unit.get("approved") == "yes" and states != {"confirmed"}:
             yield xml.with_attributes(self.text, unit, {"approved": "no"})
         target = unit.find("target")
-        contents = {self.entries[draft.segment]: self._content(draft) for draft in drafts}
+        contents = {self.pairs[draft.segment]: self._content(draft) for draft in drafts}
         if target is None:
             yield self._new_target(unit, self._whole(unit, contents), marks)
         elif target.children and all(entry.target not in (None, target) for entry in contents):
@@ -138,12 +179,15 @@ class _Blanks(xml.ParsedXml):
 
     def _content(self, draft: Draft) -> str:
         """The source's content with the translation in place of its text."""
-        source = self.entries[draft.segment].source
+        source = self.pairs[draft.segment].source
         moves = draft.segment.moves(draft.text)
         copies = [Edit(place.start, place.end, self.text[piece.start : piece.end]) for piece, place in moves]
-        return self._inner(source, [*draft.segment.edits(draft.text), *copies])
+        content = self._inner(source, [*draft.segment.edits(draft.text), *copies])
+        # A plural with inline elements in its branches can gain forms only once they are written.
+        is_open = draft.state == "new" and draft.segment.markup
+        return with_icu_forms(content, _tag(self.source.languages[1])) if is_open else content
 
-    def _whole(self, unit: Node, contents: dict[_Entry, str]) -> str:
+    def _whole(self, unit: Node, contents: dict[_Pair, str]) -> str:
         """A target has the same segments as its source. Those that it had already stay."""
         first = next(iter(contents))
         if first.source.tag != "mrk":
@@ -157,9 +201,7 @@ class _Blanks(xml.ParsedXml):
         )
 
     def _inner(self, node: Node, edits: list[Edit]) -> str:
-        start = node.inner_start
-        moved = (Edit(edit.start - start, edit.end - start, edit.text) for edit in edits)
-        return spliced(self.text[start : node.inner_end], moved)
+        return spliced_part(self.text, node.inner_start, node.inner_end, edits)
 
     def _new_target(self, unit: Node, content: str, marks: dict[str, str | None]) -> Edit:
         before = unit.find("seg-source") or unit.find("source") or unit
@@ -176,11 +218,10 @@ def parse(source: Source) -> Parsed:
     root = _root(source)
     entries = _in_language(list(_entries(root)), source)
     blanks = _Blanks(source, [], entries[0].languages if entries else (None, None))
-    for entry in entries:
-        if entry.is_untranslated:
-            for segment in segments_of(entry.key, _tokens(entry.source), xml.escape):
-                blanks.entries[segment] = entry
-    blanks.segments = list(blanks.entries)
+    by_unit: defaultdict[Node | None, list[_Pair]] = defaultdict(list)
+    for pair in entries:
+        by_unit[pair.unit if pair.unit.tag == "trans-unit" else pair.unit.parent].append(pair)
+    blanks.hold(_entry(blanks, root, by_unit, len(list(root.all("file"))) > 1))
     if root.get("srcLang") and not (root.get("trgLang") or source.languages[1]):
         blanks.notes.append('Neither it nor the model names a target language, so trgLang is "und". Set it.')
     if stale := sum(entry.state in _UNTRANSLATED and not entry.is_untranslated for entry in entries):
@@ -188,7 +229,50 @@ def parse(source: Source) -> Parsed:
     return blanks
 
 
-def _in_language(entries: list[_Entry], source: Source) -> list[_Entry]:
+def _entry(blanks: _Blanks, node: Node, by_unit: dict[Node | None, list[_Pair]], names_file: bool) -> Entry:
+    """An id is unique only within its <file>, so where there are several, a key names that too."""
+    file = next((each for each in node.lineage() if each.tag == "file" and names_file), None)
+    prefix = f"{file.get('original') or file.get('id')}: " if file else ""
+    if node.tag in ("xliff", "file", "body", "group"):
+        elements = (each for each in node.children if not each.name.startswith("#"))
+        children = [_entry(blanks, each, by_unit, names_file) for each in elements]
+        name = node.get("id") or node.get("resname") if node.tag == "group" else ""
+        return xml.entry(blanks.text, node, f"{prefix}<{node.tag}>{name}", children)
+    entry, pairs = xml.entry(blanks.text, node, None), by_unit.get(node, [])
+    done = [
+        (_text(each.source), _text(each.target)) for each in pairs if each.target and not each.is_untranslated
+    ]
+    if pairs:
+        entry.key, entry.source = prefix + node.get("id"), " ".join(_text(each.source) for each in pairs)
+        entry.pairs, entry.text = done, " ".join(target or "…" for _, target in done)
+        entry.is_marked, blanks.nodes[entry] = any(each.is_unfinished for each in pairs), node
+    for pair in (each for each in pairs if each.is_untranslated):
+        for segment in segments_of(pair.key, _tokens(pair.source), xml.escape):
+            entry.segments.append(segment)
+            blanks.pairs[segment] = pair
+    return entry
+
+
+def _own(unit: Node, tag: str) -> list[Node]:
+    """Not those of a suggestion from a translation memory."""
+    return [each for each in unit.all(tag) if each.parent and each.parent.tag not in ("alt-trans", "match")]
+
+
+def _texts_span(unit: Node) -> tuple[int, int]:
+    tags = ("source", "seg-source", "target", "originalData", "segment", "ignorable")
+    nodes = [child for child in unit.children if child.tag in tags]
+    return nodes[0].start, nodes[-1].end
+
+
+def _stale_marks(unit: Node) -> Iterator[tuple[Node, dict[str, str | None]]]:
+    yield from ((each, {"state": "initial", "subState": None}) for each in unit.all("segment"))
+    if target := unit.find("target"):
+        yield target, {"state": "needs-review-translation"}
+    if unit.get("approved") == "yes":
+        yield unit, {"approved": "no"}
+
+
+def _in_language(entries: list[_Pair], source: Source) -> list[_Pair]:
     """In version 1.2 each <file> has its own languages, and only those of the model are filled."""
     targets = list(dict.fromkeys(entry.languages[1] for entry in entries if entry.languages[1]))
     if len(targets) < 2:
@@ -212,7 +296,7 @@ def _tag(language: str | None) -> str:
     return standard_tag(language) or "und"
 
 
-def _entries(root: Node) -> Iterator[_Entry]:
+def _entries(root: Node) -> Iterator[_Pair]:
     for unit in root.all("trans-unit", "segment"):
         source, target = unit.find("source"), unit.find("target")
         nearest = next((each for each in unit.lineage() if each.get("translate")), unit)
@@ -224,12 +308,12 @@ def _entries(root: Node) -> Iterator[_Entry]:
             root.get("trgLang") or file.get("target-language") or None,
         )
         sources, targets = _marked_segments(unit.find("seg-source")), _marked_segments(target)
-        if sources and (targets or target is None or _Entry(unit, source, target, languages).is_untranslated):
+        if sources and (targets or target is None or _Pair(unit, source, target, languages).is_untranslated):
             locked = {each.get("id") for each in unit.all("seg") if each.get("locked") == "true"}  # Trados
             found = [(mark, targets.get(mid)) for mid, mark in sources.items() if mid not in locked]
         else:
             found = [(source, target)]
-        yield from (_Entry(unit, *sides, languages) for sides in found if not _is_empty(sides[0]))
+        yield from (_Pair(unit, *sides, languages) for sides in found if not _is_empty(sides[0]))
 
 
 def _marked_segments(parent: Node | None) -> dict[str, Node]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -11,53 +11,89 @@ from ruamel.yaml.error import YAMLError
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
+from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings.backslashes import paired
-from fewpair.corpus.formats.strings.json_strings import note_root_language
+from fewpair.corpus.formats.strings.nested import Nested, child_key, is_prose
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
 
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
+_COLON = re.compile(r"\s*:")
 _BLOCK = re.compile(r"[^\r\n]*\s*[\r\n]( *)")
 _CONSTANT = re.compile(r"true|false|null|yes|no|on|off|[yn]", re.IGNORECASE)
-_NOT_TEXT = re.compile(r"(?i:true|false|null)|yes|no|on|off|:\w+|[-+.]?\d[\w.:+-]*|\.(?i:inf|nan)")
+_NOT_TEXT = re.compile(r"(?i:true|false|null|yes|no|on|off)|:\w+|[-+.]?\d[\w.:+-]*|\.(?i:inf|nan)")
 _SAFE_WITHOUT_QUOTES = re.compile(r"[^\W\d_](?:[^:#\s]|:(?=\S)| (?=[^#\s])|(?<=\S)#)*")
 
 
+@dataclass(eq=False)
+class _Yaml(Nested):
+    anchors: dict[str, Entry] = field(default_factory=dict)
+    aliases: dict[Entry, str] = field(default_factory=dict)
+
+    def lacking(self, source: Keyed) -> list[str]:
+        """An alias can be added only where its anchor is, or is about to be."""
+        assert isinstance(source, _Yaml)
+        keys = {each.key for each in self.root.walk()}
+        lost = {name for name, entry in source.anchors.items() if entry.key in keys} - self.anchors.keys()
+        return [key for key in super().lacking(source) if source.aliases.get(source.entries[key]) not in lost]
+
+
 def parse(source: Source) -> Parsed:
-    text = source.decoded.text
+    parsed = _Yaml(source, [])
     try:
-        parsed = Parsed(source, [_segment(text, *each) for each in _strings(text, source.name)])
+        documents = _documents(parsed)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{source.name}, line {mark.line + 1}" if mark else source.name
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise InputError(f"{place}: this is not valid YAML ({problem}). Mend it.") from None
-    note_root_language(parsed)
+    documents = [each for each in documents if each.start < each.end]
+    parsed.hold(documents[0] if len(documents) == 1 else documents)
     return parsed
 
 
-def _strings(text: str, name: str) -> Iterator[tuple[str, Any, bool]]:
-    """The key and the event of each value that is text, and whether it stands between brackets."""
-    path: list[str | int | None] = []  # A list's place is a number, and None is a key that is still to come.
-    in_brackets: list[bool] = []
+def _documents(parsed: _Yaml) -> list[Entry]:
+    text, unclosed, key = parsed.text, [Entry("", 0, 0, 0)], None
     for event in YAML(typ="safe", pure=True).parse(text):
-        if isinstance(event, events.CollectionStartEvent):
-            path.append(1 if isinstance(event, events.SequenceStartEvent) else None)
-            in_brackets.append(bool(event.flow_style))
-            if len(path) > limits.DEEPEST_NESTING:
-                raise limits.too_deep(name)
-            continue
+        parent, start, end = unclosed[-1], event.start_mark.index, event.end_mark.index
         if isinstance(event, events.CollectionEndEvent):
-            path.pop()
-            in_brackets.pop()
+            parent.end = end if parent.separator else parent.children[-1].end
+            unclosed.pop()
         elif not isinstance(event, events.NodeEvent):
             continue
-        if path and path[-1] is None:
-            path[-1] = getattr(event, "value", "")
-        elif path:
-            if isinstance(event, events.ScalarEvent) and None not in path and _is_text(event):
-                yield ".".join(map(str, path)), event, in_brackets[-1]
-            path[-1] = path[-1] + 1 if isinstance(path[-1], int) else None
+        elif key is None and len(unclosed) > 1 and not parent.is_list:
+            if isinstance(event, events.CollectionStartEvent):
+                raise InputError(f"{parsed.source.name}, line {parsed.line_of(start)}: a key must be a text.")
+            key = event
+        else:
+            name, first, key_end = "", start, start
+            if key:
+                name, first, key_end = getattr(key, "value", ""), key.start_mark.index, key.end_mark.index
+            elif parent.is_list:
+                name = str(len(parent.children) + 1)
+                if not parent.separator:
+                    first = text.rindex("-", 0, start)
+                    key_end = first + 1
+            if start == end and isinstance(event, events.ScalarEvent):  # Its mark may lie at the next key.
+                start = end = found.end() if (found := _COLON.match(text, key_end)) else key_end
+            entry = Entry(child_key(parent, name), first, key_end, start + len(text[start:end].rstrip()))
+            parent.children.append(entry)
+            key = None
+            if event.anchor and isinstance(event, events.AliasEvent):
+                parsed.aliases[entry] = entry.text = event.anchor
+            elif event.anchor:
+                parsed.anchors[event.anchor] = entry
+            if isinstance(event, events.CollectionStartEvent):
+                entry.separator = "," if event.flow_style else ""
+                entry.is_list = isinstance(event, events.SequenceStartEvent)
+                unclosed.append(entry)
+                if len(unclosed) > limits.DEEPEST_NESTING + 1:
+                    raise limits.too_deep(parsed.source.name)
+            elif isinstance(event, events.ScalarEvent) and (event.style or event.value not in ("~", "null")):
+                is_text = entry.key and _is_text(event) and is_prose(entry.key, event.value)
+                segments = [_segment(text, str(entry.key), event, bool(parent.separator))] if is_text else []
+                entry.holding(segments, event.value)
+    return unclosed[0].children
 
 
 def _is_text(event: Any) -> bool:

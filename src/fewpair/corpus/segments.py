@@ -49,6 +49,17 @@ class Move(NamedTuple):
     place: Token
 
 
+class Arguments(NamedTuple):
+    """What a format allows a translation to do with the placeholders of its source."""
+
+    plural: str = ""
+    """For one form of a plural, the plural's source, whose placeholders it may use too."""
+    may_omit: bool = False
+    """The form serves so few numbers that it need not show them."""
+    is_tuple: bool = False
+    """As with Python's %, unnamed placeholders can be neither numbered nor left out."""
+
+
 @dataclass(eq=False)
 class Segment:
     """Text that is translated as one. Its markup shows as tags: `<g1>`, `</g1>` and `<g2/>`."""
@@ -62,6 +73,7 @@ class Segment:
     """What it shares with its translation in another file, such as its verses. The default is its key."""
     may_reorder: bool = True
     """False where a piece of markup is no stretch of the file that could stand elsewhere."""
+    arguments: Arguments | None = None
 
     @classmethod
     def of(cls, key: str, start: int, end: int, text: str, escape: Escape = str) -> "Segment":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from fewpair.common.progress import log
 from fewpair.corpus.labels import is_unlabelled, label_key, split_cells
@@ -74,6 +75,8 @@ def labels_beside(layout: Layout, read_options: ReadOptions, classes: Collection
         # Numbers stand in many columns, so only a column's name can show that they are labels.
         return any(role_of(layout.names[column]) is Role.LABEL or not is_datum(each) for each in found)
 
+    if reviewed := _added_by_review(layout):
+        return _found(layout, text, reviewed)
     others = [column for column in range(layout.width) if column != text]
     ticks = [column for column in others if label_key(layout.names[column]) in known]
     if ticks and all(_is_ticks(layout, column) or column not in layout.used for column in ticks):
@@ -107,6 +110,8 @@ def _several_or_named(layout: Layout, read_options: ReadOptions) -> LabelColumns
         if re.search(r"\.\d+$", layout.names[labels[0]]):  # An item of a JSON list
             labels = next((each for each in lists.values() if labels[0] in each), labels)
         return _found(layout, text, labels)
+    if reviewed := _added_by_review(layout):
+        return _found(layout, answer_column(layout, read_options, reviewed), reviewed)
     listed = _list_of_labels(layout)
     if labels := listed or tick_columns(layout):
         return _found(layout, answer_column(layout, read_options, labels), labels, are_ticks=not listed)
@@ -120,6 +125,12 @@ def _found(layout: Layout, text: int, labels: list[int], are_ticks: bool = False
     nearest = [column for column, name in names.items() if name in ("confirmed", "label")][:1]
     confirmed = [column for column in nearest if names[column] == "confirmed"]
     return LabelColumns(text, labels, list(map(layout.title_of, labels)) if are_ticks else [], confirmed)
+
+
+def _added_by_review(layout: Layout) -> list[int]:
+    """A review's own column holds all the labels, also those of the columns that were there before."""
+    names = [name.casefold().rstrip(" 0123456789") for name in layout.names]
+    return [column for column, pair in enumerate(pairwise(names)) if pair == ("label", "confirmed")][-1:]
 
 
 def _lists(layout: Layout) -> dict[str, list[int]]:

@@ -18,7 +18,7 @@ from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings.plurals import SAMPLE_NUMBERS, gettext_rule, shows_number
 from fewpair.corpus.languages import standard_tag
 from fewpair.corpus.rows import Grid
-from fewpair.corpus.segments import Draft, Edit, Parsed, Segment
+from fewpair.corpus.segments import Arguments, Draft, Edit, Parsed, Segment
 from fewpair.corpus.sources import Source
 
 _TOKEN = re.compile(
@@ -42,6 +42,8 @@ class Plurals(NamedTuple):
     plural: int = 1
     singular_is_one: bool = True
     """False where that form also serves 21 or 101, and so has to show the number."""
+    rare: frozenset[int] = frozenset([0])
+    """The forms that msgfmt lets do without the number, since they serve five numbers at most."""
 
     @classmethod
     def of(cls, header: str) -> "Plurals | None":
@@ -52,7 +54,8 @@ class Plurals(NamedTuple):
             chosen = []
         if not rule or not chosen:
             return None
-        return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2)
+        rare = frozenset(form for form in chosen if chosen.count(form) <= 5)
+        return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2, rare)
 
     def pairs(self, sources: list[str], targets: list[str]) -> list[list[str]]:
         if len(sources) == 1:
@@ -206,6 +209,11 @@ def parse(source: Source) -> Parsed:
             if not blanks.forms[message][form]:
                 name = f"{entry.key} [{form}]" if len(message.sources) > 1 else entry.key
                 entry.segments.append(Segment.of(name, message.starts["msgid"], message.end, text))
+                entry.segments[-1].arguments = Arguments(
+                    "".join(message.sources[1:]),
+                    len(message.sources) > 1 and form in (rule or Plurals()).rare,
+                    bool(message.flags and re.search(r"[ ,]python-format", message.flags[0])),
+                )
                 blanks.places[entry.segments[-1]] = message, form
     blanks.hold(entries)
     if rule is None and any(len(each.sources) > 1 for each in blanks.forms):

@@ -73,7 +73,6 @@ KINDS = {
     # Pretrained parts
     "pretrained": "neural.pretrained.model.Pretrained",
     "pretrained_language_model": "neural.pretrained.language.PretrainedLanguageModel",
-    "pretrained_proposer": "neural.pretrained.proposers.PretrainedProposer",
     "pretrained_rescorer": "neural.pretrained.proposers.PretrainedRescorer",
     "translation_tokeniser": "neural.pretrained.tokeniser.TranslationTokeniser",
     "framing": "neural.pretrained.families.Framing",

@@ -12,10 +12,11 @@ from fewpair.neural.decoding.beam import Limits
 from fewpair.neural.pretrained.adapters import Adapters, with_rows
 from fewpair.neural.pretrained.converted import ConvertedModel
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
-from fewpair.neural.pretrained.families import SHIFT, family_of
+from fewpair.neural.pretrained.families import SHIFT, Marian, family_of
 from fewpair.neural.pretrained.masks import Masked
 from fewpair.neural.pretrained.model import Pretrained, fetch_translation_tokeniser
 from fewpair.neural.pretrained.proposers import PretrainedRescorer
+from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.text.protected import KINDS
 from fewpair.text.vocabulary import END, RaggedIds
 
@@ -118,6 +119,14 @@ def test_a_converted_beam_scores_as_pytorch_does(name, toy, save_family):
         ("nllb", "ar", "arb_Arab"),
         ("nllb", "Swahili", "swh_Latn"),
         ("nllb", "wal", None),
+        ("nllb", "tw", "twi_Latn"),
+        ("nllb", "Korean", "kor_Hang"),
+        ("nllb", "ps", "pbt_Arab"),
+        ("nllb", "ff", "fuv_Latn"),
+        ("nllb", "qu", "quy_Latn"),
+        ("nllb", "fa", "pes_Arab"),
+        ("nllb", "no", "nob_Latn"),
+        ("nllb", "sr-Latn", None),
         ("m2m100", "deu_Latn", "__de__"),
         ("mbart50", "pt-BR", "pt_XX"),
         ("madlad", "English", "<2en>"),
@@ -126,6 +135,14 @@ def test_a_converted_beam_scores_as_pytorch_does(name, toy, save_family):
 )
 def test_a_language_finds_its_tag(name, language, tag, save_family):
     assert opened(save_family(name))[1].tag_of(language) == tag
+
+
+def test_each_tags_own_code_finds_it(save_family):
+    family = opened(save_family("nllb"))[1]
+    assert [tag for tag in family.tags() if not (family.tag_of(tag[:3]) or "").startswith(tag[:3])] == []
+    assert [tag for tag in family.tags() if family.tag_of(tag.replace("_", "-")) != tag] == []
+    marian = Marian(TranslationTokeniser([">>pt<<", ">>pt_BR<<", ">>pt_PT<<"], []))
+    assert [marian.tag_of(each) for each in ("pt", "pt-BR", "pt-AO")] == [">>pt<<", ">>pt_BR<<", ">>pt<<"]
 
 
 @pytest.mark.parametrize("name", ["t5", "marian", "m2m100", "nllb"])

@@ -2,21 +2,24 @@ import json
 import shutil
 from pathlib import Path
 
+import ctranslate2
 import numpy as np
 import pytest
 import torch
 import transformers
 from sklearn.preprocessing import normalize
-from toy import LEXICON
+from toy import LEXICON, write_lines
 
 from fewpair.common.errors import InputError
 from fewpair.common.types import Pair, Query
 from fewpair.neural.decoding.beam import Lengths
+from fewpair.neural.pretrained.converted import ConvertedModel
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
 from fewpair.neural.pretrained.families import Framing
 from fewpair.neural.pretrained.language import PretrainedLanguageModel
 from fewpair.neural.pretrained.model import Pretrained, fetch_translation_tokeniser
-from fewpair.neural.pretrained.proposers import PretrainedProposer
+from fewpair.neural.pretrained.proposers import TranslationProposer
+from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.neural.pretrained.word_vectors import word_vectors
 from fewpair.text.vocabulary import END, RaggedIds
 from fewpair.translation.methods.pretrained.dictionary import Lexis, find_guesses
@@ -75,7 +78,8 @@ def test_the_beam_scores_as_teacher_forcing_does(kind, toy, t5, save_pretrained)
 
 
 def test_what_the_tokeniser_cannot_spell_is_carried_through(t5):
-    proposer = PretrainedProposer(Pretrained.fetch(t5, "encoder-decoder"), "", Lengths(1, 1), 2)
+    framing = Framing.prompted(fetch_translation_tokeniser(t5), "")
+    proposer = TranslationProposer(Pretrained.fetch(t5, "encoder-decoder"), framing, Lengths(1, 1), 2, [])
     spelled, too_long = proposer.propose([Query("Na Жук wa."), Query("wa " * 2000)], 2, {})
     assert all("Жук" in each.text for each in spelled)
     assert [each.text for each in too_long] == ["wa " * 2000]
@@ -94,12 +98,69 @@ def test_code_that_comes_with_a_model_is_never_run(gpt, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_pickled_weights_are_refused(gpt, tmp_path):
-    folder = Path(shutil.copytree(gpt, tmp_path / "model"))
-    torch.save(Pretrained.fetch(gpt, "language model").network.state_dict(), folder / "pytorch_model.bin")
-    (folder / "model.safetensors").unlink()
-    with pytest.raises(InputError, match="safetensors"):
-        Pretrained.fetch(str(folder), "language model")
+def with_pytorch_file(saved, folder, **extra):
+    """A copy whose only weights are a pytorch_model.bin, as NLLB's are."""
+    shutil.copytree(saved, folder, ignore=shutil.ignore_patterns("*.safetensors"))
+    weights = transformers.AutoModelForSeq2SeqLM.from_pretrained(saved).state_dict()
+    torch.save(weights | extra, folder / "pytorch_model.bin")
+    return str(folder)
+
+
+def test_the_documented_nllb_command_loads_a_pytorch_file(save_family, toy, cli, tmp_path):
+    folder = with_pytorch_file(save_family("nllb"), tmp_path / "nllb")
+    ours, theirs = (
+        Pretrained.fetch(each, "encoder-decoder").weights for each in (folder, save_family("nllb"))
+    )
+    np.testing.assert_equal(ours, theirs)
+    languages = "--source-lang", "en", "--target-lang", "wal", "--target-tag", "gaz_Latn"
+    pairs = write_lines(tmp_path / "few.tsv", toy.pairs[:30])
+    status, _, err = cli(
+        "train", "--pairs", pairs, *languages, "--pretrained", folder, "--steps", 1, "-o", tmp_path / "m"
+    )
+    assert (status, "nllb (fine-tuned) added" in " ".join(err.split())) == (0, True), err
+
+
+def test_a_pytorch_file_that_holds_code_is_refused(save_family, tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    with pytest.raises(InputError, match="more than tensors"):
+        Pretrained.fetch(with_pytorch_file(save_family("nllb"), tmp_path / "m", x=Touch()), "encoder-decoder")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_gpu_that_fails_at_its_first_product_gives_way_to_the_cpu(t5, monkeypatch):
+    model, real, asked = (
+        ConvertedModel.of(Pretrained.fetch(t5, "encoder-decoder"), 300, "int8"),
+        ctranslate2.Translator,
+        [],
+    )
+
+    class WithoutLibraries:
+        def score_batch(self, *_):
+            raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
+
+    def translator(name, device, **options):
+        asked.append((device, options["device_index"]))
+        return real(name, device, **options) if device == "cpu" else WithoutLibraries()
+
+    monkeypatch.setattr(ctranslate2, "Translator", translator)
+    monkeypatch.setattr("fewpair.neural.pretrained.converted.find_device", lambda _: torch.device("cuda"))
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 3)
+    with pytest.raises(InputError, match="libcublas"):
+        model.move_to("cuda")
+    model.move_to("auto")
+    assert model.log_likelihoods(*[RaggedIds.of([[9, END]])] * 2) < 0
+    assert asked == [("cuda", 3), ("cuda", 3), ("cpu", 0)]
+
+
+def test_a_tokeniser_of_bytes_cuts_as_transformers_does(tmp_path):
+    theirs, text = transformers.ByT5Tokenizer(), "Ŋa </s> 狗."
+    ours = TranslationTokeniser.of(theirs)
+    assert ours.encode(text) == [byte + theirs.offset for byte in text.encode()]
+    assert ours.encode("Ŋa") == theirs.encode("Ŋa", add_special_tokens=False)
+    assert (ours.decode(ours.encode(text)), ours.opening(), ours.missing_letters(text)) == (text, [], set())
 
 
 def test_no_conversion_service_is_asked_for_pickled_weights(gpt, monkeypatch):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import peft
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
 
 from fewpair.neural.pretrained.model import Pretrained
 
@@ -45,10 +45,13 @@ class Adapters(nn.Module):
         for module in network.modules():
             if hasattr(module, "layerdrop"):  # It could skip every layer that has something to learn.
                 module.layerdrop = 0.0
-        of_table: dict[Tensor, _NewRows] = {}
+        self._new, self._hooks = slice(new_rows.start, new_rows.stop), []
+        of_table: dict[Tensor, nn.Parameter] = {}
         for module in _tables(network) if new_rows else ():
-            rows = of_table.setdefault(module.weight, _NewRows(module.weight, new_rows))
-            parametrize.register_parametrization(module, "weight", rows)
+            module.new_rows = of_table.setdefault(
+                module.weight, nn.Parameter(module.weight[self._new].clone())
+            )
+            self._hooks.append(module.register_forward_hook(partial(_with_new_rows, self._new)))
         self.trained = nn.ParameterList(each for each in network.parameters() if each.requires_grad)
 
     def train(self, mode: bool = True) -> Self:
@@ -58,19 +61,21 @@ class Adapters(nn.Module):
     def merge(self) -> None:
         """Add what was learned into the network's own weights."""
         network, lora = self._adapted
-        for module in _tables(network):
-            if parametrize.is_parametrized(module):
-                parametrize.remove_parametrizations(module, "weight")
+        for module, hook in zip(_tables(network), self._hooks, strict=False):
+            module.weight.data[self._new] = module.new_rows.data
+            del module.new_rows
+            hook.remove()
         lora.merge_and_unload()
 
 
-class _NewRows(nn.Module):
-    def __init__(self, table: Tensor, rows: range) -> None:
-        super().__init__()
-        self.first, self.rows = rows.start, nn.Parameter(table[rows.start : rows.stop].detach().clone())
-
-    def forward(self, table: Tensor) -> Tensor:
-        return torch.cat([table[: self.first], self.rows, table[self.first + len(self.rows) :]])
+def _with_new_rows(new: slice, module: Any, inputs: tuple[Tensor], output: Tensor) -> Tensor:
+    """What the layer would give with those rows in its table, which is too large to build at each step."""
+    change: Tensor = module.new_rows - module.weight[new]
+    if isinstance(module, nn.Embedding):
+        is_new = inputs[0][..., None] == torch.arange(new.start, new.stop, device=output.device)
+        return output + getattr(module, "embed_scale", 1.0) * (is_new.to(change.dtype) @ change)
+    output[..., new] += inputs[0] @ change.T
+    return output
 
 
 def _tables(network: Any) -> list[Any]:

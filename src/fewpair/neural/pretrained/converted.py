@@ -11,10 +11,12 @@ import ctranslate2
 import numpy as np
 import torch
 from ctranslate2.converters import transformers as loaders
+from ctranslate2.specs import model_spec
 from numpy.typing import NDArray
 
 from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.neural.decoding.batched import scored_or_guessed
 from fewpair.neural.decoding.beam import Hypothesis, Limits
 from fewpair.neural.models.configs import Precision
@@ -60,7 +62,6 @@ class ConvertedModel:
     @classmethod
     def of(cls, model: Pretrained, size: int, precision: Precision) -> "ConvertedModel":
         loader, settings = _LOADERS[model.config["model_type"]]
-        model = model.as_trained()  # Quantising overwrites the weights.
         model.network.config.update(settings)
         with torch.no_grad():
             spec = getattr(loaders, loader)().get_model_spec(model.network)
@@ -73,6 +74,7 @@ class ConvertedModel:
         spec.config.eos_token = names[end]
         spec.config.unk_token = names[end]  # No token is unknown, but one must be named.
         spec.validate()
+        model_spec.visit_spec(spec, _protect)
         spec.optimize(precision)
         with TemporaryDirectory() as folder:
             spec.save(folder)
@@ -80,9 +82,19 @@ class ConvertedModel:
         return cls(model.name, files, size, rows, end, model.longest)
 
     def move_to(self, device: str) -> None:
-        if (found := find_device(device)) != self._device:
+        """CTranslate2 needs other GPU libraries than PyTorch. If they fail, "auto" is the CPU."""
+        found = find_device(device)
+        if found.type == "cuda" and found.index is None:  # Under torchrun, each process has its own.
+            found = torch.device("cuda", torch.cuda.current_device())
+        if found == self._device:
+            return
+        try:
+            self._translator = self._open(found)
             self._device = found
-            vars(self).pop("_translator", None)
+        except InputError as error:
+            if device != "auto":
+                raise
+            log.info(f"{error} It runs on the CPU.")
 
     def search(
         self, sources: RaggedIds, width: int, limits: Limits, opening: Sequence[int]
@@ -133,18 +145,35 @@ class ConvertedModel:
 
     @cached_property
     def _translator(self) -> Any:
+        return self._open(self._device)
+
+    def _open(self, device: torch.device) -> Any:
         try:
-            return ctranslate2.Translator(
+            translator = ctranslate2.Translator(
                 self.name,
-                self._device.type,
-                device_index=self._device.index or 0,
-                inter_threads=thread_count() if self._device.type == "cpu" else 1,
+                device.type,
+                device_index=device.index or 0,
+                inter_threads=thread_count() if device.type == "cpu" else 1,
                 intra_threads=1,
                 max_queued_batches=-1,
                 files={name: content.tobytes() for name, content in self.files.items()},
             )
+            translator.score_batch([[str(END)]], [[str(END)]])  # Its libraries load at the first product.
         except (RuntimeError, ValueError) as error:
-            raise InputError(f"CTranslate2 cannot run {self.name} on '{self._device}' ({error}).") from error
+            raise InputError(f"CTranslate2 cannot run {self.name} on '{device}' ({error}).") from error
+        return translator
+
+
+class _Borrowed(model_spec.PyTorchVariable):  # type: ignore[misc]
+    """Quantising overwrites its array. Copying one weight at a time spares a copy of the whole network."""
+
+    def numpy(self) -> Any:
+        return super().numpy().copy()
+
+
+def _protect(spec: Any, path: str, value: object) -> None:
+    if isinstance(value, model_spec.PyTorchVariable):
+        setattr(spec, path.rpartition("/")[2], _Borrowed(value.tensor))
 
 
 def _names(sentences: RaggedIds, rows: Ints) -> list[list[str]]:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import regex
+from langcodes import Language, tag_is_valid
+from langcodes.data_dicts import MACROLANGUAGES
 
-from fewpair.corpus.languages import language_of, name_of
+from fewpair.corpus.languages import language_of, name_of, standard_tag
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.text.vocabulary import END, RaggedIds
 
@@ -85,12 +87,12 @@ class _Tagged(Family):
         return list(self._languages())
 
     def tag_of(self, language: str) -> str | None:
-        languages, wanted = self._languages(), language_of(language)
+        languages = self._languages()
         if language in languages:
             return language
-        exact = [tag for tag, its in languages.items() if its.casefold() == language.casefold()]
-        alike = [tag for tag, its in languages.items() if wanted and language_of(its) == wanted]
-        return min(exact or alike, key=len, default=None)
+        wanted = standard_tag(language)
+        fits = {tag: fit for tag, its in languages.items() if wanted and (fit := _fit(wanted, its))}
+        return max(fits, key=lambda tag: (fits[tag], -len(tag)), default=None)
 
     def framing(self, source: str, target: str) -> Framing:
         return Framing(self.tokeniser, "", [source], [target])
@@ -139,6 +141,24 @@ _TAGGED: dict[str, tuple[type[Family], ...]] = {
     "mbart": (Mbart50,),
     "t5": (Madlad,),
 }
+
+
+def _fit(wanted: str, offered: str) -> tuple[bool, ...] | None:
+    """How well a tag's language serves: the same code is best, then another name for it, then a variety."""
+    if not tag_is_valid(offered):
+        return None
+    ours, theirs = (Language.get(each, normalize=False) for each in (wanted, offered))
+    if not (ours.language and theirs.language):
+        return None
+    is_same = ours.to_alpha3() == theirs.to_alpha3()
+    is_alike = (language_of(wanted) or wanted).split("-")[0] == (language_of(offered) or "").split("-")[0]
+    is_variety = MACROLANGUAGES.get(theirs.language) == Language.get(wanted).language
+    scripts = {
+        str(Language.get(each).maximize().script).replace("Kore", "Hang") for each in (wanted, offered)
+    }
+    if not (is_same or is_alike or is_variety) or (len(scripts) > 1 and (ours.script or ours.territory)):
+        return None
+    return is_same, len(scripts) == 1, is_alike, ours.territory == theirs.territory
 
 
 def family_of(model_type: str, tokeniser: TranslationTokeniser) -> Family:

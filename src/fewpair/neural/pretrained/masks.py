@@ -20,6 +20,8 @@ class Masked:
 
     text: str
     originals: dict[str, str]
+    copied: list[tuple[int, int]]
+    """The words that are masked because the model cannot spell them."""
 
     @classmethod
     def of(cls, query: Query, kinds: Collection[str], tokeniser: TranslationTokeniser) -> "Masked":
@@ -33,6 +35,7 @@ class Masked:
         kept = [*query.terms, *(Term(span.start, span.end, span.text) for span in protected)]
         unspellable = [Term(start, end, source[start:end]) for start, end in tokeniser.unspellable(source)]
         originals: dict[str, str] = {}
+        copied = []
         for term in sorted([*kept, *unspellable], key=lambda each: (each.start, -each.end)):
             if term.start < done:
                 continue
@@ -46,7 +49,9 @@ class Masked:
                 mask = f"{letter}{len(originals) + 1}"
                 text += _gap(text[-1:]) + mask + _gap(source[done : done + 1])
                 originals[mask] = term.target
-        return cls(text + source[done:], originals)
+                if term not in kept and term.target.isalpha():
+                    copied.append((term.start, term.end))
+        return cls(text + source[done:], originals, copied)
 
     def restored(self, output: str) -> str:
         if not self.originals:

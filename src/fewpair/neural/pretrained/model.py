@@ -1,7 +1,7 @@
 """A pretrained network as it is stored: its config, named arrays and tokeniser.
 
 All of it goes into the model folder, so opening a model never downloads anything. Only architectures that
-transformers itself holds are built, and only from safetensors: no code and no pickle of a stranger is run.
+transformers itself holds are built. A PyTorch file is read for its tensors alone, so no stranger's code runs.
 """
 
 import json
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, Literal
 
 import torch
@@ -62,7 +63,7 @@ class Pretrained:
             cutter = getattr(_tokeniser(name), "backend_tokenizer", None)
             if cutter is None and role != "encoder-decoder":
                 raise ValueError("its tokeniser has no tokenizer.json")
-            network = _build(name, role, config, use_safetensors=True)
+            network = _build(name, role, config, weights_only=True)
         shown = Path(name).resolve().name if Path(name).is_dir() else name  # Its maker's folders are private.
         settings = _trusted(json.loads(network.config.to_json_string(use_diff=False)))
         return cls(shown, role, settings, _arrays(network), cutter.to_str() if cutter else "")
@@ -109,11 +110,15 @@ def _loading(name: str) -> Iterator[None]:
             yield
     except InputError:
         raise
+    except UnpicklingError:  # PyTorch's message would advise running it.
+        raise InputError(
+            f"The weights of '{name}' are damaged, or hold more than tensors, and code that comes with a "
+            "model is never run. Choose another model."
+        ) from None
     except Exception as error:
         raise InputError(
             f"Cannot load the pretrained model '{name}' ({_first_line(error)}). Give a Hugging Face name, or "
-            "a folder with config.json, the tokeniser's files and safetensors weights. If you trust a model "
-            "that has only pickled weights, load it with transformers and call save_pretrained(FOLDER)."
+            "a folder with config.json, the tokeniser's files and the weights."
         ) from error
 
 

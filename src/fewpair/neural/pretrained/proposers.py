@@ -60,6 +60,7 @@ class TranslationProposer:
         distinct: dict[str, Candidate] = {}
         for tokens, score in found:
             if text := masked.restored(self.framing.decode(tokens)):
+                text = with_copies(query.text, masked.copied, text)
                 distinct.setdefault(text, Candidate(text, {DIRECT: score}))
         if not distinct:
             tokeniser = self.framing.tokeniser
@@ -74,62 +75,24 @@ class TranslationProposer:
 
 
 @dataclass(eq=False)
-class PretrainedProposer:
-    """The proposer of models that release 0.1.0 fine-tuned. Rescorers give its candidates their scores."""
-
-    model: Pretrained
-    prompt: str
-    lengths: Lengths
-    width: int
-
-    def __post_init__(self) -> None:
-        self._framing = Framing.prompted(TranslationTokeniser.of_json(self.model.tokeniser_json), self.prompt)
-        self._runner = runner_of(self.model, self._framing.tokeniser)
-
-    def propose(
-        self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
-    ) -> list[list[Candidate]]:
-        texts = [query.text for query in queries]
-        limits = _limits(self.lengths, self._framing, texts, self._runner.longest)
-        found = self._runner.search(self._framing.sources(texts), max(self.width, count), limits, [])
-        return [self._candidates(text, each)[:count] for text, each in zip(texts, found, strict=True)]
-
-    def move_to(self, device: str) -> None:
-        self._runner.move_to(device)
-
-    def _candidates(self, source: str, found: list[Hypothesis]) -> list[Candidate]:
-        spans = self._framing.tokeniser.unspellable(source)
-        texts = filter(None, (self._framing.decode(each.tokens) for each in found))
-        distinct = dict.fromkeys(with_copies(source, spans, text) for text in texts)
-        return [Candidate(text, {}) for text in distinct or [source]]
-
-
-@dataclass(eq=False)
 class PretrainedRescorer:
     """log p(y|x), log p(x|y) or the number of tokens of y, by its role."""
 
     model: Model
     role: Literal["direct", "channel", "length"]
-    prompt: str = ""
-    framing: Framing | None = None
-    """Models of release 0.1.0 have only the prompt."""
+    framing: Framing
 
     def __post_init__(self) -> None:
-        if self.framing:
-            self._framing = self.framing
-        elif isinstance(self.model, Pretrained):
-            tokeniser = TranslationTokeniser.of_json(self.model.tokeniser_json)
-            self._framing = Framing.prompted(tokeniser, self.prompt)
-        self._runner = runner_of(self.model, self._framing.tokeniser)
+        self._runner = runner_of(self.model, self.framing.tokeniser)
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
         given, written = [source for source, _ in pairs], [target for _, target in pairs]
         if self.role == "channel":
             given, written = written, given
-        targets = self._framing.targets(written)
+        targets = self.framing.targets(written)
         if self.role == "length":
             return [float(length) for length in targets.lengths]
-        return list(self._runner.log_likelihoods(self._framing.sources(given), targets))
+        return list(self._runner.log_likelihoods(self.framing.sources(given), targets))
 
     def move_to(self, device: str) -> None:
         self._runner.move_to(device)

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 from sentencepiece import SentencePieceProcessor
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders, models
 
 _WORD = regex.compile(r"[\p{L}\p{M}\u200c\u200d]+|\S")
 _WORD_START = "\u2581"
@@ -32,6 +32,8 @@ class TranslationTokeniser:
         """From a tokeniser of transformers."""
         if hasattr(loaded, "backend_tokenizer"):
             return cls.of_json(loaded.backend_tokenizer.to_str())
+        if type(loaded).__name__ == "ByT5Tokenizer":
+            return cls.of_json(_of_bytes(loaded.convert_ids_to_tokens(range(loaded.offset))))
         if getattr(loaded, "separate_vocabs", False):
             raise ValueError("its source and target have separate vocabularies")
         if hasattr(loaded, "spm_source"):
@@ -129,6 +131,17 @@ def for_plain_text(json: str) -> Any:
     tokeniser.no_truncation()
     tokeniser.encode_special_tokens = True
     return tokeniser
+
+
+def _of_bytes(special: list[str]) -> str:
+    """A `tokenizer.json` in which the bytes of UTF-8 follow the special tokens."""
+    tokens = [*special, *(f"<0x{byte:02X}>" for byte in range(256))]
+    cutter = Tokenizer(
+        models.BPE({token: index for index, token in enumerate(tokens)}, [], byte_fallback=True)
+    )
+    cutter.add_special_tokens(special)
+    cutter.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
+    return str(cutter.to_str())
 
 
 def _by_id(ids: dict[str, int]) -> list[str]:

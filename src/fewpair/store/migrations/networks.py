@@ -1,7 +1,9 @@
 """Converts format 1's networks, pretrained models and chat parts."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 
+from fewpair.store.kinds import class_of
 from fewpair.store.stored import Stored
 
 
@@ -9,8 +11,25 @@ def _source_tag(part: Stored) -> None:
     part.rename("closer", "source_tag")
 
 
+def _framing(part: Stored) -> None:
+    """A prompt, with the model's own tokeniser."""
+    prompt = part.fields.pop("prompt", "")
+    if part.fields.get("framing") is None:
+        tokeniser = class_of("translation_tokeniser").of_json(part.fields["model"].fields["tokeniser_json"])
+        tags = dict.fromkeys(("source_tags", "target_tags"), tokeniser.opening())
+        stored = Stored("translation_tokeniser", asdict(tokeniser))
+        part.fields["framing"] = Stored("framing", {"tokeniser": stored, "prompt": prompt, **tags})
+
+
+def _translation_proposer(part: Stored) -> None:
+    _framing(part)
+    part.kind, part.fields["copy"] = "translation_proposer", []
+
+
 CONVERSIONS: dict[str, Callable[[Stored], None]] = {
     "beam_proposer": _source_tag,
     "neural_rescorer": _source_tag,
+    "pretrained_proposer": _translation_proposer,
+    "pretrained_rescorer": _framing,
     "quick_channel": _source_tag,
 }

@@ -54,12 +54,8 @@ def fine_tune(
     device = find_device(job.options.device)
     setup, old_size = setup_for(job, device), len(family.tokeniser.tokens)
     checkpoint.begin(setup)
-    # Release 0.1.0 trained all weights, with no new tokens, and its checkpoints go on so.
-    is_older = bool(job.options.lora_rank and checkpoint.load(setup, ALL_WEIGHTS))
-    name = LORA if job.options.lora_rank and not is_older else ALL_WEIGHTS
-    source, target, notes = tags[0].text, tags[1].text, list[str]()
-    if not is_older:
-        model, family, (source, target), notes = _with_new_tokens(job, model, family, tags)
+    name = LORA if job.options.lora_rank else ALL_WEIGHTS
+    model, family, (source, target), notes = _with_new_tokens(job, model, family, tags)
     size = len(family.tokeniser.tokens)
     network = PretrainedEncoderDecoder(model, size).to(device)
     with loop.seeded(setup.seed):

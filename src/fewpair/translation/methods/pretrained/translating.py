@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import chain
 
 from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.models.devices import find_device
 from fewpair.neural.pretrained.converted import ConvertedModel, can_convert
@@ -53,6 +54,7 @@ def run(job: Job, name: str, model: Pretrained) -> Iterator[Outcome]:
         )
     family = family_of(model.config["model_type"], fetch_translation_tokeniser(name))
     given_tags(job, family)  # A mistake is better found before the counts are trained.
+    find_device(job.options.device)
     spelling_note, can_spell = _spelling(job, model.name, family.tokeniser)
     resumes = job.resumes()
     by_counts = counts.learn(job)
@@ -92,7 +94,10 @@ def _runnable(job: Job, model: Pretrained, tokeniser: TranslationTokeniser) -> M
         runnable = ConvertedModel.of(
             model, len(tokeniser.tokens), "int8" if precision == "auto" else precision
         )
-    runner_of(runnable, tokeniser).move_to(str(find_device(job.options.device)))
+    try:
+        runner_of(runnable, tokeniser).move_to(job.options.device)
+    except InputError as error:  # PyTorch can use the device, and still fine-tunes there.
+        log.info(f"{error} It runs on the CPU.")
     return runnable
 
 

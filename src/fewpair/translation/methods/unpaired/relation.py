@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fewpair.common.errors import InputError
 from fewpair.common.mapped import gathered
-from fewpair.common.progress import log, task
+from fewpair.common.progress import task
 from fewpair.text.profile import Profile, is_presplit, learn_tokeniser
 from fewpair.text.tokeniser import Tokeniser, Unit
 from fewpair.translation.job import Job, Outcome
@@ -57,10 +57,10 @@ def learn_without_pairs(job: Job) -> Outcome:
     )
     forward = UnpairedDirection(job, source, target)
     if (agreement := forward.seeds.agreement) < MIN_AGREEMENT:
-        problem = f"The two texts do not align: the contexts of their words agree only {agreement:.0%}."
-        if job.options.relation == "auto":
-            raise InputError(f"{problem} They may be too short, or on different subjects. {ADVICE}")
-        log.warning(f"{problem} Expect nonsense. {ADVICE}")
+        raise InputError(
+            f"The two texts do not align: the contexts of their words agree only {agreement:.0%}. "
+            f"They may be too short, or on different subjects. {ADVICE}"
+        )
     return translate_without_pairs(forward)
 
 
@@ -92,6 +92,6 @@ def _is_cipher(decipherment: Decipherment) -> bool:
 def _deciphered(decipherment: Decipherment) -> Outcome:
     fluency = decipherment.fluency_with(decipherment.key.likeliest(len(decipherment.first_key)))
     if fluency < MIN_DECIPHERED:
-        log.warning(f"No key was found that makes the source read like the target. Expect nonsense. {ADVICE}")
+        raise InputError(f"No key was found that makes the source read like the target. {ADVICE}")
     outcome = decipherment.outcome()
     return replace(outcome, record=outcome.record | {"checks": {"as fluent as the target text": fluency}})

@@ -45,6 +45,7 @@ nav:
       - tutorials/book.md
       - tutorials/app-strings.md
       - tutorials/survey.md
+      - tutorials/parts.md
   - How-to guides:
       - Translating:
           - how-to/train-a-translator.md
@@ -92,6 +93,7 @@ nav:
       - reference/commands.md
       - reference/config.md
       - reference/python.md
+      - reference/nn.md
       - reference/results.md
       - reference/files.md
       - reference/formats.md

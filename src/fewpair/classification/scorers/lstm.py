@@ -17,7 +17,7 @@ from torch.nn import functional as F
 
 from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats, Ints
-from fewpair.neural.models.layers import Dropout, shifted
+from fewpair.neural.models.layers import Dropout, at_least_single, shifted
 from fewpair.neural.models.network import log_softmax_at
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.text.vocabulary import UNKNOWN, RaggedIds, Vocabulary
@@ -70,6 +70,11 @@ class LstmClassifier(nn.Module):
         """[words, C]. A text's score is the sum over its words."""
         raise NotImplementedError
 
+    def text_scores(self, batch: Batch) -> Tensor:
+        """[B, C]."""
+        scores, texts = at_least_single(self.word_scores(batch)), batch.is_word.nonzero()[:, 0]
+        return scores.new_zeros(len(batch.words), scores.shape[1]).index_add(0, texts, scores)
+
 
 class GenerativeLstm(LstmClassifier):
     """The class never enters the recurrence, so one pass over a text serves all classes."""
@@ -116,11 +121,7 @@ class DiscriminativeLstm(LstmClassifier):
         self.class_bias = nn.Parameter(torch.zeros(class_count), requires_grad=not name_size)
 
     def loss(self, batch: Batch, classes: Tensor) -> Tensor:
-        scores = self.word_scores(batch).float()
-        rows = batch.for_each_word(torch.arange(len(classes), device=classes.device))
-        return F.cross_entropy(
-            scores.new_zeros(len(classes), scores.shape[1]).index_add(0, rows, scores), classes
-        )
+        return F.cross_entropy(self.text_scores(batch), classes)
 
     def word_scores(self, batch: Batch) -> Tensor:
         logits: Tensor = self.projection(self.read(*batch)) @ self.class_vectors.T + self.class_bias

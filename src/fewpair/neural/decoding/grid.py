@@ -30,7 +30,7 @@ FULL_CELLS = 3
 
 
 class Mix(NamedTuple):
-    """The four λ, or the four things that they weigh."""
+    """The four λ, or what they weigh: three log-probabilities, and the number of tokens with END."""
 
     direct: float
     channel: float

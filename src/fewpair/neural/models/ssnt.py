@@ -111,14 +111,19 @@ class Ssnt(Network[Readers]):
         cells = self.cells(tokens, source, target)
         return cells.stay + _word_scores(tokens, source, written, target, cells), cells.shift
 
+    def lattice(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """The `write` and `shift` that `log_marginal` sums over, each [B, T, S]."""
+        source_side = self.read_source(source, shifted(source))[0]
+        return self.transitions(source, source_side, target, self.read_target(shifted(target))[0])
+
     def forward(self, source: Tensor, target: Tensor, smoothing: float = 0.0) -> Tensor:
         """Smoothing is ignored: it would need the [S, T, V] tensor."""
-        alpha = forward_scores(*self._lattice(source, target))
-        return alpha[torch.arange(len(source)), (target != PAD).sum(1) - 1, (source != PAD).sum(1) - 1]
+        return log_marginal(*self.lattice(source, target), (source != PAD).sum(1), (target != PAD).sum(1))
 
     def align(self, source: Tensor, target: Tensor) -> Tensor:
+        """The source position at which each target token is written on the likeliest path, [B, T]."""
         paths = torch.zeros_like(target)
-        for row, (write, shift) in enumerate(zip(*self._lattice(source, target), strict=True)):
+        for row, (write, shift) in enumerate(zip(*self.lattice(source, target), strict=True)):
             inside = slice(int((target[row] != PAD).sum())), slice(int((source[row] != PAD).sum()))
             paths[row, inside[0]] = torch.tensor(best_path(write[inside], shift[inside]))
         return paths
@@ -152,13 +157,6 @@ class Ssnt(Network[Readers]):
         ready = cells.stay + (way if alpha is None else arrive(alpha, way))
         return Readers(memory, past, target, cells, ready.masked_fill((source == PAD)[:, None], -torch.inf))
 
-    def _lattice(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-        source_side, target_side = (
-            self.read_source(source, shifted(source))[0],
-            self.read_target(shifted(target))[0],
-        )
-        return self.transitions(source, source_side, target, target_side)
-
     def _project(self, head: nn.Linear, states: Tensor) -> tuple[Tensor, Tensor]:
         hidden, features = head(self.dropout(states)).split([self.config.width, DECISION_WIDTH], dim=-1)
         return hidden.contiguous() @ self.embedding.weight.T, features
@@ -181,12 +179,24 @@ def arrive(alpha: Tensor, passed: Tensor) -> Tensor:
     return passed + (alpha - passed).logcumsumexp(-1)
 
 
-def forward_scores(write: Tensor, shift: Tensor) -> Tensor:
-    """log α, [B, T, S]."""
+def log_marginal(write: Tensor, shift: Tensor, source_lengths: Tensor, target_lengths: Tensor) -> Tensor:
+    """Sum over all monotone alignments that start at the first source position and end at the last.
+
+    It takes O(BTS) steps, and is differentiable in both scores. They must be finite, also in the padding.
+
+    Args:
+        write: The log-probability of staying at source position i and writing target token j, [B, T, S].
+        shift: That of moving on from position i before token j is written, [B, T, S].
+        source_lengths: The number of source positions that are no padding, [B].
+        target_lengths: The same of the target.
+
+    Returns:
+        The logarithm of the sum, [B].
+    """
     columns: list[Tensor] = []
     for written, way in zip(write.unbind(1), passed(shift).unbind(1), strict=True):
         columns.append(written + (arrive(columns[-1], way) if columns else way))
-    return torch.stack(columns, dim=1)
+    return torch.stack(columns, dim=1)[torch.arange(len(write)), target_lengths - 1, source_lengths - 1]
 
 
 def best_path(write: Tensor, shift: Tensor) -> list[int]:

@@ -24,7 +24,7 @@ def test_unlabelled_text_helps_and_the_model_survives_saving(method, held_out, t
 
 @pytest.mark.parametrize("method", ["auto", "kneser-ney"])
 def test_the_words_scores_add_up_to_the_texts(method):
-    [scorer] = Classifier(method).fit(*columns(examples(5))).model_.scorers
+    [scorer] = Classifier(method).fit(*columns(examples(5))).model_.experts[0].scorers
     documents = Documents.of([*texts(2), "", "the the the unheard-of " * 20])
     sums = np.add.reduceat(scorer.word_scores(documents), with_ends(documents.words).offsets[:-1])
     np.testing.assert_allclose(sums, scorer.scores(documents), atol=1e-4)

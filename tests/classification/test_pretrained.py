@@ -89,7 +89,10 @@ def test_the_encoder_helps_and_so_does_unlabelled_text(method, bert, held_out):
 
 def test_the_words_scores_add_up_and_explain(bert):
     model = Classifier("gaussian", pretrained=bert).fit(*columns(examples(10)))
-    [scorer], documents = model.model_.scorers, Documents.of([*texts(1), "", "The sailing, unheard-of " * 20])
+    [scorer], documents = (
+        model.model_.experts[0].scorers,
+        Documents.of([*texts(1), "", "The sailing, unheard-of " * 20]),
+    )
     sums = np.add.reduceat(scorer.word_scores(documents), with_ends(documents.words).offsets[:-1])
     np.testing.assert_allclose(sums, scorer.scores(documents), atol=1e-3)
     [result] = model.classify([" ".join([WORDS["music"][1], *WORDS["sailing"][:3]])], explain=True)
@@ -169,7 +172,7 @@ def test_an_encoders_own_pooling_prompt_limit_and_dense_layer_count(bert, encode
     )
     Classifier("gaussian", pretrained=folder).fit(*columns(examples(4))).save(tmp_path / "model")
     model = fewpair.load(tmp_path / "model")
-    own = model.model_.scorers[0].encoder
+    own = model.model_.experts[0].scorers[0].encoder
     ids = torch.tensor([encoder.pretrained.tokeniser.encode("then sailing").ids])
     expected = layer(encoder.pretrained.network(ids).last_hidden_state[0, 0]).tanh().detach()
     np.testing.assert_allclose(own.embed(Documents.of(["sailing"]))[0], expected / expected.norm(), atol=1e-5)

@@ -89,18 +89,13 @@ def test_a_class_that_is_never_predicted_is_named(caplog):
     assert "never predicts '7'" in caplog.text
 
 
-def test_minus_one_trains_with_a_warning(caplog):
-    assert -1 in fewpair.Classifier().fit(["up", "down", "what"], [1, 0, -1]).classes_
-    assert "leave their label blank" in caplog.text
-
-
 def test_columns_reach_the_unlabelled_file(tmp_path):
     header = "first", "second", "code"
     few = write(tmp_path / "few.tsv", [header, *((text[::-1], text, label) for text, label in examples(4))])
     more = write(tmp_path / "more.tsv", [header[:2], *((text[::-1], text) for text in texts(10))])
     model = fewpair.train_classifier(few, unlabelled=more, columns="second,code")
     assert model.describe()["unlabelled"] == 30
-    assert "eht" not in model.model_.rehearsal.vocabulary.tokens
+    assert "eht" not in model.model_.experts[0].rehearsal.vocabulary.tokens
 
 
 @pytest.mark.parametrize("form", ["{}: {}", "{}\t{}"])

@@ -53,3 +53,34 @@ def test_a_multi_label_model_takes_old_and_new_labels():
 def test_a_single_label_model_refuses_several(classifier):
     with pytest.raises(fewpair.InputError, match="2 labels"):
         classifier.update(["a tune"], [["music", "sailing"]])
+
+
+def test_merged_classes_add_up_and_a_removed_one_is_gone(classifier, held_out, tmp_path):
+    before = classifier.predict_proba(held_out[0])
+    classifier.renamed({"cooking": "home", "music": "home"}).save(tmp_path / "m")
+    merged = fewpair.load(tmp_path / "m")
+    assert merged.classes_.tolist() == ["home", "sailing"]
+    np.testing.assert_allclose(merged.predict_proba(held_out[0])[:, 1], before[:, 2], atol=1e-6)
+    assert fewpair.shares(merged, held_out[0])["home"].share == pytest.approx(2 / 3, abs=0.1)
+    assert merged.update(["a tune"], ["sailing"]).predict(["a tune"])[0] == "sailing"
+    assert set(classifier.renamed({"music": None}).predict(held_out[0])) == {"cooking", "sailing"}
+
+
+def test_corrections_follow_their_renamed_class(classifier):
+    updated = classifier.update(["odd one", "a tune", "the end"], ["oddity", "music", "last"])
+    renamed = updated.renamed({"oddity": "sailing", "music": "songs", "last": "final"})
+    assert renamed.predict(["odd one", "a tune", "the end"]).tolist() == ["sailing", "songs", "final"]
+    assert renamed.model_.knows(["odd one", examples(5)[0].text, "new"]).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ({"dance": "x"}, "no class 'dance'"),
+        ({"music": None, "sailing": None}, "too few"),
+        ({"music": " "}, "name"),
+    ],
+)
+def test_a_bad_renaming_is_refused(classifier, names, message):
+    with pytest.raises(fewpair.InputError, match=message):
+        classifier.renamed(names)

@@ -3,15 +3,19 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewpair.classification.model import FALSE_ALARMS, Classification, ClassifierModel
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import log
-from fewpair.corpus import Catalogue, ReadOptions, open_document
-from fewpair.corpus.output import Answer, write_answers
+from fewpair.corpus import Catalogue, ReadOptions, check_output, open_document
+from fewpair.corpus.labels import label_cell
+from fewpair.corpus.output import Answer, Value, write_answers
+from fewpair.corpus.rows import Columns
 from fewpair.corpus.streams import Input
 
 if TYPE_CHECKING:
@@ -26,6 +30,8 @@ class ClassifiedFile:
     """How many lines or cells were read."""
     blank: int = 0
     """How many of them were empty, and got no label."""
+    answered: int = 0
+    """How many of them were answered, and not left for a person."""
     content: bytes | None = None
     """The result, if no `output` was given."""
 
@@ -35,13 +41,15 @@ def classify_file(
     file: Input,
     output: Output | None = None,
     *,
+    precision: float | None = None,
     abstain: bool = False,
     false_alarms: float = FALSE_ALARMS,
     explain: bool = False,
     as_json: bool = False,
     device: str | None = None,
     encoding: str | None = None,
-    columns: str | None = None,
+    columns: Columns | None = None,
+    overwrite: bool = False,
 ) -> ClassifiedFile:
     """Label lines of text, or a column of a table.
 
@@ -50,6 +58,8 @@ def classify_file(
         file: A file's name, "-" for standard input, a file's bytes, an open binary file, or a list of lines.
         output: A file's name, whose ending decides the format, "-" for standard output, or an open binary
             file. Without it, the result is returned.
+        precision: The share of the given labels that must be right, such as 0.9. A text that cannot be
+            answered that surely gets no label, and a reason.
         abstain: Give an unfamiliar text no label.
         false_alarms: The share of texts like the training data that may be called unfamiliar.
         explain: Add the words that favour each label over the runner-up.
@@ -57,27 +67,46 @@ def classify_file(
         device: Where to move the model's LSTMs or encoder, such as "cuda". They start on the CPU.
         encoding: The file's encoding, if it is not found.
         columns: A table's column to classify, by name or number.
+        overwrite: Replace an `output` that exists. Without it, only the table that is read may be its own
+            output, since it only gains columns.
     """
     classifier = classifier_model(model)
     if device:
         classifier.move_to(device)
-    classifier.classify([], false_alarms=false_alarms)  # A bad rate shows before a pipe's first line.
+    classify = partial(classifier.classify, false_alarms=false_alarms, explain=explain, precision=precision)
+    classify([])  # A bad rate shows before a pipe's first line.
+    if precision is not None and (shortfall := classifier.calibration.shortfall(precision)):
+        log.warning("%s", shortfall)
+    check_output(output, overwrite=overwrite or _is_same_file(file, output))
     document = open_document(file, ReadOptions(encoding, columns), segmented=False)
     if isinstance(document, Catalogue):
         raise InputError(f"{document.name} is a file to translate. Give lines of text, or a table.")
     result, memory = ClassifiedFile(), BytesIO()
+    names = [
+        "label",
+        "probability",
+        "familiarity",
+        *["reason"] * (precision is not None),
+        *["explanation"] * explain,
+    ]
 
     def batches() -> Iterator[list[Answer]]:
         for texts in document.batches():
-            results = classifier.classify(texts, false_alarms=false_alarms, explain=explain)
+            results = classify(texts)
             result.texts += len(results)
             result.blank += sum(each.is_blank for each in results)
-            yield [_answer(each, abstain, as_json) for each in results]
+            for each in results if abstain and precision is not None else ():
+                each.reason = each.reason or ("unfamiliar" if each.unfamiliar else None)
+            result.answered += sum(each.is_answered(abstain) for each in results)
+            yield [_answer(each, names, abstain, as_json) for each in results]
 
-    names = ["label", "probability", "familiarity", *(["explanation"] if explain else [])]
     write_answers(document, batches(), names, output or memory, as_json)
     if result.blank:
         log.warning("%s: empty texts got no label (%d of them).", document.name, result.blank)
+    if precision is not None or abstain:
+        count = result.texts - result.blank
+        share = f"{result.answered:,} of {count:,} texts ({result.answered / max(count, 1):.0%})"
+        log.info("Answered %s. The others are left blank, for a person.", share)
     result.content = None if output else memory.getvalue()
     return result
 
@@ -91,18 +120,27 @@ def classifier_model(model: object) -> ClassifierModel:
     return inner
 
 
-def _answer(result: Classification, abstain: bool, as_json: bool) -> Answer:
-    fields, reason = result.as_json(abstain), ""
+def _is_same_file(file: Input, output: Output | None) -> bool:
+    paths = [Path(each) for each in (file, output) if isinstance(each, str | os.PathLike)]
+    return len(paths) == 2 and all(map(Path.exists, paths)) and paths[0].samefile(paths[1])
+
+
+def _answer(result: Classification, names: list[str], abstain: bool, as_json: bool) -> Answer:
+    fields, explanation = result.as_json(abstain), ""
     if why := fields.get("explanation"):
         words = ", ".join(f"{word} {weight:+.2f}" for word, weight in why["words"].items())
-        reason = f"rather than {why['against']}: {words or 'no word decides'}"
-    labels = fields.get("labels", [fields["label"]] if fields["label"] else [])
-    shown = [round(result.probabilities[label], 4) for label in labels]
-    # A label that holds a comma must not read as two.
-    separator = ";" if any("," in label for label in result.probabilities) else ","
-    cell = separator.join(labels)
-    probability = shown[0] if len(shown) == 1 else separator.join(map(str, shown))
-    line = json_line(fields) if as_json else "\t".join(filter(None, [cell, reason]))
-    return Answer(
-        line, [cell, probability, round(result.familiarity, 4), reason][: 4 if result.explanation else 3]
-    )
+        explanation = f"rather than {why['against']}: {words or 'no word decides'}"
+    label, shown = "", []
+    if result.is_answered(abstain):
+        label = label_cell(result.chosen, result.probabilities, multi_label=result.labels is not None)
+        shown = [round(result.probabilities[each], 4) for each in result.chosen]
+    cells: dict[str, Value] = {
+        "label": label,
+        "probability": shown[0] if len(shown) == 1 else ",".join(map(str, shown)),
+        "familiarity": round(result.familiarity, 4),
+        "reason": result.reason or "",
+        "explanation": explanation,
+    }
+    note = result.reason or explanation
+    line = json_line(fields) if as_json else f"{label}\t{note}" if note else label
+    return Answer(line, [cells[name] for name in names])

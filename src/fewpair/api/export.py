@@ -29,6 +29,7 @@ def export(
     arpa: PathLike | None = None,
     ctranslate2: PathLike | None = None,
     onnx: PathLike | None = None,
+    precision: float | None = None,
     reverse: bool = False,
     source: str | None = None,
     target: str | None = None,
@@ -41,6 +42,7 @@ def export(
         arpa: A file for the n-gram language model.
         ctranslate2: A folder for the Transformer, with its subwords.
         onnx: A file for a linear classifier, as a graph that ONNX Runtime runs on raw texts.
+        precision: Make that graph answer only where it can promise this precision, as `classify_file` does.
         reverse: Take the parts that translate from the target language to the source language.
         source: The domain or language that the parts translate from.
         target: The domain or language that they translate to.
@@ -54,7 +56,9 @@ def export(
     if onnx:
         if dictionary or arpa or ctranslate2 or reverse or source or target:
             raise InputError("--onnx is for a classifier, and the other options are for a translator.")
-        return [_write_onnx(model, onnx)]
+        return [_write_onnx(model, onnx, precision)]
+    if precision is not None:
+        raise InputError("--precision goes with --onnx FILE.")
     if not (dictionary or arpa or ctranslate2):
         raise InputError(
             "There is nothing to export. "
@@ -77,7 +81,7 @@ def export(
     return [Path(path) for path in (dictionary, arpa, ctranslate2) if path]
 
 
-def _write_onnx(model: "PathLike | Translator | Classifier", path: PathLike) -> Path:
+def _write_onnx(model: "PathLike | Translator | Classifier", path: PathLike, precision: float | None) -> Path:
     if isinstance(loaded := as_model(model), Translator):
         raise InputError(
             f"{name_of(model)} is a translator, and --onnx is for a classifier. Try --ctranslate2."
@@ -85,8 +89,11 @@ def _write_onnx(model: "PathLike | Translator | Classifier", path: PathLike) -> 
     require_extra("onnx", "onnx", "--onnx")
     from fewpair.classification.tools.onnx_export import to_onnx
 
+    classifier = classifier_model(loaded)
+    if precision is not None and (shortfall := classifier.calibration.shortfall(precision)):
+        raise InputError(shortfall)
     with writing(path) as stream:
-        stream.write(to_onnx(classifier_model(loaded)))
+        stream.write(to_onnx(classifier, precision))
     log.info("Wrote %s.", path)
     return Path(path)
 

@@ -4,7 +4,7 @@ With few labels, the likeliest class is seldom a rare one, however well the text
 classes are known to be uneven, the rule gives each class about its share of the texts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,11 @@ class DecisionRule:
             rule.threshold = max(float((chosen * truth).sum() / (chosen.sum() + truth.sum())), 0.1)
         return rule
 
+    def resized(self, label_count: int) -> "DecisionRule":
+        """For a model that has lost its last labels, or gained some."""
+        offsets = None if self.offsets is None else np.pad(self.offsets, (0, label_count))[:label_count]
+        return replace(self, offsets=offsets)
+
     def probabilities(self, logits: Floats) -> Floats:
         return np.asarray(expit(logits) if self.multi_label else softmax(logits, axis=1))
 
@@ -66,6 +71,10 @@ class DecisionRule:
         if self.threshold is None:
             return is_best
         return (probabilities >= self.threshold) | (is_best & (not self.allows_none))
+
+    def leading(self, reported: Floats) -> Flags:
+        """As `choose`, for probabilities that `reported` has given."""
+        return replace(self, offsets=None).choose(reported)
 
     def reported(self, probabilities: Floats) -> Floats:
         """The nearest probabilities in which the chosen class leads: it draws level with those above it."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -29,12 +29,24 @@ class HeldOutPredictions:
     pool_lengths: Ints
     drift: Floats
     """How far the final model's mean probabilities for that sample lie above those."""
+    trained_truth: Flags | None = None
+    """[all the labelled texts, C], in the order of `trained_keys`."""
+    pool_keys: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The `text_keys` of all the unlabelled texts."""
 
     def __post_init__(self) -> None:
         rows = {len(self.probabilities), len(self.truth), len(self.keys), len(self.lengths)}
         columns = {self.probabilities.shape[1:], self.truth.shape[1:], self.pool.shape[1:], self.counts.shape}
         if len(rows) > 1 or columns != {self.drift.shape} or len(self.pool) != len(self.pool_lengths):
             raise ValueError("the held-out predictions do not fit together")
+
+    def merged(self, groups: Flags) -> "HeldOutPredictions":
+        """With the classes of each column of `groups`, [C, new classes], made into one."""
+        names = "probabilities", "truth", "counts", "pool", "drift", "trained_truth"
+        merged = {name: old @ groups for name in names if (old := getattr(self, name)) is not None}
+        return replace(
+            self, **merged | {name: merged[name].clip(max=1) for name in ("probabilities", "pool")}
+        )
 
 
 def text_keys(texts: Iterable[str]) -> Ints:

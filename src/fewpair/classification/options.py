@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fewpair.common.errors import InputError
 from fewpair.common.settings import fill, require_positive
 from fewpair.corpus.labelled import read_codebook
@@ -61,10 +63,11 @@ class ClassifierOptions:
 
     @classmethod
     def of(cls, values: Mapping[str, Any], encoding: str | None = None) -> "ClassifierOptions":
-        """From keywords, among which the codebook may be a file."""
+        """From keywords, among which the codebook may be a file, or a list of names."""
         values = dict(values)
         if (codebook := values.pop("classes", None)) is not None:
-            values["classes"] = read_codebook(codebook, encoding)
+            is_list = isinstance(codebook, list | tuple | np.ndarray)
+            values["classes"] = read_codebook(dict.fromkeys(codebook) if is_list else codebook, encoding)
         if isinstance(shares := values.get("prior"), Mapping):
             values["prior"] = {str(label): share for label, share in shares.items()}
         return fill(cls, values)

@@ -38,11 +38,15 @@ class Record(TypedDict):
     """Each member's part in the decision."""
     prior: dict[str, float]
     labelled: int
+    label_counts: NotRequired[dict[str, int]]
+    """How many of the labelled texts have each class."""
     unlabelled: int
     held_out: HeldOut
     familiarity_reference: int
     never_predicted: NotRequired[list[str]]
     """The classes that no held-out or unlabelled text was given."""
+    far_from_labels: NotRequired[list[str]]
+    """The classes whose estimated share a random sample could hardly have missed so widely."""
     seconds: NotRequired[float]
     data: NotRequired[dict[str, Any]]
     """For each role, the name, size and fingerprint of each file."""

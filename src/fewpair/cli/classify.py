@@ -16,6 +16,10 @@ def classify(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="stdout")
     ] = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Label only the texts that can be labelled this precisely, such as 0.9."),
+    ] = None,
     abstain: Annotated[bool, Option("--abstain", help="Give an unfamiliar text no label.")] = False,
     false_alarms: Annotated[
         float, Option(metavar="RATE", help="The share of ordinary texts that may be called unfamiliar.")
@@ -29,6 +33,7 @@ def classify(
     column: Annotated[
         str | None, Option("--columns", metavar="A", help="A table's column to classify, by name or number.")
     ] = None,
+    overwrite: flags.Overwrite = False,
 ) -> None:
     """Label lines of text, or a column of a table."""
     from fewpair.api import classify_file as api
@@ -37,6 +42,7 @@ def classify(
         model,
         file,
         output or "-",
+        precision=precision,
         abstain=abstain,
         false_alarms=false_alarms,
         explain=explain,
@@ -44,4 +50,5 @@ def classify(
         device=device,
         encoding=encoding,
         columns=column,
+        overwrite=overwrite,
     )

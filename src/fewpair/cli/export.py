@@ -19,6 +19,9 @@ def export(
         Option("--ctranslate2", metavar="FOLDER", help="Write the Transformer, with its subwords."),
     ] = None,
     onnx: Annotated[Path | None, Option(metavar="FILE", help="Write a classifier for ONNX Runtime.")] = None,
+    precision: Annotated[
+        float | None, Option(metavar="P", help="With --onnx: answer only at this precision, such as 0.9.")
+    ] = None,
     reverse: flags.Reverse = False,
     source: flags.From = None,
     target: flags.To = None,
@@ -32,6 +35,7 @@ def export(
         arpa=arpa,
         ctranslate2=ctranslate2,
         onnx=onnx,
+        precision=precision,
         reverse=reverse,
         source=source,
         target=target,

@@ -93,11 +93,12 @@ def _tell_summary(record: Record, folder: Path) -> None:
     held_out = record["held_out"]
     rows = [
         ("Texts", f"{record['labelled']:,} labelled, {record['unlabelled']:,} unlabelled"),
-        (f"{len(record['prior'])} classes", _shares(record["prior"])),
+        (f"{len(record['prior'])} classes", _kind_of_shares(record) + _shares(record["prior"])),
         ("Method", f"{record['method']}: {_shares(record['members'])}"),
     ]
     if held_out["texts"]:
         rows += _scores(held_out, record["options"]["multi_label"])
+        rows += (("Note", note) for note in _about_classes(record))
     else:
         rows.append(("Note", "No class has a label to spare, so accuracy and calibration are unchecked."))
     if record["familiarity_reference"] < MIN_FOR_FAMILIARITY:
@@ -108,6 +109,30 @@ def _tell_summary(record: Record, folder: Path) -> None:
         tell(f"  {title:<14} {text}")
     if classes := held_out.get("classes"):
         tell("\n".join(_class_table(classes)))
+
+
+def _kind_of_shares(record: Record) -> str:
+    prior = record["options"]["prior"]
+    if prior not in ("learn", "sample"):
+        return "shares as given: "
+    is_estimated = prior == "learn" and record["unlabelled"] and not record["options"]["multi_label"]
+    return "estimated shares: " if is_estimated else "shares of the labels: "
+
+
+def _about_classes(record: Record) -> Iterator[str]:
+    """The classes that have too few labels to be checked, and those whose labels belie their shares."""
+    counts, checked = record["label_counts"], record["held_out"]["classes"]
+    for count, has in enumerate(("No label", "Only one label")):
+        if names := [name for name in counts if counts[name] == count and not checked[name]["texts"]]:
+            yield f"{has}, so not in these scores: {_some(names)}. Label a few texts of each."
+    if far := [
+        f"{name} ({record['prior'][name]:.0%} against {counts[name] / record['labelled']:.0%})"
+        for name in record["far_from_labels"]
+    ]:
+        yield (
+            f"Estimated far from their share of the labels: {_some(far)}. "
+            "If the labels are a random sample of these texts, train with --prior sample."
+        )
 
 
 def _scores(held_out: HeldOut, multi_label: bool) -> Iterator[tuple[str, str]]:
@@ -157,5 +182,9 @@ def _class_table(classes: dict[str, ClassResult]) -> Iterator[str]:
 
 def _shares(shares: dict[str, float]) -> str:
     names = sorted(shares, key=shares.__getitem__, reverse=True)
-    shown = ", ".join(f"{name} {shares[name]:.0%}" for name in names[:SHOWN_CLASSES])
-    return f"{shown}, ..." if len(names) > SHOWN_CLASSES else shown
+    return _some([f"{name} {shares[name]:.0%}" for name in names])
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - SHOWN_CLASSES} more" if len(items) > SHOWN_CLASSES else ""
+    return ", ".join(items[:SHOWN_CLASSES]) + more

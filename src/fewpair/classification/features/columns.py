@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -26,15 +27,15 @@ PIECE_LETTERS = 4
 PIECE_HASH = 1_114_117 ** np.arange(PIECE_LETTERS)  # The base exceeds every code point.
 EDGE = ord(" ")  # A piece may have this at either end, to mark the edge of its word.
 # Tuned constants, measured by `benchmarks.classify accuracy`.
-LESSER_WEIGHT = 0.6
-"""The weight of a piece or a pair, where a word has 1."""
+BLOCK_WEIGHTS = {"words": 1.0, "pieces": 0.6, "pairs": 0.6}
+"""The blocks of columns, in their order."""
 RARITY_POWER = 1.2
 MANY_DOCUMENTS = 2000  # From here on, features seen once are most of the model and add nothing to it.
 
 
 @dataclass(eq=False)
 class Features:
-    """The columns are the words, then the pieces, then the pairs."""
+    """The columns come in named blocks. Each block has a field of its name, with a key for each column."""
 
     words: Vocabulary
     pieces: Ints
@@ -44,9 +45,15 @@ class Features:
     """The weight of each column. Rare features weigh more."""
 
     def __post_init__(self) -> None:
-        sizes = len(self.words), len(self.pieces), len(self.pairs)
+        sizes = [block.stop - block.start for block in self.blocks.values()]
         if self.weights.shape != (sum(sizes),) or len(self.words) < len(RESERVED) or not all(sizes):
             raise ValueError("the features' arrays do not fit together")
+
+    @cached_property
+    def blocks(self) -> dict[str, slice]:
+        """The columns of each block."""
+        bounds = accumulate((len(getattr(self, name)) for name in BLOCK_WEIGHTS), initial=0)
+        return dict(zip(BLOCK_WEIGHTS, starmap(slice, pairwise(bounds)), strict=True))
 
     @classmethod
     def learn(cls, documents: Documents) -> "Features":
@@ -57,9 +64,10 @@ class Features:
         is_known = (ids != UNKNOWN) & (np.roll(ids, 1) != UNKNOWN)
         keys, counts = np.unique(_pair_keys(ids)[is_known], return_counts=True)
         pairs = np.concatenate([[0], keys[counts >= min_count]])
-        weights = np.full(len(words) + len(pieces) + len(pairs), LESSER_WEIGHT, np.float32)
-        weights[: len(words)], weights[UNKNOWN_LESSER] = 1, LESSER_WEIGHT
-        features = cls(words, pieces, pairs, weights)
+        features = cls(words, pieces, pairs, np.empty(len(words) + len(pieces) + len(pairs), np.float32))
+        for name, weight in BLOCK_WEIGHTS.items():
+            features.weights[features.blocks[name]] = weight
+        features.weights[UNKNOWN_LESSER] = BLOCK_WEIGHTS["pieces"]
         frequency = np.bincount(features.matrix(documents).indices, minlength=len(features))
         features.weights *= (1 + np.log((1 + len(documents)) / (1 + frequency))) ** RARITY_POWER
         return features
@@ -85,7 +93,7 @@ class Features:
         stress = emphasis(words - ended.offsets[rows])
         values = self.matrix(documents)[rows, columns] * stress / np.bincount(which, stress)[which]
         # A pair gives half of its weight to its first word, unless it opens the text.
-        is_shared = (columns >= len(self) - len(self.pairs)) & (words > ended.offsets[rows])
+        is_shared = (columns >= self.blocks["pairs"].start) & (words > ended.offsets[rows])
         values[is_shared] /= 2
         entries = np.concatenate([words, words[is_shared] - 1]), np.concatenate([columns, columns[is_shared]])
         return csr_array((np.concatenate([values, values[is_shared]]), entries), (by_word.size, len(self)))
@@ -99,14 +107,14 @@ class Features:
         word_table, piece_table, pair_table = self._tables
         words = word_table.ids(documents)
         keys, bounds = _piece_keys(documents.spellings)
-        pieces = _find(keys, piece_table, len(self.words))
-        pairs = _find(_pair_keys(words[ids]), pair_table, len(self.words) + len(self.pieces))
+        pieces = _find(keys, piece_table, self.blocks["pieces"])
+        pairs = _find(_pair_keys(words[ids]), pair_table, self.blocks["pairs"])
         return Columns(ids, offsets, pairs, words, pieces, bounds)
 
 
-def _find(keys: Ints, table: KeyTable, first_column: int) -> Ints:
+def _find(keys: Ints, table: KeyTable, block: slice) -> Ints:
     places = table.places(keys)
-    return np.where(places == MISSING, UNKNOWN_LESSER, first_column + places)
+    return np.where(places == MISSING, UNKNOWN_LESSER, block.start + places)
 
 
 @compiled

@@ -62,8 +62,7 @@ class Documents:
     @property
     def keys(self) -> Ints:
         """A 64-bit hash of each text's words, in any order."""
-        hashes = _hashes(self.spellings)
-        before = np.append(0, np.cumsum((hashes ^ hashes >> 32)[self.words.ids]))
+        before = np.append(0, np.cumsum(word_keys(self.spellings)[self.words.ids]))
         return np.diff(before[self.words.offsets])
 
     def __len__(self) -> int:
@@ -105,6 +104,12 @@ class WordTable:
         places = self._table.places(_hashes(documents.spellings))
         places[: len(RESERVED)] = range(len(RESERVED))
         return np.where(places == MISSING, UNKNOWN, places)
+
+
+def word_keys(spellings: RaggedIds) -> Ints:
+    """What each word adds to the key of a text."""
+    hashes = _hashes(spellings)
+    return hashes ^ hashes >> 32
 
 
 def spellings_of(vocabulary: Vocabulary) -> RaggedIds:

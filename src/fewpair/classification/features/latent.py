@@ -30,6 +30,8 @@ class LatentFeatures:
     """A factor for each TF-IDF weight, larger for frequent features."""
     axes: Floats
     """[features, AXES]."""
+    words: slice
+    """The block of columns that has vectors."""
     word_vectors: Floats
     """[words, WORD_DIMENSIONS]."""
     means: Floats
@@ -39,25 +41,25 @@ class LatentFeatures:
         frequency = np.bincount(matrix.indices, minlength=len(features))
         flat = (1 + np.log((1 + len(documents)) / (1 + frequency))) ** -1.2
         flat /= np.linalg.norm(matrix.data * flat[matrix.indices]) / np.sqrt(len(documents)) + 1e-12
-        words = len(features.words)
+        words = features.blocks["words"]
         axes = _svd(matrix.T, AXES, seed)[0]
-        vectors = _word_vectors(features, documents, seed) * flat[:words, None]
+        vectors = _word_vectors(features, documents, seed) * flat[words, None]
         means = []
-        for projection, values in ((axes, matrix @ axes), (vectors, matrix[:, :words] @ vectors)):
+        for projection, values in ((axes, matrix @ axes), (vectors, matrix[:, words] @ vectors)):
             factor = np.sqrt(VARIANCE / (values.var(axis=0).sum() + 1e-6))
             projection *= factor
             means.append(factor * values.mean(axis=0))
-        return cls(np.sqrt(1 + VARIANCE * flat**2), axes, vectors, np.concatenate(means))
+        return cls(np.sqrt(1 + VARIANCE * flat**2), axes, words, vectors, np.concatenate(means))
 
     def expand(self, matrix: Matrix) -> Matrix:
-        dense = np.hstack([matrix @ self.axes, matrix[:, : len(self.word_vectors)] @ self.word_vectors])
+        dense = np.hstack([matrix @ self.axes, matrix[:, self.words] @ self.word_vectors])
         return hstack([matrix @ diags_array(self.scales), csr_array(dense - self.means)], "csr", np.float32)
 
     def fold(self, weights: Floats) -> Floats:
         """The weights that score TF-IDF rows as `weights` score expanded ones, but for a constant."""
         direct, of_axes, of_words = np.split(weights, np.cumsum(self.axes.shape))
         folded = self.scales[:, None] * direct + self.axes @ of_axes
-        folded[: len(self.word_vectors)] += self.word_vectors @ of_words
+        folded[self.words] += self.word_vectors @ of_words
         return np.asarray(folded, np.float32)
 
 

@@ -75,7 +75,7 @@ def after(rounds: Iterator[Round], count: int) -> Round:
 
 def _labelled_counts(task: Task, rows: Ints) -> Floats:
     rows = np.concatenate([rows, task.hints])
-    return np.asarray(task.matrix[rows].T @ (LABEL_WEIGHT * task.targets(rows)))
+    return np.asarray(task.matrix[rows].T @ (LABEL_WEIGHT * task.weights[rows, None] * task.targets(rows)))
 
 
 def _totals(counts: Floats) -> Floats:

@@ -27,7 +27,7 @@ def support_vector_machine(task: Task, rows: Ints) -> tuple[Floats, Floats]:
         # Validation judges an unfinished fit like any other, and few examples a class is our normal case.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
-        machine.fit(task.matrix[rows], task.classes[rows])
+        machine.fit(task.matrix[rows], task.classes[rows], task.weights[rows])
     signs = np.array([-1, 1]) if task.class_count == 2 else 1
     return machine.coef_.T * signs, machine.intercept_ * signs
 
@@ -40,9 +40,8 @@ def self_train(task: Task, rows: Ints, pool: Ints, posteriors: Floats) -> Round:
     """
     rows = np.concatenate([rows, task.hints])
     texts = task.matrix[np.concatenate([rows, pool])]
-    weights = SHARPNESS * ridge(
-        texts, np.concatenate([task.targets(rows), posteriors]) - task.prior.astype(np.float32)
-    )
+    targets = np.concatenate([task.targets(rows), posteriors]) - task.prior.astype(np.float32)
+    weights = SHARPNESS * ridge(texts, targets, importance=task.weights[np.concatenate([rows, pool]), None])
     logits = (texts @ weights)[len(rows) :]
     return Round(weights, logits, *match_prior(logits, task.prior))
 
@@ -54,16 +53,18 @@ def latent_ridge(task: Task, rows: Ints) -> Floats:
     targets = (targets - targets.mean(axis=0)) / np.sqrt(targets.mean(axis=0) + 1 / len(rows))
     used = np.unique(texts.indices)
     weights = np.zeros((texts.shape[1], task.class_count), np.float32)
-    weights[used] = ridge(texts[:, used], targets, LATENT_STEPS)
+    weights[used] = ridge(texts[:, used], targets, LATENT_STEPS, task.weights[rows, None])
     return task.latent.fold(weights)
 
 
-def ridge(texts: Matrix, targets: Floats, steps: int = GRADIENT_STEPS) -> Floats:
+def ridge(
+    texts: Matrix, targets: Floats, steps: int = GRADIENT_STEPS, importance: Floats | float = 1.0
+) -> Floats:
     """A few steps of conjugate gradients, for all classes at once: scikit-learn takes one class at a time."""
-    residual = texts.T @ targets
+    residual = texts.T @ (importance * targets)
     weights, direction, error = np.zeros_like(residual), residual.copy(), _dots(residual, residual)
     for _ in range(steps):
-        image = texts.T @ (texts @ direction) + RIDGE * direction
+        image = texts.T @ (importance * (texts @ direction)) + RIDGE * direction
         step = error / _dots(direction, image)
         weights += step * direction
         residual -= step * image

@@ -31,8 +31,11 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
     """
     rows = np.concatenate([rows, task.hints])
     texts, targets = task.embed(rows), task.targets(rows)
-    posteriors = LABEL_WEIGHT * targets / targets.sum(axis=1, keepdims=True)
-    scatter = LABEL_WEIGHT * texts.T @ texts
+    importance = LABEL_WEIGHT * task.weights[rows, None]
+    posteriors, scatter = (
+        importance * targets / targets.sum(axis=1, keepdims=True),
+        texts.T @ (importance * texts),
+    )
     scorer, means = _fit(task, texts, posteriors, scatter, len(task.labelled))
     # The folds must score on the scale of the final model, though their classes look tighter.
     scale = 1 / spread(means @ scorer.weights + scorer.bias)

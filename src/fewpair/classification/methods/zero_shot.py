@@ -13,7 +13,7 @@ from fewpair.classification.features.documents import Documents, look_up
 from fewpair.classification.methods.discriminative import ridge
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.training.task import Task
-from fewpair.common.compute import Floats
+from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
@@ -55,16 +55,15 @@ def related_hints(options: ClassifierOptions) -> list[Labelled]:
 
 def word_vectors(task: Task) -> Floats:
     """One row for each word of the task's features."""
-    words = task.features.words
     if task.options.vectors is not None:
-        return read_vectors(task.options.vectors, words)
-    return learn_vectors(task.matrix[task.seen][:, : len(words)], task.options.seed)
+        return read_vectors(task.options.vectors, task.features.words)
+    return learn_vectors(_words(task, task.seen), task.options.seed)
 
 
 def name_vectors(task: Task, vectors: Floats) -> Floats:
     """One row for each class: the mean vector of its name's words, or zero."""
     rows = task.names[np.unique(task.classes[task.names], return_index=True)[1]]
-    return np.asarray(normalize(task.targets(rows).T @ (task.matrix[rows][:, : len(vectors)] @ vectors)))
+    return np.asarray(normalize(task.targets(rows).T @ (_words(task, rows) @ vectors)))
 
 
 def seed_new_classes(task: Task) -> None:
@@ -82,7 +81,7 @@ def seed_new_classes(task: Task) -> None:
         nearness = task.embed(task.sample) @ task.embed(task.names).T @ task.targets(task.names)
     else:
         vectors, pool = word_vectors(task), task.matrix[task.unlabelled]
-        nearness = normalize(pool[:, : len(vectors)] @ vectors) @ name_vectors(task, vectors).T
+        nearness = normalize(_words(task, task.unlabelled) @ vectors) @ name_vectors(task, vectors).T
     if not task.encoder and task.options.classes:  # A description shares words with its texts.
         nearness = _standard(nearness) + _standard(
             (pool @ task.matrix[task.names].T) @ task.targets(task.names)
@@ -100,6 +99,10 @@ def seed_new_classes(task: Task) -> None:
     seeds = np.flatnonzero(is_seed)
     task.hints = np.concatenate([task.hints, task.unlabelled[seeds]])
     task.unlabelled = np.delete(task.unlabelled, seeds)
+
+
+def _words(task: Task, rows: Ints) -> Matrix:
+    return task.matrix[rows][:, task.features.blocks["words"]]
 
 
 def _standard(values: Floats) -> Floats:

@@ -74,10 +74,8 @@ def _out_of_fold(model: ClassifierModel, rows: Sequence[Example]) -> Floats:
     """Each row's probabilities, or NaN if no model that lacks the row knows its class."""
     texts = [model.as_read(row.text) for row in rows]
     probabilities, keys = model.probabilities(texts), text_keys(texts)
-    # A model that keeps no record of its texts may have seen any of them.
-    is_seen = np.isin(keys, model.held_out.trained_keys) if model.held_out else np.ones(len(rows), bool)
-    if model.corrections:
-        is_seen |= np.isin(keys, text_keys(model.corrections.classes))
+    # A model that keeps no record of some of its texts may have seen any.
+    is_seen = model.knows(texts) | (not model.held_out or len(model.trained) > 1)
     if model.held_out and len(model.held_out.counts) == len(model.labels):
         stored = dict(zip(model.held_out.keys.tolist(), model.held_out.probabilities, strict=True))
         for index, key in enumerate(keys.tolist()):

@@ -7,110 +7,92 @@ operator that is ONNX Runtime's own.
 
 import json
 import unicodedata
-from collections.abc import Callable
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from fewpair.classification.decision import DecisionRule
+from fewpair.classification.expert import Expert
 from fewpair.classification.features.columns import PIECE_HASH, Features
-from fewpair.classification.features.documents import ALONE, LETTER, MARK, SPACE, code_points, kind_of
+from fewpair.classification.features.documents import (
+    ALONE,
+    LETTER,
+    MARK,
+    SPACE,
+    code_points,
+    kind_of,
+    spellings_of,
+    word_keys,
+)
 from fewpair.classification.features.tf_idf import LATE_WEIGHT, OPENING, UNKNOWN_LESSER
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.scorers.linear import LinearScorer
+from fewpair.classification.tools.onnx_graph import Graph, Value
 from fewpair.common.errors import InputError
-from fewpair.text.vocabulary import END, RESERVED, UNKNOWN
+from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 
 OPSETS = {"": 18, "ai.onnx.ml": 3, "com.microsoft": 1}
-DOMAINS = {"LabelEncoder": "ai.onnx.ml", "Tokenizer": "com.microsoft"}
 START_MARK, END_MARK = "\x02", "\x03"
 CODE_POINTS = 0x20000  # Two planes hold all but the rarest characters.
 LONGEST_FOLDING = 4
+TINY = float(np.finfo(np.float32).tiny)
 WORD_HASH = np.random.default_rng(0).integers(1 << 36, size=256)
 
 
-class Value(str):
-    """The name of a tensor in the graph."""
+class Words(NamedTuple):
+    """The words of all the texts in one row, each text closed by an end mark."""
+
+    codes: Value
+    """Their characters."""
+    starts: Value
+    """Whether each character starts a word."""
+    keys: Value
+    """The hash of each word."""
+    rows: Value
+    """The text of each word."""
 
 
-class Graph:
-    """`graph.Add(a, 1)` adds a node, and returns its output. Numbers and arrays become constants."""
+def to_onnx(model: ClassifierModel, precision: float | None = None) -> bytes:
+    """The input is `text`. The outputs are `probabilities`, and `label` or for several labels `chosen`.
 
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def __getattr__(self, operator: str) -> Callable[..., Any]:
-        def add(*inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
-            names = [Value(f"{operator}_{len(self.nodes)}_{index}") for index in range(outputs)]
-            given = list(map(self._named, inputs))
-            self.nodes.append(
-                helper.make_node(operator, given, names, domain=DOMAINS.get(operator), **attributes)
-            )
-            return names if outputs > 1 else names[0]
-
-        return add
-
-    def look_up(self, keys: Value, table: Any, values: Any, default: int) -> Any:
-        return self.LabelEncoder(
-            keys,
-            keys_int64s=list(map(int, table)),
-            values_int64s=list(map(int, values)),
-            default_int64=default,
-        )
-
-    def previous(self, values: Value, first: Any) -> Any:
-        return self.Concat([first], self.Slice(values, [0], [-1]), axis=0)
-
-    def following(self, values: Value, last: Any) -> Any:
-        return self.Concat(self.Slice(values, [1], self.Shape(values)), [last], axis=0)
-
-    def places(self, values: Value) -> Any:
-        return self.Range(0, self.Size(values), 1)
-
-    def run_numbers(self, starts: Value) -> Any:
-        """For each place, the number of the run that it lies in."""
-        return self.Sub(self.CumSum(self.Cast(starts, to=TensorProto.INT64), 0), 1)
-
-    def places_in_runs(self, starts: Value) -> Any:
-        firsts = self.Compress(self.places(starts), starts)
-        return self.Sub(self.places(starts), self.Gather(firsts, self.run_numbers(starts)))
-
-    def sums(self, values: Value, groups: Value, shape: Value, zero: float = 0.0) -> Any:
-        return self.ScatterND(self.Expand(zero, shape), self.Unsqueeze(groups, [1]), values, reduction="add")
-
-    def _named(self, value: Any) -> str:
-        if isinstance(value, Value):
-            return value
-        array, name = np.asarray(value), f"constant_{len(self.constants)}"
-        self.constants.append(
-            numpy_helper.from_array(array.astype("f") if array.dtype == float else array, name)
-        )
-        return name
-
-
-def to_onnx(model: ClassifierModel) -> bytes:
-    """The input is `text`. The outputs are `probabilities`, and `label` or for several labels `chosen`."""
-    scorer, graph, texts = _only_scorer(model), Graph(), Value("text")
-    characters, rows, starts = _characters(graph, texts, model)
-    columns, words, places = _columns(graph, characters, starts, scorer.features)
-    rows = graph.Gather(graph.Compress(rows, starts), words)
-    scores = _scores(graph, columns, rows, graph.Gather(places, words), graph.Shape(texts), scorer)
-    logits = graph.Add(graph.Mul(scores, float(model.weights[0])), model.bias.astype(float))
-    probabilities, best, chosen = _decide(graph, logits, model.rule, len(model.labels))
+    With a `precision`, `label` is empty where a person should decide, and the output `answered` is false.
+    """
+    graph, texts = Graph(), Value("text")
+    # The tokeniser gives a batch of only empty texts no end marks, so one more text goes along.
+    padded = graph.Concat(texts, np.array(["."], object), axis=0)
+    words = _words(graph, padded, model)
+    logits = reduce(graph.Add, (_logits(graph, words, expert, model) for expert in model.experts))
+    probabilities = graph.Sigmoid(logits) if model.multi_label else graph.Softmax(logits)
+    probabilities = _tempered(graph, _reported(graph, probabilities, model.rule), words, model)
+    sizes = graph.sums(graph.Expand(1, graph.Shape(words.rows)), graph.changes(words.rows))
+    is_blank = graph.Unsqueeze(graph.Equal(sizes, 1), [1])
+    probabilities, is_corrected = _corrected(
+        graph, graph.Where(is_blank, model.prior, probabilities), padded, model
+    )
+    best, chosen = graph.ArgMax(probabilities, axis=1, keepdims=0), _chosen(graph, probabilities, model)
+    label = graph.Gather(np.array(model.labels, object), best)
     table: list[str | int] = ["texts", len(model.labels)]
+    last = {}
+    if precision is not None:
+        is_sure = graph.And(_is_sure(graph, probabilities, chosen, model, precision), graph.Not(is_blank))
+        answered = graph.Or(is_sure, is_corrected)
+        chosen, answered = graph.And(chosen, answered), graph.Squeeze(answered, [1])
+        label = graph.Where(answered, label, np.array([""], object))
+        last["answered"] = answered, TensorProto.BOOL, table[:1]
     outputs = {"probabilities": (probabilities, TensorProto.FLOAT, table)}
     if model.multi_label:
         outputs["chosen"] = chosen, TensorProto.BOOL, table
     else:
-        outputs["label"] = graph.Gather(np.array(model.labels, object), best), TensorProto.STRING, table[:1]
-    nodes = [
-        *graph.nodes,
-        *(helper.make_node("Identity", [each[0]], [name]) for name, each in outputs.items()),
+        outputs["label"] = label, TensorProto.STRING, table[:1]
+    outputs |= last
+    renamings = [
+        helper.make_node("Identity", [graph.Slice(each[0], [0], [-1])], [name])
+        for name, each in outputs.items()
     ]
     body = helper.make_graph(
-        nodes,
+        [*graph.nodes, *renamings],
         "classifier",
         [helper.make_tensor_value_info(texts, TensorProto.STRING, table[:1])],
         [helper.make_tensor_value_info(name, kind, shape) for name, (_, kind, shape) in outputs.items()],
@@ -122,22 +104,7 @@ def to_onnx(model: ClassifierModel) -> bytes:
     return bytes(exported.SerializeToString())
 
 
-def _only_scorer(model: ClassifierModel) -> LinearScorer:
-    if model.earlier or model.corrections:
-        raise InputError(
-            "An updated classifier is two models in one, and cannot be exported. Train it again."
-        )
-    if len(model.scorers) > 1 or not isinstance(model.scorers[0], LinearScorer):
-        kind = "a pretrained encoder" if "pretrained" in model.record["options"] else model.record["method"]
-        raise InputError(
-            f"Only a linear model can be written as ONNX, and this one runs {kind}. "
-            "Train with the method auto, naive-bayes or linear, and without --pretrained."
-        )
-    return model.scorers[0]
-
-
-def _characters(graph: Graph, texts: Value, model: ClassifierModel) -> tuple[Value, Value, Value]:
-    """The folded characters other than spaces, with the text of each and whether it starts a word."""
+def _words(graph: Graph, texts: Value, model: ClassifierModel) -> Words:
     known = [
         chr(code)
         for code in range(1, CODE_POINTS)
@@ -167,21 +134,45 @@ def _characters(graph: Graph, texts: Value, model: ClassifierModel) -> tuple[Val
     )
     is_kept = graph.Not(graph.Equal(kind, SPACE))
     codes, rows, starts = (graph.Compress(each, is_kept) for each in (codes, rows, graph.Not(continues)))
-    return codes, rows, starts
-
-
-def _columns(graph: Graph, codes: Value, starts: Value, features: Features) -> tuple[Value, Value, Value]:
-    """The column of each occurrence of a feature and the word that gave it, and each word's place."""
-    word_of = graph.run_numbers(starts)
     terms = graph.Mul(codes, graph.Gather(WORD_HASH, graph.Mod(graph.places_in_runs(starts), len(WORD_HASH))))
-    keys = graph.sums(terms, word_of, graph.Shape(graph.Compress(codes, starts)), zero=0)
-    tokens = [END_MARK, *features.words.tokens[len(RESERVED) :]]
-    table = [code_points(token) @ np.resize(WORD_HASH, len(token)) for token in tokens]
-    words = graph.look_up(keys, table, [END, *range(len(RESERVED), len(features.words))], UNKNOWN)
+    return Words(
+        codes, starts, graph.sums(terms, graph.following(starts, True)), graph.Compress(rows, starts)
+    )
 
-    pair_keys = graph.Add(graph.Mul(graph.previous(words, END), 1 << 32), graph.Add(words, 1))
-    first_pair = len(features) - len(features.pairs)
-    pairs = graph.look_up(pair_keys, features.pairs, range(first_pair, len(features)), UNKNOWN_LESSER)
+
+def _word_ids(graph: Graph, words: Words, vocabulary: Vocabulary) -> Any:
+    tokens = [END_MARK, *vocabulary.tokens[len(RESERVED) :]]
+    table = [code_points(token) @ np.resize(WORD_HASH, len(token)) for token in tokens]
+    return graph.look_up(words.keys, table, [END, *range(len(RESERVED), len(vocabulary))], UNKNOWN)
+
+
+def _logits(graph: Graph, words: Words, expert: Expert, model: ClassifierModel) -> Any:
+    """As `Expert.by_label`."""
+    scorer, *others = expert.scorers
+    if others or not isinstance(scorer, LinearScorer):
+        kind = "a pretrained encoder" if "pretrained" in model.record["options"] else model.record["method"]
+        raise InputError(
+            f"Only a linear model can be written as ONNX, and this one runs {kind}. "
+            "Train with the method auto, naive-bayes or linear, and without --pretrained."
+        )
+    scores = graph.Mul(_scores(graph, words, scorer), float(expert.weights[0]))
+    logits = graph.Add(scores, expert.bias.astype(float))
+    if expert.is_plain(len(model.labels)):
+        return logits
+    odds = graph.Exp(logits) if model.multi_label else graph.Softmax(logits)
+    logits = graph.Log(graph.Add(graph.MatMul(odds, expert.groups.astype(float)), TINY))
+    return graph.Pad(logits, [0, 0, 0, len(model.labels) - expert.label_count])
+
+
+def _columns(graph: Graph, words: Words, features: Features) -> tuple[Value, Value]:
+    """The column of each occurrence of a feature, and the number of the word that gave it."""
+
+    def in_block(name: str, keys: Value) -> Any:
+        columns = range(len(features))[features.blocks[name]]
+        return graph.look_up(keys, getattr(features, name), columns, UNKNOWN_LESSER)
+
+    codes, starts, ids = words.codes, words.starts, _word_ids(graph, words, features.words)
+    pairs = in_block("pairs", graph.Add(graph.Mul(graph.previous(ids, END), 1 << 32), graph.Add(ids, 1)))
 
     space, is_last = ord(" "), graph.following(starts, True)
     after = graph.Where(is_last, space, graph.following(codes, space))
@@ -194,51 +185,91 @@ def _columns(graph: Graph, codes: Value, starts: Value, features: Features) -> t
     piece_keys = graph.Mul(window[0], PIECE_HASH[0])
     for letters, factor in zip(window[1:], PIECE_HASH[1:], strict=True):
         piece_keys = graph.Add(piece_keys, graph.Mul(letters, factor))
-    pieces = graph.look_up(
-        piece_keys, features.pieces, range(len(features.words), first_pair), UNKNOWN_LESSER
+    pieces, of_pieces = (
+        graph.Compress(each, graph.Not(is_last))
+        for each in (in_block("pieces", piece_keys), graph.run_numbers(starts))
     )
-    pieces, of_pieces = (graph.Compress(each, graph.Not(is_last)) for each in (pieces, word_of))
-    return (
-        graph.Concat(words, pairs, pieces, axis=0),
-        graph.Concat(graph.places(words), graph.places(words), of_pieces, axis=0),
-        graph.places_in_runs(graph.Equal(graph.previous(words, END), END)),
-    )
+    numbers = graph.places(ids)
+    return graph.Concat(ids, pairs, pieces, axis=0), graph.Concat(numbers, numbers, of_pieces, axis=0)
 
 
-def _scores(
-    graph: Graph, columns: Value, rows: Value, places: Value, count: Value, scorer: LinearScorer
-) -> Any:
-    size = len(scorer.features)
-    lateness = graph.Pow(graph.Div(graph.Cast(places, to=TensorProto.FLOAT), float(OPENING)), 2.0)
+def _scores(graph: Graph, words: Words, scorer: LinearScorer) -> Any:
+    size, (columns, numbers) = len(scorer.features), _columns(graph, words, scorer.features)
+    keys = graph.Add(graph.Mul(graph.Gather(words.rows, numbers), size), columns)
+    keys, order = graph.TopK(keys, graph.Shape(keys), largest=0, outputs=2)
+    places = graph.places_in_runs(graph.previous(graph.changes(words.rows), True))
+    lateness = graph.Pow(graph.Div(graph.single(places), float(OPENING)), 2.0)
     emphasis = graph.Add(graph.Div(1 - LATE_WEIGHT, graph.Add(lateness, 1.0)), LATE_WEIGHT)
-    values = graph.Mul(emphasis, graph.Gather(scorer.features.weights, columns))
-    is_known = graph.Greater(columns, UNKNOWN_LESSER)
-    squares = graph.sums(graph.Where(is_known, 0.0, graph.Mul(values, values)), rows, count)
-    keys, _, which, counts = graph.Unique(graph.Add(graph.Mul(rows, size), columns), outputs=4)
-    counts, rows = graph.Cast(counts, to=TensorProto.FLOAT), graph.Div(keys, size)
-    totals = graph.sums(graph.Where(is_known, values, 0.0), which, graph.Shape(keys))
-    values = graph.Mul(totals, graph.Div(graph.Add(graph.Log(counts), 1.0), counts))
-    lengths = graph.Sqrt(graph.Add(squares, graph.sums(graph.Mul(values, values), rows, count)))
-    terms = graph.Mul(graph.Unsqueeze(values, [1]), graph.Gather(scorer.weights, graph.Mod(keys, size)))
-    scores = graph.sums(terms, rows, graph.Concat(count, [scorer.class_count], axis=0))
-    return graph.Div(scores, graph.Unsqueeze(lengths, [1]))
+    values = graph.Mul(graph.Gather(emphasis, numbers), graph.Gather(scorer.features.weights, columns))
+    # Unknown features are all different, so each is a run of its own.
+    ends = graph.Or(graph.changes(keys), graph.LessOrEqual(graph.Mod(keys, size), UNKNOWN_LESSER))
+    counts = graph.single(graph.sums(graph.Expand(1, graph.Shape(keys)), ends))
+    totals = graph.sums(graph.double(graph.Gather(values, order)), ends)
+    values = graph.Mul(totals, graph.double(graph.Div(graph.Add(graph.Log(counts), 1.0), counts)))
+    keys, values = graph.Compress(keys, ends), graph.Unsqueeze(values, [1])
+    weights = np.where(np.arange(size)[:, None] > UNKNOWN_LESSER, scorer.weights, np.float32(0))
+    terms = graph.Mul(values, graph.double(graph.Gather(weights, graph.Mod(keys, size))))
+    ends = graph.changes(graph.Div(keys, size))
+    lengths = graph.Sqrt(graph.sums(graph.Mul(values, values), ends))
+    return graph.single(graph.Div(graph.sums(terms, ends), lengths))
 
 
-def _decide(graph: Graph, logits: Value, rule: DecisionRule, class_count: int) -> tuple[Value, Value, Value]:
-    """As `DecisionRule`: the reported probabilities, the best class, and the flags of the chosen ones."""
-    probabilities = graph.Sigmoid(logits) if rule.multi_label else graph.Softmax(logits)
-    best = graph.ArgMax(
-        logits if rule.offsets is None else graph.Add(logits, rule.offsets), axis=1, keepdims=0
+def _reported(graph: Graph, probabilities: Value, rule: DecisionRule) -> Any:
+    """As `DecisionRule.reported`."""
+    if rule.offsets is None:
+        return probabilities
+    count = len(rule.offsets)
+    chosen = graph.Equal(
+        graph.ArgMax(graph.Mul(probabilities, np.exp(rule.offsets)), axis=1), np.arange(count)
     )
-    chosen = graph.Equal(graph.Unsqueeze(best, [1]), np.arange(class_count))
-    if rule.threshold is not None:
-        chosen = graph.Or(
-            graph.GreaterOrEqual(probabilities, rule.threshold), graph.And(chosen, not rule.allows_none)
-        )
-    elif rule.offsets is not None:
-        own = graph.ReduceSum(graph.Where(chosen, probabilities, 0.0), [1])
-        others, _ = graph.TopK(graph.Where(chosen, 0.0, probabilities), [class_count], outputs=2)
-        pooled = graph.Div(graph.Add(own, graph.CumSum(others, 1)), np.arange(2.0, class_count + 2))
-        level = graph.Max(own, graph.ReduceMax(pooled, [1]))
-        probabilities = graph.Where(chosen, level, graph.Min(probabilities, graph.Mul(level, 1 - 1e-6)))
-    return probabilities, best, chosen
+    own = graph.ReduceSum(graph.Where(chosen, probabilities, 0.0), [1])
+    others, _ = graph.TopK(graph.Where(chosen, 0.0, probabilities), [count], outputs=2)
+    pooled = graph.Div(graph.Add(own, graph.CumSum(others, 1)), np.arange(2.0, count + 2))
+    level = graph.Max(own, graph.ReduceMax(pooled, [1]))
+    return graph.Where(chosen, level, graph.Min(probabilities, graph.Mul(level, 1 - 1e-5)))
+
+
+def _tempered(graph: Graph, probabilities: Value, words: Words, model: ClassifierModel) -> Any:
+    """As `Calibration.temper`. The first expert's text model has all the words of the model's own texts."""
+    calibration, familiarity = model.calibration, model.experts[0].familiarity
+    if not (len(calibration.own_keys) and familiarity):
+        return probabilities
+    vocabulary = familiarity.text_model.vocabulary
+    by_word = word_keys(spellings_of(vocabulary))
+    by_word[END] = 0
+    keys = graph.sums(graph.Gather(by_word, _word_ids(graph, words, vocabulary)), graph.changes(words.rows))
+    is_own = graph.look_up(keys, calibration.own_keys, np.ones_like(calibration.own_keys), 0)
+    tempered = graph.Softmax(graph.Div(graph.Log(graph.Add(probabilities, TINY)), calibration.temperature))
+    return graph.Where(graph.Unsqueeze(graph.Equal(is_own, 1), [1]), tempered, probabilities)
+
+
+def _corrected(graph: Graph, probabilities: Value, texts: Value, model: ClassifierModel) -> tuple[Any, Any]:
+    """The probabilities, in which corrected texts have their labels, and whether each text is one."""
+    given = {"": [], **model.corrections}
+    rows = graph.LabelEncoder(
+        texts, keys_strings=list(given), values_int64s=range(len(given)), default_int64=0
+    )
+    truth = np.array([np.isin(range(len(model.labels)), each) for each in given.values()], float)
+    is_corrected = graph.Unsqueeze(graph.Greater(rows, 0), [1])
+    return graph.Where(is_corrected, graph.Gather(truth, rows), probabilities), is_corrected
+
+
+def _chosen(graph: Graph, probabilities: Value, model: ClassifierModel) -> Any:
+    """As `DecisionRule.leading`."""
+    rule, is_best = model.rule, graph.Equal(graph.ArgMax(probabilities, axis=1), np.arange(len(model.labels)))
+    if rule.threshold is None:
+        return is_best
+    return graph.Or(
+        graph.GreaterOrEqual(probabilities, rule.threshold), graph.And(is_best, not rule.allows_none)
+    )
+
+
+def _is_sure(
+    graph: Graph, probabilities: Value, chosen: Value, model: ClassifierModel, precision: float
+) -> Any:
+    """[N, 1]: whether each answer has only tested labels, and its `confidence` reaches the threshold."""
+    least = graph.ReduceMin(graph.Where(chosen, probabilities, 1.0), [1])
+    confidence = graph.Where(graph.any(chosen), least, graph.Sub(1.0, graph.ReduceMax(probabilities, [1])))
+    is_untested = graph.any(graph.And(chosen, ~model.calibration.is_tested))
+    is_confident = graph.GreaterOrEqual(confidence, model.calibration.threshold(precision))
+    return graph.And(is_confident, graph.Not(is_untested))

@@ -18,7 +18,6 @@ from sklearn.utils.extmath import randomized_svd
 
 from fewpair.classification.features.columns import Features
 from fewpair.classification.features.documents import Documents
-from fewpair.classification.held_out import text_keys
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.scoring.coverage import cover, first_new, ngram_matrix, share_elsewhere
@@ -32,9 +31,8 @@ MIN_CLUSTERS, CANDIDATES = 20, 5000
 def to_label(model: ClassifierModel, pool: Sequence[str], count: int) -> list[str]:
     """Up to `count` different texts, best first, and none that the model has a label for."""
     texts = list(dict.fromkeys(pool))
-    known = text_keys(model.corrections.classes if model.corrections else ())
-    known = np.concatenate([known, model.held_out.trained_keys]) if model.held_out else known
-    texts = list(compress(texts, ~np.isin(text_keys(map(model.as_read, texts)), known)))
+    known = model.held_out.trained_keys if model.held_out else ()
+    texts = list(compress(texts, ~model.knows(texts)))
     if not texts:
         return []
     if model.multi_label or model.rule.offsets is not None:
@@ -46,7 +44,7 @@ def _typical(model: ClassifierModel, pool: Sequence[str], count: int, seed: int)
     """The centres of clusters, in the features that the model finds telling."""
     rows = np.random.default_rng(seed).permutation(len(pool))[: max(CANDIDATES, 2 * count)]
     documents = Documents.of(model.as_read(pool[row]) for row in rows)
-    if linear := next((each for each in model.scorers if isinstance(each, LinearScorer)), None):
+    if linear := next((each for each in model.experts[0].scorers if isinstance(each, LinearScorer)), None):
         stress = np.sqrt(
             linear.weights.std(axis=1) if linear.class_count > 1 else np.abs(linear.weights[:, 0])
         )

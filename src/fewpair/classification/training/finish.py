@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
+from fewpair.classification.calibration import Calibration
 from fewpair.classification.decision import Flags
+from fewpair.classification.expert import Expert
 from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
 from fewpair.classification.methods.self_training import match_prior
@@ -18,7 +20,6 @@ from fewpair.classification.scorers.gaussian import Centres, GaussianScorer
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.classification.scores import class_results, f1_intervals, f1_scores, percent, wilson
-from fewpair.classification.tempering import Tempering
 from fewpair.classification.training.stacking import Members, Stack, Validated, rule_for
 from fewpair.classification.training.task import NO_CLASS, Task
 from fewpair.common.compute import Floats, Ints
@@ -68,24 +69,26 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     typical = np.concatenate([predicted, rule.choose(on_pool)])
     is_never = ~typical.any(axis=0) & (len(typical) >= task.class_count)
     record["never_predicted"] = [task.labels[index] for index in np.flatnonzero(is_never)]
-    is_self_trained = any(validated.members[name].is_self_trained for name in stack.weights)
-    tempering = None
-    if is_self_trained and not rule.multi_label:  # Tempering would move labels across a threshold.
-        on_new = rule.reported(rule.probabilities(logits))
-        tempering = Tempering.fit(task.documents[task.unlabelled], rule.reported(on_pool), on_new)
-    return ClassifierModel(
-        task.labels[real],
-        [_first_classes(each, task.label_count) for each in scorers],
-        weights,
-        bias[real],
-        familiarity,
-        rehearsal,
-        record,
-        rule=rule,
-        held_out=held_out,
-        drops_marks=True,
-        tempering=tempering,
+    calibration = _calibration(task, stack, held_out)
+    # Tempering would move the labels of a multi-label model across its threshold.
+    if not rule.multi_label and any(validated.members[name].is_self_trained for name in stack.weights):
+        on_own, on_new = rule.reported(on_pool), rule.reported(rule.probabilities(logits))
+        calibration = calibration.with_temperature(task.documents[task.unlabelled], on_own, on_new)
+    scorers = [_first_classes(each, task.label_count) for each in scorers]
+    expert = Expert(
+        scorers, weights, bias[real], np.eye(task.label_count, dtype=bool), familiarity, rehearsal
     )
+    return ClassifierModel(task.labels[real], [expert], record, rule, calibration, held_out, drops_marks=True)
+
+
+def _calibration(task: Task, stack: Stack, held_out: HeldOutPredictions) -> Calibration:
+    reported = stack.rule.reported(held_out.probabilities)
+    chosen, truth = stack.rule.leading(reported), held_out.truth
+    # Classes with one label are never held out. By Good and Turing, as many texts are of classes that no
+    # label shows, and all those will be errors.
+    is_wrong, unseen = (chosen > truth).any(axis=1), np.sum(task.counts == 1) / max(len(task.labelled), 1)
+    weights = stack.importance * (1 + is_wrong * unseen * len(truth) / max(is_wrong.sum(), 1))
+    return Calibration(np.zeros(task.label_count, bool)).tested_on(reported, chosen, truth, weights)
 
 
 def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[float], Floats]:
@@ -176,27 +179,29 @@ def _held_out_predictions(task: Task, rows: Ints, stack: Stack, on_pool: Floats)
         pool=by_folds.astype(np.float32),
         pool_lengths=lengths[task.compared],
         drift=(on_pool[: len(by_folds)] - by_folds).sum(axis=0) / max(len(by_folds), 1),
+        trained_truth=task.indicators[task.labelled, real],
+        pool_keys=text_keys(texts[len(task.labelled) + len(task.names) + len(task.dev) :]),
     )
 
 
 def _held_out_scores(task: Task, stack: Stack, truth: Flags, predicted: Flags) -> HeldOut:
-    if stack.accuracy is None:
-        return {"texts": 0, "accuracy": None}
     weights = stack.importance
+    if (accuracy := stack.accuracy(weights)) is None:
+        return {"texts": 0, "accuracy": None}
 
     def f1(guesses: Flags) -> dict[str, float]:
         return {name: float(each[0]) for name, each in f1_scores(truth, guesses, weights[None]).items()}
 
     commonest = np.zeros_like(truth)
-    commonest[:, task.prior[: task.label_count].argmax()] = True
+    commonest[:, (weights @ truth).argmax()] = True
     scores, effective_count = f1(predicted), weights.sum() ** 2 / (weights @ weights)
     return {
         "texts": len(truth),
-        "accuracy": stack.accuracy,
+        "accuracy": accuracy,
         "macro_f1": scores["macro_f1"],
         "micro_f1": scores["micro_f1"],
         "intervals": f1_intervals(truth, predicted, weights)
-        | {"accuracy": percent(wilson(stack.accuracy / 100, effective_count))},
+        | {"accuracy": percent(wilson(accuracy / 100, effective_count))},
         "commonest_class": f1(commonest),
         "classes": class_results(task.labels[: task.label_count], truth, predicted, weights),
     }
@@ -213,7 +218,19 @@ def _record(task: Task, stack: Stack, held_out: HeldOut, reference_size: int) ->
         "members": {name: round(share, 3) for name, share in stack.shares.items()},
         "prior": dict(zip(task.labels, prior.round(4).tolist(), strict=False)),
         "labelled": len(task.labelled),
-        "unlabelled": len(task.unlabelled) + len(task.reserved),
+        "label_counts": dict(zip(task.labels[: task.label_count], map(int, task.counts), strict=False)),
+        "unlabelled": len(task.documents) - len(task.labelled) - len(task.names) - len(task.dev),
         "held_out": held_out,
         "familiarity_reference": reference_size,
+        "far_from_labels": _far_from_labels(task),
     }
+
+
+def _far_from_labels(task: Task) -> list[str]:
+    """A quarter of the labels gives an interval of four standard errors."""
+    if not (task.matches_prior and task.options.prior == "learn"):
+        return []
+    count = len(task.labelled)
+    bounds = (wilson(share, count / 4) for share in task.weighted_counts / count)
+    classes = zip(task.labels, task.prior, task.counts, bounds, strict=True)
+    return [label for label, share, has, (low, high) in classes if has and not low <= share <= high]

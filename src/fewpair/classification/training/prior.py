@@ -40,7 +40,7 @@ def looks_balanced(counts: Floats) -> bool:
 
 
 def set_prior(task: Task) -> None:
-    options, counts = task.options, task.counts
+    options, counts = task.options, task.weighted_counts
     if options.prior == "balanced":
         return
     if given := options.given_shares():
@@ -55,7 +55,7 @@ def set_prior(task: Task) -> None:
     task.prior = counts / counts.sum()
     if options.multi_label:
         return
-    task.matches_prior = not looks_balanced(task.counts)
+    task.matches_prior = not looks_balanced(task.weighted_counts)
     if options.prior == "learn" and len(task.unlabelled):
         task.prior = _learn(task, counts)
 
@@ -97,18 +97,20 @@ def _regression_estimate(task: Task) -> Floats:
         pool.append((on_pool - on_pool.mean(axis=0))[fold :: len(task.splits)])
     scale = spread(np.concatenate(pool))
     held_scores, pool_scores = (np.concatenate(each).astype(float) / scale for each in (held, pool))
-    truth = task.targets(np.concatenate([split.held_out for split in task.splits]))
+    rows = np.concatenate([split.held_out for split in task.splits])
+    truth, importance = task.targets(rows), task.weights[rows]
     penalties = np.append(0.1, np.ones(task.class_count))
 
     def loss(point: Floats) -> tuple[float, Floats]:
         losses, errors = cross_entropy(point[0] * held_scores + point[1:] + np.log(task.prior), truth, False)
+        errors *= importance[:, None]
         gradient = np.concatenate([[(errors * held_scores).sum()], errors.sum(axis=0)])
-        return penalties * point @ point / 2 + losses.sum(), penalties * point + gradient
+        return penalties * point @ point / 2 + importance @ losses, penalties * point + gradient
 
     point = minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B").x
     on_pool = row_softmax(max(point[0], 0) * pool_scores + point[1:] + np.log(task.prior)).mean(axis=0)
     on_pool += task.prior * ~truth.any(axis=0)  # A class's only label is never held out, and still counts.
-    counts = task.counts + len(task.unlabelled) * on_pool
+    counts = task.weighted_counts + len(task.unlabelled) * on_pool
     return np.asarray(counts / counts.sum())
 
 

@@ -114,17 +114,16 @@ class Stack(NamedTuple):
     """The rule that suits those logits."""
     importance: Floats
     """The weight of each held-out row, which brings the classes there to the prior."""
-    hits: Floats
-    """For each held-out row, its importance times the overlap of its predicted and its true labels."""
+    overlaps: Floats
+    """For each held-out row, the overlap of its predicted and its true labels."""
 
-    @property
-    def accuracy(self) -> float | None:
-        return 100 * float(self.hits.mean()) if len(self.hits) else None
+    def accuracy(self, importance: Floats) -> float | None:
+        return 100 * float(np.average(self.overlaps, weights=importance)) if len(importance) else None
 
 
 def is_clearly_worse(stack: Stack, other: Stack) -> bool:
     """Whether `stack` loses to `other` by more than a standard error, on the same held-out rows."""
-    losses = other.hits - stack.hits
+    losses = stack.importance * (other.overlaps - stack.overlaps)
     return bool(losses.sum() > np.sqrt(losses @ losses))
 
 
@@ -138,10 +137,10 @@ def weigh(task: Task, validated: Validated) -> Stack:
         for each in (validated.scores, validated.pool_scores)
     )  # [rows, C, members]
     truth, multi_label = task.targets(validated.held_out), task.options.multi_label
-    if multi_label:
-        importance, usual_bias = np.ones(len(truth)), logit(task.rates)
-    else:
-        importance, usual_bias = truth @ (task.prior / np.maximum(truth.sum(axis=0), 1)), np.log(task.prior)
+    importance = task.weights[validated.held_out].astype(float)
+    usual_bias = logit(task.rates) if multi_label else np.log(task.prior)
+    if not multi_label:
+        importance *= truth @ (task.prior / np.maximum(importance @ truth, 1e-12))
         importance *= len(truth) / max(importance.sum(), 1e-12)
     preferences = np.log([validated.members[name].preference for name in names])
     centre = np.concatenate([[np.log(USUAL_TOTAL)], preferences, usual_bias])
@@ -185,7 +184,7 @@ def weigh(task: Task, validated: Validated) -> Stack:
         pool_logits=pool_logits,
         rule=rule,
         importance=importance,
-        hits=importance * overlap,
+        overlaps=overlap,
     )
 
 

@@ -46,6 +46,8 @@ class Task:
     """The class of each row, or NO_CLASS. Of several, it is the rarest."""
     indicators: Flags
     """[rows, C]: all the classes that each row was given."""
+    weights: Floats
+    """How much each row counts. The labelled ones have a mean of 1, and all others have 1."""
     labelled: Ints
     names: Ints
     """Rows that hold the name of a class, and then any that hold words related to one."""
@@ -96,6 +98,7 @@ class Task:
             documents,
             classes,
             indicators,
+            np.ones(len(classes), np.float32),
             labelled=example_rows,
             names=hint_rows,
             hints=hint_rows,
@@ -107,9 +110,15 @@ class Task:
         )
 
     def without_unlabelled(self) -> "Task":
-        """The same folds and prior. The unlabelled rows come last, so the others keep their numbers."""
+        """The same folds. The unlabelled rows come last, so the others keep their numbers."""
         rows, none = np.flatnonzero(self.classes != NO_CLASS), self.unlabelled[:0]
-        return replace(self, documents=self.documents[rows], unlabelled=none, reserved=none)
+        return replace(
+            self,
+            documents=self.documents[rows],
+            unlabelled=none,
+            reserved=none,
+            prior=np.full_like(self.prior, 1 / self.class_count),
+        )
 
     @property
     def class_count(self) -> int:
@@ -125,7 +134,9 @@ class Task:
         """The share of the texts that has each label, where a text may have several."""
         if not len(self.labelled):
             return self.prior
-        return np.asarray((self.prior * self.counts.sum() + 0.5) / (len(self.labelled) + 1)).clip(max=0.99)
+        return np.asarray((self.prior * self.weighted_counts.sum() + 0.5) / (len(self.labelled) + 1)).clip(
+            max=0.99
+        )
 
     @property
     def seen(self) -> Ints:
@@ -156,6 +167,10 @@ class Task:
     def counts(self) -> Floats:
         """How many labelled texts each class has."""
         return np.asarray(self.indicators[self.labelled].sum(axis=0), float)
+
+    @property
+    def weighted_counts(self) -> Floats:
+        return np.asarray(self.weights[self.labelled] @ self.indicators[self.labelled], float)
 
     @property
     def compared(self) -> Ints:

@@ -23,7 +23,7 @@ from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.progress import log
 from fewpair.common.progress import task as announce
-from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as, warn_of_blanks
+from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as
 
 EMBEDDED_AT_ONCE = 1000
 MIN_FOR_OUTLOOK = 30
@@ -36,16 +36,25 @@ def train_classifier(
     options: ClassifierOptions,
     unlabelled: Sequence[str] = (),
     dev: Sequence[Example] = (),
+    weights: Floats | None = None,
 ) -> ClassifierModel:
+    """`weights` says how much each of the `examples` counts, relative to the others."""
     started = time.monotonic()
     recipe = recipe_for(options.method)
     if options.steps and not is_neural(options.method):
         log.warning("--steps limits only the LSTM methods, not %s.", options.method)
+    if (
+        weights is not None
+        and np.ptp(weights)
+        and (is_neural(options.method) or options.method == "kneser-ney")
+    ):
+        raise InputError(
+            f"The method {options.method} cannot weigh its examples. Use auto, or no sample_weight."
+        )
     if options.pretrained:
         require_extra("pretrained", "transformers", "--pretrained")
-    warn_of_blanks(label for row in examples for label in labels_of(row))
     with _torch_threads(options):
-        model = _train(prepare(examples, options, unlabelled, dev), recipe)
+        model = _train(prepare(examples, options, unlabelled, dev, weights=weights), recipe)
     model.record["options"]["new_classes"] = options.new_classes  # Not those that a codebook added
     if never := model.record["never_predicted"]:
         log.warning(
@@ -59,15 +68,17 @@ def _train(task: Task, recipe: Recipe) -> ClassifierModel:
     options, validated = task.options, recipe(task)
     stack, alone = weigh(task, validated), None
     if len(task.unlabelled) and not (options.new_classes or is_neural(options.method)):
-        # Even the features depend on the unlabelled text, so a fair rival starts again without it.
-        bare = task.without_unlabelled()
+        # Even the features and the prior depend on the unlabelled text, so a fair rival starts afresh.
+        set_prior(bare := task.without_unlabelled())
         alone = weigh(bare, bare_validated := recipe(bare))
         if is_clearly_worse(stack, alone):
             log.warning("The unlabelled text did harm on held-out labels, so the model leaves it out.")
             task, validated, stack = bare, bare_validated, alone
     model = finish(task, validated, stack)
-    model.record["held_out"]["accuracy_without_unlabelled"] = alone.accuracy if alone else None
-    if len(stack.hits) >= MIN_FOR_OUTLOOK:
+    model.record["held_out"]["accuracy_without_unlabelled"] = (
+        alone.accuracy(stack.importance) if alone else None
+    )
+    if len(stack.overlaps) >= MIN_FOR_OUTLOOK:
         model.record["held_out"]["gain_from_doubling"] = _gain_from_doubling(task)
     return model
 
@@ -103,6 +114,7 @@ def prepare(
     unlabelled: Sequence[str],
     dev: Sequence[Example],
     all_folds: bool = False,
+    weights: Floats | None = None,
 ) -> Task:
     examples = spelled_as(list(options.classes), examples)
     options = _with_codebook(options, examples)
@@ -119,6 +131,8 @@ def prepare(
     )
     pool = list(map(without_optional_marks, unlabelled))
     task = Task.prepare(options, labels, examples, named, pool, dev, all_folds)
+    if weights is not None:
+        task.weights[task.labelled] = weights / weights.mean()
     if options.pretrained:
         _add_encoder(task, str(options.pretrained))
     if options.new_classes:
@@ -185,6 +199,7 @@ def _labels(examples: Sequence[Example], options: ClassifierOptions) -> list[str
     if len(labels) < 2 and all(map(labels_of, examples)):
         raise InputError(
             f"Every text has the label '{labels[0]}', and a classifier needs two classes or more. "
-            "Add examples of another, or name one with --new-class."
+            "Add examples of another, or name one with --new-class. "
+            "A label such as -1 or NA counts as missing, unless --classes lists it."
         )
     return sorted(labels)

@@ -85,7 +85,7 @@ def test_a_real_model_keeps_the_markup_of_every_format(toy_model):
         assert translate_file(toy_model, path).failed == []
 
 
-def test_a_draft_that_loses_a_placeholder_keeps_its_source_and_is_counted(toy_model, monkeypatch, caplog):
+def test_a_draft_that_loses_a_placeholder_is_left_out_and_counted(toy_model, monkeypatch, caplog):
     changing(
         monkeypatch,
         lambda text: text.replace("{name}", "").replace("%s", "%s %s").upper().replace("%S", "%s"),
@@ -93,11 +93,13 @@ def test_a_draft_that_loses_a_placeholder_keeps_its_source_and_is_counted(toy_mo
     with caplog.at_level(logging.INFO, "fewpair"):
         result = translate_file(toy_model, b'{"a": "Hi {name}", "b": "Bye", "c": "See %s"}')
     assert (result.content, result.failed, result.texts) == (
-        b'{"a": "Hi {name}", "b": "BYE", "c": "See %s"}',
+        b'{"b": "BYE"}',
         ["a", "c"],
         1,
     )
-    assert "kept the source of 2 segments" in caplog.text
+    assert "2 left untranslated" in caplog.text
+    page = translate_file(toy_model, b"<html><p>Hi {name}<p>Bye</html>")
+    assert page.content.endswith(b"<p>[not translated] Hi {name}<p>BYE</html>")
 
 
 def test_standard_input_is_told_by_content_or_by_name(translate, known):

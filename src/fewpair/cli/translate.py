@@ -24,7 +24,7 @@ def translate(
             "--output",
             "-o",
             metavar="OUT",
-            help="The file to write. Its ending decides the format.",
+            help="The file to write, whose ending decides the format. If it exists, it is only filled in.",
             show_default="stdout",
         ),
     ] = None,
@@ -42,6 +42,10 @@ def translate(
         bool, Option("--sample", help="Draw from the model, in place of its best output.")
     ] = False,
     seed: Annotated[int | None, Option(min=0, metavar="N", help="Makes --sample repeatable.")] = None,
+    min_confidence: Annotated[
+        float, Option(metavar="C", help="Leave a text untranslated if its confidence, from 0 to 1, is lower.")
+    ] = 0.0,
+    overwrite: flags.Overwrite = False,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
@@ -73,6 +77,8 @@ def translate(
         strength=strength,
         sample=sample,
         seed=seed,
+        min_confidence=min_confidence,
+        overwrite=overwrite,
         as_json=as_json,
         threads=threads,
         encoding=encoding,

@@ -1,7 +1,7 @@
 """How the library tells of its work without printing: messages go to a logger, progress to a display."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
@@ -22,6 +22,13 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
 def amount(count: int, noun: str) -> str:
     """For messages: "1 pair", or "1,200 pairs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """For messages: the first few."""
+    return "; ".join(name[:60] for name in names[:5]) + (
+        f"; and {len(names) - 5:,} more" if names[5:] else ""
+    )
 
 
 @contextmanager

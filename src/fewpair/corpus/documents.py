@@ -104,6 +104,10 @@ class Segmented(Document):
         return self.filled(translations, confirmed).content
 
     def filled(self, translations: Translations, confirmed: Container[int] = ()) -> Filled:
+        text, failed = self.written(translations, confirmed)
+        return Filled(self.parsed.encoded(text), failed)
+
+    def written(self, translations: Translations, confirmed: Container[int] = ()) -> tuple[str, list[int]]:
         """The last check before writing: each segment has its markup, and the file parses as before."""
         drafts = {
             index: Draft(segment, text, "confirmed" if index in confirmed else "new")
@@ -116,7 +120,7 @@ class Segmented(Document):
             text = self.parsed.written(list(drafts.values()))
             again = self._parsed_again(text)
             if self._is_sound(again):
-                return Filled(self.parsed.encoded(text), sorted(failed))
+                return text, sorted(failed)
             others = {index: draft for index, draft in drafts.items() if index not in failed}
             harmful = _not_read_back(others, again) or self._harmful(others)
             if not harmful:
@@ -261,7 +265,7 @@ def document_of(source: Source, read_options: ReadOptions, segmented: bool = Tru
         return Table(source.name, texts, form, source, layouts, read_options)
     if form in formats.FOR_TRAINING_ONLY:
         raise InputError(f"{source.name} has nothing to fill in: {form.upper()} is a format to train on.")
-    parsed = formats.parse(source, form)
+    parsed = formats.localised(formats.parse(source, form), form)
     if form in formats.CATALOGUES:
         return Catalogue(source.name, [each.text for each in parsed.segments], form, parsed, parsed.segments)
     segments = [each for each in parsed.segments if each.has_words]

@@ -1,12 +1,14 @@
 """Reads the files of a folder as one."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Container
 from dataclasses import replace
 from pathlib import Path
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
+from fewpair.corpus.formats.fieldwork.paratext import project_of
 from fewpair.corpus.languages import likeness
 from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions, Rows, clean
 from fewpair.corpus.tables.selection import Cells, join
@@ -21,8 +23,9 @@ def read_folder(
     with_documents: bool,
 ) -> Rows[Cells]:
     """`with_documents`, files such as Markdown or USFM count where the folder holds no others."""
-    files = sources.files_in(folder)
-    chosen = [path for path in files if sources.suffix_of(path) in DATA_SUFFIXES or _is_qt(path)]
+    project = project_of(folder) if with_documents else None
+    files = list(project.books.values()) if project else sources.files_in(folder)
+    chosen = [path for path in files if project or sources.suffix_of(path) in DATA_SUFFIXES or _is_qt(path)]
     if with_documents and not chosen:
         chosen = [path for path in files if sources.suffix_of(path) in formats.DOCUMENT_SUFFIXES]
     if not chosen:
@@ -87,8 +90,41 @@ def _is_qt(path: Path) -> bool:
     return path.suffix == ".ts" and b"<TS" in sources.head(path, 1000)
 
 
-def files_to_translate(folder: Path, but_for: Path) -> list[Path]:
-    """Of a Paratext project, only the books: it also holds settings and word lists."""
+def books_in(folder: Path, but_for: Container[Path] = ()) -> dict[str, Path]:
+    """The books of scripture by their codes, since each project has its own file names."""
+    if project := project_of(folder):
+        return project.books
+    paths = sources.files_in(folder) if folder.is_dir() else []
+    return {code: path for path in paths if path not in but_for and (code := book_code(path))}
+
+
+def book_code(path: Path) -> str | None:
+    if formats.DOCUMENT_SUFFIXES.get(sources.suffix_of(path)) != "usfm" and path.suffix.lower() != ".txt":
+        return None
+    found = re.match(rb"[^\w\\]*\\id\s+(\w{3})\b", sources.head(path, 1000).replace(b"\0", b""))
+    return found[1].decode().upper() if found else None
+
+
+def counterparts(folder: Path, translated: Path) -> dict[Path, Path]:
+    """Each file of `folder` that can be translated, and where the other folder has it or would have it."""
+    own = project_of(folder)
+    paths = list(own.books.values()) if own else _files_to_translate(folder, but_for=translated)
+    codes = (
+        {path: code for code, path in own.books.items()} if own else {p: book_code(p) or "" for p in paths}
+    )
+    books, project, places = books_in(translated, codes), project_of(translated), {}
+    for path in paths:
+        code, place = codes[path], translated / path.relative_to(folder)
+        if code in books:
+            place = books[code]
+        elif code and project:
+            place = project.path_of(code)
+        places[path] = place.with_suffix(".po") if place.suffix == ".pot" else place
+    return places
+
+
+def _files_to_translate(folder: Path, but_for: Path) -> list[Path]:
+    """Where there are books, only those: they are kept beside settings and word lists."""
     files = sources.files_in(folder)
     if not folder.resolve().is_relative_to(but_for.resolve()):  # The output may lie inside the input.
         files = [path for path in files if not path.resolve().is_relative_to(but_for.resolve())]

@@ -50,10 +50,22 @@ def check_output(
         raise InputError(f"{path} exists, and may hold someone's work. Name a new file, or pass --overwrite.")
 
 
+def path_of(output: Output | None) -> Path | None:
+    """The regular file that an output names. /dev/stdout may lead to one, and only adds to it."""
+    if not isinstance(output, str | os.PathLike) or re.match("-$|/dev/(std|fd/)", os.fspath(output)):
+        return None
+    return Path(output) if Path(output).is_file() or not Path(output).exists() else None
+
+
 def holds_work(output: Output | None) -> bool:
-    """Whether the output names a file that is not empty. /dev/stdout may lead to one, and only adds to it."""
-    is_named = isinstance(output, str | os.PathLike) and not str(output).startswith(("/dev/std", "/dev/fd/"))
-    return is_named and str(output) != "-" and (found := _status(output)) is not None and found.st_size > 0
+    """Whether the output names a file that is not empty."""
+    return (found := _status(path_of(output))) is not None and found.st_size > 0
+
+
+def is_same_file(first: Any, second: Any) -> bool:
+    with suppress(OSError, TypeError, ValueError):
+        return Path(first).samefile(second)
+    return False
 
 
 def _files(inputs: Sequence[object]) -> Iterator[tuple[str, os.stat_result]]:

@@ -12,6 +12,8 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
 from fewpair.corpus.drafts import unedited
+from fewpair.corpus.folders import book_code, books_in
+from fewpair.corpus.formats.fieldwork.paratext import project_of
 from fewpair.corpus.rows import ReadOptions, Rows, clean
 from fewpair.corpus.segments import Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -29,21 +31,21 @@ def pair_files(source: PathLike, target: PathLike, read_options: ReadOptions) ->
         raise InputError(f"{source} and {target} have no book, and no file's name, in common.")
     if alone := sorted((ours | theirs)[key].name for key in ours.keys() ^ theirs.keys()):
         log.warning("Skipped %d files that only one folder has, such as %s.", len(alone), alone[0])
-    return join(
+    rows = join(
         f"{source} and {target}", [_pair(ours[key], theirs[key], keep_blank) for key in ours if key in theirs]
     )
+    first, second = (project_of(Path(folder)) for folder in (source, target))
+    rows.languages = first.language if first else None, second.language if second else None
+    return rows
 
 
 def _by_identity(folder: Path, read_options: ReadOptions) -> dict[str, Source]:
     """A book goes by its code, since each project has its own file names. Other files go by their paths."""
-    found = {}
-    for path in sources.files_in(folder):
-        if sources.suffix_of(path) in formats.TRANSLATED_SUFFIXES:
+    found = {code: sources.load(path, read_options.encoding) for code, path in books_in(folder).items()}
+    for path in [] if project_of(folder) else sources.files_in(folder):
+        if sources.suffix_of(path) in formats.TRANSLATED_SUFFIXES and not book_code(path):
             source = sources.load(path, read_options.encoding)
-            form = formats.document_format_of(source)
-            if form == "usfm" and (code := source.decoded.text.split(maxsplit=2)[:2])[:1] == ["\\id"]:
-                found[code[-1].upper()] = source
-            elif form or source.suffix == ".txt":
+            if formats.document_format_of(source) or source.suffix == ".txt":
                 found[path.relative_to(folder).as_posix()] = source
     return found
 

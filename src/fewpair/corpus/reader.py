@@ -84,7 +84,7 @@ def read_cells(
     def read_file(path: PathLike, read_options: ReadOptions) -> Rows[Cells]:
         source = sources.load(path, read_options.encoding)
         source.languages = read_options.languages
-        if not read_options.columns and (form := formats.document_format_of(source)):
+        if not read_options.columns and (form := formats.document_format_of(source, or_records=True)):
             if kind == "text" or (kind == "rows" and not _may_be_a_table(source, form)):
                 return _segments(source, form)
             if not _may_be_a_table(source, form):

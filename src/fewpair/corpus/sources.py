@@ -85,6 +85,11 @@ def load(path: PathLike, encoding: str | None) -> Source:
 
 
 def source_of(path: PathLike, content: bytes, encoding: str | None) -> Source:
+    if encoding is None and content.startswith(b"\\id "):
+        from fewpair.corpus.formats.fieldwork.paratext import project_of
+
+        project = project_of(Path(path).parent)
+        encoding = project.encoding if project else None
     return Source(name_of(path), _unpack(content, name_of(path)), suffix_of(path), encoding)
 
 

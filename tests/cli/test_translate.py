@@ -95,7 +95,7 @@ def test_a_failure_leaves_the_old_output(translate, tmp_path, monkeypatch):
     real = Translator.translate
     monkeypatch.setattr(Translator, "translate", fail_on_second_batch)
     (tmp_path / "out.txt").write_text("old")
-    result = translate("-o", "out.txt", stdin="\n" * 1000 + "last")
+    result = translate("-o", "out.txt", "--overwrite", stdin="\n" * 1000 + "last")
     assert (result.status, [path.read_text() for path in tmp_path.iterdir()]) == (2, ["old"])
     assert "out.txt: No space left" in result.err
 

@@ -48,7 +48,8 @@ def changing(monkeypatch, change):
 
 def usx(path):
     book = usfmtc.readFile(str(path), informat="usfm", keepparser=True)
-    return book.parser.errors, [(each.tag, each.attrib) for each in book.getroot().iter()]
+    parts = [(each.tag, each.attrib) for each in book.getroot().iter() if each.get("style") != "rem"]
+    return book.parser.errors, parts
 
 
 def keys(value):

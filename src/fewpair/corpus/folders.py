@@ -24,7 +24,7 @@ def read_folder(
 ) -> Rows[Cells]:
     """`with_documents`, files such as Markdown or USFM count where the folder holds no others."""
     project = project_of(folder) if with_documents else None
-    files = list(project.books.values()) if project else sources.files_in(folder)
+    files = list(books_in(folder).values()) if project else sources.files_in(folder)
     chosen = [path for path in files if project or sources.suffix_of(path) in DATA_SUFFIXES or _is_qt(path)]
     if with_documents and not chosen:
         chosen = [path for path in files if sources.suffix_of(path) in formats.DOCUMENT_SUFFIXES]
@@ -92,7 +92,7 @@ def _is_qt(path: Path) -> bool:
 
 def books_in(folder: Path, but_for: Container[Path] = ()) -> dict[str, Path]:
     """The books of scripture by their codes, since each project has its own file names."""
-    if project := project_of(folder):
+    if (project := project_of(folder)) and project.books:
         return project.books
     paths = sources.files_in(folder) if folder.is_dir() else []
     return {code: path for path in paths if path not in but_for and (code := book_code(path))}
@@ -107,14 +107,11 @@ def book_code(path: Path) -> str | None:
 
 def counterparts(folder: Path, translated: Path) -> dict[Path, Path]:
     """Each file of `folder` that can be translated, and where the other folder has it or would have it."""
-    own = project_of(folder)
-    paths = list(own.books.values()) if own else _files_to_translate(folder, but_for=translated)
-    codes = (
-        {path: code for code, path in own.books.items()} if own else {p: book_code(p) or "" for p in paths}
-    )
+    codes = {path: code for code, path in books_in(folder).items()} if project_of(folder) else {}
+    codes = codes or {path: book_code(path) or "" for path in _files_to_translate(folder, but_for=translated)}
     books, project, places = books_in(translated, codes), project_of(translated), {}
-    for path in paths:
-        code, place = codes[path], translated / path.relative_to(folder)
+    for path, code in codes.items():
+        place = translated / path.relative_to(folder)
         if code in books:
             place = books[code]
         elif code and project:

@@ -10,7 +10,6 @@ from typing import Any
 
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.types import Pair
-from fewpair.corpus.formats import xml
 from fewpair.corpus.rows import clean
 from fewpair.corpus.sources import Source
 
@@ -125,4 +124,6 @@ def key_terms(source: Project | None, target: Project) -> list[Pair]:
 
 
 def _root(path: Path) -> Any:
+    from fewpair.corpus.formats import xml  # Every folder is asked whether it is a project, and lxml is slow.
+
     return xml.parse(Source(str(path), path.read_bytes()))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fewpair.api.review import review
     from fewpair.api.shares import Shares, shares
     from fewpair.api.suggest import suggest
+    from fewpair.api.sync import Synced, sync
     from fewpair.api.train import train
     from fewpair.api.train_classifier import train_classifier
     from fewpair.api.translate_file import TranslatedFile, translate_file
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from fewpair.classification.model import Classification
     from fewpair.evaluation.curve import Curve
     from fewpair.evaluation.result import Evaluation
+    from fewpair.project.project import Project
     from fewpair.server.app import create_app as create_app
     from fewpair.translation.check import CheckedPair
     from fewpair.translation.result import Translation
@@ -43,7 +45,9 @@ __all__ = [
     "InputError",
     "Inspection",
     "ModelError",
+    "Project",
     "Shares",
+    "Synced",
     "TranslatedFile",
     "Translation",
     "Translator",
@@ -57,6 +61,7 @@ __all__ = [
     "review",
     "shares",
     "suggest",
+    "sync",
     "train",
     "train_classifier",
     "translate_file",
@@ -71,6 +76,8 @@ _HOMES = {
     "Curve": "evaluation.curve",
     "Evaluation": "evaluation.result",
     "Inspection": "api.inspect",
+    "Project": "project.project",
+    "Synced": "api.sync",
     "Shares": "api.shares",
     "TranslatedFile": "api.translate_file",
     "Translation": "translation.result",
@@ -86,6 +93,7 @@ _HOMES = {
     "shares": "api.shares",
     "review": "api.review",
     "suggest": "api.suggest",
+    "sync": "api.sync",
     "train": "api.train",
     "train_classifier": "api.train_classifier",
     "translate_file": "api.translate_file",

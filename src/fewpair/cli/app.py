@@ -19,6 +19,7 @@ from fewpair.cli.review import review
 from fewpair.cli.serve import serve
 from fewpair.cli.shares import shares
 from fewpair.cli.suggest import suggest
+from fewpair.cli.sync import sync
 from fewpair.cli.train import TrainCommand, train
 from fewpair.cli.train_classifier import train_classifier
 from fewpair.cli.translate import translate
@@ -36,6 +37,7 @@ app = typer.Typer(
 )
 app.command(cls=TrainCommand)(train)
 app.command()(translate)
+app.command()(sync)
 app.command()(train_classifier)
 app.command()(classify)
 app.command()(shares)

@@ -1,6 +1,6 @@
 """The table beside a drafted book. It guides the reviser, and shows which verses nobody has edited yet."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,8 +33,16 @@ def read_drafts(book: PathLike) -> dict[str, DraftedVerse]:
 
 
 def add_drafts(book: PathLike, verses: Iterable[DraftedVerse]) -> None:
-    rows = read_drafts(book) | {each.verse: each for each in verses}
-    write_atomically(table_beside(book), delimited.new_table([DraftedVerse._fields, *rows.values()], "\t"))
+    _write(book, (read_drafts(book) | {each.verse: each for each in verses}).values())
+
+
+def remove_drafts(book: PathLike, keys: Container[str]) -> None:
+    if rows := read_drafts(book):
+        _write(book, (row for key, row in rows.items() if key not in keys))
+
+
+def _write(book: PathLike, rows: Iterable[DraftedVerse]) -> None:
+    write_atomically(table_beside(book), delimited.new_table([DraftedVerse._fields, *rows], "\t"))
 
 
 def verse_text(segments: Iterable[Segment]) -> str:

@@ -1,6 +1,6 @@
 """Changes one part of a finished translator and leaves the rest: new pairs, or a new language model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from operator import methodcaller
 from pathlib import Path
@@ -129,6 +129,16 @@ def add_pairs(
             confidence=direction.confidence.with_more(taught),
             memory=memory | dict(_oriented([pair for pair in pairs if pair[0] in sources], way)),
         )
+    return Translator.of(directions, pairs, model.dev, model.record)
+
+
+def without_sources(model: Translator, sources: Container[str]) -> Translator:
+    """A model that has forgotten the pairs with these sources."""
+    pairs, directions = [pair for pair in model.pairs if pair[0] not in sources], model.directions
+    for way in directions.keys() & {FORWARD, BACKWARD}:
+        memory = {pair[0]: pair[1] for pair in directions[way].memory.items() if pair[way[0]] not in sources}
+        system = _with_pairs(directions[way].system, _oriented(pairs, way))
+        directions[way] = replace(directions[way], system=system, memory=memory)
     return Translator.of(directions, pairs, model.dev, model.record)
 
 

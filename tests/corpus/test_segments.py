@@ -239,7 +239,6 @@ def test_the_format_can_be_named(write):
     [
         ("a.ass", "Dialogue: 0,Hello", ".ass"),
         ("a.ts", "export const a = 'b';", ".ts"),
-        ("a.xcstrings", '{"sourceLanguage": "de", "strings": {"a": {"state": "new"}}}', ".xcstrings"),
         ("a.ipynb", '{"cells": [{"cell_type": "code"}], "nbformat": 4}', ".ipynb"),
         ("a.resx", "<root><data>a</data></root>", ".resx"),
         ("a.txt", '<?xml version="1.0"?><book>a</book>', "XML"),

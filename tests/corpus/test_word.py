@@ -8,7 +8,7 @@ import docx
 import pytest
 
 from fewpair.common.errors import InputError
-from fewpair.corpus import open_document, read_aligned, read_pairs
+from fewpair.corpus import ReadOptions, open_document, read_aligned, read_pairs
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
@@ -43,7 +43,7 @@ def members(content):
 
 
 def test_an_unchanged_document_has_the_same_parts(letter):
-    document = open_document(letter)
+    document = open_document(letter, ReadOptions(target_lang="en"))
     assert members(document.with_translations(document.texts)) == members(letter)
 
 
@@ -83,7 +83,7 @@ def test_footnotes_links_fields_and_deleted_text():
     <w:r><w:rPr><w:lang w:val="en"/></w:rPr><w:t xml:space="preserve"> now</w:t></w:r></w:p>"""
     note = "<w:footnote><w:p><w:r><w:footnoteRef/></w:r><w:r><w:t>A note</w:t></w:r></w:p></w:footnote>"
     before = archive(document=body, footnotes=note)
-    document = open_document(before)
+    document = open_document(before, ReadOptions(target_lang="en"))
     assert document.texts == ["See all of <g1>this</g1><g2/> now", "A note"]
     after = document.with_translations(["Sieh <g1>das</g1><g2/> jetzt", "Notiz"])
     assert open_document(after).texts == ["Sieh <g1>das</g1><g2/> jetzt", "Notiz"]
@@ -112,3 +112,52 @@ def test_two_documents_pair_by_position(letter, write):
 def test_a_damaged_document_is_refused(content, message, write):
     with pytest.raises(InputError, match=message):
         open_document(write("a.docx", content))
+
+
+def run(content):
+    return f'<w:r><w:t xml:space="preserve">{content}</w:t></w:r>'
+
+
+def field(instruction, result):
+    marks = [f'<w:r><w:fldChar w:fldCharType="{each}"/></w:r>' for each in ("begin", "separate", "end")]
+    return f"{marks[0]}<w:r><w:instrText>{instruction}</w:instrText></w:r>{marks[1]}{result}{marks[2]}"
+
+
+@pytest.mark.parametrize("kind", ["bookmark", "commentRange"])
+def test_a_range_stays_around_its_words(kind):
+    def paragraph(before, inside, after):
+        ends = [f'<w:{kind}{end} w:id="1"/>' for end in ("Start", "End")]
+        cursor = '<w:bookmarkStart w:id="0" w:name="_GoBack"/><w:bookmarkEnd w:id="0"/>'
+        return f"<w:p>{run(before)}{cursor}{ends[0]}{run(inside)}{ends[1]}{run(after)}</w:p>"
+
+    document = open_document(archive(document=paragraph("The ", "big dog", " runs")))
+    assert document.texts == ["The <g1>big dog</g1> runs"]
+    after = document.with_translations(["Der <g1>Hund</g1> rennt"])
+    assert members(after) == members(archive(document=paragraph("Der ", "Hund", " rennt")))
+
+
+def test_a_citation_is_kept_and_the_text_of_a_link_is_not():
+    bibliography = field("ADDIN ZOTERO_BIBL", f"{run('Dogs')}</w:p><w:p>{run('Cats')}")
+    body = f"<w:p>{run('As ')}{field(' ADDIN CSL_CITATION', run('Young on dogs'))}{run(' says')}</w:p>"
+    body += f"<w:p>{field('HYPERLINK x', run('A link'))}</w:p><w:p>{bibliography}</w:p>"
+    body += f'<w:p>{run("By ")}<w:fldSimple w:instr="AUTHOR">{run("Young")}</w:fldSimple></w:p>'
+    document = open_document(archive(document=body))
+    assert document.texts == ["As <g1/> says", "A link", "By <g1/>"]
+    after = members(document.with_translations([None, None, "<g1/> schrieb"]))["word/document.xml"].decode()
+    assert f"{run('Young')}</w:fldSimple>{run(' schrieb')}" in after
+
+
+def test_a_draft_has_the_targets_language_its_charts_and_no_bound_data():
+    control = '<w:sdt><w:sdtPr><w:dataBinding w:xpath="/a"/></w:sdtPr><w:sdtContent>{}</w:sdtContent></w:sdt>'
+    parts = {
+        "document": f"<w:p>{control.format(run('Title'))}</w:p>",
+        "styles": '<w:lang w:val="en-US" w:bidi="he-IL"/>',
+    }
+    content = io.BytesIO(archive(**parts))
+    with zipfile.ZipFile(content, "a") as zipped:
+        zipped.writestr("word/charts/chart1.xml", "<c:c><a:p><a:r><a:t>Sales</a:t></a:r></a:p></c:c>")
+    document = open_document(content.getvalue(), ReadOptions(target_lang="de"))
+    after = members(document.with_translations(["Titel", "Umsatz"]))
+    assert b'<w:lang w:val="de-DE" w:bidi="he-IL"/>' in after["word/styles.xml"]
+    assert b"<a:t>Umsatz</a:t>" in after["word/charts/chart1.xml"]
+    assert b"dataBinding" not in after["word/document.xml"]

@@ -72,6 +72,19 @@ def standard_tag(name: str | None) -> str | None:
     return language_of(name)
 
 
+def with_region(tag: str) -> str:
+    """`de-DE` for `de`, as Word needs it."""
+    return tag if "-" in tag else f"{tag}-{Language.get(tag).maximize().territory}"
+
+
+def script_of(tag: str) -> str | None:
+    return Language.get(tag).maximize().script
+
+
+def is_right_to_left(tag: str) -> bool:
+    return script_of(tag) in ("Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa")
+
+
 def is_code(name: str) -> bool:
     """Whether `name` is any of the 8,000 codes of ISO 639, many of which are also words."""
     return len(name) <= 3 and langcodes.tag_is_valid(name)

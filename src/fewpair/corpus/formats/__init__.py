@@ -34,6 +34,9 @@ SUFFIXES: dict[str, Format] = {
     ".tmx": "tmx",
     ".tbx": "tbx",
     ".lift": "lift",
+    ".xcstrings": "xcstrings",
+    ".flextext": "flextext",
+    ".eaf": "eaf",
 }
 """Formats that hold rows."""
 DOCUMENT_SUFFIXES: dict[str, Format] = {
@@ -47,11 +50,12 @@ DOCUMENT_SUFFIXES: dict[str, Format] = {
     ".properties": "properties",
     ".strings": "apple",
     ".ftl": "fluent",
+    ".mdx": "mdx",
 }
 """Formats that hold one language. JSON and XML are told by their content."""
 TABLES = {"delimited", "records", "workbook"}
 FOR_TRAINING_ONLY = {"mo", "tmx", "tbx", "lift", "toolbox"}
-CATALOGUES = {"po", "xliff", "qt"}
+CATALOGUES = {"po", "xliff", "qt", "xcstrings", "flextext", "eaf"}
 NAMES: dict[str, tuple[Format, str]] = {
     **{
         suffix[1:]: (form, suffix)
@@ -70,23 +74,25 @@ NAMES: dict[str, tuple[Format, str]] = {
 """What `--format` takes, with the format and the suffix that each name stands for."""
 TRANSLATED_SUFFIXES = sorted({suffix for _, suffix in NAMES.values()})
 _UNKNOWN_SUFFIXES = """
-    .adoc .ass .c .cfg .cpp .css .dfxp .dita .doc .dtd .epub .geojson .go .idml .ini .ipynb .java .js .json5
-    .jsx .lrc .mdx .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .py .rb .rc .resw .resx .rst .rtf .sbv
-    .scc .sgm .sgml .sh .smi .sql .ssa .stl .stringsdict .sub .svg .tex .toml .ts .tsx .ttml .usj .usx .vue
-    .conll .conllu .conllx .xcstrings .xls .xml .zip
+    .adoc .ass .astro .c .cfg .conll .conllu .cpp .cshtml .css .dfxp .dita .doc .dtd .ejs .epub .erb .geojson
+    .go .haml .handlebars .hbs .idml .ini .ipynb .j2 .java .jinja .jinja2 .js .json5 .jsp .jsx .liquid .lrc
+    .mustache .njk .odp .ods .odt .osis .pdf .php .plist .ppt .pptx .pug .py .rb .rc .resw .resx .rst .rtf
+    .sbv .scc .sgm .sgml .sh .slim .smi .sql .ssa .stl .stringsdict .sub .svelte .svg .tex .tmpl .toml .tpl
+    .ts .tsx .ttml .twig .usj .usx .vue .xls .xml .zip
 """
 UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
 """Structured files that would be damaged if they were read or written as lines of text."""
 
-UNKNOWN_JSON = {".geojson", ".ipynb", ".usj", ".xcstrings"}
+UNKNOWN_JSON = {".geojson", ".ipynb", ".usj"}
 """Those that hold JSON, many of whose strings are keywords."""
 _FOLDERS = {
-    "strings.": "android apple fluent json_strings mo po properties qt xliff yaml",
-    "prose.": "html markdown subtitles word",
-    "fieldwork.": "lift toolbox usfm",
+    "strings.": "android apple fluent json_strings mo po properties qt xcstrings xliff yaml",
+    "prose.": "html markdown mdx subtitles word",
+    "fieldwork.": "eaf flextext lift toolbox usfm",
 }
 _EXTRAS = {"usfm": "usfmtc", "properties": "moz", "fluent": "fluent"}
 _XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt", "lift": "lift"}
+_XML_ROOTS |= {"ANNOTATION_DOCUMENT": "eaf"}
 _BINARY = re.compile(
     rb"(?P<workbook>PK\x03\x04)|(?P<mo>\xde\x12\x04\x95|\x95\x04\x12\xde)"
     rb"|(?P<other>\xd0\xcf\x11\xe0|%PDF-\d|PAR1\x15|\x89PNG|\xff\xd8\xff"
@@ -95,7 +101,11 @@ _BINARY = re.compile(
 _XML_ROOT = re.compile(
     r"\s*+(?:(?:<!--(?>.*?-->)|<[?!][^>\[]*+(?:\[[^\]]*+\])?\s*+>)\s*+)*+<(?:\w+:)?(\w+)[\s>]", re.S
 )
-_PO = re.compile(r'(?:\s*+#[^\r\n]*+)*+\s*+(?:msgid|msgctxt|domain)\s+"')
+_CATALOGUE = re.compile(
+    r'(?P<po>(?:\s*+#[^\r\n]*+)*+\s*+(?:msgid|msgctxt|domain)\s+")'
+    r'|(?P<xcstrings>\s*+\{\s*+"sourceLanguage"\s*:\s*"[\w-]+",\s*"strings")'
+    r"|(?P<flextext>\s*+(?:<\?[^>]*+>\s*+)*+<document\b[^>]*+>\s*+<interlinear-text)"
+)
 _DOCUMENT = re.compile(
     r"\s*+(?:(?P<usfm>\\id [0-9A-Z]{3}\b|\\c \d+\s+\\)"
     r"|(?P<subtitles>WEBVTT|(?:\d+\s++)?\d+:\d\d:\d\d[,.]\d+ *-->)"
@@ -105,6 +115,7 @@ _UNKNOWN = re.compile(
     r"\s*+(?:(?P<XML><\?xml|<!DOCTYPE|<(?P<root>[\w:]++)[^<>]*+>\s*?\n\s*+<(?s:.*)</(?P=root)>\s*+\Z)"
     r"|(?P<SubStation>\[Script Info\])|(?P<LaTeX>\\documentclass)|(?P<PHP><\?php)"
     r"|(?P<CoNLL>(?:#[^\n]*+\n)*+1(?:-\d+)?(?:\t[^\t\n]++){9}\r?\n\d[\d.-]*+\t)"
+    r"|(?P<template>(?s:.{0,10000}?)\{%-? *(?:if|for|block)\b(?s:.{0,10000}?)\{%-? *end)"
     r"|(?P<INI>\[[\w. -]+\]\s*?\n\s*+[\w.-]+ *=))"
 )
 _RECORDS = re.compile(r'\s*+(?:\[\s*+)?\{\s*"[^"\n]*"\s*:|\s*+(?:\[\s*+)?\[\s*"[^"\n]*"\s*,\s*"')
@@ -132,7 +143,8 @@ def format_of(source: Source) -> Format | None:
     by_suffix = SUFFIXES.get(source.suffix)
     if by_suffix in ("workbook", "mo") or DOCUMENT_SUFFIXES.get(source.suffix) == "word":
         raise InputError(f"{source.name} is empty, damaged or not a {source.suffix} file. Save it again.")
-    return "po" if _PO.match(source.decoded.text) else _XML_ROOTS.get(_root_of(source), by_suffix)
+    found = _CATALOGUE.match(source.decoded.text)
+    return found.lastgroup if found else _XML_ROOTS.get(_root_of(source), by_suffix)
 
 
 def document_format_of(source: Source, or_records: bool = False) -> Format | None:

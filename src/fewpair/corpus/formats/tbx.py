@@ -1,5 +1,6 @@
 """Term bases in TBX, of either version, with a column for each language."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,10 @@ from fewpair.corpus.languages import likeness
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
-_NOT_TO_USE = ("deprecated", "superseded", "notRecommended", "obsolete")
+_NOT_TO_USE = re.compile(
+    r"deprecated|superseded|not ?recommended|obsolete|forbidden|rejected|do not use", re.I
+)
+_STATUSES = ("{*}termNote", "{*}administrativeStatus", "{*}normativeAuthorization", "{*}descrip")
 
 
 def read(source: Source) -> list[Grid]:
@@ -33,8 +37,18 @@ def _terms(section: Any) -> Iterator[str]:
     """The terms of one language that may be used, the preferred ones first."""
     statuses = {}
     for term in section.iter("{*}term"):
-        notes = term.getparent().iter("{*}termNote", "{*}administrativeStatus", "{*}normativeAuthorization")
-        statuses[xml.text_of(term)] = [xml.text_of(note).strip() for note in notes]
-    for term in sorted(statuses, key=lambda term: not any("preferred" in each for each in statuses[term])):
-        if not any(status.startswith(_NOT_TO_USE) for status in statuses[term]):
+        # A status stands beside the term, or else for all terms of the language or the entry.
+        notes = [
+            *term.getparent().iter(*_STATUSES),
+            *(each for up in (section, section.getparent()) for each in up.iterchildren(*_STATUSES)),
+        ]
+        statuses[xml.text_of(term)] = [
+            xml.text_of(note).strip()
+            for note in notes
+            if note.get("type", "").lower() not in ("definition", "context")
+        ]
+    for term in sorted(
+        statuses, key=lambda term: not any("preferred" in each.lower() for each in statuses[term])
+    ):
+        if not any(map(_NOT_TO_USE.match, statuses[term])):
             yield term

@@ -146,7 +146,8 @@ def source_first(layout: Layout, read_options: ReadOptions) -> list[int]:
     if sources == targets:  # A rewriting task: the language does not tell the sides apart.
         sources = targets = []
     declared = layout.in_language(layout.grid.languages[0]) or layout.side(Role.SOURCE)
-    if len(in_languages) > 1:  # Beside two languages, `source` tells where a pair came from.
+    # Beside two languages, `source` tells where a pair came from. A declared one may be unknown to us.
+    if len(in_languages) > 1 and not layout.in_language(layout.grid.languages[0]):
         texts, declared = in_languages, [column for column in declared if column in in_languages]
     sources = sources or [column for column in declared if column not in targets]
     declared = layout.in_language(layout.grid.languages[1]) or layout.side(Role.TARGET)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from fewpair.corpus.formats import xml
+from fewpair.corpus.formats.fieldwork.toolbox import SPACE_IN_GLOSS
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
@@ -11,6 +12,8 @@ from fewpair.corpus.sources import Source
 def read(source: Source) -> list[Grid]:
     """The commonest language of the headwords is the source, and that of the glosses the target."""
     entries = [each for each in xml.parse(source, "lift").iterfind("entry") if not each.get("dateDeleted")]
+    left_out = [("the entry is an affix", each.sourceline) for each in entries if _is_affix(each)]
+    entries = [each for each in entries if not _is_affix(each)]
     forms = [_texts(each, "lexical-unit/form", "citation/form", "variant/form") for each in entries]
     senses = [_senses(each) for each in entries]
     ranked = [
@@ -25,7 +28,13 @@ def read(source: Source) -> list[Grid]:
     ]
     languages = next(iter(ranked[0]), None), next(iter(ranked[1]), None)
     lines = [each.sourceline for each in entries]
-    return [Grid(source.name, rows, lines, source.described("LIFT"), names, languages)]
+    return [Grid(source.name, rows, lines, source.described("LIFT"), names, languages, left_out)]
+
+
+def _is_affix(entry: Any) -> bool:
+    return any(
+        trait.get("value", "").endswith("fix") for trait in entry.iterfind("trait[@name='morph-type']")
+    )
 
 
 def _senses(entry: Any) -> dict[str, list[str]]:
@@ -34,7 +43,7 @@ def _senses(entry: Any) -> dict[str, list[str]]:
     for sense in entry.iter("sense", "subsense"):
         texts = _texts(sense, "definition/form") | _texts(sense, "reversal/form") | _texts(sense, "gloss")
         for language, glosses in texts.items():
-            found[language] += glosses
+            found[language] += (SPACE_IN_GLOSS.sub(" ", gloss) for gloss in glosses)
     return found
 
 

@@ -18,7 +18,7 @@ TIERS = {
 }
 _FIELD = re.compile(r"\\(\S+)[ \t]?(.*)")
 _AFFIX_GAP = re.compile(r"\s*([-=~])[-=~\s]*")
-_SPACE_IN_GLOSS = re.compile(r"_|(?<=[a-z])\.(?=[a-z])")
+SPACE_IN_GLOSS = re.compile(r"_|(?<=[a-z])\.(?=[a-z])")
 
 
 class Field(NamedTuple):
@@ -59,7 +59,7 @@ def _dictionary(source: Source, fields: list[Field]) -> Grid:
         forms = _first_of(entry, "lx", "se") + _first_of(entry, "lc") + _first_of(entry, "va")
         senses = [_first_of(entry, *(kind + language for kind in "grd")) for language in "enr"]
         senses[0] = senses[0] or _first_of(entry, "gl", "g")
-        cells = [forms, *([_SPACE_IN_GLOSS.sub(" ", text) for text in each] for each in senses)]
+        cells = [forms, *([SPACE_IN_GLOSS.sub(" ", text) for text in each] for each in senses)]
         grid.add(["; ".join(cell) for cell in cells], entry[0].line)
     if not any(row[1] for row in grid.rows):  # There is no English.
         grid.rows = [[row[0], row[2] or row[3], *row[2:]] for row in grid.rows]

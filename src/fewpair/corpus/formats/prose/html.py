@@ -1,14 +1,20 @@
-"""HTML pages. The text of a block is one segment, with its inline elements as markup."""
+"""HTML pages and templates. The text of a block is one segment, with its inline elements as markup."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from html import unescape
 from typing import Literal, NamedTuple
 
+import regex
+
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats.prose.html_parser import OVERLONG_REFERENCE, Parser
-from fewpair.corpus.segments import Parsed, Segment, Token, segments_of
+from fewpair.corpus.formats.prose.masks import FILLER, TEMPLATES, Masked
+from fewpair.corpus.languages import is_right_to_left, likeness
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
 INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "ins"}
@@ -29,6 +35,8 @@ _TEXT_METADATA = {
     "twitter:description",
 }
 _ATTRIBUTE = re.compile(r"""\s([^\s/>=]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
+_DECLARING = re.compile(r"<(html|meta|[a-z]\w*+(?=\s[^<>]*lang))\b[^<>]*+>", re.IGNORECASE)
+_TEMPLATES = regex.compile(TEMPLATES)
 _UNCLOSED = re.compile(r"<(?:[A-Za-z/!?][^<>]*+<){20}|<!--(?!.*?-->)", re.DOTALL)
 
 
@@ -69,7 +77,34 @@ class _Events(Parser):
         return self._line_starts[line - 1] + column
 
 
+@dataclass(eq=False, kw_only=True)
 class _Page(Parsed):
+    masked: Masked
+
+    def localising(self, language: str) -> Iterator[Edit]:
+        """An element in a third language keeps its `lang`."""
+        tags, ours = _DECLARING.finditer(self.masked.text), [self.source.languages[0]]
+        for tag in tags:
+            name, values = (
+                tag[1].lower(),
+                {each[1].lower(): each for each in _ATTRIBUTE.finditer(tag.string, *tag.span())},
+            )
+            is_meta = name == "meta" and re.search("(?i)content-language|og:locale[^:]", tag[0])
+            for found in filter(None, map(values.get, ["content"] if is_meta else ["lang", "xml:lang"])):
+                declared = found[2].strip("\"'")
+                if FILLER not in declared and (
+                    name == "html" or any(likeness(declared, each) for each in ours)
+                ):
+                    ours.append(declared)
+                    new = language.replace("-", "_") if "_" in declared else language
+                    yield Edit(*found.span(2), found[2].replace(declared, new) if declared else f'"{new}"')
+            direction = "rtl" if is_right_to_left(language) else "ltr"
+            if name == "html" and language != "und":
+                if "dir" in values and values["dir"][2].strip("\"'") in ("ltr", "rtl"):
+                    yield Edit(*values["dir"].span(2), re.sub("ltr|rtl", direction, values["dir"][2]))
+                elif "dir" not in values and direction == "rtl":
+                    yield Edit(tag.end(1), tag.end(1), ' dir="rtl"')
+
     def encoded(self, text: str) -> bytes:
         """A letter that the page's encoding lacks becomes a character reference."""
         encoding = self.source.decoded.encoding
@@ -77,33 +112,34 @@ class _Page(Parsed):
 
 
 def parse(source: Source) -> Parsed:
-    page = _Page(source, [], pairs_by_position=True)
-    page.segments = segments_in(page, 0, len(page.text))
+    page = _Page(source, [], pairs_by_position=True, masked=Masked.of(source.decoded.text, _TEMPLATES))
+    page.segments = segments_in(page, page.masked, 0, len(page.text))
+    if declared := re.search(r"""(?i)<html\b[^<>]*\slang=["']?([\w-]+)""", page.masked.text):
+        page.languages = declared[1], None
     return page
 
 
-def segments_in(parsed: Parsed, start: int, end: int) -> list[Segment]:
+def segments_in(parsed: Parsed, masked: Masked, start: int, end: int) -> list[Segment]:
     """Those of the HTML that stands in a part of a file."""
-    tokens, segments = tokens_in(parsed, start, end)
+    tokens, segments = tokens_in(parsed, masked, start, end)
     segments += segments_of("text", tokens, _escaped, flowing=parsed.text)
     return sorted(segments, key=lambda segment: segment.runs[0].start)
 
 
-def tokens_in(parsed: Parsed, start: int, end: int) -> tuple[list[Token], list[Segment]]:
+def tokens_in(parsed: Parsed, masked: Masked, start: int, end: int) -> tuple[list[Token], list[Segment]]:
     """The text and markup of some HTML, and the segments in its attributes."""
-    text = parsed.text
-    events = [event._replace(start=start + event.start) for event in _events(parsed, start, end)]
+    events = [event._replace(start=start + event.start) for event in _events(parsed, masked.text, start, end)]
     tokens: list[Token] = []
     segments: list[Segment] = []
     ends = [*(event.start for event in events[1:]), end]
     for event, stop, kept in zip(events, ends, _kept(events), strict=False):
         if kept is None:
             tokens.append(Token(_kind(event), event.start, stop, event.value if event.kind == "text" else ""))
-            segments += _attributes(text, event, stop)
+            segments += _attributes(masked, event, stop)
         elif kept is event:
             is_inline = event.value in _ALL_INLINE
             tokens.append(Token("value" if is_inline else "break", event.start, stop))
-            segments += _attributes(text, event, stop) if event.value == "textarea" else []
+            segments += _attributes(masked, event, stop) if event.value == "textarea" else []
         else:
             shown = (
                 tokens[-1].text + event.value
@@ -111,18 +147,18 @@ def tokens_in(parsed: Parsed, start: int, end: int) -> tuple[list[Token], list[S
                 else tokens[-1].text
             )
             tokens[-1] = tokens[-1]._replace(end=stop, text=shown if tokens[-1].kind == "value" else "")
-    return tokens, segments
+    return list(masked.restored(tokens, unescape)), segments
 
 
-def _events(parsed: Parsed, start: int, end: int) -> list[_Event]:
+def _events(parsed: Parsed, text: str, start: int, end: int) -> list[_Event]:
     def fault(at: int, cause: str = "a tag or comment is never closed") -> InputError:
         return InputError(f"{parsed.source.name}, line {parsed.line_of(at)}: {cause}. Mend it.")
 
-    if found := OVERLONG_REFERENCE.search(parsed.text, start, end):
+    if found := OVERLONG_REFERENCE.search(text, start, end):
         raise fault(found.start(), "a character reference has too many digits")
-    if found := _UNCLOSED.search(parsed.text, start, end):  # The parser would take quadratic time over them.
+    if found := _UNCLOSED.search(text, start, end):  # The parser would take quadratic time over them.
         raise fault(found.start())
-    events = _Events(parsed.text[start:end])
+    events = _Events(text[start:end])
     if events.unfinished.startswith("<") and ">" in events.unfinished:
         raise fault(end - len(events.unfinished))
     return events.found
@@ -168,7 +204,7 @@ def _kind(event: _Event) -> Literal["text", "open", "close", "code", "break"]:
     return "code" if event.kind == "other" or event.value in INLINE | INLINE_VOID else "break"
 
 
-def _attributes(text: str, event: _Event, end: int) -> Iterator[Segment]:
+def _attributes(masked: Masked, event: _Event, end: int) -> Iterator[Segment]:
     if not event.attributes:
         return
     names = set(_TEXT_ATTRIBUTES)
@@ -176,16 +212,21 @@ def _attributes(text: str, event: _Event, end: int) -> Iterator[Segment]:
         names.add("content")
     if event.value == "input" and event.attributes.get("type") in ("submit", "button", "reset"):
         names.add("value")
-    for attribute in _ATTRIBUTE.finditer(text, event.start, end):
-        name, raw = attribute[1].lower(), attribute[2]
-        if name in names:
-            value = unescape(raw[1:-1] if raw[0] in "\"'" else raw)
-            yield Segment.of(f"{event.value} {name}", *attribute.span(2), value, _quoted)
+    for attribute in _ATTRIBUTE.finditer(masked.text, event.start, end):
+        name, raw, (start, stop) = attribute[1].lower(), attribute[2], attribute.span(2)
+        key, edge = f"{event.value} {name}", int(raw[0] in "\"'")
+        value = unescape(raw[edge : len(raw) - edge])
+        if name in names and FILLER not in raw:
+            yield Segment.of(key, start, stop, value, _quoted)
+        elif name in names and edge:
+            tokens = masked.restored([Token("text", start + 1, stop - 1, value)], unescape)
+            yield from segments_of(key, tokens, partial(_escaped, quote=raw[0]))
 
 
-def _escaped(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace("\xa0", "&nbsp;")
+def _escaped(text: str, quote: str = "") -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace("\xa0", "&nbsp;")
+    return text.replace(quote, "&quot;" if quote == '"' else "&#39;") if quote else text
 
 
 def _quoted(text: str) -> str:
-    return '"' + _escaped(text).replace('"', "&quot;") + '"'
+    return '"' + _escaped(text, '"') + '"'

@@ -1,57 +1,105 @@
-"""Markdown, as CommonMark with GitHub's tables. Front matter, code and link targets stay.
+"""Markdown, with what GitHub and site generators add to it. Front matter, code and link targets stay.
 
 markdown-it tells the lines of each block, but not where its inline tokens stand. So its inline rules are
 wrapped, to note where each token ends.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
+from urllib.parse import unquote
 
+import regex
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token as MarkdownToken
 
 from fewpair.corpus import limits
 from fewpair.corpus.formats.prose import html
-from fewpair.corpus.segments import Parsed, Segment, Token, line_starts, segments_of
+from fewpair.corpus.formats.prose.masks import FRONT_MATTER, TEMPLATES, Masked
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, line_starts, segments_of
 from fewpair.corpus.sources import Source
 
 Rule = Callable[[StateInline, bool], bool]
-_FRONT_MATTER = re.compile(
-    r"\s*+(---|\+\+\+)[ \t]*+(?>\r*\n|\r)(?![ \t]*[\r\n]).*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])", re.DOTALL
+CODE = (
+    r"(?:^[ \t>]*+(?P<ticks>```++(?![^\n]*`)|~~~++)(?s:.*?)(?:^[ \t>]*+(?P=ticks)[`~]*+|\Z)"
+    r"|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)|\\[{<$])(*SKIP)(*FAIL)"
 )
-# What sites add to CommonMark: footnotes, task lists, alerts, containers, heading ids and formulas.
-_EXTENSION = re.compile(
-    r"(?P<break>^(?:\[\^[^\s\]]{1,60}\]:|\[[ xX]\](?= )|\[![A-Za-z]{1,20}\]|(?::::+|!!!) ?[\w-]*))"
-    r"|(?P<code>\[\^[^\s\]]{1,60}\]|\{(?:#|: )[^{}\n]{1,200}\})"
-    r"|(?P<value>\$\$[^$]{1,2000}\$\$|\$(?=[^\s\d$])[^$\n]{1,200}(?<=\S)\$(?!\w))",
-    re.MULTILINE,
+"""Nothing is masked in code, or after a backslash."""
+_TITLE = r"[^\r\n]*?(?P<break>[\"\]]?[ \t]*+(?:\r*\n|\r|\Z))"
+# A block with an indented body is parsed as the item of a list.
+EXTENSIONS = (
+    r"(?<=(?:^|\r)[ \t>]*)(?:"
+    rf'(?P<item>(?:!!!|\?\?\?|===)[ +!])(?P<break> *+(?:[\w -]*+"|\w*+)){_TITLE}'  # Admonitions and tabs
+    r"|(?P<item>\[\^[^\s\]]\]|\[\^[^\s\]]{2})(?P<break>[^\s:]{0,60}:)"  # Footnotes
+    r"|(?P<item>: )"  # Definitions
+    r"|(?P<break>::: \w+\.[\w.]+(?:\r?\n[ \t]+\S.*)*|(?:--8<--|\+[-=+:]{3,}|:[\w-]+:[ \t]).*)"
+    r"|(?P<break>(?::::++|///) ?(?:\{[^{}\n]*\}|[\w-]*+)(?: ?\{[^{}\n]*\}|\[| \|)?"  # Containers
+    rf"|\[![A-Za-z]{{1,20}}\][+-]?|\*\[[^\]\n]{{1,60}}\]:){_TITLE})"  # Alerts and abbreviations
+    r"|(?<=[-*+.)] +)(?P<break>\[[ xX]\](?= ))|(?P<break>\[\[?_?TOC_?\]\]?)"
+    r"|(?P<code>\[\^[^\s\]]{1,60}\]|\{(?::| ?[#.]| ?\w+=)[^{}\n]{1,200}\})(?!\()"  # Attributes
+    r"|(?P<open>==|\^\^)(?=\w[^\n=^]{0,500}(?<=\S)(?:==|\^\^))"
+    r"|(?<=(?:==|\^\^)\w[^\n=^]{0,500})(?P<close>==|\^\^)"
+    r"|(?P<value>\$\$[^$]{1,2000}\$\$|\$(?=[^\s\d${])[^$\n]{1,200}(?<=\S)\$(?!\w)|\\\(.{1,500}?\\\)"  # Formulas
+    r"|!?\[\[[^\[\]\n]{1,200}\]\]|\[-?@[^\[\]\n]{1,200}\](?!\()|\{[\w:-]{1,60}\}`[^`\n]+`"
+    r"|(?<![\w:]):[a-z][\w+-]{1,60}:(?![\w:])|\+\+\w[\w+-]{0,60}\+\+)"  # Emoji and keys
 )
-_FOOTNOTE = re.compile(r"^( {0,3})\[(?=\^[^\s\]]{1,60}\]:)", re.MULTILINE)
+_SYNTAX = regex.compile(
+    rf"{CODE}|{TEMPLATES}|{EXTENSIONS}"
+    r"|(?P<break>^import [^\n]*[\"'];?(?=\r?$)"
+    r"|^export (?:const|default|function) (?:[^\n]|\n(?![ \t\r]*\n))*+)",
+    regex.MULTILINE,
+)
+_DECLARED = re.compile(r"""^(?:lang|language|locale) ?[:=] *["']?([a-z]{2,3}(?:[-_]\w+)*)["']?\r?$""", re.M)
 _HTML_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)")
-_SPECIAL = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_SPECIAL = re.compile(r"[\\`*\[\]<|~${]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _OPENS_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?: |$))|(?=[-+](?: |$)|#+(?: |$)|>))")
 
 
-def parse(source: Source) -> Parsed:
-    parsed = Parsed(source, [], pairs_by_position=True)
-    text = parsed.text.replace("\0", "\ufffd")  # As the parser does.
-    start = front.end() if (front := _FRONT_MATTER.match(text)) else 0
-    body = re.sub(r"\r*\n|\r", "\n", text[start:])
+@dataclass(eq=False)
+class _Document(Parsed):
+    headings: list[tuple[int, str]] = field(default_factory=list)
+    """Where the text of each begins, and its words."""
+
+    def localising(self, language: str) -> Iterator[Edit]:
+        """A heading's anchor is made of its words, so one that a link points to gains the old anchor."""
+        front = re.match(FRONT_MATTER, self.text)
+        if declared := front and _DECLARED.search(front[0]):
+            yield Edit(*declared.span(1), language)
+        linked = {
+            unquote(each) for each in re.findall(r"""(?:\]\(|\]: *|href=["'])#([^\s)"']+)""", self.text)
+        }
+        linked -= set(re.findall(r"""(?:\{:? ?#|\b(?:id|name)=["'])([\w-]+)""", self.text))
+        seen: Counter[str] = Counter()
+        for start, words in self.headings:
+            slug = re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")
+            for anchor in sorted(
+                {f"{slug}-{seen[slug]}" if seen[slug] else slug, re.sub("-+", "-", slug)} & linked
+            ):
+                linked.remove(anchor)
+                yield Edit(start, start, f'<a id="{anchor}"></a>')
+            seen[slug] += 1
+
+
+def parse(source: Source, syntax: regex.Pattern[str] = _SYNTAX, is_mdx: bool = False) -> Parsed:
+    parsed = _Document(source, [], pairs_by_position=True)
+    masked = Masked.of(parsed.text.replace("\0", "\ufffd"), syntax)  # The parser replaces a NUL too.
+    text = masked.text
+    start = front.end() if (front := re.match(FRONT_MATTER, parsed.text)) else 0
     starts = [*(start + each for each in line_starts(text[start:])), len(text)]
     references: dict[str, Any] = {}
-    # A footnote of one word would pass for the definition of a link.
-    blocks = _parser().parse(_FOOTNOTE.sub("\\1\ue000", body), references)
+    blocks = _parser(is_mdx).parse(re.sub(r"\r*\n|\r", "\n", text[start:]), references)
     position = 0
     for before, block in zip([None, *blocks], blocks, strict=False):
         if block.level >= limits.DEEPEST_NESTING - 1:
             raise limits.too_deep(source.name)
         if block.type == "html_block" and block.map and not text.startswith(">", starts[block.map[0]]):
-            parsed.segments += html.segments_in(parsed, starts[block.map[0]], starts[block.map[1]])
+            parsed.segments += html.segments_in(parsed, masked, starts[block.map[0]], starts[block.map[1]])
         elif block.type == "inline" and block.map and before and block.content:
-            content = re.sub("(?m)^\ue000(?=\\^)", "[", re.sub(r"\n[ \t]+", "\n", block.content))
+            content = re.sub(r"\n[ \t]+", "\n", block.content)
             if before.tag in ("td", "th"):
                 content = content.replace("|", "\\|")
                 position = text.index(content, max(position, starts[block.map[0]]))
@@ -59,7 +107,10 @@ def parse(source: Source) -> Parsed:
                 position += len(content)
             else:
                 places = _places(text, content, starts[block.map[0] : block.map[1] + 1])
-            parsed.segments += _segments(before.tag, content, places, references, text)
+            segments = list(_segments(before.tag, content, places, references, masked, is_mdx))
+            parsed.segments += segments
+            if before.type == "heading_open":
+                parsed.headings.append((places[0], " ".join(each.plain for each in segments)))
     return parsed
 
 
@@ -72,16 +123,19 @@ def _places(text: str, content: str, starts: list[int]) -> list[int]:
     return places
 
 
-def _segments(key: str, content: str, places: Sequence[int], references: Any, text: str) -> Iterator[Segment]:
-    children = _parser().inline.parse(content, _parser(), references, [])
+def _segments(
+    key: str, content: str, places: Sequence[int], references: Any, masked: Masked, is_mdx: bool
+) -> Iterator[Segment]:
+    children = _parser(is_mdx).inline.parse(content, _parser(is_mdx), references, [])
     tokens = list(_without_html_code(_tokens(children, content), content))
     literal = {mark for child in children if child.type == "text" for mark in _SPECIAL.findall(child.content)}
     placed = [token._replace(start=places[token.start], end=places[token.end]) for token in tokens]
-    yield from segments_of(key, placed, partial(_escaped, literal=literal), flowing=text)
+    escape = partial(_escaped, literal=literal)
+    yield from segments_of(key, masked.restored(placed), escape, flowing=masked.text)
     for image in children:
         if image.type == "image" and image.content and content.startswith("](", image.meta["alt_end"]):
             inside = places[image.meta["alt_end"] - len(image.content) : image.meta["alt_end"] + 1]
-            yield from _segments("image", image.content, inside, references, text)
+            yield from _segments("image", image.content, inside, references, masked, is_mdx)
 
 
 def _tokens(children: list[MarkdownToken], content: str) -> list[Token]:
@@ -117,7 +171,7 @@ def _kind(child: MarkdownToken, raw: str) -> Any:
         return "break" if tag[2].lower() == "br" else "code"
     if child.nesting:
         return "open" if child.nesting > 0 else "close"
-    return {"hardbreak": "break", "code_inline": "value", "extension": child.info}.get(child.type, "code")
+    return {"hardbreak": "break", "code_inline": "value"}.get(child.type, "code")
 
 
 def _shown(child: MarkdownToken) -> str:
@@ -149,15 +203,15 @@ def _escaped(text: str, literal: set[str]) -> str:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser(is_mdx: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": limits.DEEPEST_NESTING}).enable(
         ["table", "strikethrough"]
     )
+    parser.disable(["code", "html_block"] if is_mdx else [])  # There, indentation means nothing.
     parser.core.ruler.disable(["inline", "text_join"])
     for name in "newline", "escape", "link", "image", "autolink", "html_inline", "entity":
         parser.inline.ruler.at(name, _noting_end(getattr(rules_inline, name)))
     parser.inline.ruler.at("backticks", _noting_end(rules_inline.backtick))
-    parser.inline.ruler.before("link", "extension", _noting_end(_extension))
     return parser
 
 
@@ -170,13 +224,3 @@ def _noting_end(rule: Rule) -> Rule:
         return applies
 
     return noting
-
-
-def _extension(state: StateInline, silent: bool) -> bool:
-    found = _EXTENSION.match(state.src, state.pos, state.posMax)
-    if found is None or state.src.startswith("(", found.end()):
-        return False
-    if not silent:
-        state.push("extension", "", 0).info = str(found.lastgroup)
-    state.pos = found.end()
-    return True

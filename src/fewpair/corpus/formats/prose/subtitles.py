@@ -6,6 +6,7 @@ lines, in proportion to their lengths.
 
 import html
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,6 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
-from pysubs2 import SSAFile
 from pysubs2.formats.subrip import SubripFormat
 from pysubs2.formats.webvtt import WebVTTFormat
 
@@ -27,6 +27,8 @@ MAX_CUES = 6
 MAX_LINES = 20
 TICK = 200  # Milliseconds. Two files' cues are paired by the ticks in their middle halves.
 _CODE = re.compile(r"(</?[A-Za-z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}|[♪♫]+|\\[Nnh])")
+_STYLE = re.compile(r"(</?[ibuIBU]>)")
+_SRT_CODE = r"(?i)</?(?:font\b[^<>]*|s)>|\{\\[^{}]*\}"
 _PAIRED = re.compile(r"<(/?)(?:[ibus]|font|c|ruby|rt|lang)\b", re.IGNORECASE)
 _NEW_SPEAKER = re.compile(r"(?:[-–—](?!\d)|>>|&gt;&gt;)\s*")
 _OPENS_TURN = regex.compile(r"[\[(]|\p{Lu}[\p{Lu} .\d]+:")
@@ -79,6 +81,10 @@ class _Subtitles(Parsed):
     def moves(self, drafts: Sequence[Draft]) -> list[Move]:
         return []
 
+    def localising(self, language: str) -> Iterator[Edit]:
+        if declared := re.match(r"\s*WEBVTT.*(?:\r?\n\S.*)*?\r?\nLanguage: *([\w-]+)", self.text):
+            yield Edit(*declared.span(1), language)
+
     def skeleton(self) -> object:
         return self.cues
 
@@ -94,7 +100,7 @@ def parse(source: Source) -> Parsed:
     parsed = _Subtitles(source, [])
     is_vtt = parsed.text.lstrip().startswith("WEBVTT") or source.suffix == ".vtt"
     sentences: list[list[_Line]] = []
-    for line in _lines(parsed, is_vtt):
+    for line in (each for raw in _raw_lines(parsed, is_vtt) for each in _line(parsed.text, *raw, is_vtt)):
         if sentences and _continues(sentences[-1], line):
             sentences[-1].append(line)
         else:
@@ -111,19 +117,25 @@ def parse(source: Source) -> Parsed:
 
 
 def converted(text: str, suffix: str) -> str:
-    """Subtitles as SRT or WebVTT. Only the times and the text carry over."""
-    if text.lstrip().startswith("WEBVTT"):  # pysubs2 would take notes and names for a cue's text.
-        cues = (block for block in re.split(r"(?:\r?\n){2,}", text) if "-->" in block)
-        text = "\n\n".join(re.sub(r"\A(?:(?!.*-->).*\n)+", "", cue) for cue in cues)
-        text = unescape(re.sub(r"</?(?![ibu]>)[^<>]*>", "", text))
-        subtitles = SSAFile.from_string(text, "vtt")
-    else:
-        subtitles = SSAFile.from_string(text, "srt")
-    return subtitles.to_string(suffix.removeprefix("."))
+    """Subtitles as SRT or WebVTT. Only the times, the text, italics, bold and underlining carry over."""
+    is_vtt, to_vtt = text.lstrip().startswith("WEBVTT"), suffix == ".vtt"
+    parsed, cues = _Subtitles(Source("the subtitles", text.encode(), encoding="utf-8"), []), defaultdict(list)
+    for cue, _, line in _raw_lines(parsed, is_vtt):
+        pieces = _STYLE.split(re.sub(r"<(?!/?[ibu]>)[^<>]*>" if is_vtt else _SRT_CODE, "", line))
+        texts = (unescape(each) if is_vtt else each for each in pieces[::2])
+        pieces[::2] = map(_escaped_for_vtt if to_vtt else _without_arrow, texts)
+        cues[cue] += filter(str.strip, ["".join(pieces)])
+    stamp, blocks = (WebVTTFormat if to_vtt else SubripFormat).ms_to_timestamp, ["WEBVTT"] * to_vtt
+    for cue in parsed.cues:
+        blocks.append("\n".join([str(cue.number), f"{stamp(cue.begins)} --> {stamp(cue.ends)}", *cues[cue]]))
+    return "".join(f"{block}\n\n" for block in blocks)
 
 
-def _lines(parsed: _Subtitles, is_vtt: bool) -> Iterator[_Line]:
-    """In WebVTT an empty line ends a cue. In SRT, as people edit it, only the next cue does."""
+def _raw_lines(parsed: _Subtitles, is_vtt: bool) -> Iterator[tuple[_Cue, int, str]]:
+    """Each line of text with its cue and its place.
+
+    In WebVTT an empty line ends a cue. In SRT, as people edit it, only the next cue does.
+    """
     text, cue = parsed.text, None
     places = list(pairwise([*line_starts(text), len(text)]))
     times = [_times(text[start:end]) for start, end in places]
@@ -140,7 +152,7 @@ def _lines(parsed: _Subtitles, is_vtt: bool) -> Iterator[_Line]:
         elif not line:
             cue = None if is_vtt else cue
         elif cue and not (line.isdigit() and any(next_times)):
-            yield from _line(text, text.index(line, start), line, cue, is_vtt)
+            yield cue, text.index(line, start), line
 
 
 def _times(line: str) -> tuple[int, int] | None:
@@ -152,7 +164,7 @@ def _times(line: str) -> tuple[int, int] | None:
     return None
 
 
-def _line(text: str, start: int, line: str, cue: _Cue, is_vtt: bool) -> Iterator[_Line]:
+def _line(text: str, cue: _Cue, start: int, line: str, is_vtt: bool) -> Iterator[_Line]:
     tokens: list[Token] = []
     has_dash = has_words = False
     for index, piece in enumerate(_CODE.split(line)):

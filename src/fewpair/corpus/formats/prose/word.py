@@ -1,4 +1,4 @@
-"""Word documents: the body with its tables and text boxes, headers, footers, footnotes and endnotes.
+"""Word documents: the body with its tables and text boxes, headers, footers, notes, charts and diagrams.
 
 Word cuts a paragraph into runs, often for no visible reason. Neighbours that look alike are read as one, and
 those that differ from the paragraph's usual look are marked as a pair of tags.
@@ -10,19 +10,29 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import PurePosixPath
+from typing import Literal
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.decoding import decode
 from fewpair.corpus.formats import office, xml
 from fewpair.corpus.formats.xml import Node
+from fewpair.corpus.languages import is_right_to_left, script_of, with_region
 from fewpair.corpus.segments import Draft, Edit, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
 Look = tuple[object, ...]
-_TEXT_PART = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
+_TEXT_PART = re.compile(
+    r"word/(document|header|footer|footnotes|endnotes|styles|charts/chart|diagrams/d\w+)\d*\.xml"
+)
+_RANGES: dict[str, Literal["open", "close"]] = {
+    **dict.fromkeys(["bookmarkStart", "commentRangeStart"], "open"),
+    **dict.fromkeys(["bookmarkEnd", "commentRangeEnd"], "close"),
+}
+_FIELD_OF_TEXT = re.compile(r"\s*(HYPERLINK|TOC|REF|FORMTEXT)\b", re.IGNORECASE)
+_LANGUAGE = re.compile(r"<(\w+):lang\b[^<>]*/>")
 _CONTAINERS = {
     "hyperlink",
     "ins",
@@ -54,6 +64,20 @@ class _Document(Parsed):
     def text(self) -> str:
         return _BETWEEN_PARTS.join(self.parts.values())
 
+    def localising(self, language: str) -> Iterator[Edit]:
+        """A control is freed from its data, or Word would put the source's text back into it."""
+        yield from (
+            Edit(*found.span(), "") for found in re.finditer(r"<\w+:dataBinding\b[^<>]*/>", self.text)
+        )
+        tag = "x-none" if language == "und" else with_region(language)
+        is_east_asian = script_of(language) in ("Hans", "Hant", "Jpan", "Kore")
+        name = "bidi" if is_right_to_left(language) else "eastAsia" if is_east_asian else "val"
+        for found in _LANGUAGE.finditer(self.text):
+            rest = re.sub(rf"""\s\w+:(?:val|{name})=["'][^"']*["']""", "", found[0][len(found[1]) + 6 :])
+            new = "".join(f' {found[1]}:{each}="{tag}"' for each in dict.fromkeys(["val", name]))
+            if f':val="{language}' not in found[0]:
+                yield Edit(*found.span(), f"<{found[1]}:lang{new}{rest}")
+
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
         """The first <w:t> of a stretch gets its whole text. Where a stretch has none, one is made."""
         starts = [node.start for node in self.texts]
@@ -61,9 +85,8 @@ class _Document(Parsed):
             for start, end, text in segment.edits(translation) if translation != segment.text else ():
                 nodes = self.texts[bisect_left(starts, start) : bisect_left(starts, end)]
                 for node in nodes:
-                    yield xml.with_content(
-                        self.text, node, text if node is nodes[0] else "", {"xml:space": "preserve"}
-                    )
+                    space = {"xml:space": None if node.prefix == "a:" else "preserve"}  # A drawing has none.
+                    yield xml.with_content(self.text, node, text if node is nodes[0] else "", space)
                 if not nodes:
                     yield Edit(start, end, self._new_text(text, self.usual_runs[segment], start))
 
@@ -78,7 +101,9 @@ class _Document(Parsed):
         return None  # Only text elements change, so the parts only have to parse.
 
     def _new_text(self, text: str, like: Node, position: int) -> str:
-        new = f'<{like.prefix}t xml:space="preserve">{text}</{like.prefix}t>'
+        new = f'<{like.prefix}t xml:space="preserve">{text}</{like.prefix}t>'.replace(
+            'a:t xml:space="preserve"', "a:t"
+        )
         look = self.text[properties.start : properties.end] if (properties := like.find("rPr")) else ""
         return new if position in self.inside_runs else f"<{like.name}>{look}{new}</{like.name}>"
 
@@ -86,7 +111,7 @@ class _Document(Parsed):
 def parse(source: Source) -> Parsed:
     parts = office.parts_of(source, "Word document")
     names = sorted(filter(_TEXT_PART.fullmatch, parts), key=lambda name: ("document" not in name, name))
-    if not names:
+    if not any("document" in name for name in names):
         raise InputError(f"{source.name} is not a Word document. Save it again as docx.")
     if sum(len(parts[name]) for name in names) > limits.LARGEST_WORD_TEXT:
         raise limits.too_much(source.name, limits.LARGEST_WORD_TEXT)
@@ -96,16 +121,39 @@ def parse(source: Source) -> Parsed:
     for name, text in document.parts.items():
         root = xml.tree(text, f"{source.name}, {name}", offset=offset)
         offset += len(text) + len(_BETWEEN_PARTS)
-        document.texts += (node for node in root.all("t") if node.prefix == root.prefix)
+        prefix = "a:" if name.count("/") > 1 else root.prefix
+        document.texts += (node for node in root.all("t") if node.prefix == prefix)
+        kept = set(_computed_runs(root))
         for number, paragraph in enumerate(root.all("p"), 1):
-            if paragraph.prefix == root.prefix:
-                _add_paragraph(document, f"{PurePosixPath(name).stem}, paragraph {number}", paragraph)
+            if paragraph.prefix == prefix:
+                runs = _without_points(list(_runs(paragraph)))
+                _add_paragraph(document, f"{PurePosixPath(name).stem}, paragraph {number}", runs, kept)
+        if any(
+            any(map(str.isalpha, each.all_text()))
+            for cache in root.all("strCache")
+            for each in cache.all("v")
+        ):
+            document.notes = ["The names of its charts' series and categories come from workbooks, and stay."]
     return document
 
 
-def _add_paragraph(document: _Document, key: str, paragraph: Node) -> None:
-    runs = list(_runs(paragraph))
-    looks = {run: _look(run) for run in runs if run.tag == "r" and run.find("t")}
+def _computed_runs(root: Node) -> Iterator[Node]:
+    """Those of fields whose result is no text of the document's own, such as citations and dates."""
+    fields: list[tuple[list[str], list[Node]]] = []  # The instruction and the runs of each open field.
+    for node in root.all("r", "fldSimple"):
+        mark = kind.get(f"{kind.prefix}fldCharType") if (kind := node.find("fldChar")) else ""
+        if mark == "begin" or node.tag == "fldSimple":
+            fields.append(([node.get(f"{node.prefix}instr")], list(node.all("r"))))
+        if fields:
+            fields[-1][0].extend(each.all_text() for each in node.all("instrText"))
+            fields[-1][1].append(node)
+        if fields and (mark == "end" or node.tag == "fldSimple"):
+            instruction, runs = fields.pop()
+            yield from () if _FIELD_OF_TEXT.match("".join(instruction)) else runs
+
+
+def _add_paragraph(document: _Document, key: str, runs: list[Node], kept: set[Node]) -> None:
+    looks = {run: _look(run) for run in runs if run.tag == "r" and run.find("t") and run not in kept}
     sizes: Counter[Look] = Counter()
     for run, look in looks.items():
         sizes[look] += sum(len(child.all_text()) for child in run.children if child.tag == "t")
@@ -113,27 +161,47 @@ def _add_paragraph(document: _Document, key: str, paragraph: Node) -> None:
         return
     usual = sizes.most_common(1)[0][0]
     tokens: list[Token] = []
-    for look, group in groupby(runs, key=lambda run: looks.get(run, usual)):
+    for look, group in groupby(runs, key=lambda run: None if run in kept else looks.get(run, usual)):
         alike = list(group)
-        inner = [token for run in alike for token in _tokens(run, document.inside_runs)]
+        if look is None:
+            tokens.append(_field(alike))
+            continue
         start, end = alike[0].start, alike[-1].end
-        opening, closing = Token("open", start, start), Token("close", end, end)
-        tokens += inner if look == usual else [opening, *inner, closing]
+        inner = [token for run in alike for token in _tokens(run, document.inside_runs)]
+        tokens += inner if look == usual else [Token("open", start, start), *inner, Token("close", end, end)]
     for segment in segments_of(key, tokens, xml.escape):
         segment.may_reorder = False
         document.segments.append(segment)
         document.usual_runs[segment] = next(run for run, look in looks.items() if look == usual)
 
 
+def _field(runs: list[Node]) -> Token:
+    """New text must not land inside it."""
+    first, last = (
+        run.parent if run.parent and run.parent.tag == "fldSimple" else run for run in (runs[0], runs[-1])
+    )
+    shown = "".join(text.all_text() for run in runs for text in run.all("t"))
+    return Token("value" if shown else "code", first.start, last.end, shown)
+
+
 def _runs(parent: Node) -> Iterator[Node]:
-    """The runs that show something, and the formulas and moved text between them."""
+    """The runs that show something, and the formulas, moved text and ends of ranges between them."""
     for child in parent.children:
         if child.tag in _CONTAINERS:
             yield from _runs(child)
-        elif child.tag in ("oMath", "oMathPara", "moveFrom", "del", "AlternateContent") or (
+        elif child.tag in ("oMath", "oMathPara", "moveFrom", "del", "AlternateContent", *_RANGES) or (
             child.tag == "r" and any(each.tag not in _INVISIBLE for each in child.children)
         ):
             yield child
+
+
+def _without_points(runs: list[Node]) -> list[Node]:
+    """A range around nothing, such as the place of the cursor, can be anywhere in its paragraph."""
+    points = {run for run in runs if run.tag in _RANGES and not run.attributes}
+    for start, end in pairwise(runs):
+        if (_RANGES.get(start.tag), _RANGES.get(end.tag)) == ("open", "close"):
+            points.update([start, end] if end.attributes.items() <= start.attributes.items() else [])
+    return [run for run in runs if run not in points]
 
 
 def _look(run: Node) -> Look:
@@ -149,7 +217,9 @@ def _look(run: Node) -> Look:
 
 def _tokens(run: Node, inside_runs: set[int]) -> Iterator[Token]:
     if run.tag != "r":
-        yield Token("value" if run.tag.startswith("oMath") else "code", run.start, run.end)
+        yield Token(
+            "value" if run.tag.startswith("oMath") else _RANGES.get(run.tag, "code"), run.start, run.end
+        )
         return
     has_text = run.find("t") is not None
     for child in run.children:

@@ -8,6 +8,7 @@ from html import unescape
 from fewpair.corpus.formats import xml
 from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.prose import html
+from fewpair.corpus.formats.prose.masks import Masked
 from fewpair.corpus.formats.strings import plurals
 from fewpair.corpus.formats.strings.backslashes import unescaped
 from fewpair.corpus.formats.xml import Node
@@ -120,7 +121,7 @@ def _plain(text: str, start: int, end: int) -> Token:
 
 def _section(parsed: Parsed, cdata: re.Match[str]) -> list[Token]:
     """CDATA among other text holds HTML. Without words, it is one piece of markup."""
-    inside, _ = html.tokens_in(parsed, *cdata.span(1))
+    inside, _ = html.tokens_in(parsed, Masked(parsed.text, []), *cdata.span(1))
     if not any(token.kind == "text" and any(map(str.isalpha, token.text)) for token in inside):
         is_tag = len(inside) == 1 and inside[0].kind != "text"
         return [Token(inside[0].kind if is_tag else "value", *cdata.span())]

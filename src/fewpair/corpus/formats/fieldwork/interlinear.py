@@ -1,0 +1,121 @@
+"""What FLEx's and ELAN's interlinear texts share: sentences to learn from, and glosses to fill."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fewpair.corpus.formats import xml
+from fewpair.corpus.formats.fieldwork.toolbox import TIERS
+from fewpair.corpus.rows import Grid, clean
+from fewpair.corpus.segments import Draft, Parsed, Segment, Token
+from fewpair.corpus.sources import Source
+
+
+class Slot(NamedTuple):
+    """A word or a morpheme with its gloss, which may be empty."""
+
+    form: str
+    gloss: str
+    is_draft: bool
+    node: xml.Node
+    """The element that is glossed."""
+
+
+class Word(NamedTuple):
+    text: str
+    whole: Slot | None
+    morphemes: list[Slot]
+
+    @property
+    def slots(self) -> list[Slot]:
+        """Those that its gloss is read from."""
+        is_analysed = self.morphemes and all(each.gloss for each in self.morphemes)
+        return self.morphemes if is_analysed or self.whole is None else [self.whole]
+
+    @property
+    def is_glossed(self) -> bool:
+        return all(each.gloss for each in self.slots)
+
+
+class Sentence(NamedTuple):
+    key: str
+    node: xml.Node
+    words: list[Word]
+    free: Slot | None
+    """Its text with the free translation."""
+
+    @property
+    def text(self) -> str:
+        return " ".join("_".join(word.text.split()) for word in self.words) or (
+            self.free.form if self.free else ""
+        )
+
+
+def grid_of(source: Source, name: str, sentences: list[Sentence]) -> Grid:
+    """With Toolbox's columns. Where there are no glosses, the free translation is the target."""
+    grid, line_of = Grid(source.name, [], [], source.described(name), list(TIERS)), Parsed(source, []).line_of
+    has_glosses = any(word.is_glossed for sentence in sentences for word in sentence.words)
+    for sentence in sentences:
+        slots = [slot for word in sentence.words for slot in word.slots]
+        is_done = all(slot.gloss and not slot.is_draft for slot in slots)
+        glosses = " ".join(
+            _joined(word.slots, [each.gloss for each in word.slots]) for word in sentence.words
+        )
+        forms = [_joined(word.morphemes, [each.form for each in word.morphemes]) for word in sentence.words]
+        free = sentence.free.gloss if sentence.free and not sentence.free.is_draft else ""
+        target = (glosses if is_done else "") if has_glosses else free
+        grid.add(
+            [sentence.text, target, " ".join(forms) if all(forms) else "", free], line_of(sentence.node.start)
+        )
+    return grid
+
+
+def _joined(slots: list[Slot], texts: list[str]) -> str:
+    """As the Leipzig rules have it: `-` at an affix, `=` at a clitic, and a dot for a space."""
+    joined = ""
+    for index, text in enumerate(texts):
+        is_clitic = index and "=" in slots[index - 1].form[-1:] + slots[index].form[:1]
+        joined += ("=" if is_clitic else "-" if index else "") + (".".join(text.strip("-=").split()) or text)
+    return joined
+
+
+class _Words(Segment):
+    def accepts(self, translation: str) -> bool:
+        return len(translation.split()) == len(self.text.split())
+
+
+@dataclass(eq=False)
+class Interlinear(xml.ParsedXml):
+    """Its segments are whole sentences, so that each word is glossed in its context."""
+
+    sentences: dict[Segment, Sentence] = field(default_factory=dict)
+
+    def offer(self, sentences: list[Sentence]) -> None:
+        """Those that lack a gloss, or that have no words and lack their translation."""
+        for each in sentences:
+            runs = [Token("text", each.node.start, each.node.end, each.text)]
+            if not all(word.is_glossed for word in each.words):
+                self.sentences[_Words(each.key, runs)] = each
+            elif not each.words and each.free and clean(each.text) and not each.free.gloss:
+                self.sentences[Segment(each.key, runs)] = each
+        self.segments = list(self.sentences)
+
+    def fillings(self, drafts: Sequence[Draft]) -> Iterator[Slot]:
+        """The empty slots with their new glosses. Morphemes get the parts of a gloss if it has as many."""
+        for segment, text, state in (draft for draft in drafts if draft.state != "failed"):
+            sentence = self.sentences[segment]
+            glosses = [(sentence.free, text)] if not sentence.words else []
+            for word, gloss in zip(sentence.words, text.split(), strict=False):
+                parts = re.split("[-=]", gloss) if len(word.morphemes) > 1 else [gloss]
+                if not word.is_glossed:
+                    glosses += (
+                        zip(word.morphemes, parts, strict=True) if len(parts) == len(word.morphemes) else ()
+                    )
+                    glosses.append((word.whole, gloss))
+            for slot, gloss in glosses:
+                if slot and not slot.gloss:
+                    yield slot._replace(gloss=gloss, is_draft=state == "new")
+
+    def skeleton(self) -> object:
+        return None  # Glossed sentences are no longer segments, so the file only has to parse.

@@ -1,5 +1,6 @@
-"""The classifier with a pretrained sentence encoder: `accuracy`, `familiarity` and `samples`."""
+"""The classifier with a pretrained sentence encoder: `accuracy`, `familiarity`, `codebook` and `samples`."""
 
+import argparse
 import sys
 import tempfile
 import time
@@ -7,15 +8,15 @@ from collections.abc import Callable
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 
-from benchmarks import survey
+from benchmarks import kept, survey
 from benchmarks.classify import Table, average, draws, labelled, train
 from benchmarks.common import parser, print_table
 from fewpair.classification.features.documents import Documents
@@ -26,6 +27,7 @@ from fewpair.evaluation.classification import evaluate
 from fewpair.neural.models.devices import torch_threads
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+LEARNERS = ("SetFit", "fewpair, labels alone", "fewpair")
 EMBEDDINGS = {}
 ITERATIONS = 20  # SetFit's pairs of each kind for a text. Its default, all pairs, takes longer still.
 
@@ -38,16 +40,22 @@ def remembering():
     )
 
 
+def regression(encoder: SentenceEncoder, examples: list, test: list, **options: object) -> float:
+    """The accuracy of logistic regression on the embeddings."""
+    known, unknown = (
+        (encoder.embed(Documents.of(row.text for row in rows)), [row.label for row in rows])
+        for rows in (examples, test)
+    )
+    return 100 * LogisticRegression(C=10, **options).fit(*known).score(*unknown)
+
+
+def codebook(data: Path) -> Table:
+    rival = partial(regression, SentenceEncoder.fetch(ENCODER), class_weight="balanced")
+    return survey.codebook(data, None, rival, pretrained=ENCODER)
+
+
 def accuracy(data: Path) -> Table:
     """The unlabelled text lacks the labelled texts of all draws, so that all embed the same sample of it."""
-
-    def regression(encoder: SentenceEncoder, *sets: list) -> float:
-        known, unknown = (
-            (encoder.embed(Documents.of(row.text for row in rows)), [row.label for row in rows])
-            for rows in sets
-        )
-        return 100 * LogisticRegression(C=10).fit(*known).score(*unknown)
-
     yield ["Data, labels a class", "Logistic regression", "Labels alone", "With unlabelled text (each draw)"]
     for name in ("clinc150", "agnews"):
         samples, test = draws(data / name, 5), labelled(data / name, "test")
@@ -98,44 +106,41 @@ def train_ours(examples: list, pool: list[str]) -> Predict:
     return lambda texts: [each.label for each in model.classify(texts)]
 
 
-def samples(data: Path, names: list[str], count: int) -> Table:
+def samples(given: argparse.Namespace) -> Table:
     """Macro F1 and CPU seconds of training, on the draws of `benchmarks.survey`. Needs: pip install setfit"""
-    import setfit  # noqa: F401 (so that loading it is not timed)
 
-    train(labelled(data / "agnews", "labelled-5-draw1"), pretrained=ENCODER)
-    titles = ["SetFit", "fewpair, labels alone", "fewpair, with unlabelled text"]
-    yield ["Data", *(cell for title in titles for cell in (title, "seconds"))]
-    by_set = []
-    for name in names:
-        texts, truth = map(list, zip(*labelled(data / name, "test"), strict=True))
-        found = []
-        for examples, rest in survey.draws(labelled(data / name, "labelled-all"))[:count]:
-            for learn in (
-                partial(train_setfit, examples),
-                partial(train_ours, examples, []),
-                partial(train_ours, examples, survey.texts_of(rest)),
-            ):
-                started = time.process_time()
-                predict = learn()
-                seconds = time.process_time() - started
-                found += [100 * f1_score(truth, predict(texts), average="macro"), seconds]
-        by_set.append(np.reshape(found, (count, -1)).mean(axis=0))
-        yield [name, *(f"{each:.1f}" for each in by_set[-1])]
-    yield ["mean", *(f"{each:.1f}" for each in np.mean(by_set, axis=0))]
+    def run(learner: str, examples: list, rest: list, test: list) -> kept.Row:
+        pool = survey.texts_of(rest) if learner == "fewpair" else []
+        started = time.process_time()
+        predict = train_setfit(examples) if learner == "SetFit" else train_ours(examples, pool)
+        seconds, (texts, truth) = time.process_time() - started, map(list, zip(*test, strict=True))
+        return {"macro_f1": 100 * f1_score(truth, predict(texts), average="macro"), "training": seconds}
+
+    if "SetFit" in given.learners:
+        import setfit  # noqa: F401 (so that loading it is not timed)
+    train(labelled(given.data / "agnews", "labelled-5-draw1"), pretrained=ENCODER)
+    yield ["Data", "Learner", "Macro F1 (each draw)", "CPU seconds"]
+    for name, learner in product(given.sets, given.learners):
+        rows = [
+            kept.kept(given, ["samples", name, learner, draw], partial(run, learner, *split))
+            for draw, split in enumerate(survey.splits(given.data, name, count=given.draws), 1)
+        ]
+        scores, seconds = ([row[key] for row in rows] for key in ("macro_f1", "training"))
+        each = ", ".join(f"{score:.1f}" for score in scores)
+        yield [name, learner, f"{mean(scores):.1f} ({each})", f"{mean(seconds):.1f}"]
 
 
-TABLES = {each.__name__: each for each in (accuracy, familiarity)}
+TABLES = {each.__name__: each for each in (accuracy, familiarity, codebook)}
 
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("table", choices=[*TABLES, "samples"])
     options.add_argument("--draws", type=int, default=survey.DRAWS, help="for samples")
-    options.add_argument("--sets", nargs="+", default=survey.SETS, help="for samples")
+    options.add_argument("--sets", nargs="+", default=["trec", survey.CODEBOOK], help="for samples")
+    options.add_argument("--learners", nargs="+", choices=LEARNERS, default=LEARNERS, help="for samples")
+    kept.add_flags(options)
     arguments = options.parse_args()
     is_timed = arguments.table == "samples"
     with using_threads(1), torch_threads(1), nullcontext() if is_timed else remembering():
-        if is_timed:
-            rows = samples(arguments.data, arguments.sets, arguments.draws)
-        else:
-            rows = TABLES[arguments.table](arguments.data)
+        rows = samples(arguments) if is_timed else TABLES[arguments.table](arguments.data)
         print_table(next(rows), rows)

@@ -1,22 +1,27 @@
 """The classifier on random samples of real sets: one table for each name after the data folder.
 
-Draw D is the D-th run of 100 rows of labelled-all.tsv, and the other rows are its unlabelled text.
+Draw D is the D-th run of 100 rows of labelled-all.tsv, and the other rows are its unlabelled text. For
+clinc-codebook it is a run of march.csv, and the other rows are also its test.
 """
 
+import csv
 import logging
 import random
 import time
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline, make_union
 
 import fewpair
 from benchmarks.classify import Table, labelled
 from benchmarks.common import parser, print_table
-from fewpair.classification.scores import wilson
 from fewpair.classification.tools.doubts import doubt_labels
 from fewpair.common.compute import using_threads
 from fewpair.corpus import Labelled
@@ -24,6 +29,7 @@ from fewpair.corpus.labelled import read_examples
 from fewpair.evaluation.classification import Report, evaluate
 
 SETS = ("trec", "csabstruct", "afrisenti-sw", "goemotions-gratitude")
+CODEBOOK = "clinc-codebook"
 DRAWS, SIZE = 5, 100
 
 
@@ -35,9 +41,22 @@ def scored(examples: Sequence, pool: Sequence[str], test: Sequence, **options: o
     return evaluate(fewpair.train_classifier(examples, unlabelled=pool or None, **options).model_, test)
 
 
-def draws(rows: list, size: int = SIZE) -> list[tuple[list, list]]:
+def month(data: Path, name: str) -> list[Labelled]:
+    with (data / CODEBOOK / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return [Labelled(row["message"], row["code"]) for row in csv.DictReader(file)]
+
+
+def splits(data: Path, name: str, size: int = SIZE, count: int = DRAWS) -> list[tuple[list, list, list]]:
+    """For each draw: its rows, the other rows, and the test."""
+    if name == CODEBOOK:
+        return [(examples, rest, rest) for examples, rest in draws(month(data, "march"), size, count)]
+    test = labelled(data / name, "test")
+    return [(*draw, test) for draw in draws(labelled(data / name, "labelled-all"), size, count)]
+
+
+def draws(rows: list, size: int = SIZE, count: int = DRAWS) -> list[tuple[list, list]]:
     """Each draw, and the other rows."""
-    starts = range(0, DRAWS * SIZE, SIZE)
+    starts = range(0, count * max(size, SIZE), max(size, SIZE))
     return [(rows[start : start + size], rows[:start] + rows[start + size :]) for start in starts]
 
 
@@ -60,6 +79,51 @@ def samples(data: Path, _: int | None) -> Table:
         ]
 
 
+def logistic(examples: list, test: list) -> float:
+    """The accuracy of balanced logistic regression on TF-IDF weights of words, pairs of words and letters."""
+    features = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+    )
+    model = make_pipeline(features, LogisticRegression(C=10, class_weight="balanced", max_iter=300))
+    return 100 * model.fit(*zip(*examples, strict=True)).score(*zip(*test, strict=True))
+
+
+def codebook(data: Path, count: int | None, rival: Callable = logistic, **options: object) -> Table:
+    """Uneven classes, of which most samples have some with a single label."""
+    yield ["Draw", "Classes with one label", "Logistic regression", "Accuracy", "Macro F1", "Lead"]
+    found = []
+    for examples, rest, test in splits(data, CODEBOOK, count=count or 10):
+        report, other = scored(examples, texts_of(rest), test, **options), rival(examples, test)
+        singles = list(Counter(row.label for row in examples).values()).count(1)
+        found.append([other, report.accuracy, report.macro_f1, report.accuracy - other])
+        yield [len(found), singles, *(f"{each:.1f}" for each in found[-1])]
+    yield ["mean", "", *(f"{each:.1f}" for each in np.mean(found, axis=0))]
+
+
+def precision(data: Path, count: int | None) -> Table:
+    """Runs of 200 labels of March. The updated model has also learned the first 60 rows of April."""
+    april, may = month(data, "april"), month(data, "may")
+    found = defaultdict(list)
+    for examples, rest, _ in splits(data, CODEBOOK, 2 * SIZE, count or 10):
+        model = fewpair.train_classifier(examples, unlabelled=texts_of(rest))
+        updated = fewpair.update(model, labelled=april[:60])
+        tests = {"March": rest, "April": april, "May": may, "April, updated": april[60:]}
+        for promise, (name, test) in product((0.9, 0.95), tests.items()):
+            results = (updated if "updated" in name else model).classify(texts_of(test), precision=promise)
+            right = [
+                each.label == row.label for each, row in zip(results, test, strict=True) if not each.reason
+            ]
+            found[promise, name].append(
+                [100 * mean(right) if right else np.nan, 100 * len(right) / len(test)]
+            )
+    yield ["Promise", "Texts", "Right: mean", "worst draw", "Answered: mean", "worst draw", "Draws refused"]
+    for key, each in found.items():
+        right, answered = np.transpose(each)
+        figures = np.nanmean(right), np.nanmin(right), answered.mean(), answered.min()
+        yield [*key, *(f"{figure:.1f}" for figure in figures), np.sum(answered == 0)]
+
+
 def multi_label(data: Path, _: int | None) -> Table:
     """The first 300 rows of goemotions-multi."""
     rows, test = (
@@ -70,31 +134,6 @@ def multi_label(data: Path, _: int | None) -> Table:
     for title, pool in (("with", texts_of(rows[300:])), ("without", ())):
         report = scored(rows[:300], pool, test, multi_label=True)
         yield [title, f"{report.micro_f1:.1f}", f"{report.macro_f1:.1f}"]
-
-
-def shares(data: Path, count: int | None, pool: int = 1000) -> Table:
-    """Each draw is 100 labels and 1,000 unlabelled texts. The truth is the share in the whole set."""
-    yield ["Data", "Draws", "Coverage", "Mean width", "Labels alone: coverage", "mean width", "Warned"]
-    for name in (*SETS, "agnews"):
-        rows, found, warned = labelled(data / name, "labelled-all"), [], []
-        totals = Counter(row.label for row in rows)
-        for draw in range(count or 200):
-            chosen = random.Random(draw).sample(rows, SIZE + pool)
-            model = fewpair.train_classifier(chosen[:SIZE], unlabelled=texts_of(chosen[SIZE:]))
-            result = fewpair.shares(model, texts_of(chosen[SIZE:]))
-            warned.append(bool(result.warnings))
-            for label, share in result.shares.items():
-                truth = totals[label] / len(rows)
-                low, high = wilson(mean(row.label == label for row in chosen[:SIZE]), SIZE)
-                found.append(
-                    [
-                        share.low <= truth <= share.high,
-                        share.high - share.low,
-                        low <= truth <= high,
-                        high - low,
-                    ]
-                )
-        yield [name, len(warned), *(f"{each:.1%}" for each in (*np.mean(found, axis=0), mean(warned)))]
 
 
 def doubts(data: Path, count: int | None) -> Table:
@@ -120,15 +159,16 @@ def doubts(data: Path, count: int | None) -> Table:
 def suggestions(data: Path, size: int | None) -> Table:
     """From the first 50 rows of each draw, 100 more are labelled. `size` limits the unlabelled rows."""
     yield ["Data", "Macro F1 with 50 labels", "With 100 random ones more", "With 100 suggested ones more"]
-    for name in SETS:
-        test, scores = labelled(data / name, "test"), []
-        for draw, (examples, rest) in enumerate(draws(labelled(data / name, "labelled-all"), 50)):
+    for name in (CODEBOOK, *SETS):
+        scores = []
+        for draw, (examples, rest, test) in enumerate(splits(data, name, 50)):
             labels = dict(rest[:size])
             pool = list(labels)
             model = fewpair.train_classifier(examples, unlabelled=pool)
+            additions = random.Random(draw).sample(pool, SIZE), fewpair.suggest(model, pool, SIZE)
+            test = month(data, "april") if name == CODEBOOK else test  # Its other rows are the pool.
             reports = [
-                scored(examples + [(text, labels[text]) for text in added], pool, test)
-                for added in (random.Random(draw).sample(pool, SIZE), fewpair.suggest(model, pool, SIZE))
+                scored(examples + [(text, labels[text]) for text in added], pool, test) for added in additions
             ]
             scores.append([report.macro_f1 for report in (evaluate(model.model_, test), *reports)])
         yield [name, *(f"{each:.1f}" for each in np.mean(scores, axis=0))]
@@ -167,15 +207,14 @@ def lengths(data: Path, _: int | None) -> Table:
 
 
 TABLES = {
-    each.__name__: each for each in (samples, multi_label, shares, doubts, suggestions, updates, lengths)
+    each.__name__: each
+    for each in (samples, codebook, precision, multi_label, doubts, suggestions, updates, lengths)
 }
 
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("tables", nargs="+", choices=TABLES)
-    options.add_argument(
-        "--count", type=int, help="of draws for shares and doubts, or of rows for suggestions"
-    )
+    options.add_argument("--count", type=int, help="of draws, or of rows for suggestions")
     arguments = options.parse_args()
     logging.getLogger("fewpair").setLevel(logging.ERROR)
     with using_threads(1):

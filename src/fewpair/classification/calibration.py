@@ -67,7 +67,8 @@ class Calibration:
         if not 0 < precision < 1:
             raise InputError(f"The precision must lie between 0 and 1, such as 0.9, and not be {precision}.")
         confidences, promises = self._promises()
-        return float(confidences[promises >= precision].min(initial=np.inf))
+        least = float(confidences[promises >= precision].min(initial=np.inf))
+        return max(least, min(precision, 0.5))  # Sure answers never pay for one that is probably wrong.
 
     def shortfall(self, precision: float) -> str | None:
         """Why no text can be answered at `precision`, if that is so."""

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -41,22 +43,40 @@ def compiled(function: Function) -> Function:
     return _jit(function)
 
 
+def compiled_sums(function: Function) -> Function:
+    """For arithmetic whose sums may be taken in any order, which lets it compile to vector code."""
+    return _jit(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+
+
 def compiled_step(function: Function) -> Function:
     """For a function of an inner loop that makes no array. Counting references to its arguments would
     cost more than its work."""
     return _jit(function, forceinline=True, _nrt=False)
 
 
-def _jit(function: Function, **options: bool) -> Function:
+def _jit(function: Function, **options: object) -> Function:
     """Numba notices an edit only in a function's own file, so the cache is keyed by its imports too."""
     root, usual = _cache_root(), numba.config.CACHE_DIR
     if root is not None:
         numba.config.CACHE_DIR = str(root / _source_digest(Path(function.__code__.co_filename)))
     try:
-        jit = numba.njit(cache=root is not None, nogil=True, error_model="numpy", **options)
-        return cast(Function, jit(function))
+        jitted = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if root is not None:
+            jitted._cache = _QuickCache(function)
+        return cast(Function, jitted)
     finally:
         numba.config.CACHE_DIR = usual
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba imports its whole compiler, and SciPy, before it looks in its cache. That takes a third of a
+    cold start, and code that is already compiled needs only the runtime."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        with suppress(AttributeError, TypeError, OSError):  # Another version of Numba may go the long way.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
+        return super().load_overload(signature, context)
 
 
 @cache
@@ -102,7 +122,7 @@ def using_threads(count: int | None) -> Iterator[None]:
     """Limit our threads, and those of BLAS and OpenMP. None leaves things as they are."""
     token = _threads.set(count or _threads.get())
     try:
-        with threadpool_limits(count):
+        with threadpool_limits(count) if count else nullcontext():
             yield
     finally:
         _threads.reset(token)

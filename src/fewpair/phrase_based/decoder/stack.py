@@ -18,7 +18,7 @@ HELP_FROM_CONTEXT = 0.7  # The share of an option's first word's surprise that t
 
 # A phrase at one place, with the words `first:past`. `estimate` adds the automata alone to `score`.
 OPTION = np.dtype(
-    [(name, "i4") for name in ("start", "end", "phrase", "first", "past")]
+    [(name, "i4") for name in ("start", "end", "phrase", "first", "past", "next_span")]
     + [("score", "f4"), ("estimate", "f4")]
 )
 # A phrase's first word in one automaton, and how much a fitting context may add to its estimate.
@@ -31,7 +31,9 @@ PATH = np.dtype([("output", "i8"), ("score", "f4"), ("option", "i4"), ("slot", "
 # Nothing below `floor` may enter a stack.
 STACK = np.dtype([("size", "i4"), ("worst", "i4"), ("floor", "f4")])
 # One automaton in the hypothesis that is being extended: what `backed_off` says, and its next state.
-CONTEXT = np.dtype([("backoff", "f4"), ("last", "i4"), ("next", "i4")])
+CONTEXT = np.dtype([("backoff", "f4"), ("last", "i4"), ("next", "i4"), ("may_fit", "i4")])
+# What `advance` gave for a state and a word. A search asks for most of them several times.
+STEP = np.dtype([("key", "i8"), ("score", "f4"), ("state", "i4")])
 
 
 class WeightedAutomaton(NamedTuple):
@@ -120,6 +122,10 @@ def rank_options(
         option["start"], option["end"], option["phrase"] = start, end, phrase
         option["first"], option["past"] = offsets[phrase], offsets[phrase + 1]
         option["score"], option["estimate"] = scores[phrase], estimates[phrase]
+    for at in range(size - 1, -1, -1):
+        option, later = options[at], options[min(at + 1, size - 1)]
+        is_last = at == size - 1 or later["start"] != option["start"] or later["end"] != option["end"]
+        option["next_span"] = at + 1 if is_last else later["next_span"]
     return options[:size], openings
 
 
@@ -129,11 +135,11 @@ def decode(lattice: Lattice, automata: Automata, beam: Beam) -> tuple[Ints, Ints
     found = np.zeros(len(lattice.offsets) - 1, np.int64)
     lengths = np.zeros(len(found) * beam.paths, np.int64)
     chosen = np.zeros(lattice.offsets[-1] * beam.paths, np.int64)
-    path_count, past = len(lengths), len(chosen)
+    path_count, past, steps = len(lengths), len(chosen), np.zeros((len(automata), 1 << 12), STEP)
     for source in range(
         len(found) - 1, -1, -1
     ):  # Paths are read from their ends, so all is filled backwards.
-        paths, found[source] = _search(lattice, automata, beam, source)
+        paths, found[source] = _search(lattice, automata, beam, steps, source)
         for final in range(found[source] - 1, -1, -1):
             done, slot, rank, path_count = len(paths) - 1, 0, final, path_count - 1
             while done:
@@ -145,7 +151,9 @@ def decode(lattice: Lattice, automata: Automata, beam: Beam) -> tuple[Ints, Ints
 
 
 @compiled
-def _search(lattice: Lattice, automata: Automata, beam: Beam, source: int) -> tuple[np.ndarray, int]:
+def _search(
+    lattice: Lattice, automata: Automata, beam: Beam, steps: np.ndarray, source: int
+) -> tuple[np.ndarray, int]:
     """The paths of all hypotheses, [stack, slot, rank], and how many the finished one has."""
     begin, size = lattice.offsets[source], lattice.offsets[source + 1] - lattice.offsets[source]
     stacks, hypotheses = np.zeros(size + 1, STACK), np.zeros((size + 1, beam.size), HYPOTHESIS)
@@ -171,7 +179,7 @@ def _search(lattice: Lattice, automata: Automata, beam: Beam, source: int) -> tu
                 best = slot if priorities[done, slot] > priorities[done, best] else best
             if priorities[done, best] < stacks[done]["floor"]:
                 break
-            _expand(lattice, automata, beam.width, future, begin, work, contexts, done, best)
+            _expand(lattice, automata, beam.width, future, begin, work, contexts, steps, done, best)
             priorities[done, best] = -np.inf
     return paths, hypotheses[size, 0]["paths"]
 
@@ -201,6 +209,7 @@ def _expand(
     begin: int,
     work: _Stacks,
     contexts: np.ndarray,
+    steps: np.ndarray,
     done: int,
     slot: int,
 ) -> None:
@@ -215,11 +224,13 @@ def _expand(
         kind = _jump_kind(old_last, start)
         jump = orientations[start, 0, kind] - distortion * abs(start - old_last)
         jump += orientations[old_last - 1, 1, kind] if done else 0
+        # After a jump ahead, context is not trusted to add more than half of the beam's width.
+        index, next_span, most_help = first_options[start], 0, width / 2 if start > old_open else np.inf
         end, first_open, coverage, now, rest, needed = -1, 0, 0, 0, 0.0, 0.0
-        for index in range(np.uint64(first_options[start]), np.uint64(first_options[start + 1])):
-            option = options[index]
-            if option["end"] != end:
-                end = option["end"]
+        while index < first_options[start + 1]:
+            option = options[np.uint64(index)]
+            if index >= next_span:
+                end, next_span = option["end"], option["next_span"]
                 span = ((1 << end - start) - 1) << (start - old_open)
                 if old_coverage & span or (start > old_open and end > reach[old_open]):
                     break
@@ -232,17 +243,23 @@ def _expand(
                     rest += orientations[end - 1, 1, back] + orientations[first_open, 0, back]
                     rest -= distortion * abs(end - first_open)
                 needed = work.stacks[now]["floor"] - best - jump - rest
+            if option["estimate"] + most_help < needed:
+                index = next_span
+                continue
+            index += 1
             if _optimistic(option, openings, automata, contexts) < needed:
                 continue
             gain, last, key = np.float64(option["score"]), end, 0
             for which, (states, arcs, _, words, _, weight) in enumerate(automata):
-                state = work.states[done, slot, which]
+                context = contexts[which]
+                state = work.states[done, slot, which] if context["may_fit"] else ROOT
+                gain += 0 if context["may_fit"] else context["backoff"]
                 for at in range(np.uint64(option["first"]), np.uint64(option["past"])):
-                    score, state = advance(states, arcs, state, words[at])
+                    score, state = _cached_advance(states, arcs, steps[which], state, words[at])
                     gain += weight * score
                 if now == size:  # All finished hypotheses merge into one.
                     gain, state, last = gain + weight * advance(states, arcs, state, END)[0], ROOT, 0
-                contexts[which]["next"], key = state, (key + state) * GOLDEN
+                context["next"], key = state, (key + state) * GOLDEN
             if gain < needed:
                 continue
             place = _slot_for(work, now, ((key + coverage) * GOLDEN + (first_open << 32) + last) * GOLDEN)
@@ -257,7 +274,7 @@ def _expand(
                     break
                 for at in range(option["first"], option["past"]):
                     output = (output + outputs[at] + 1) * GOLDEN
-                new["paths"] = _insert(work.paths[now, place], new["paths"], output, score, index, slot, rank)
+                new["paths"] = _insert(work.paths[now, place], new["paths"], output, score, index - 1, slot, rank)
             work.priorities[now, place] = work.paths[now, place, 0]["score"] + rest
             needed = _raise_floor(work, now, place, width) - best - jump - rest
 
@@ -269,8 +286,20 @@ def _optimistic(option: np.void, openings: np.ndarray, automata: Automata, conte
     for which, automaton in enumerate(automata):
         opening, context = openings[np.uint32(option["phrase"]), which], contexts[which]
         may_fit = may_follow(automaton.followers, context["last"], opening["word"]) | (opening["word"] < 0)
+        context["may_fit"] = may_fit
         total += may_fit * opening["help"] + (not may_fit) * context["backoff"]
     return total  # type: ignore[no-any-return]
+
+
+@compiled_step
+def _cached_advance(
+    states: np.ndarray, arcs: np.ndarray, steps: np.ndarray, state: int, word: int
+) -> tuple[float, int]:
+    key = (state + 1 << 32) + word
+    step = steps[key * GOLDEN >> 40 & len(steps) - 1]
+    if step["key"] != key:
+        step["key"], (step["score"], step["state"]) = key, advance(states, arcs, state, word)
+    return step["score"], step["state"]
 
 
 @compiled_step

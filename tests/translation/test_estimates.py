@@ -72,7 +72,9 @@ def test_a_dev_files_twins_and_its_less_familiar_lines_get_estimates_of_their_ow
 def test_tuning_leaves_bleu_where_it_is_near_zero():
     pairs = [line(seed, WORDS[:60]) for seed in range(150)]
     backwards = [Pair(source, " ".join(reversed(target.split()))) for source, target in pairs]
-    chosen = [choose_metric(Data(each[:120], each[120:], [], [])).name for each in (pairs, backwards)]
+    chosen = [
+        choose_metric(Data(each[:120], each[120:], [], []), "sentences").name for each in (pairs, backwards)
+    ]
     assert chosen == ["bleu", "chrf"]
 
 

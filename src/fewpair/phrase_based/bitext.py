@@ -1,7 +1,7 @@
 """Pairs as token ids, and the grid of possible links between their tokens."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -52,12 +52,15 @@ class Bitext:
         sources, targets = zip(*usable, *entries, strict=True)
         forms = Vocabulary.of([*sources, dictionary.sources])
         words = Vocabulary.of([*targets, dictionary.targets])
-        stemmed = [RESERVED + [analyser.stem(form) for form in forms.tokens[len(RESERVED) :]]]
-        stems = Vocabulary.of(stemmed)
-        stem_of = stems.encode(stemmed).ids
         of_words = analyser.tokeniser.unit == tokeniser.unit == "word" and not analyser.reads_letters
         encoded = forms.encode(sources), words.encode(targets)
-        return cls(*encoded, forms, stems, stem_of, words, len(entries), of_words, analyser.reads_letters)
+        stems = _stems(forms, analyser.stem)
+        return cls(*encoded, forms, *stems, words, len(entries), of_words, analyser.reads_letters)
+
+    def stemmed(self, stem: Callable[[str], str]) -> "Bitext":
+        """The same pairs with other stems."""
+        stems, stem_of = _stems(self.forms, stem)
+        return replace(self, stems=stems, stem_of=stem_of)
 
     @property
     def first_listed(self) -> int:
@@ -70,6 +73,11 @@ class Bitext:
         widths = np.repeat(self.target.lengths, self.source.lengths)
         rows = np.repeat(np.arange(len(widths)), widths)
         return rows, ranges(np.repeat(self.target.offsets[:-1], self.source.lengths), widths)
+
+
+def _stems(forms: Vocabulary, stem: Callable[[str], str]) -> tuple[Vocabulary, Ints]:
+    stems, encoded = Vocabulary.learn([RESERVED + list(map(stem, forms.tokens[len(RESERVED) :]))])
+    return stems, encoded.ids
 
 
 def _usable(

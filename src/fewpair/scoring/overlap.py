@@ -21,7 +21,7 @@ MetricName = Literal["bleu", "chrf", "rouge", "accuracy"]
 
 _WORD = regex.compile(rf"(?V1){SYLLABLE}|{RUN}")
 _TOKEN = regex.compile(rf"(?V1){SYLLABLE}|{RUN}(?:['’_-]{RUN})*|\S")
-_words_in = lru_cache(1 << 16)(_WORD.findall)
+_words_in, _tokens_in = (lru_cache(1 << 16)(each.findall) for each in (_WORD, _TOKEN))
 SMOOTHING = 0.1
 
 
@@ -48,11 +48,15 @@ def plain_words(text: str) -> list[str]:
     return written_words(text.lower())
 
 
+def _tokens(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_tokens_in, text.split())))
+
+
 def _word_counts(
     outputs: Sequence[str],
     references: Sequence[str],
     order: int = 4,
-    cut: Callable[[str], list[str]] = _TOKEN.findall,
+    cut: Callable[[str], list[str]] = _tokens,
 ) -> Floats:
     words = {text: cut(text) for text in {*outputs, *references}}
     vocabulary = Vocabulary.of(words.values())

@@ -17,7 +17,6 @@ from fewpair.common.compute import Floats, Ints, serial_blas
 from fewpair.common.progress import task
 from fewpair.common.types import Pair, Query
 from fewpair.scoring.overlap import Metric
-from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
 
 PULL = 80.0  # Divided by the square of the number of dev pairs.
@@ -55,27 +54,29 @@ def tune(
 
     system = checked(system)
     queries = [Query(source) for source, _ in dev]
-    cache: dict[tuple[object, ...], tuple[int, Candidate]] = {}
-    counts: list[Floats] = []
+    seen: set[tuple[object, ...]] = set()
+    pools: list[_Pool] = []
+    names: list[str] = []
     start = system.weights
     with task("Tuning weights", rounds) as advance, serial_blas():
         for _ in range(rounds):
-            known = len(cache)
-            for owner, candidates in enumerate(system.search(queries, count)):
-                for each in candidates:
-                    cache.setdefault((owner, each.text, *each.scores.values()), (owner, each))
-            found = list(cache.values())
-            if len(found) == known:
-                break
-            fresh = found[known:]
-            counts.append(
-                metric.statistics([each.text for _, each in fresh], [dev[i].target for i, _ in fresh])
+            found = system.search(queries, count)
+            names = names or list(found[0][0].scores)
+            keys = (
+                (owner, each.text, *map(each.scores.get, names))
+                for owner, pool in enumerate(found)
+                for each in pool
             )
-            names = list(found[0][1].scores)
-            owners = np.array([owner for owner, _ in found])
-            features = np.array([[each.scores[name] for name in names] for _, each in found])
-            order = np.argsort(owners, kind="stable")
-            pool = _Pool(owners[order], features[order], np.concatenate(counts)[order])
+            if not (fresh := [key for key in keys if key not in seen]):
+                break
+            seen.update(fresh)
+            owners, texts, *columns = zip(*fresh, strict=True)
+            counts = metric.statistics(texts, [dev[owner].target for owner in owners])
+            pools.append(
+                _Pool(np.array(owners), np.array(columns, float).reshape(len(names), len(fresh)).T, counts)
+            )
+            order = np.argsort(np.concatenate([each.owner for each in pools]), kind="stable")
+            pool = _Pool(*(np.concatenate(each)[order] for each in zip(*pools, strict=True)))
             prior, latest = (np.array([w.get(name, 0.0) for name in names]) for w in (start, system.weights))
             weights = _least_risk(pool, metric, prior, latest)
             system = checked(replace(system, weights=start | dict(zip(names, weights.tolist(), strict=True))))

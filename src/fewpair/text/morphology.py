@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import permutations
 
 LONGEST_ENDING = 3
@@ -31,8 +31,12 @@ class Morphology:
         plain = cls(dict(counts), _learn_rules(words[:WORDS_FOR_RULES]), [])
         return cls(plain.counts, plain.rules, plain._learn_links(words))
 
-    def stem(self, word: str) -> str:
+    @cached_property
+    def stem(self) -> Callable[[str], str]:
         """The commonest word that a chain of changed endings leads to."""
+        return lru_cache(1 << 17)(self._stem)
+
+    def _stem(self, word: str) -> str:
         while True:
             commonest = max(self._relatives(word), key=self._count, default=word)
             if self._count(commonest) <= self._count(word):

@@ -37,15 +37,15 @@ def reranking(system: System, rescorers: dict[str, Rescorer], weights: dict[str,
     return System({N_BEST: NBestProposer(system)}, rescorers, system.weights | weights, pool)
 
 
-def tuned_once(job: Job, trained: Trained, blind: System, kept: System) -> Trained:
+def tuned_once(job: Job, trained: Trained, without_dev: System, kept: System) -> Trained:
     """A slow system searches the dev pairs only once. Its candidates serve to tune it and to score it."""
     sources = list(dict.fromkeys(source for source, _ in job.data.dev))
     found: list[list[Candidate]] = []
     with task("Judging the dev pairs' candidates", len(sources)) as advance:
         for start in range(0, len(sources), SENTENCES_AT_ONCE):
-            found += blind.search([Query(text) for text in sources[start : start + SENTENCES_AT_ONCE]])
+            found += without_dev.search([Query(text) for text in sources[start : start + SENTENCES_AT_ONCE]])
             advance(SENTENCES_AT_ONCE)
-    replay = System({"replay": Replay(dict(zip(sources, found, strict=True)))}, weights=blind.weights)
+    replay = System({"replay": Replay(dict(zip(sources, found, strict=True)))}, weights=without_dev.weights)
     replay = tune(replay, job.data.dev, job.metric, rounds=1)
     return replace(trained, system=replay, refitted=replace(kept, weights=replay.weights))
 

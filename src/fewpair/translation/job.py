@@ -14,7 +14,7 @@ from fewpair.scoring.overlap import METRICS, Metric, MetricName
 from fewpair.scoring.system import System
 from fewpair.text.policy import Policy
 from fewpair.translation.data import Data
-from fewpair.translation.metric_choice import MetricChoice, choose_metric
+from fewpair.translation.metric_choice import Kind, MetricChoice, choose_metric, kind_of
 from fewpair.translation.options import Options
 from fewpair.translation.record import Record
 
@@ -45,9 +45,13 @@ class Job:
     budget: Budget = field(default_factory=Budget)
 
     @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.data)
+
+    @cached_property
     def metric_choice(self) -> MetricChoice:
         if self.options.metric == "auto":
-            return choose_metric(self.data)
+            return choose_metric(self.data, self.kind)
         return MetricChoice(self.options.metric, "it was asked for")
 
     @property

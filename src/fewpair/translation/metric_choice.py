@@ -1,8 +1,8 @@
-"""Chooses the metric that tuning maximises, before anything is trained."""
+"""Decides what kind of job the data is, and the metric that tuning maximises, before anything is trained."""
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,9 @@ SAMPLE_PAIRS, SAMPLE_DEV = 2000, 300
 # On the dev files, captions and German news have 0.09 to 0.16, and the other real sets 0.002 to 0.046.
 MIN_DRAFT_BLEU = 0.05
 
+Kind = Literal["words", "summaries", "expansions", "sentences"]
+"""Expansions are summaries in reverse."""
+
 
 class MetricChoice(NamedTuple):
     name: MetricName
@@ -26,12 +29,20 @@ class MetricChoice(NamedTuple):
     """A clause that follows "because"."""
 
 
-def choose_metric(data: Data) -> MetricChoice:
-    source, target = map(Profile.of, data.samples())
-    if source.single_words or target.single_words:
-        return MetricChoice("accuracy", "the lines are single words")
+def kind_of(data: Data) -> Kind:
+    if any(Profile.of(side).single_words for side in data.samples()):
+        return "words"
     if summarises(data.pairs):
+        return "summaries"
+    return "expansions" if summarises(data.swapped().pairs) else "sentences"
+
+
+def choose_metric(data: Data, kind: Kind) -> MetricChoice:
+    if kind == "words":
+        return MetricChoice("accuracy", "the lines are single words")
+    if kind == "summaries":
         return MetricChoice("rouge", "the targets are summaries")
+    target = Profile.of(data.samples()[1])
     if not target.spaced:
         return MetricChoice("chrf", "the target has no spaces between its words")
     if target.novelty >= RICH_MORPHOLOGY:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fewpair.ngram.kneser_ney import estimate_ngrams
@@ -13,7 +13,7 @@ from fewpair.text.tokeniser import GLUE, Tokeniser, Unit
 from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
 from fewpair.translation.job import Job
 
-LARGEST_ALPHABET = 300  # More kinds of token than this carry meaning by themselves, as words do.
+LARGEST_ALPHABET = 300
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,21 @@ class MonolingualCorpus:
     vocabulary: Vocabulary
     sentences: RaggedIds
     order: int
+    has_words: bool
+    """Its tokens carry meaning by themselves, as letters do not."""
 
     @classmethod
     def of(cls, job: Job, lines: Sequence[str], unit: Unit | Tokeniser) -> "MonolingualCorpus":
         tokeniser = unit if isinstance(unit, Tokeniser) else learn_tokeniser(lines, unit, job.policy.copy)
         vocabulary, sentences = Vocabulary.learn(map(tokeniser.forms, lines))
-        order = job.options.counts.order or (4 if len(vocabulary) > LARGEST_ALPHABET else 7)
-        return cls(lines, tokeniser, vocabulary, sentences, order)
+        has_words = len(vocabulary) > LARGEST_ALPHABET
+        order = job.options.counts.order or (4 if has_words else 7)
+        return cls(lines, tokeniser, vocabulary, sentences, order, has_words)
 
-    @property
-    def has_words(self) -> bool:
-        return len(self.vocabulary) > LARGEST_ALPHABET
+    def of_lines(self, lines: Sequence[str]) -> "MonolingualCorpus":
+        """Other lines, read in the same way."""
+        vocabulary, sentences = Vocabulary.learn(map(self.tokeniser.forms, lines))
+        return replace(self, lines=lines, vocabulary=vocabulary, sentences=sentences)
 
     @cached_property
     def model(self) -> LanguageModel:

@@ -28,6 +28,9 @@ class CountsOptions:
     beam: int = 12
     """How many hypotheses each stack keeps. Where word orders differ much, the default is tried against
     24."""
+    trials: bool = True
+    """Whether units, stems, word order and back-translation are chosen by trials on the dev pairs. Without
+    them, the likeliest are taken, and the worth of the unpaired text is not measured."""
     induction_rounds: int = 2
     """How often the dictionary is grown from the two unpaired texts. 0 turns guessing from contexts off."""
     most_characters: int = 200_000_000

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
@@ -21,14 +22,16 @@ from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
 from fewpair.text.analyser import NAME_AND_ENDING, Analyser
 from fewpair.text.casing import Capitals
-from fewpair.text.policy import summarises
 from fewpair.text.profile import learn_tokeniser
 from fewpair.translation.job import Job
 from fewpair.translation.monolingual import MonolingualCorpus
 
+if TYPE_CHECKING:
+    from fewpair.phrase_based.lexicon.contexts import Contexts
+
 PHRASES = "phrases"
 # These were set on the dev files of the captions, the spelling sets and the five real sets.
-WELL_TAUGHT = 3  # A compound that the pairs show this often is not split.
+MIN_USES_TO_STAY_WHOLE = 3  # A compound that the pairs show this often is not split.
 MIN_NAMES_AN_ENDING = 5
 FAMILY_LENGTH = 6  # While a dictionary is induced, words that share so many letters pool their contexts.
 WORD_CLASSES = 40
@@ -36,7 +39,7 @@ RESCORED_SPELLINGS = 20
 
 
 @dataclass(frozen=True)
-class Design:
+class Hyperparameters:
     """The choices that are made by trial."""
 
     stem_length: int | None = None
@@ -47,7 +50,7 @@ class Design:
 
 @dataclass(frozen=True)
 class SystemBuilder:
-    """Builds systems of several designs, and learns what they share only once."""
+    """Builds systems of several hyperparameters, and learns what they share only once."""
 
     job: Job
     source: MonolingualCorpus
@@ -62,8 +65,7 @@ class SystemBuilder:
     @cached_property
     def writes_sentences(self) -> bool:
         """Of words or their like, and not of letters or sounds."""
-        is_prose = self.job.metric_name in ("bleu", "chrf") and not summarises(self.job.swapped().data.pairs)
-        return is_prose and self.source.has_words and self.target.has_words
+        return self.job.kind == "sentences" and self.source.has_words and self.target.has_words
 
     @cached_property
     def names(self) -> LearnedNames | None:
@@ -72,7 +74,7 @@ class SystemBuilder:
             not data.pairs
             or source.tokeniser.unit != "word"
             or not target.tokeniser.spaced
-            or self.job.metric_name == "accuracy"
+            or self.job.kind == "words"
         ):
             return None
         if target.tokeniser.unit != "word":
@@ -80,27 +82,28 @@ class SystemBuilder:
         texts = (Text(side.vocabulary, side.sentences) for side in (source, target))
         return learn_names(data.pairs, data.lexicon, self.analyser, target.tokeniser, *texts)
 
-    def aligned(self, design: Design) -> tuple[Bitext, Links]:
-        key, data = (design.stem_length, len(design.back_translated)), self.job.data
+    def aligned(self, chosen: Hyperparameters) -> tuple[Bitext, Links]:
+        key, data = (chosen.stem_length, len(chosen.back_translated)), self.job.data
         if key not in self._aligned:
-            analyser, pairs = (
-                replace(self.analyser, stem_length=design.stem_length),
-                [*data.pairs, *design.back_translated],
+            pairs, tokeniser = [*data.pairs, *chosen.back_translated], self.target.tokeniser
+            alike = (each for (_, made_up), (each, _) in self._aligned.items() if made_up == key[1])
+            bitext = next(alike, None) or Bitext.of(
+                pairs, self.analyser, tokeniser, self.dictionary, data.lexicon
             )
-            bitext = Bitext.of(pairs, analyser, self.target.tokeniser, self.dictionary, data.lexicon)
+            bitext = bitext.stemmed(replace(self.analyser, stem_length=chosen.stem_length).stem)
             self._aligned[key] = bitext, align(bitext, self.dictionary)
         return self._aligned[key]
 
-    def system(self, design: Design) -> System:
+    def system(self, chosen: Hyperparameters) -> System:
         options, data = self.job.options.counts, self.job.data
         analyser, of_letters = (
-            replace(self.analyser, stem_length=design.stem_length),
+            replace(self.analyser, stem_length=chosen.stem_length),
             self.analyser.reads_letters,
         )
-        bitext, links = self.aligned(design)
+        bitext, links = self.aligned(chosen)
         preorderer = None
-        if design.preorders:  # Back-translations are in the target's order, and would teach nothing.
-            real = self.aligned(replace(design, back_translated=()))
+        if chosen.preorders:  # Back-translations are in the target's order, and would teach nothing.
+            real = self.aligned(replace(chosen, back_translated=()))
             preorderer = Preorderer.learn(*real, self._word_classes, self.job.options.seed)
             bitext, links = preorderer.reordered(bitext, links)
         longest = options.longest_phrase or (6 if of_letters else 4)
@@ -108,40 +111,39 @@ class SystemBuilder:
             analyser,
             learn_phrases(bitext, links, self.dictionary, longest),
             self.target.model,
-            Capitals.learn(data.pairs or design.back_translated),
+            Capitals.learn(data.pairs or chosen.back_translated),
             self.dictionary,
             window=options.window if options.window is not None else 0 if of_letters else 5,
-            beam=design.beam or options.beam,
+            beam=chosen.beam or options.beam,
             preorderer=preorderer,
             names=self.names.names if self.names else None,
             lexicon=list(map(list, data.lexicon)),
-            back_translated=list(map(list, design.back_translated)) if data.pairs else [],
+            back_translated=list(map(list, chosen.back_translated)) if data.pairs else [],
         )
         weights = starting_weights(bool(data.pairs) and self.writes_sentences)
         rescorers = word_rescorers(self.job, self.target)
         return System({PHRASES: proposer}, rescorers, weights, RESCORED_SPELLINGS if rescorers else 1)
+
+    def for_job(self, job: Job) -> "SystemBuilder":
+        """With the same tokenisers and dictionary, for more pairs. Only names need the source's text."""
+        source = self.source.of_lines(job.data.all_source_lines()) if self.names else self.source
+        return SystemBuilder(job, source, self.target.of_lines(job.data.all_target_lines()), self.dictionary)
 
     def with_dictionary(self, induces: bool) -> "SystemBuilder":
         """Of what two unpaired texts suggest, if `induces`, and of what a pretrained encoder has guessed."""
         entries = self._induced().entries() if induces else {}
         for source, target, probability in self.job.data.guesses:
             # Inside a sentence, so that a capital is kept.
-            ours, theirs = (
-                self.analyser.forms(f"_ {source}")[1:],
-                self.target.tokeniser.forms(f"_ {target}")[1:],
-            )
-            if len(ours) == len(theirs) == 1:
-                earlier = entries.get((ours[0], theirs[0]), 0.0)
-                entries[ours[0], theirs[0]] = 1 - (1 - earlier) * (1 - probability)
+            forms, words = self.analyser.forms(f"_ {source}"), self.target.tokeniser.forms(f"_ {target}")
+            if len(forms) == len(words) == 2:
+                entries[forms[1], words[1]] = 1 - (1 - entries.get((forms[1], words[1]), 0)) * (
+                    1 - probability
+                )
         return replace(self, dictionary=Dictionary.of(entries))
 
     def _induced(self) -> Dictionary:
-        source, target, data, rounds = (
-            self.source,
-            self.target,
-            self.job.data,
-            self.job.options.counts.induction_rounds,
-        )
+        source, target, data = self.source, self.target, self.job.data
+        rounds = self.job.options.counts.induction_rounds
         if not (rounds and data.source_text and data.target_text and source.has_words and target.has_words):
             return Dictionary()
         # These bring in scikit-learn, which is slow to import.
@@ -150,20 +152,18 @@ class SystemBuilder:
         from fewpair.phrase_based.lexicon.induction import induce_dictionary
 
         analyser = replace(self.analyser, stem_length=FAMILY_LENGTH if source.morphology else None)
-        ours = Contexts.of(*analyser.recut(source.vocabulary, source.sentences))
-        theirs = Contexts.of(target.vocabulary, target.sentences)
+        contexts = self._contexts(), Contexts.of(target.vocabulary, target.sentences)
         bitext = Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary(), data.lexicon)
-        return safe_guesses(
-            induce_dictionary(ours, theirs, bitext, analyser.stem, rounds), ours, theirs, bitext
-        )
+        return safe_guesses(induce_dictionary(*contexts, bitext, analyser.stem, rounds), *contexts, bitext)
 
     @cached_property
     def _word_classes(self) -> dict[str, int]:
+        return self._contexts().classes(WORD_CLASSES)
+
+    def _contexts(self) -> "Contexts":
         from fewpair.phrase_based.lexicon.contexts import Contexts
 
-        return Contexts.of(*self.analyser.recut(self.source.vocabulary, self.source.sentences)).classes(
-            WORD_CLASSES
-        )
+        return Contexts.of(*self.analyser.recut(self.source.vocabulary, self.source.sentences))
 
 
 def learn_analyser(source: MonolingualCorpus, pairs: Sequence[Pair]) -> Analyser:
@@ -178,7 +178,7 @@ def learn_analyser(source: MonolingualCorpus, pairs: Sequence[Pair]) -> Analyser
     return Analyser(
         source.tokeniser,
         source.morphology,
-        [word for word, count in seen.items() if count >= WELL_TAUGHT and source.morphology],
+        [word for word, count in seen.items() if count >= MIN_USES_TO_STAY_WHOLE and source.morphology],
         guesses_stems=bool(pairs),
         name_endings=[ending for ending, names in endings.items() if names >= MIN_NAMES_AN_ENDING],
     )

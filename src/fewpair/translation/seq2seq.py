@@ -53,7 +53,7 @@ def learn_subwords(job: Job, *unpaired: Sequence[str]) -> Subwords:
     texts = [text for pair in job.data.pairs for text in pair]
     unit = job.options.unit
     if unit == "auto":
-        unit = "char" if job.metric_name == "accuracy" else "subword"
+        unit = "char" if job.kind == "words" else "subword"
     whole_letters = not _resumes_first_version(job)
     return Subwords.learn(gathered(texts, *unpaired), job.options.network.vocabulary, unit, whole_letters)
 

@@ -8,7 +8,6 @@ from rapidfuzz.distance import Indel
 
 from fewpair.common.progress import task
 from fewpair.phrase_based.calibration import MIN_DEV_PAIRS
-from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
 from fewpair.text.tokeniser import Unit
 from fewpair.translation.data import Data
@@ -16,10 +15,10 @@ from fewpair.translation.job import Job
 from fewpair.translation.metric_choice import RICH_MORPHOLOGY
 from fewpair.translation.monolingual import MonolingualCorpus
 from fewpair.translation.phrase_system import SystemBuilder
-from fewpair.translation.phrase_training import Tuned, first_design
+from fewpair.translation.phrase_training import TRIAL_SECONDS, Built
+from fewpair.translation.selection import Selection
 
 TRIAL_PAIRS, TRIAL_DEV, TRIAL_LINES = 2000, 150, 10_000
-TRIAL_SECONDS = 30
 ALIKE_IN_SPELLING = 0.7
 MARGIN = 0.005  # A later, less usual choice must win by more than this.
 
@@ -27,13 +26,14 @@ MARGIN = 0.005  # A later, less usual choice must win by more than this.
 def choose_units(job: Job) -> tuple[Unit, Unit]:
     if job.options.unit != "auto":
         return job.options.unit, job.options.unit
-    choices = _plausible(job.data)
+    choices: list[tuple[Unit, Unit]] = _plausible(job.data) if job.kind != "summaries" else [("word", "word")]
     is_too_few = (
         len(job.data.dev) < MIN_DEV_PAIRS
         and choices[0] == ("word", "word")
         and ("char", "char") not in choices
     )
-    if len(choices) == 1 or is_too_few or job.budget.left() < len(choices) * TRIAL_SECONDS:
+    has_time = job.options.counts.trials and job.budget.left() >= len(choices) * TRIAL_SECONDS
+    if len(choices) == 1 or is_too_few or not has_time:
         return choices[0]
     data = job.data
     sample = Data(
@@ -43,23 +43,23 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
         data.target_text[:TRIAL_LINES],
         lexicon=data.lexicon,
     )
-    scores = {}
     with task("Trying words, subwords and characters", len(choices)) as advance:
-        for index, units in enumerate(choices):
-            scores[units] = _trial(replace(job, data=sample), *units) - (MARGIN if index else 0)
+
+        def score(units: tuple[Unit, Unit]) -> float:
+            found = _trial(replace(job, data=sample), *units)
             advance(1)
-    return max(choices, key=scores.__getitem__)
+            return found
+
+        return Selection.among(choices, score, MARGIN).best
 
 
 def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
     """The likeliest first."""
     source, target = (Profile.of(side) for side in zip(*data.pairs, strict=True))
-    if summarises(data.pairs):
-        return [("word", "word")]
     choices = list(product(_for_side(source), _for_side(target)))
     if source.spaced and target.spaced:
-        likeness = mean(Indel.normalized_similarity(*pair) for pair in data.pairs[:TRIAL_PAIRS])
-        if likeness > ALIKE_IN_SPELLING:
+        similarity = mean(Indel.normalized_similarity(*pair) for pair in data.pairs[:TRIAL_PAIRS])
+        if similarity > ALIKE_IN_SPELLING:
             choices.insert(1, ("char", "char"))
     return choices
 
@@ -76,4 +76,4 @@ def _trial(job: Job, source_unit: Unit, target_unit: Unit) -> float:
     source = MonolingualCorpus.of(job, job.data.all_source_lines(), source_unit)
     target = MonolingualCorpus.of(job, job.data.all_target_lines(), target_unit)
     builder = SystemBuilder(job, source, target)
-    return Tuned.of(builder, first_design(builder), rounds=1 if builder.writes_sentences else 2).score()
+    return Built.of(builder).tuned(rounds=1 if builder.writes_sentences else 2).score

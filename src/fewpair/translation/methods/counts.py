@@ -9,16 +9,16 @@ from fewpair.common.progress import task
 from fewpair.common.types import BACKWARD, FORWARD, DomainPair
 from fewpair.scoring.metrics import headline
 from fewpair.scoring.tune import tune
-from fewpair.text.policy import summarises
 from fewpair.text.tokeniser import Unit
 from fewpair.translation.data import thinned
 from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.methods.glossing import with_glossing
 from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import Design, SystemBuilder
-from fewpair.translation.phrase_training import MAX_DEV_PAIRS, TUNING_SECONDS, Tuned, choose_design
+from fewpair.translation.phrase_system import Hyperparameters, SystemBuilder
+from fewpair.translation.phrase_training import MAX_DEV_PAIRS, TUNING_SECONDS, Built
 from fewpair.translation.record import Record
+from fewpair.translation.selection import refitted
 from fewpair.translation.units import choose_units
 
 INDUCTION_COST = 3  # For one direction, in times that it takes to read and count both texts.
@@ -55,7 +55,7 @@ def _both_ways(job: Job) -> Outcome:
         target = MonolingualCorpus.of(job, job.data.all_target_lines(), units[1])
         induction_seconds = INDUCTION_COST * (distributed.now() - started)
         record: Record = {"chosen": f"counts, from {units[0]}s to {units[1]}s", "units": units, "notes": []}
-        tuned: dict[DomainPair, Tuned] = {}
+        tuned: dict[DomainPair, Built] = {}
         directions: dict[DomainPair, Trained] = {}
         for way, sides, name in (
             (FORWARD, (source, target), "forward"),
@@ -69,25 +69,26 @@ def _both_ways(job: Job) -> Outcome:
             induces = job.budget.left() > induction_seconds + (2 - len(tuned)) * TUNING_SECONDS
             if not induces and job.data.source_text and job.data.target_text:
                 record["notes"].append(f"--minutes left no time to induce a {name} dictionary.")
-            builder = builder.with_dictionary(induces and not summarises(job.data.pairs))
-            tuned[way] = Tuned.of(builder, choose_design(builder))
+            builder = builder.with_dictionary(induces and job.kind != "summaries")
+            tuned[way] = Built.by_trials(builder).tuned()
             advance(1)
         if len(tuned) == 2:
             tuned[BACKWARD] = tuned[BACKWARD].with_back_translation(tuned[FORWARD].system)
             tuned[FORWARD] = tuned[FORWARD].with_back_translation(tuned[BACKWARD].system)
         directions |= {way: each.trained() for way, each in tuned.items()}
-        design = tuned[FORWARD].design if FORWARD in tuned else Design()
+        chosen = tuned[FORWARD].hyperparameters if FORWARD in tuned else Hyperparameters()
         if FORWARD in tuned:
             record["chosen"] += _additions(tuned[FORWARD])
             record["notes"] += _notes_on_names(tuned[FORWARD].builder)
-        if (job.data.source_text or job.data.target_text) and job.budget.left() > TUNING_SECONDS:
-            record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units, design), 2)
+        has_text = job.data.source_text or job.data.target_text
+        if has_text and job.options.counts.trials and job.budget.left() > TUNING_SECONDS:
+            record["dev_score_without_unpaired"] = round(_score_from_pairs_alone(job, units, chosen), 2)
         advance(1)
     return with_glossing(job, Outcome(directions, record))
 
 
 def _summarises(builder: SystemBuilder) -> bool:
-    return summarises(builder.job.data.pairs) and builder.source.tokeniser.unit == "word"
+    return builder.job.kind == "summaries" and builder.source.tokeniser.unit == "word"
 
 
 def _summariser(builder: SystemBuilder) -> Trained:
@@ -96,23 +97,22 @@ def _summariser(builder: SystemBuilder) -> Trained:
     job, target = builder.job, builder.target
     rounds = 3 if job.budget.left() > TUNING_SECONDS else 1
     system = tune(build_summariser(job, target), job.data.dev[:MAX_DEV_PAIRS], job.metric, rounds)
-    if not job.data.held_out:
-        return Trained(system, source_model=builder.source.model)
-    whole = replace(job, data=job.data.whole())
-    refitted = build_summariser(
-        whole, MonolingualCorpus.of(whole, whole.data.all_target_lines(), target.tokeniser)
+    kept = refitted(
+        job,
+        system.weights,
+        lambda whole: build_summariser(whole, target.of_lines(whole.data.all_target_lines())),
     )
-    return Trained(system, replace(refitted, weights=system.weights), builder.source.model)
+    return Trained(system, kept, builder.source.model)
 
 
-def _additions(tuned: Tuned) -> str:
+def _additions(tuned: Built) -> str:
     """For the summary."""
-    design, names = tuned.design, tuned.builder.names
+    chosen, names = tuned.hyperparameters, tuned.builder.names
     used = {
         "transliteration": names and names.names.transliterator,
-        f"stems of {design.stem_length} letters": design.stem_length,
-        "preordering": design.preorders,
-        "back-translation": design.back_translated,
+        f"stems of {chosen.stem_length} letters": chosen.stem_length,
+        "preordering": chosen.preorders,
+        "back-translation": chosen.back_translated,
     }
     additions = [name for name, is_used in used.items() if is_used]
     return f", with {', '.join(additions)}" if additions else ""
@@ -124,7 +124,7 @@ def _notes_on_names(builder: SystemBuilder) -> list[str]:
     return []
 
 
-def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit], design: Design) -> float:
+def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit], chosen: Hyperparameters) -> float:
     """To tell users what their unpaired text was worth."""
     job = replace(job, data=replace(job.data, source_text=[], target_text=[], held_out=()))
     source = MonolingualCorpus.of(job, job.data.all_source_lines(), units[0])
@@ -133,7 +133,7 @@ def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit], design: Design) 
     alone = (
         _summariser(builder)
         if _summarises(builder)
-        else Tuned.of(builder, replace(design, back_translated=()))
+        else Built.of(builder, replace(chosen, back_translated=())).tuned()
     )
     sources, references = zip(*job.data.dev, strict=True)
     return headline(job.metric_name, dev_outputs(job, alone.system.best(sources)), references)

@@ -10,6 +10,7 @@ from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.record import Record
+from fewpair.translation.selection import refitted
 
 LONGEST_LINE = 10_000  # Words. A line is never cut, since its glosses would be no better.
 
@@ -21,14 +22,18 @@ def with_glossing(job: Job, by_phrases: Outcome) -> Outcome:
         return by_phrases
     if not all(Profile.of(side).spaced for side in job.data.samples()):
         return by_phrases
-    system = _system(Glosser.learn(pairs))
+    system = _system(job)
     sources, references = zip(*job.data.dev, strict=True)
     outputs = system.best(sources), by_phrases.forward.system.best(sources)
     glossed, phrased = (word_accuracy(each, [[text] for text in references], 1).value for each in outputs)
     if glossed <= phrased or job.metric(outputs[0], references) < job.metric(outputs[1], references):
         return by_phrases
-    refitted = _system(Glosser.learn(job.data.whole().pairs)) if job.data.held_out else None
-    trained = Trained(system, refitted, by_phrases.forward.source_model, Policy([], False, LONGEST_LINE))
+    trained = Trained(
+        system,
+        refitted(job, WEIGHTS, _system),
+        by_phrases.forward.source_model,
+        Policy([], False, LONGEST_LINE),
+    )
     record: Record = by_phrases.record | {
         "chosen": "glossing: one word for each word, by look-up and by morphemes",
         "reverse_chosen": by_phrases.record["chosen"],
@@ -38,5 +43,5 @@ def with_glossing(job: Job, by_phrases: Outcome) -> Outcome:
     return outcome.noting(f"Glossing gets {glossed:.1f}% of the dev words right, and phrases {phrased:.1f}%.")
 
 
-def _system(glosser: Glosser) -> System:
-    return System({"glosses": glosser}, weights=WEIGHTS)
+def _system(job: Job) -> System:
+    return System({"glosses": Glosser.learn(job.data.pairs)}, weights=WEIGHTS)

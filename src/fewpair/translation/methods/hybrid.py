@@ -11,6 +11,7 @@ from fewpair.scoring.system import Replay, System
 from fewpair.text.vocabulary import END
 from fewpair.translation.combination import COUNTS, combined, cross_validated
 from fewpair.translation.job import Job, Trained
+from fewpair.translation.selection import Selection
 
 NETWORK = "network"
 MIXES = {"the network": False, "the network with counts": True}  # And whether the counts offer outputs too.
@@ -59,19 +60,17 @@ def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -
     dev, metric = job.data.dev[:MAX_TUNED], job.metric
     sources, references = zip(*dev, strict=True)
     pooled = Replay.of(joined(counts.system, network, channel, START_WEIGHTS, is_pooled=True), sources)
-    best_score = metric(counts.system.best(sources), references)
-    choice = Choice(COUNTS, counts, {COUNTS: round(100 * best_score, 2)})
+    selection = Selection((COUNTS, counts), metric(counts.system.best(sources), references), MIN_GAIN)
+    scores = {COUNTS: round(100 * selection.score, 2)}
     for name, is_pooled in MIXES.items():
         weights, score = cross_validated(
             pooled if is_pooled else _networks_own(pooled), START_WEIGHTS, dev, metric
         )
-        choice.scores[name] = round(100 * score, 2)
-        if score > best_score + MIN_GAIN:
-            system = joined(counts.system, network, channel, weights, is_pooled)
-            refitted = counts.refitted and joined(counts.refitted, network, channel, weights, is_pooled)
-            choice = Choice(name, replace(counts, system=system, refitted=refitted), choice.scores)
-            best_score = score
-    return choice
+        system = joined(counts.system, network, channel, weights, is_pooled)
+        refitted = counts.refitted and joined(counts.refitted, network, channel, weights, is_pooled)
+        selection.offer((name, replace(counts, system=system, refitted=refitted)), score)
+        scores[name] = round(100 * score, 2)
+    return Choice(*selection.best, scores)
 
 
 def _networks_own(pooled: Replay) -> Replay:

@@ -19,6 +19,7 @@ from fewpair.translation.finish import dev_outputs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.judging import Aligned, ChangedSpans, WordCount
 from fewpair.translation.phrase_system import count_rescorers
+from fewpair.translation.selection import Selection
 
 # These were set on the dev pairs of news-de-en and mafand-en-lug, with flan-t5-base.
 SCREENED = 40  # Dev pairs, after which a hopeless model is given up.
@@ -76,27 +77,27 @@ def judged(
 
 def try_out(job: Job, by_counts: Trained, pooling: Pooling) -> Trial:
     """The slow parts see each dev source once. Their candidates then serve to tune and to score."""
-    dev, blind = job.data.dev, pooling.system(job, by_counts.system)
+    dev, without_dev = job.data.dev, pooling.system(job, by_counts.system)
     first, rest = dev[:SCREENED], dev[SCREENED:]
     with task(f"Trying {pooling.title} on the dev pairs", len(dev)) as advance:
-        found = _searched(job, blind, first, advance)
+        found = _searched(job, without_dev, first, advance)
         if found and (failure := _screened(found, first, by_counts.system, pooling.proposer)):
             return Trial(pooling.title, failure=failure)
-        found |= _searched(job, blind, [pair for pair in rest if pair.source not in found], advance)
+        found |= _searched(job, without_dev, [pair for pair in rest if pair.source not in found], advance)
     if any(source not in found for source, _ in dev):
         return Trial(pooling.title, failure=NO_TIME)
-    tuned = _tuned(job, found, blind.weights)
+    tuned = _tuned(job, found, without_dev.weights)
     whole = replace(job, data=job.data.whole())
-    kept = pooling.system(whole, by_counts.refitted) if by_counts.refitted else blind
+    kept = pooling.system(whole, by_counts.refitted) if by_counts.refitted else without_dev
     kept = replace(kept, weights=tuned.weights)
     if pooling.slow_rescorers:
         with task("Rescoring the best candidates", len(dev)) as advance:
             found = _searched(job, _finals(tuned, pooling), dev, advance)
         if any(source not in found for source, _ in dev):
             return Trial(pooling.title, failure=NO_TIME)
-        tuned = _tuned(job, found, blind.weights)
+        tuned = _tuned(job, found, without_dev.weights)
         kept = replace(_finals(kept, pooling), weights=tuned.weights)
-    score = _score(job, held_out_outputs(Replay(found), blind.weights, dev, job.metric))
+    score = _score(job, held_out_outputs(Replay(found), without_dev.weights, dev, job.metric))
     return Trial(pooling.title, score, replace(by_counts, system=tuned, refitted=kept))
 
 
@@ -104,8 +105,8 @@ def best_of(job: Job, by_counts: Outcome, trials: Sequence[Trial]) -> Outcome:
     """The outcome with the best trial, or with none, and a note on each."""
     baseline = _score(job, by_counts.forward.system.best([source for source, _ in job.data.dev]))
     scores = {trial: trial.score for trial in trials if trial.score is not None}
-    useful = [trial for trial, score in scores.items() if score >= baseline + MIN_GAIN]
-    best = max(useful, key=scores.__getitem__, default=None)
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    best = Selection.among([None, *ranked], lambda trial: scores[trial] if trial else baseline, MIN_GAIN).best
     tried = {COUNTS: round(baseline, 2)} | {trial.title: round(score, 2) for trial, score in scores.items()}
     outcome = replace(by_counts, record=by_counts.record | {"tried": tried})
     outcome = outcome.noting(*(_note(trial, baseline, trial is best) for trial in trials))
@@ -165,7 +166,7 @@ def _note(trial: Trial, baseline: float, is_kept: bool) -> str:
     if trial.score is None:
         return f"{trial.title} added nothing, and is left out. {trial.failure}"
     gain = trial.score - baseline
-    if gain < MIN_GAIN:
+    if gain <= MIN_GAIN:
         return f"{trial.title} added nothing ({gain:+.1f} on the dev pairs), and is left out."
     ending = "It serves the forward direction." if is_kept else "That is less, so it is left out."
     return f"{trial.title} added {gain:+.1f} on the dev pairs, from {baseline:.1f}. {ending}"

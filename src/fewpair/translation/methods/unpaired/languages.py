@@ -22,7 +22,7 @@ from fewpair.text.vocabulary import RESERVED
 from fewpair.translation.back_translation import SyntheticPairs
 from fewpair.translation.job import Job, Outcome, Trained
 from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import PHRASES, Design, SystemBuilder, learn_analyser
+from fewpair.translation.phrase_system import PHRASES, Hyperparameters, SystemBuilder, learn_analyser
 from fewpair.translation.record import Record
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
@@ -79,7 +79,7 @@ class UnpairedDirection:
         synthetic = SyntheticPairs(lines)
         synthetic.renew(opposite.best, len(lines))
         return SystemBuilder(self.job, self.source, self.target, dictionary).system(
-            Design(back_translated=synthetic.pairs())
+            Hyperparameters(back_translated=synthetic.pairs())
         )
 
 

@@ -8,7 +8,7 @@ import random
 
 from benchmarks.common import parser, print_table
 from fewpair.common.types import Pair
-from fewpair.text.documents import sentence_pairs
+from fewpair.text.segmenting.documents import sentence_pairs
 
 FILES = ["news-de-en/pairs-1000", "bible-en-hi/pairs", "mafand-en-lug/pairs", "tatoeba-zh-en/pairs-1000"]
 SIZE, PAIRS, LOST = 50, 1000, 0.05

@@ -1,5 +1,5 @@
 from fewpair.common.types import Pair
-from fewpair.text.documents import sentence_pairs
+from fewpair.text.segmenting.documents import sentence_pairs
 
 
 def joined(pairs):

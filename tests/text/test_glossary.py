@@ -3,8 +3,8 @@ import pytest
 from fewpair.common.errors import InputError
 from fewpair.common.types import Query
 from fewpair.text.glossary import Glossary
-from fewpair.text.protected import KINDS, find_spans
-from fewpair.text.repair import repaired
+from fewpair.text.protected import find_spans
+from fewpair.text.restoring.spans import with_terms
 
 TERMS = Glossary(
     [
@@ -49,7 +49,7 @@ def test_the_longest_whole_term_is_found_outside_protected_spans(text, targets):
     ],
 )
 def test_a_missing_term_gets_a_sensible_place(source, output, mended):
-    assert repaired(query(source), output, KINDS) == mended
+    assert with_terms(query(source), output) == mended
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewpair.text.sentences import split_long, split_sentences
+from fewpair.text.segmenting.sentences import split_long, split_sentences
 
 
 @pytest.mark.parametrize(

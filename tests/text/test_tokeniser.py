@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from toy import LEXICON
 
 from fewpair.common.types import Pair
-from fewpair.text.casing import Capitals, EchoedCapitals, capitalised
+from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile, learn_tokeniser
@@ -179,19 +179,3 @@ def test_a_compound_is_not_cut_before_a_vowel_sign():
     morphology = Morphology({"नगरक": 50, "िताब": 50, "किताब": 50, "नगरी": 50}, [], [""])
     assert morphology.parts("नगरकिताब") == ["नगरकिताब"]
     assert morphology.parts("नगरीकिताब") == ["नगरी", "किताब"]
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "expected"),
-    [
-        ("Delete no files", "Keine DATEI löschen", "Keine Datei löschen"),
-        ("List it", "LISTE es", "Liste es"),
-        ("Delete FILE", "DATEI löschen", "DATEI löschen"),
-        ("Use --file=DATEI", "Nimm --file=DATEI", "Nimm --file=DATEI"),
-        ("An american file", "Eine US DATEI", "Eine US Datei"),
-    ],
-)
-def test_a_word_is_in_capitals_only_where_its_source_is(source, output, expected):
-    pairs = [("read FILE", "lies DATEI"), ("a LIST", "eine LISTE"), ("the USA", "die US")]
-    pairs.append(("so list us a file", "so liste us eine Datei"))
-    assert EchoedCapitals.learn([Pair(*pair) for pair in pairs]).removed(source, output) == expected

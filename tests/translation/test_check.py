@@ -69,9 +69,10 @@ def test_misaligned_pairs_are_found_and_right_ones_are_not():
 
 
 def test_whole_words_are_aligned_as_they_are_written():
-    (found,) = WordAligner.learn(PAIRS).align([Pair("Papu, tatu: Xenia kaku", "Leso «Ksenia» beso")])
-    assert found.alignment == [("kaku", "Leso"), ("Xenia", "Ksenia"), ("Papu", "beso")]
-    assert (found.dropped, found.added) == (["tatu"], [])
+    (found,) = WordAligner.learn(PAIRS).compare([Pair("Papu, tatu: Xenia kaku", "Leso «Ksenia» beso")])
+    linked = [found.target.words.written(found.words_for(word)) for word in range(4)]
+    assert linked == [["beso"], [], ["Ksenia"], ["Leso"]]
+    assert (found.source.unexplained(), found.target.unexplained()) == (["tatu"], [])
 
 
 def test_a_number_is_the_same_in_any_notation():

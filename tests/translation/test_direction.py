@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import unicodedata
 from dataclasses import replace
 
 import pytest
@@ -12,6 +13,8 @@ from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
+from fewpair.text.casing import capitalised, opening
+from fewpair.text.edits import linked
 from fewpair.text.glossary import Glossary
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.protected import KINDS
@@ -28,18 +31,21 @@ class WordByWord:
 
     def candidate(self, source, terms):
         words = WORDS | {source[start:end].lower(): target for start, end, target in terms}
-        alignment = [Pair(word, words.get(word.lower(), word)) for word in re.findall(r"\w+", source)]
+        pieces = [(word, words.get(word.lower(), word)) for word in re.findall(r"\w+", source)]
         text = re.sub(r"(?<![\w#%\\])\w+(?:,\d+)?", lambda word: words.get(word[0].lower(), word[0]), source)
-        copied = [ours for ours, theirs in alignment if ours == theirs]
-        text = text[0].upper() + text[1:] if source[0].isupper() else text
-        return Candidate(text.replace("' ", "'"), {}, alignment, marks={"copied": copied}, proposer="words")
+        text = (capitalised(text) if opening(source) == "upper" else text).replace("' ", "'")
+        links = linked(
+            source, text, [(one, other, "copied" if one == other else None) for one, other in pieces]
+        )
+        return Candidate(text, {}, lambda: links, proposer="words")
 
 
 @pytest.fixture(scope="module")
 def direction(toy_model):
     usual, lines = toy_model.direction(reverse=False), ["so " + " ".join(WORDS) + " NATO"]
     source_model = learn_language_model(learn_tokeniser(lines, "word"), lines, order=2)
-    confidence = replace(usual.confidence, source_model=source_model)
+    counts = [dict.fromkeys(WORDS, 1), {}]
+    confidence = replace(usual.confidence, source_model=source_model, word_counts=counts)
     return replace(usual, system=System({"words": WordByWord()}), confidence=confidence, memory=STORED)
 
 
@@ -64,11 +70,18 @@ def translated(direction, text, glossary=None):
         ("File\tSize  \tFiles", "Datei\tGröße  \tDateien"),
         ("  -f, --file=FILE      open the file\n", "  -f, --file=FILE      öffne die Datei\n"),
         ("1. Open\n  - [x] Open\n> Open", "1. Öffne\n  - [x] Öffne\n> Öffne"),
-        ("{\\an8}♪ Open\\Nthe file ♪", "{\\an8}♪ Öffne\\Nthe Datei ♪"),
+        ("{\\an8}♪ Open\\Nthe file ♪", "{\\an8}♪ Öffne\\Ndie Datei ♪"),
         ("IV. Open\nB) Open", "IV. Öffne\nB) Öffne"),
         ("Open\\nThe file", "Öffne\\nDie Datei"),
         ("\u200fOpen the file\u200f", "\u200fÖffne die Datei\u200f"),
         ("Open the fi\xadle", "Öffne die Datei"),
+        ("Open\u2060 the\xa0file\xad.", "Öffne die Datei."),
+        ("<b>O</b>pen the fi<g1/>le.", "<b>Öffne</b> die Datei<g1/>."),
+        ("<g1>Op</g1><g2>en</g2> the <g3>fi</g3>le", "<g1>Öffne</g1><g2></g2> die <g3>Datei</g3>"),
+        ("Open<br/>the <b>file</b>size", "Öffne<br/>die <b>Datei</b> Größe"),
+        ("**Open the file. Open** the _size_.", "**Öffne die Datei. Öffne** die _Größe_."),
+        ("Open H<sub>2</sub>O, 20<g1/>24", "Öffne H<sub>2</sub>O, 2024<g1/>"),
+        ("Open <file>, “<b>the file</b>”", "Öffne <file>, “<b>die Datei</b>”"),
         ("Open।The file।", "Öffne। Die Datei।"),
         ("OPEN THE FILE %s <b>SIZE</b>", "ÖFFNE DIE DATEI %s <b>GRÖSSE</b>"),
         ("Open NOT the file", "Öffne NICHT die Datei"),
@@ -129,6 +142,26 @@ def test_marks_and_the_proposer_survive_joining(direction):
     marks = {"copied": ["Oslo", "BERN"], "transliterated": [], "guessed": [], "dropped": []}
     assert result.as_json().items() >= {"marks": marks, "proposer": "words, memory"}.items()
     assert Pair("OPEN", "ÖFFNE") in result.alignment
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Open Oslo. - OPEN <b>BE</b>RN, Os\xadlo.",
+        " <p>Open &Oslo</p>",
+        "Ope\u0301n {n, plural, one {# Oslo} other {# BERN /usr/x}} Oslo",
+    ],
+)
+def test_links_are_offsets_into_the_text_as_it_was_given(direction, source):
+    result = translated(direction, source)
+    pieces = [
+        (source[slice(*link.source)], result.text[slice(*link.output)], link.mark) for link in result.links
+    ]
+    copied = [
+        [re.sub("</?b>|[&\xad]", "", side) for side in piece[:2]] for piece in pieces if piece[2] == "copied"
+    ]
+    assert len(copied) == len(re.findall("Os|BE|e\u0301", source))
+    assert all(unicodedata.normalize("NFC", word) == output for word, output in copied)
 
 
 PARTS = ["Open", "the", "FILE", "%s", "<b>", "</b>", "-5", "--size", "(", ")", '"', ".", "\\n", "♪", "- "]

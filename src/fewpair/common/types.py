@@ -1,6 +1,10 @@
 """The plain values that all layers pass around."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+Range = tuple[int, int]
+"""The offsets at which some characters of a text start and end."""
+Mark = Literal["copied", "transliterated", "guessed", "dropped"]
 
 
 class Pair(NamedTuple):
@@ -21,6 +25,15 @@ class Query(NamedTuple):
 
     text: str
     terms: tuple[Term, ...] = ()
+
+
+class Link(NamedTuple):
+    """A piece of a source became a piece of an output. A dropped or an added one has an empty other side."""
+
+    source: Range
+    output: Range
+    mark: Mark | None = None
+    """What a reader should know of how the source piece was handled."""
 
 
 DomainPair = tuple[int, int]

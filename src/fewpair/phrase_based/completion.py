@@ -68,7 +68,7 @@ def _translated(links: Floats) -> Ints:
 def _word_ending(proposer: PhraseProposer, weights: Mapping[str, float], sources: Sources, begun: str) -> str:
     """Of the best word that opens so: among this source's translations, or else in the whole language."""
     options, model = proposer.options(sources).weighted(weights), proposer.language_model
-    batch = Batch(sources, options, proposer.table, proposer.analyser.tokeniser, model.tokeniser)
+    batch = Batch(sources, options, proposer.table, model.tokeniser)
     listed = options.lattice.options
     ranked = np.argsort(-listed["estimate"] / np.maximum(listed["past"] - listed["first"], 1)).tolist()
     offered = (piece for option in ranked for piece in batch.step(option).pieces)

@@ -10,7 +10,6 @@ a known word is known too. With K for those weights, C for the links and n, m fo
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,15 +43,6 @@ MIN_MISSED_RARE, MIN_MISSED_COMMON, COMMON_USES = 0.6, 0.88, 20
 LONGEST, MAX_CELLS, BLOCK_WORDS = 300, 3_000_000, 4000
 
 
-class WordAlignment(NamedTuple):
-    alignment: list[Pair]
-    """Whole words as they are written, in the order of the target."""
-    dropped: list[str]
-    """Source words that usually have a counterpart, and here have none."""
-    added: list[str]
-    """The same of the target."""
-
-
 class Side(NamedTuple):
     """What the other side of a pair makes of each word of this one."""
 
@@ -84,6 +74,11 @@ class Comparison(NamedTuple):
     links: Floats
     """The probability of each link, [source words, target words]."""
 
+    def words_for(self, word: int) -> list[int]:
+        """The target words whose likeliest source is this word."""
+        is_linked = (self.links.argmax(axis=0) == word) & (self.links[word] > MIN_LINK)
+        return np.flatnonzero(is_linked).tolist()  # type: ignore[no-any-return]
+
 
 @dataclass(eq=False)
 class WordAligner:
@@ -110,13 +105,6 @@ class WordAligner:
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
         """log p(x | y) / p(x). It falls when part of the source is left unexplained."""
         return [float(each.source.evidence.sum()) for each in self.compare(pairs)]
-
-    def align(self, pairs: Sequence[Pair]) -> list[WordAlignment]:
-        """The words that belong together in each pair, and those that nothing explains."""
-        return [
-            WordAlignment(_linked_words(each), each.source.unexplained(), each.target.unexplained())
-            for each in self.compare(pairs)
-        ]
 
     def compare(self, pairs: Sequence[Pair]) -> Iterator[Comparison]:
         """The result for a pair does not depend on the others."""
@@ -263,16 +251,3 @@ def _side(
     explained = np.minimum((np.maximum(emitted, emitting) * recognised).sum(axis=1), 1)
     evidence = np.log(1 - expected + lift.sum(axis=1) / max(lift.shape[1], 1))
     return Side(words, expected, explained, evidence, lift.max(axis=1, initial=0), uses)
-
-
-def _linked_words(found: Comparison) -> list[Pair]:
-    """Each target word has one source word at most. Neighbours that have the same one stay together."""
-    if not found.links.size:
-        return []
-    best = np.where(found.links.max(axis=0) > MIN_LINK, found.links.argmax(axis=0), -1)
-    starts = np.flatnonzero(np.diff(best, prepend=-2)).tolist()
-    return [
-        Pair(found.source.words.stretch(best[start], best[start] + 1), found.target.words.stretch(start, end))
-        for start, end in pairwise([*starts, len(best)])
-        if best[start] >= 0
-    ]

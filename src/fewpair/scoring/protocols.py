@@ -1,10 +1,10 @@
 """Where parts of different kinds meet. Each part owns its tokeniser, so they meet on strings."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import Link, Pair, Query
 
 
 @dataclass(slots=True)
@@ -13,10 +13,8 @@ class Candidate:
 
     text: str
     scores: dict[str, float]
-    alignment: Sequence[Pair] = ()
-    """Pieces of the source and what each became, in the order of the output."""
-    marks: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The source words that were "copied", "transliterated", "guessed" or "dropped"."""
+    align: Callable[[], Sequence[Link]] = tuple
+    """Works out the links between the query's text and this one, in any units. Few are ever asked for."""
     proposer: str | None = None
     """Where several parts propose, the name of the one that offered this text first."""
     note: str = ""
@@ -65,6 +63,12 @@ class RunsOnDevice(Protocol):
 class HasVocabulary(Protocol):
     def can_write(self, text: str) -> bool:
         """False if the text has a word that this proposer could only copy."""
+
+
+@runtime_checkable
+class HasLexicon(Protocol):
+    lexicon: list[list[str]]
+    """The entries of the word list that it was trained on."""
 
 
 @runtime_checkable

@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import regex
 
-from fewpair.common.types import Pair, Query, Term
-from fewpair.text.protected import Span, find_spans, with_free_terms
+from fewpair.common.types import Pair, Range
+from fewpair.text.edits import Edit
+from fewpair.text.protected import find_spans
 
 MIN_SHARE_OF_A_FORM = 0.1
 _OTHER_APOSTROPHE = str.maketrans("'’", "’'")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
-_IN_CAPITALS = regex.compile(r"\p{Lu}(?<!\w.)\p{Lu}++\b")
+IN_CAPITALS = regex.compile(r"\p{Lu}(?<!\w.)\p{Lu}++\b")
 _FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>[\s♩-♬]*)*(\p{L})""")
 
 
@@ -59,29 +59,20 @@ class Truecaser:
             return False
         return any(not forms[0].isupper() for forms in known)
 
-    def recased(self, query: Query, spans: Sequence[Span]) -> Query:
-        """Each word of a shouted source in its usual case. Spans and terms stay as they are."""
-        kept = [Term(span.start, span.end, "") for span in spans]
-        text, terms, done = "", [], 0
-        for start, end, target in with_free_terms(query.terms, kept):
-            text += self._in_usual_case(query.text[done:start])
-            terms += [Term(len(text), len(text) + end - start, target)] if target else []
-            text, done = text + query.text[start:end], end
-        return Query(capitalised(text + self._in_usual_case(query.text[done:])), tuple(terms))
+    def recased(self, shouted: str) -> list[Edit]:
+        """The edits that put each word of a text in capitals in its usual case."""
+        edits = [
+            Edit(*word.span(), self.usual(self._lowered(word[0]), True)) for word in _WORD.finditer(shouted)
+        ]
+        if _FIRST_LETTER.match(shouted):
+            edits[0] = edits[0]._replace(text=capitalised(edits[0].text))
+        return edits
 
-    def with_emphasis(self, source: str, output: str, alignment: Iterable[Pair]) -> str:
-        """What an ordinary word in capitals became, as in "do NOT run", is in capitals too."""
-        stressed = {word for word in _IN_CAPITALS.findall(source) if not self.usual(word, False).isupper()}
-        done = 0
-        for ours, theirs in alignment if stressed else ():
-            if (start := output.lower().find(theirs.lower(), done)) >= 0:
-                done = start + len(theirs)
-                if ours and stressed.issuperset(ours.split()) and not find_spans(theirs):
-                    output = output[:start] + output[start:done].upper() + output[done:]
-        return output
-
-    def _in_usual_case(self, text: str) -> str:
-        return str(_WORD.sub(lambda word: self.usual(self._lowered(word[0]), is_first=True), text))
+    def stressed(self, text: str) -> list[Range]:
+        """Where an ordinary word is in capitals, as in "do NOT run"."""
+        return [
+            word.span() for word in IN_CAPITALS.finditer(text) if not self.usual(word[0], False).isupper()
+        ]
 
     def _lowered(self, word: str) -> str:
         """Capitals hide the difference of ß and ss, and of Turkish ı and i."""
@@ -107,63 +98,25 @@ class Capitals:
 
     @classmethod
     def learn(cls, pairs: Iterable[Pair]) -> "Capitals":
-        seen = Counter((_opening(source), _opening(target)) for source, target in pairs)
+        seen = Counter((opening(source), opening(target)) for source, target in pairs)
         # Without evidence, the output follows the source.
         seen["upper", "upper"] += 1
-        return cls({how: seen[how, "upper"] > seen[how, "lower"] for how in ("upper", "lower", "none")})
+        after = {how: seen[how, "upper"] > seen[how, "lower"] for how in ("upper", "lower", "none")}
+        # Where sources have capitals, one without continues a sentence, though each verse's target has one.
+        after["lower"] &= seen["lower", "upper"] > seen["upper", "upper"] - 1
+        return cls(after)
 
     @classmethod
     def learn_unpaired(cls, sources: Sequence[str], targets: Sequence[str]) -> "Capitals":
         """Outputs open as most targets do, unless their source is in lower case against its own habit."""
         source_does, target_does = (
-            sum(_opening(line) == "upper" for line in lines[:1000]) > len(lines[:1000]) / 2
+            sum(opening(line) == "upper" for line in lines[:1000]) > len(lines[:1000]) / 2
             for lines in (sources, targets)
         )
         return cls({"upper": target_does, "lower": target_does and not source_does, "none": target_does})
 
     def wanted(self, source: str) -> bool:
-        return self.after[_opening(source)]
-
-
-@dataclass(eq=False)
-class EchoedCapitals:
-    """Words that the targets have in capitals only because their sources do, as in "FILE" and "DATEI"."""
-
-    causes: dict[str, tuple[str, ...]]
-    """For each such word, the source words in capitals that it comes with."""
-    usual: dict[str, str]
-
-    @classmethod
-    def learn(cls, pairs: Sequence[Pair]) -> "EchoedCapitals":
-        capitals = [[set(_IN_CAPITALS.findall(side)) for side in pair] for pair in pairs]
-        counts = Counter(word for _, theirs in capitals for word in theirs)
-        together = Counter(both for ours, theirs in capitals for both in product(ours, theirs))
-        causes: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
-        for (ours, theirs), count in together.items():
-            if 2 * count >= counts[theirs]:
-                causes[theirs] += (ours,)
-        words = Counter(word for _, target in pairs for word in _WORD.findall(target)[1:])
-        usual = {word.upper(): word for word, _ in reversed(words.most_common()) if not word.isupper()}
-        return cls({word: each for word, each in causes.items() if word in usual}, usual)
-
-    @staticmethod
-    def may_be_in(output: str) -> bool:
-        """A quick test, so that most texts need not wait for `learn`."""
-        return not output[1:].islower() and bool(_IN_CAPITALS.search(output))
-
-    def removed(self, source: str, output: str) -> str:
-        """Where the source has the word in its usual case, so does the output."""
-        words, spans = _WORD.findall(source), find_spans(output)
-
-        def recased(word: regex.Match) -> str:
-            forms = [each for each in words if each.upper().startswith(self.causes.get(word[0], ()))]
-            is_protected = any(span.start <= word.start() < span.end for span in spans)
-            if not forms or any(map(_IN_CAPITALS.match, forms)) or word[0] in words or is_protected:
-                return str(word[0])
-            usual = self.usual[word[0]]
-            return capitalised(usual) if word.start() == 0 and source[0].isupper() else usual
-
-        return str(_IN_CAPITALS.sub(recased, output))
+        return self.after[opening(source)]
 
 
 def capitalised(text: str) -> str:
@@ -178,7 +131,8 @@ def capitalised(text: str) -> str:
     return text[:at] + text[at].title() + text[at + 1 :]
 
 
-def _opening(text: str) -> str:
+def opening(text: str) -> str:
+    """The case of a text's first letter: "upper", "lower" or "none"."""
     match = _FIRST_LETTER.match(text)
     letter = match.group(1) if match else ""
     return "upper" if letter.istitle() else "lower" if letter.islower() else "none"

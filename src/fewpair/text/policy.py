@@ -4,15 +4,15 @@ numbers and reads a paragraph whole, and a cipher replaces numbers."""
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import regex
 
-from fewpair.common.types import Pair, Term
-from fewpair.text.protected import KINDS, find_spans
-from fewpair.text.sentences import split_long, split_sentences
+from fewpair.common.types import Pair, Range, Term
+from fewpair.text.protected import KINDS, Span, find_spans
+from fewpair.text.segmenting.sentences import split_long, split_sentences
 
 SAMPLE = 5000
 MIN_SHARE_COPIED = 0.6
@@ -21,7 +21,7 @@ MAX_NUMBERS_A_PAIR = 0.8
 PRIOR_COUNT = 10  # Imagined spans of each kind, which decide where the pairs say little.
 MAX_SENTENCE_WORDS, MIN_PARAGRAPH_WORDS = 60, 200
 LETTERS_A_WORD = 20  # A bound, for text that has no spaces to cut at.
-# These part the summary benchmark (sentence compression) from the translation and spelling benchmarks.
+# These separate the summary benchmark (sentence compression) from the translation and spelling benchmarks.
 MAX_SUMMARY_LENGTH, MIN_SUMMARY_OVERLAP = 0.7, 0.25
 _AFTER_LINE_BREAK = re.compile(r"(?<=\n)")
 
@@ -66,25 +66,28 @@ class Policy:
         return self.split_sentences or {"tag", "placeholder", "number"} <= set(self.copy)
 
     def split(self, text: str) -> list[str]:
-        """Pieces that concatenate to `text`. No cut falls inside a protected span."""
-        pieces = [
-            piece
-            for line in _AFTER_LINE_BREAK.split(text)
+        """Sentences that concatenate to `text`."""
+        return [text[start:end] for start, end in self.cut(text, find_spans(text, self.copy))]
+
+    def cut(self, text: str, spans: Sequence[Span], cell_ends: Sequence[int] = ()) -> list[Range]:
+        """The offsets of the sentences, and of the pieces of long ones. No cut falls inside a span."""
+        most = LETTERS_A_WORD * self.longest
+        lengths = [
+            len(piece)
+            for start, end in pairwise([0, *cell_ends, len(text)])
+            for line in _AFTER_LINE_BREAK.split(text[start:end])
             for sentence in (split_sentences(line) if self.split_sentences else [line])
             for clause in split_long(sentence, self.longest)
-            for piece in _cut(clause, LETTERS_A_WORD * self.longest)
+            for piece in _cut(clause, most)
         ]
-        if len(pieces) < 2:
-            return [text]
-        spans = find_spans(text, self.copy)
         starts, cuts = [span.start for span in spans], [0]
-        for cut in accumulate(map(len, pieces)):
+        for cut in accumulate(lengths):
             span = spans[index - 1] if (index := bisect_left(starts, cut)) else None
             if span is None or span.end <= cut:
                 cuts.append(cut)
-            elif span.end - cuts[-1] > LETTERS_A_WORD * self.longest:  # Or a row of tags would never be cut.
+            elif span.end - cuts[-1] > most:  # Or a row of tags would never be cut.
                 cuts.append(span.end)
-        return [text[start:end] for start, end in pairwise(cuts) if start < end]
+        return [(start, end) for start, end in pairwise(cuts) if start < end]
 
 
 @dataclass(frozen=True)
@@ -108,8 +111,7 @@ class SpelledNumbers:
         )
         return cls(frozenset(number for number, count in whole.items() if count > max(1, parts[number])))
 
-    def unknown(self, text: str, kinds: Collection[str]) -> list[Term]:
-        spans = find_spans(text, [*kinds, "number"])
+    def unknown(self, spans: Iterable[Span]) -> list[Term]:
         numbers = (span for span in spans if span.kind == "number" and span.text not in self.known)
         return [Term(span.start, span.end, span.text) for span in numbers]
 

@@ -1,13 +1,11 @@
 """Spans that are carried over, not translated: placeholders, code, tags, addresses, numbers and emoji."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
-from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
-from fewpair.common.types import Term
 from fewpair.text.scripts import CASED, CJK, DIRECTION_MARKS
 
 # So that no line takes quadratic time, each repeat is bounded, or stops at the next place where it can start.
@@ -77,12 +75,13 @@ _NUMBER = (
     rf"|[vV]?\d++(?:{_JOINT}\d++)++(?:{_VERSION_TAIL})*+|\d++(?![{CASED}]))\p{{No}}*+"
 )
 
+STAND_IN = regex.compile(r"\{#\d+\}")
 # Earlier kinds win.
 PATTERNS = {
     "tag": rf"{TAG}|{_SUBTITLE_CODE}|{_ESCAPE}|[{DIRECTION_MARKS}]++",
     "url": rf"{_URL}|{_EMAIL}",
     "placeholder": (
-        rf"{_NAMED_PERCENT}|{_TIME_FORMAT}|(?:{TEMPLATE}|{_FIELD}|{_PRINTF}){_SUFFIX}"
+        rf"{STAND_IN.pattern}|{_NAMED_PERCENT}|{_TIME_FORMAT}|(?:{TEMPLATE}|{_FIELD}|{_PRINTF}){_SUFFIX}"
         rf"|{_VARIABLE}|{_ENTITY}"
     ),
     "emoji": rf"\p{{Regional_Indicator}}{{2}}|[#*0-9]\ufe0f?\u20e3|{_PICTURE}(?:\u200d{_PICTURE})*",
@@ -127,16 +126,20 @@ class Span(NamedTuple):
         return other.text[2:-1] == opening[1] or bool((opening[1] + other.text[2:-1]).isdigit())
 
 
+def stand_in(number: int) -> str:
+    """The placeholder that a model sees for what is hidden from it, such as a plural or a glossary's term."""
+    return f"{{#{number}}}"
+
+
 def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[Span]:
-    if not kinds or is_plain(text) or not _HINT.search(text):
+    """The protected spans of these kinds, in order. A stand-in is protected whatever the kinds."""
+    if is_plain(text) or not _HINT.search(text):
         return []
-    matches = _any_span(with_code="code" in kinds).finditer(text)
-    spans = [
-        Span(match.start(), match.end(), match.lastgroup, match[0]) for match in matches if match.lastgroup
+    return [
+        Span(match.start(), match.end(), match.lastgroup, match[0])
+        for match in _any_span(with_code="code" in kinds).finditer(text)
+        if match.lastgroup and (match.lastgroup in kinds or STAND_IN.fullmatch(match[0]))
     ]
-    if len(spans) >= 3 and "tag" in kinds and "placeholder" in kinds:
-        spans = _with_enclosed_values(spans)
-    return [span for span in spans if span.kind in kinds]
 
 
 def is_plain(text: str) -> bool:
@@ -144,22 +147,15 @@ def is_plain(text: str) -> bool:
     return text.rstrip(".!?").replace(" ", "").replace(",", "").isalpha()
 
 
-def with_free_terms(terms: Sequence[Term], more: Iterable[Term]) -> list[Term]:
-    """The terms, and those of `more` that overlap none of them, in order."""
-    free = (new for new in more if not any(new.start < old.end and old.start < new.end for old in terms))
-    return sorted([*terms, *free])
-
-
-def between(text: str, spans: Sequence[Span]) -> list[str]:
-    """The text before, between and after the spans."""
-    starts, ends = [0, *(span.end for span in spans)], [*(span.start for span in spans), len(text)]
-    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
-
-
-def hidden(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
+def hidden(text: str, spans: Sequence[tuple[int, int, *tuple[Any, ...]]], filler: str = "\0") -> str:
     """The text at its own length, with `filler` for each character of a span."""
-    fillings = [*(filler * len(span.text) for span in spans), ""]
-    return "".join(chain.from_iterable(zip(between(text, spans), fillings, strict=True)))
+    if not spans:
+        return text
+    parts, done = [], 0
+    for start, end, *_ in spans:
+        parts += [text[done:start], filler * (end - start)]
+        done = end
+    return "".join(parts) + text[done:]
 
 
 @cache
@@ -169,14 +165,14 @@ def _any_span(with_code: bool) -> "regex.Pattern[str]":
     return regex.compile("|".join([_PROSE, *(f"(?P<{kind}>{PATTERNS[kind]})" for kind in kinds)]))
 
 
-def _with_enclosed_values(spans: Sequence[Span]) -> list[Span]:
+def with_enclosed_values(spans: Sequence[Span]) -> list[Span]:
     """Tags around nothing but a value, as in "<b>42</b>", are one placeholder, so the three stay together."""
     merged: list[Span] = []
     for span in spans:
         merged.append(span)
         if len(merged) >= 3 and merged[-3].is_closed_by(span):
             opening, value, _ = merged[-3:]
-            is_value = value.kind != "tag" and not value.text.startswith("<")
+            is_value = value.kind != "tag" and not value.text.startswith(("<", "{#"))
             if is_value and opening.end == value.start and value.end == span.start:
                 text = opening.text + value.text + span.text
                 merged[-3:] = [Span(opening.start, span.end, "placeholder", text)]

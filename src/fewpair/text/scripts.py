@@ -19,12 +19,18 @@ SENTENCE_MARKS = r"\p{Sentence_Terminal}།༎។៕"
 
 INVISIBLES = "\xad\u0640\u200b\u2060\ufeff"
 """The soft hyphen, tatweel, the zero-width space and the word joiners. They only say how to set a word."""
-_INVISIBLE = regex.compile(
+_IN_A_WORD = regex.compile(
     rf"(?<=[\p{{L}}\p{{M}}])[\xad\u0640\u2060\ufeff]++(?=[\p{{L}}\p{{M}}])"
-    rf"|(?<=[{CASED}])\u200b(?=[{CASED}])"  # In Thai or Khmer it parts words.
+    rf"|(?<=[{CASED}])\u200b(?=[{CASED}])"  # In Thai or Khmer it separates words.
 )
+INVISIBLE = regex.compile(rf"{_IN_A_WORD.pattern}|[\xad\u2060\ufeff]++")
+
+
+def has_invisibles(text: str) -> bool:
+    """A quick test, before a search for `INVISIBLE`."""
+    return not text.isprintable() or "\u0640" in text
 
 
 def without_invisibles(text: str) -> str:
     """A word is the same word with a soft hyphen, a word joiner or tatweel in it."""
-    return _INVISIBLE.sub("", text) if any(mark in text for mark in INVISIBLES) else text
+    return _IN_A_WORD.sub("", text) if has_invisibles(text) else text

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import regex
 
 from fewpair.text.casing import Truecaser
-from fewpair.text.protected import TAG, TEMPLATE, find_spans, hidden
+from fewpair.text.protected import TAG, TEMPLATE, Span, find_spans, hidden, with_enclosed_values
 from fewpair.text.scripts import CASED, INVISIBLES, without_invisibles
 from fewpair.text.subwords import WordPieces
 
@@ -25,8 +25,6 @@ SPACE = "\x1e"
 """In unspaced text, the token for a space."""
 MASK = "\x1d"
 """Encloses the kind of a protected span, as the token that stands for all such spans."""
-TERM = "\ufffc"
-"""Takes the place of a glossary term in a source, so that the term is one token."""
 
 # A glue mark goes on the lesser of two neighbours, so that a word is one token wherever it stands.
 _PUNCTUATION, _PROTECTED, _CLITIC, _WORD = range(4)
@@ -37,6 +35,7 @@ _CHUNK = regex.compile(rf"(?:{TAG}|{TEMPLATE}|[^\s\x1c-\x1f]|[\xa0\u202f])+")
 _CHARACTER = regex.compile(r".[\p{M}\u200c\u200d]*", regex.DOTALL)
 _CASED_RUN = regex.compile(rf"([{CASED}][{CASED}\p{{M}}\d'’-]*)")
 _APOSTROPHE = regex.compile(r"['’]")
+_ENCLITIC, _PROCLITIC = regex.compile(r"['’]\p{Ll}{1,2}\b"), regex.compile(r"\b\p{L}{1,2}['’]$")
 
 
 class Token(NamedTuple):
@@ -86,7 +85,7 @@ class Tokeniser:
         return (" " if self.spaced else "").join(forms)
 
     def words(self, chunk: str) -> list[str]:
-        return [text for text, rank in self._split(chunk) if rank >= _CLITIC]
+        return [text for text, rank in self._split(chunk, _masked(chunk, self.masked)) if rank >= _CLITIC]
 
     @cached_property
     def _cached_cut(self) -> Callable[[str, bool], list[Token]]:
@@ -109,16 +108,21 @@ class Tokeniser:
         word = rf"{letters}(?:[{hyphens}]{letters})*(?:['’]{letters}(?:[{hyphens}'’]{letters})*['’]?)?"
         return regex.compile(rf"({word})|(\.{{2,}}|-{{2,}}|.\p{{M}}*)", regex.DOTALL)
 
-    def _split(self, chunk: str) -> list[tuple[str, int]]:
-        if chunk.isalpha() or (self.presplit and not find_spans(chunk, self.masked)):
+    def _split(self, chunk: str, spans: list[Span]) -> list[tuple[str, int]]:
+        if chunk.isalpha() or (self.presplit and not spans):
             return [(chunk, _WORD)]
         pieces: list[tuple[str, int]] = []
         done = 0
-        for span in [*find_spans(chunk, self.masked), None]:
-            for word, other in self._piece.findall(chunk[done : span and span.start]):
-                pieces += (
-                    self._split_clitics(word) if word else [(other, _WORD if other == TERM else _PUNCTUATION)]
-                )
+        for span in [*spans, None]:
+            text = chunk[done : span and span.start]
+            # A span takes clitics as a word does: "{name}'s", "l'%s".
+            enclitic = _ENCLITIC.match(text) if done else None
+            proclitic = _PROCLITIC.search(text, enclitic.end() if enclitic else 0) if span else None
+            pieces += [(enclitic[0], _CLITIC)] if enclitic else []
+            rest = text[enclitic and enclitic.end() : proclitic and proclitic.start()]
+            for word, other in self._piece.findall(rest):
+                pieces += self._split_clitics(word) if word else [(other, _PUNCTUATION)]
+            pieces += [(proclitic[0], _CLITIC)] if proclitic else []
             if span:
                 pieces.append((span.text, _PROTECTED))
                 done = span.end
@@ -142,9 +146,10 @@ class Tokeniser:
         if self.unit == "word" and chunk.isalpha():  # By far the commonest case.
             return [Token(self.truecaser.usual(chunk, is_first) if self.truecaser else chunk, chunk)]
         # Code stands where placeholders do, and the pairs show far more of those.
-        kinds = (span.kind.replace("code", "placeholder") for span in find_spans(chunk, self.masked))
+        spans = _masked(chunk, self.masked)
+        kinds = (span.kind.replace("code", "placeholder") for span in spans)
         parts: list[tuple[str, str, int]] = []
-        for text, rank in self._split(chunk):
+        for text, rank in self._split(chunk, spans):
             if rank == _PROTECTED:
                 parts.append((f"{MASK}{next(kinds)}{MASK}", text, rank))
                 continue
@@ -157,7 +162,7 @@ class Tokeniser:
         forms = [form for form, _, _ in parts]
         if self.spaced:
             for right, ((_, _, left_rank), (_, _, right_rank)) in enumerate(pairwise(parts), 1):
-                if left_rank < right_rank:
+                if (left_rank < right_rank) != ({left_rank, right_rank} == {_PROTECTED, _CLITIC}):
                     forms[right - 1] += GLUE
                 else:
                     forms[right] = GLUE + forms[right]
@@ -181,6 +186,11 @@ def chunks(text: str, masked: Collection[str] = ()) -> list[str]:
     text = without_invisibles(text)
     found = _CHUNK.finditer(hidden(text, find_spans(text, masked)))
     return [text[chunk.start() : chunk.end()] for chunk in found]
+
+
+def _masked(chunk: str, kinds: Collection[str]) -> list[Span]:
+    spans = find_spans(chunk, kinds)
+    return with_enclosed_values(spans) if "placeholder" in kinds else spans
 
 
 def clitic_and_host(word: str) -> tuple[str, str] | None:

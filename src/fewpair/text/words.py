@@ -12,9 +12,11 @@ from fewpair.text.tokeniser import GLUE
 # Where no spaces mark the words, each letter with its vowel signs counts as one, as in sacreBLEU's "zh".
 SYLLABLE = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
 RUN = rf"(?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{M}}\u200c\u200d])+"
+WORD = rf"{RUN}(?:['’]{RUN})*"
+COMPOUND = rf"{RUN}(?:['’_-]{RUN})*"
 _GROUPED = r"\d{1,3}(?:[.,'’ \xa0\u202f]\d{3})+(?![\d\p{Latin}])(?:[.,]\d+)?"
 _NUMBER = rf"{_GROUPED}|\d+(?:[.,:]\d{{1,3}}(?!\d))*(?:\.\d+)?"
-_WORD = regex.compile(rf"(?V1){_NUMBER}|{SYLLABLE}|{RUN}(?:['’]{RUN})*")
+_WORD = regex.compile(rf"(?V1){_NUMBER}|{SYLLABLE}|{WORD}")
 _GROUP_MARK = regex.compile(r"\D(?=\d{3}(?!\d))")
 
 

@@ -1,49 +1,37 @@
 """One direction of a translator: what stands between users' text and a system that scores sentences."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import islice
-from typing import NamedTuple
 
 from numpy.random import Generator
 
-from fewpair.common.types import Pair, Query
-from fewpair.scoring.protocols import Candidate, HasVocabulary
+from fewpair.common.types import Link, Pair, Query
+from fewpair.scoring.overlap import plain_words
+from fewpair.scoring.protocols import Candidate, HasLexicon, HasVocabulary, parts_of
 from fewpair.scoring.sampling import draw
 from fewpair.scoring.system import System
-from fewpair.text.accelerators import Accelerator, without_accelerator
-from fewpair.text.casing import EchoedCapitals, Truecaser
+from fewpair.text.casing import Truecaser
+from fewpair.text.edits import Edited
 from fewpair.text.glossary import Glossary
-from fewpair.text.layout import Piece, pieces_of
 from fewpair.text.memory import Memory
-from fewpair.text.message import STAND_IN, Message
-from fewpair.text.places import Places
-from fewpair.text.policy import Policy, SpelledNumbers, rewrites_code
-from fewpair.text.protected import find_spans, hidden, with_free_terms
-from fewpair.text.punctuation import Punctuation
-from fewpair.text.repair import in_capitals, missing_terms, repaired
-from fewpair.text.scripts import without_invisibles
-from fewpair.translation.confidence import Confidence
-from fewpair.translation.result import Translation, joined, respelled
+from fewpair.text.policy import Policy
+from fewpair.text.protected import hidden
+from fewpair.text.restoring.assembly import assembled
+from fewpair.text.restoring.capitals import restore_capitals
+from fewpair.text.restoring.conventions import Conventions
+from fewpair.text.restoring.draft import Draft, missing_terms
+from fewpair.text.restoring.links import in_whole_words
+from fewpair.text.restoring.passes import restored, with_markup
+from fewpair.text.sentence import Passage, Reader, Sentence, normalised
+from fewpair.translation.confidence import Confidence, Trust
+from fewpair.translation.result import Details, Joined, Translation
 
 TYPICAL_LINES, TYPICAL_PAIRS = 100, 2000
 
-
-class Passage(NamedTuple):
-    """A whole text, or a branch of a plural in it."""
-
-    message: Message
-    pieces: list[Piece]
-    accelerator: Accelerator | None
-
-
-class Sentence(NamedTuple):
-    written: str
-    query: Query
-    """What the system is asked. A text in capitals is in its usual case here."""
-    is_shouted: bool
+Search = Callable[[Sequence[Query], int], list[list[Candidate]]]
+Offer = tuple[Candidate, Draft]
 
 
 @dataclass(eq=False)
@@ -59,220 +47,216 @@ class Direction:
     def translate(
         self, texts: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None = None
     ) -> list[Translation]:
-        """With `random`, outputs are drawn."""
+        """With `random`, outputs are drawn, and a sentence that comes twice gets two draws."""
         if glossary:
             glossary.warn_of_word_list([*islice(self.memory, TYPICAL_LINES), *texts[:TYPICAL_LINES]])
-        split = [self._passages(unicodedata.normalize("NFC", text)) for text in texts]
-        sources = [
-            piece.text for passages in split for each in passages for piece in each.pieces if piece.text
+        stored = cache(self._stored.find)
+        sources = list(map(normalised, texts))
+        analysed = [
+            self._reader.read(each.text, glossary, is_whole=stored(each.text.strip()) is not None)
+            for each in sources
         ]
-        if random:  # A sentence that comes twice gets two draws.
-            ranked = iter(self._translate_sentences(sources, nbest, glossary, random))
+        sentences = [each for passages in analysed for passage in passages for each in passage.sentences]
+        if random:
+            offers = self._offers(sentences, nbest, partial(draw, self.system, random))
         else:
-            distinct = list(dict.fromkeys(sources))
-            found = dict(
-                zip(distinct, self._translate_sentences(distinct, nbest, glossary, None), strict=True)
-            )
-            ranked = map(found.__getitem__, sources)
-        return [self._whole(passages, ranked, nbest) for passages in split]
+            offers = self._best_offers(sentences, nbest, stored)
+        batch = _Batch(self, [offer for pool in offers for offer in pool])
+        ranked = batch.translations(map(len, offers))
+        return [self._whole(*each, ranked, nbest) for each in zip(texts, sources, analysed, strict=True)]
 
-    def _passages(self, text: str) -> list[Passage]:
-        if not text.strip():
+    def _best_offers(
+        self, sentences: Sequence[Sentence], nbest: int, stored: Callable[[str], str | None]
+    ) -> list[list[Offer]]:
+        """A wider search may find a better first, but asking for alternatives must not change it."""
+        remembered = [self._remembered(sentence, stored) for sentence in sentences]
+        new = [sentence for sentence, known in zip(sentences, remembered, strict=True) if not known]
+        found = iter(self._offers(new, 1, self._search))
+        offers = [known or next(found) for known in remembered]
+        if nbest > 1:
+            for pool, more in zip(offers, self._offers(sentences, nbest, self._search), strict=True):
+                first, total = pool[0][0], self.system.total
+                pool += [
+                    (candidate, draft)
+                    for candidate, draft in more
+                    if candidate.text != first.text
+                    and ("memory" in first.scores or total(candidate) <= total(first))
+                ]
+        return offers
+
+    def _search(self, queries: Sequence[Query], count: int) -> list[list[Candidate]]:
+        distinct = list(dict.fromkeys(queries))
+        found = dict(zip(distinct, self.system.search(distinct, count), strict=True))
+        return [found[query] for query in queries]
+
+    def _offers(self, sentences: Sequence[Sentence], count: int, search: Search) -> list[list[Offer]]:
+        """Terms and markup break up phrases, so a model is shown them only where it fails without."""
+        offers: list[list[Offer]] = [[] for _ in sentences]
+        waiting = {at: self._attempts(sentence) for at, sentence in enumerate(sentences)}
+        while waiting:
+            asked = {at: attempts.pop(0) for at, attempts in waiting.items()}
+            pools = search([query for query, _ in asked.values()], count)
+            for (at, (query, shown)), pool in zip(asked.items(), pools, strict=True):
+                sentence, pool = sentences[at], pool[:count]
+                if sentence.terms != query.terms == () and any(
+                    missing_terms(sentence.query, each.text) for each in pool
+                ):
+                    continue
+                offers[at] = [
+                    (c, restored(sentence, c.text, c.align, self._conventions, shown)) for c in pool
+                ]
+                if not (offers[at][0][1].is_misplaced and waiting[at]):
+                    del waiting[at]
+        return offers
+
+    def _attempts(self, sentence: Sentence) -> list[tuple[Query, Edited | None]]:
+        """The queries to try in turn. A phrase table knows which words it can write, and links them well."""
+        if not (sentence.terms or sentence.markup):
+            return [(Query(sentence.text), None)]
+        last = [with_markup(sentence)] if sentence.markup else []
+        if last and not self._phrase_tables:
+            return list(last)
+        may_come = all(
+            term.target.lower() in sentence.text.lower()
+            or not self._phrase_tables
+            or any(table.can_write(term.target) for table in self._phrase_tables)
+            for term in sentence.terms
+        )
+        queries = [Query(sentence.text), sentence.query] if may_come and sentence.terms else [sentence.query]
+        return [*((query, None) for query in queries), *last]
+
+    def _remembered(self, sentence: Sentence, stored: Callable[[str], str | None]) -> list[Offer]:
+        """A stored translation is taken as it is, unless it lacks a term."""
+        target = stored(sentence.written)
+        usual = target is None and sentence.is_shouted and not sentence.markup and stored(sentence.text)
+        if not (found := target or usual) or missing_terms(sentence.query, found):
             return []
-        if self._stored.find(text.strip()) is not None:
-            return [Passage(Message(text), [Piece.of(text)], None)]
-        text = without_invisibles(text)
-        message = Message.of(text, self.source_spaced) if self.policy.is_prose else Message(text)
-        return list(map(self._passage, message.parts()))
-
-    def _passage(self, message: Message) -> Passage:
-        if "code" not in self.policy.copy and find_spans(message.text, ["code"]) and self._hides_code:
-            message.hide_code()
-        text, accelerator = message.text, None
-        if "placeholder" in self.policy.copy:
-            text, accelerator = without_accelerator(text, self._truecaser.forms)
-        *pieces, last = pieces_of(text, self.policy)
-        return Passage(message, [*map(self._with_target_gap, pieces), last], accelerator)
-
-    def _with_target_gap(self, piece: Piece) -> Piece:
-        if piece.after in ("", " ") and piece.text:
-            if self.source_spaced != self.target_spaced:
-                return piece._replace(after=" " if self.target_spaced else "")
-            if self.target_spaced and piece.ends_sentence:
-                return piece._replace(after=" ")
-        return piece
-
-    def _sentence(self, text: str, glossary: Glossary | None) -> Sentence:
-        spans = find_spans(text, self.policy.copy)
-        terms = glossary.find(text, spans) if glossary else []
-        if self._spelled_numbers:
-            terms = with_free_terms(terms, self._spelled_numbers.unknown(text, self.policy.copy))
-        query = Query(text, tuple(terms))
-        if self.policy.is_prose and self._truecaser.is_shouted(hidden(text, spans) if spans else text):
-            return Sentence(text, self._truecaser.recased(query, spans), is_shouted=True)
-        return Sentence(text, query, is_shouted=False)
-
-    def _translate_sentences(
-        self, sources: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None
-    ) -> list[list[Translation]]:
-        if not sources:
-            return []
-        sentences = [self._sentence(text, glossary) for text in sources]
-        queries = [each.query for each in sentences]
-        search = partial(draw, self.system, random) if random else self.system.search
-        # Terms are forced only where they do not come by themselves, since forcing breaks up phrases.
-        first = [query if self._has_new_term(query) else Query(query.text) for query in queries]
-        pools = search(first, nbest)
-        forced = [
-            index
-            for index, (query, pool) in enumerate(zip(queries, pools, strict=True))
-            if query != first[index] and any(missing_terms(query, each.text) for each in pool[:nbest])
-        ]
-        for index, pool in zip(forced, search([queries[i] for i in forced], nbest), strict=True):
-            pools[index] = pool
-        pools = [pool[:nbest] for pool in pools]
-        trust = self.confidence.judge(
-            [query.text for query, pool in zip(queries, pools, strict=True) for _ in pool],
-            [each for pool in pools for each in pool],
-        )
-        judged = zip(trust.confidence.tolist(), trust.familiarity.tolist(), strict=True)
-        ranked = [
-            [self._finished(sentence, each, *next(judged)) for each in pool]
-            for sentence, pool in zip(sentences, pools, strict=True)
-        ]
-        return ranked if random else list(map(partial(self._remembered_first, glossary), sentences, ranked))
-
-    def _has_new_term(self, query: Query) -> bool:
-        """Whether a term cannot come by itself, neither written nor copied, so that trying is in vain."""
-        return any(
-            term.target.lower() not in query.text.lower() and not self._can_write(term.target)
-            for term in query.terms
-        )
-
-    def _finished(
-        self, sentence: Sentence, candidate: Candidate, confidence: float, familiarity: float
-    ) -> Translation:
-        query, kinds = sentence.query, self.policy.copy
-        if "placeholder" not in kinds and STAND_IN.search(query.text):
-            kinds = [*kinds, "placeholder"]
-        text = repaired(query, candidate.text or query.text, kinds, candidate.alignment)
-        if self.policy.is_prose:
-            mended = self._punctuation.mended(Places(query.text, candidate.alignment), text)
-            mended = self._truecaser.with_emphasis(query.text, mended, candidate.alignment)
-            if EchoedCapitals.may_be_in(mended):
-                mended = self._echoed_capitals.removed(query.text, mended)
-            if mended != text and repaired(query, mended, kinds) == mended:
-                text = mended
-        if sentence.is_shouted:
-            text = in_capitals(text, query, kinds, self._has_dotless_i)
-        translation = Translation(
-            text,
-            candidate.scores | {"total": self.system.total(candidate), "familiarity": familiarity},
-            confidence,
-            familiarity < self.confidence.least_familiarity,
-            candidate.alignment,
-            marks=candidate.marks,
-            proposer=candidate.proposer,
-            note=candidate.note or None,
-        )
-        if sentence.is_shouted:
-            return respelled(translation, partial(_as_in, sentence.written), partial(_as_in, text))
-        return translation
-
-    def _remembered_first(
-        self, glossary: Glossary | None, sentence: Sentence, ranked: list[Translation]
-    ) -> list[Translation]:
-        source, query = sentence.written, sentence.query
-        target = self._stored.find(source)
-        if target is None and sentence.is_shouted and (usual := self._stored.find(query.text)):
-            target = in_capitals(usual, query, self.policy.copy, self._has_dotless_i)
-        if target is None:
-            return ranked
-        terms = glossary.find(source, find_spans(source, self.policy.copy)) if glossary else []
-        if missing_terms(Query(source, tuple(terms)), target):
-            return ranked
-        scores = {"memory": 1.0, "familiarity": ranked[0].scores["familiarity"]}
-        return [Translation(target, scores, alignment=(Pair(source, target),), proposer="memory"), *ranked]
+        links = (Link((0, len(sentence.text)), (0, len(found))),)
+        draft = Draft(sentence, Edited(found), lambda: links, self.policy.copy)
+        if usual:
+            restore_capitals(draft, self._conventions)
+        return [(Candidate(found, {"memory": 1.0}, proposer="memory"), draft)]
 
     def _whole(
-        self, passages: Sequence[Passage], sentences: Iterator[list[Translation]], nbest: int
+        self,
+        written: str,
+        source: Edited,
+        passages: Sequence[Passage],
+        ranked: Iterator[list["_OfSentence"]],
+        nbest: int,
     ) -> Translation:
         """The n-th alternative of a text takes the n-th of each sentence that has so many."""
-        if not passages:
+        sentences = [each for passage in passages for each in passage.sentences]
+        pools = list(islice(ranked, len(sentences)))
+        if not written.strip():
             return Translation("")
-        ranked = [
-            [next(sentences) if piece.text else [Translation("")] for piece in passage.pieces]
-            for passage in passages
-        ]
-        message = passages[0].message
-        distinct: dict[str, Translation] = {}
-        for rank in range(max(len(each) for lists in ranked for each in lists)):
-            parts = [
-                self._joined(passage, [each[min(rank, len(each) - 1)] for each in lists])
-                for passage, lists in zip(passages, ranked, strict=True)
-            ]
-            whole = parts[0]
-            if message.kept or message.choices:
-                words = [Piece("", "".join(piece.text for piece in each.pieces), "") for each in passages]
-                whole = replace(joined(words, parts), text=message.filled(part.text for part in parts))
+        distinct: dict[str, Details] = {}
+        is_bare = len(sentences) == 1 and sentences[0].written == written
+        for rank in range(max(map(len, pools), default=1)):
+            parts = [pool[min(rank, len(pool) - 1)] for pool in pools]
+            whole: Details = parts[0] if is_bare else self._joined(written, source, passages, parts)
             distinct.setdefault(whole.text, whole)
         best, *others = islice(distinct.values(), nbest)
-        return replace(best, alternatives=tuple(others)) if others else best
+        best.alternatives = tuple(each.translation() for each in others)
+        return best.translation()
 
-    def _joined(self, passage: Passage, parts: Sequence[Translation]) -> Translation:
-        message, whole = passage.message, joined(passage.pieces, parts)
-        if len(parts) > 1 and self.policy.is_prose:  # A quotation may run over several sentences.
-            whole = replace(whole, text=self._punctuation.matched(message.text, whole.text))
-        if passage.accelerator:
-            whole = replace(whole, text=passage.accelerator.placed_in(whole.text))
-        return (
-            respelled(whole, message.written, message.written) if message.kept or message.choices else whole
+    def _joined(
+        self, written: str, source: Edited, passages: Sequence[Passage], parts: Sequence["_OfSentence"]
+    ) -> Joined:
+        text, place = assembled(
+            passages, [part.text for part in parts], self.source_spaced, self.target_spaced
         )
 
+        def align() -> Iterator[Link]:
+            links = place([part.links for part in parts])
+            return (link._replace(source=source.back(*link.source)) for link in links)
+
+        lengths = [len(part.draft.sentence.text) for part in parts]
+        return Joined(written, text, [part.translation() for part in parts], lengths, align)
+
+    def is_new(self, word: str) -> bool:
+        """Whether neither the pairs nor a word list had a source word. Without sentence pairs, none is."""
+        counts = self.confidence.word_counts
+        if not (counts and self.policy.is_prose):
+            return False
+        return any(each not in counts[0] and each not in self._listed for each in plain_words(word))
+
     @cached_property
-    def _can_write(self) -> Callable[[str], bool]:
-        proposers = self.system.proposers.values()
-        limited = [each for each in proposers if isinstance(each, HasVocabulary)]
-        return lambda text: len(limited) < len(proposers) or any(each.can_write(text) for each in limited)
+    def _listed(self) -> set[str]:
+        lexicons = (part.lexicon for part in parts_of(self.system, HasLexicon))
+        return set(plain_words(" ".join(source for lexicon in lexicons for source, _ in lexicon)))
+
+    @cached_property
+    def _phrase_tables(self) -> list[HasVocabulary]:
+        """All the proposers, if none can write a word that it has not seen."""
+        limited = [each for each in self.system.proposers.values() if isinstance(each, HasVocabulary)]
+        return limited if len(limited) == len(self.system.proposers) else []
 
     @cached_property
     def _stored(self) -> Memory:
         return Memory(self.memory)
 
     @cached_property
-    def _sample(self) -> list[Pair]:
-        return [
-            Pair(*pair)
-            for pair in islice(self.memory.items(), 0, None, 1 + len(self.memory) // TYPICAL_PAIRS)
-        ]
+    def _reader(self) -> Reader:
+        truecaser = self.confidence.source_model.tokeniser.truecaser or Truecaser({})
+        sample = islice(self.memory.items(), 0, None, 1 + len(self.memory) // TYPICAL_PAIRS)
+        return Reader(self.policy, truecaser, self.source_spaced, list(map(Pair._make, sample)))
 
     @cached_property
-    def _punctuation(self) -> Punctuation:
-        return Punctuation(self._sample, self.policy)
+    def _conventions(self) -> Conventions:
+        return Conventions(self._reader.pairs, self.policy, self._reader.truecaser)
+
+
+@dataclass(eq=False)
+class _Batch:
+    """The outputs of one call. They are judged together, when the first judgement is read."""
+
+    direction: Direction
+    offers: Sequence[Offer]
+
+    def translations(self, counts: Iterator[int]) -> Iterator[list["_OfSentence"]]:
+        """Those of each sentence."""
+        first = 0
+        for count in counts:
+            yield [_OfSentence(self, *self.offers[at], first, at) for at in range(first, first + count)]
+            first += count
 
     @cached_property
-    def _echoed_capitals(self) -> EchoedCapitals:
-        return EchoedCapitals.learn(self._sample)
+    def trust(self) -> Trust:
+        sources = [draft.sentence.text for _, draft in self.offers]
+        outputs = [replace(each, text=hidden(each.text, draft.shown_tags, "")) for each, draft in self.offers]
+        return self.direction.confidence.judge(sources, outputs)
+
+
+class _OfSentence(Details):
+    def __init__(self, batch: _Batch, candidate: Candidate, draft: Draft, first: int, at: int) -> None:
+        self.batch, self.candidate, self.draft, self.first, self.at = batch, candidate, draft, first, at
+        self.source, self.text = draft.sentence.written, draft.text
+        self.proposer, self.note = candidate.proposer, candidate.note or None
+
+    @property
+    def scores(self) -> dict[str, float]:
+        scores, system = self.candidate.scores, self.batch.direction.system
+        total = {} if self.proposer == "memory" else {"total": system.total(self.candidate)}
+        return scores | total | {"familiarity": float(self.batch.trust.familiarity[self.at])}
+
+    @property
+    def confidence(self) -> float:
+        """No alternative is trusted more than one that the tuned scores put before it."""
+        if self.proposer == "memory":
+            return 1.0
+        first = self.first + (self.batch.offers[self.first][0].proposer == "memory")
+        return float(self.batch.trust.confidence[first : self.at + 1].min())
+
+    @property
+    def unfamiliar(self) -> bool:
+        least = self.batch.direction.confidence.least_familiarity
+        return self.proposer != "memory" and bool(self.batch.trust.familiarity[self.at] < least)
 
     @cached_property
-    def _spelled_numbers(self) -> SpelledNumbers | None:
-        applies = self.policy.is_prose and "number" not in self.policy.copy
-        return SpelledNumbers.learn(self._sample) if applies else None
-
-    @cached_property
-    def _hides_code(self) -> bool:
-        """A model that copies placeholders, but has not learned to copy code, is shown them in its place."""
-        return "placeholder" in self.policy.copy and not rewrites_code(self._sample)
-
-    @cached_property
-    def _has_dotless_i(self) -> bool:
-        """In Turkish and its kin, the capital of i is İ."""
-        return 10 * sum("ı" in target for _, target in self._sample) > len(self._sample)
-
-    @cached_property
-    def _truecaser(self) -> Truecaser:
-        return self.confidence.source_model.tokeniser.truecaser or Truecaser({})
-
-
-def _as_in(shouted: str, words: str) -> str:
-    return words.upper() if words.upper() in shouted else words
+    def links(self) -> tuple[Link, ...]:  # type: ignore[override]
+        sentence, links = self.draft.sentence, self.draft.links()
+        if self.proposer != "memory":
+            source = hidden(sentence.plain, sentence.terms)
+            links = in_whole_words(source, self.draft.plain, links, self.batch.direction.is_new)
+        return tuple(link._replace(source=sentence.edited.back(*link.source)) for link in links)

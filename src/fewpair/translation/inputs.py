@@ -17,7 +17,7 @@ from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_tex
 from fewpair.corpus.lexicon import read_lexicon
 from fewpair.corpus.streams import large_text
 from fewpair.scoring.overlap import plain_words
-from fewpair.text.documents import sentence_pairs
+from fewpair.text.segmenting.documents import sentence_pairs
 from fewpair.translation.record import FileAccount
 
 MAX_FILE_NAMES = 1000

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import Link, Mark, Pair, Query
 from fewpair.phrase_based.word_aligner import MIN_LIKENESS, Comparison, WordAligner
 from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate
@@ -22,7 +23,7 @@ class Aligned:
     """All candidates of a system, with their words aligned to the source's.
 
     That gives two features: the source words that are explained, and minus the output words that should have
-    a source and lack one. It also gives an alignment and marks to the candidates that have none.
+    a source and lack one. It also gives links to the candidates that have none.
     """
 
     system: System
@@ -36,12 +37,11 @@ class Aligned:
             Pair(query.text, each.text) for query, pool in zip(queries, pools, strict=True) for each in pool
         ]
         candidates = [each for pool in pools for each in pool]
-        found = zip(candidates, self.aligner.compare(pairs), self.aligner.align(pairs), strict=True)
-        for candidate, comparison, words in found:
+        for candidate, comparison in zip(candidates, self.aligner.compare(pairs), strict=True):
             candidate.scores["explained"] = float(comparison.source.explained.sum())
             candidate.scores["unsourced"] = -float(comparison.target.missed.sum())
-            if not candidate.alignment:
-                candidate.alignment, candidate.marks = words.alignment, _marks(comparison, words.dropped)
+            if candidate.align is tuple:
+                candidate.align = partial(_links, comparison)
         return pools
 
     def children(self) -> Iterable[object]:
@@ -72,22 +72,27 @@ class WordCount:
         return [float(len(plain_words(target))) for _, target in pairs]
 
 
-def _marks(found: Comparison, dropped: list[str]) -> dict[str, list[str]]:
+def _links(found: Comparison) -> list[Link]:
     """Each source word that the pairs lack is copied, transliterated, or else the large model's guess."""
     source, target = found.source, found.target.words
-    new: dict[str, list[int]] = {"copied": [], "transliterated": [], "guessed": []}
-    for at, key in enumerate(source.words.keys):
-        if source.uses[at] >= MIN_USES or not key[0].isalpha() or source.words.stretch(at, at + 1) in dropped:
-            continue
-        if key in target.keys:
-            new["copied"].append(at)
+    dropped = source.unexplained()
+    links: list[Link] = []
+    for at, (key, origin) in enumerate(zip(source.words.keys, source.words.spans, strict=True)):
+        mark: Mark | None = "guessed"
+        if source.words.stretch(at, at + 1) in dropped:
+            mark = "dropped"
+        elif source.uses[at] >= MIN_USES:
+            mark = None
+        elif key in target.keys:
+            mark = "copied"
         elif source.explained[at] > MIN_EXPLAINED and _is_respelled(
             key, target.keys[found.links[at].argmax()]
         ):
-            new["transliterated"].append(at)
-        else:
-            new["guessed"].append(at)
-    return {mark: source.words.written(places) for mark, places in new.items()} | {"dropped": dropped}
+            mark = "transliterated"
+        places = [] if mark == "dropped" else [target.spans[each] for each in found.words_for(at)]
+        done = links[-1].output[1] if links else 0
+        links += [Link(origin, place, mark) for place in places or [(done, done)]]
+    return links
 
 
 def _is_respelled(word: str, written: str) -> bool:

@@ -1,42 +1,35 @@
 """The result of translating a text, and how that of a paragraph is put together from its sentences'."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Generic, TypeVar, cast
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, get_args
 
-from fewpair.common.types import Pair
-from fewpair.text.layout import Piece
+from fewpair.common.types import Link, Mark, Pair
+from fewpair.text.restoring.links import aligned_pieces
+from fewpair.text.scripts import without_invisibles
 
-MARKS = ("copied", "transliterated", "guessed", "dropped")
-Value = TypeVar("Value")
-
-
-class _OnFirstUse(Generic[Value]):
-    """A field that is worked out when read. Aligning by a network takes longer than translating."""
-
-    def __init__(self, convert: Callable[[Any], Value]) -> None:
-        self.convert = convert
-
-    def __set_name__(self, kind: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, owner: object, kind: type | None = None) -> Value:
-        if owner is None:
-            return cast(Value, ())  # The field's default.
-        given = vars(owner)[self.name]
-        value = vars(owner)[self.name] = self.convert(given() if callable(given) else given)
-        return value
-
-    def __set__(self, owner: object, given: Iterable[Any] | Callable[[], Value]) -> None:
-        vars(owner)[self.name] = given
+MARKS: tuple[Mark, ...] = get_args(Mark)
 
 
-def _all_marks(given: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    return {kind: list(given[kind]) if kind in given else [] for kind in MARKS}
+class _Deferred:
+    """Holds what works out the fields of a translation that have not been read yet."""
+
+    __slots__ = ("_details",)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in self.__dataclass_fields__:
+                raise AttributeError(f"'Translation' object has no attribute '{name}'")
+            value = getattr(self._details, name)
+            object.__setattr__(self, name, value)
+            return value
 
 
-@dataclass(frozen=True)
-class Translation:
+@dataclass(frozen=True, slots=True)
+class Translation(_Deferred):
     """What a translator makes of one text."""
 
     text: str
@@ -47,16 +40,19 @@ class Translation:
     """The expected quality, from 0 to 1."""
     unfamiliar: bool = False
     """The source is unlike the text that the model was trained on."""
-    alignment: _OnFirstUse[tuple[Pair, ...]] = _OnFirstUse(tuple)
+    alignment: tuple[Pair, ...] = ()
     """Pieces of the source and what each became, in the order of the output."""
     alternatives: tuple["Translation", ...] = ()
     """The next best translations, when `nbest` is above 1."""
-    marks: _OnFirstUse[dict[str, list[str]]] = _OnFirstUse(_all_marks)
+    marks: dict[str, list[str]] = field(default_factory=lambda: {kind: [] for kind in MARKS})
     """The source words, as written, that were "copied", "transliterated", "guessed" and "dropped"."""
     proposer: str | None = None
     """The part that proposed the text, where there are several, or "memory" for a stored translation."""
     note: str | None = None
     """What a reader should know about how this text came about."""
+    links: tuple[Link, ...] = ()
+    """The alignment and the marks by position: the offsets of a `source` word, those of an `output` word
+    that it became, and its `mark`."""
 
     def as_json(self, with_alternatives: bool = False) -> dict[str, Any]:
         """The fields as JSON values, as `fewpair translate --json` prints them.
@@ -65,56 +61,85 @@ class Translation:
             with_alternatives: Whether to add the key `alternatives`, even if there are none.
         """
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "alternatives"}
+        values["links"] = [link._asdict() for link in self.links]
         if with_alternatives:
             values["alternatives"] = [each.as_json() for each in self.alternatives]
         return values
 
-    def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"alignment": self.alignment, "marks": self.marks}
+
+class Details:
+    """Works out a translation's fields when they are read. Most callers want only its text, and the rest
+    would take longer than translating."""
+
+    source: str
+    text: str
+    links: tuple[Link, ...]
+    alternatives: tuple[Translation, ...] = ()
+
+    def translation(self) -> Translation:
+        made = object.__new__(Translation)
+        object.__setattr__(made, "text", self.text)
+        object.__setattr__(made, "_details", self)
+        return made
+
+    @property
+    def alignment(self) -> tuple[Pair, ...]:
+        return tuple(
+            Pair(_tidy(source), target)
+            for source, target in aligned_pieces(self.source, self.text, self.links)
+        )
+
+    @property
+    def marks(self) -> dict[str, list[str]]:
+        marked = sorted({(link.source, link.mark) for link in self.links if link.mark})
+        return {
+            kind: [_tidy(self.source[slice(*at)]) for at, mark in marked if mark == kind] for kind in MARKS
+        }
 
 
-def joined(pieces: Sequence[Piece], parts: Sequence[Translation]) -> Translation:
+@dataclass(eq=False)
+class Joined(Details):
     """Scores add up. Confidence, familiarity and the vote on `unfamiliar` are weighted by length."""
-    if len(pieces) == 1 and not pieces[0].before and not pieces[0].after:
-        return parts[0]
-    size = sum(len(piece.text) for piece in pieces)
-    text = "".join(piece.before + part.text + piece.after for piece, part in zip(pieces, parts, strict=True))
-    if not size:
-        return Translation(text)
-    confidence, unfamiliar = 0.0, 0.0
-    scores: dict[str, float] = {}
-    for piece, part in zip(pieces, parts, strict=True):
-        share = len(piece.text) / size
-        confidence += share * part.confidence
-        unfamiliar += share * part.unfamiliar
-        for name, value in part.scores.items():
-            scores[name] = scores.get(name, 0.0) + value * (share if name == "familiarity" else 1)
-    return Translation(
-        text,
-        scores,
-        min(confidence, 1.0),
-        unfamiliar > 0.5,
-        alignment=lambda: tuple(pair for part in parts for pair in part.alignment),
-        marks=lambda: {kind: [word for part in parts for word in part.marks[kind]] for kind in MARKS},
-        proposer=_distinct(", ", (part.proposer for part in parts)),
-        note=_distinct(" ", (part.note for part in parts)),
-    )
+
+    source: str
+    text: str
+    parts: Sequence[Translation]
+    lengths: Sequence[int]
+    """Of the parts' sources."""
+    align: Callable[[], Iterable[Link]]
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:  # type: ignore[override]
+        return tuple(self.align())
+
+    @property
+    def scores(self) -> dict[str, float]:
+        scores: dict[str, float] = {}
+        for share, part in self._shares():
+            for name, value in part.scores.items():
+                scores[name] = scores.get(name, 0.0) + value * (share if name == "familiarity" else 1)
+        return scores
+
+    @property
+    def confidence(self) -> float:
+        return min(sum(share * part.confidence for share, part in self._shares()), 1.0) if self.parts else 1.0
+
+    @property
+    def unfamiliar(self) -> bool:
+        return sum(share * part.unfamiliar for share, part in self._shares()) > 0.5
+
+    @property
+    def proposer(self) -> str | None:
+        return ", ".join(dict.fromkeys(part.proposer for part in self.parts if part.proposer)) or None
+
+    @property
+    def note(self) -> str | None:
+        return " ".join(dict.fromkeys(part.note for part in self.parts if part.note)) or None
+
+    def _shares(self) -> list[tuple[float, Translation]]:
+        total = sum(self.lengths)
+        return [(length / total, part) for length, part in zip(self.lengths, self.parts, strict=True)]
 
 
-def _distinct(separator: str, values: Iterable[str | None]) -> str | None:
-    return separator.join(dict.fromkeys(filter(None, values))) or None
-
-
-def respelled(
-    translation: Translation, source: Callable[[str], str], target: Callable[[str], str]
-) -> Translation:
-    """With the words of its alignment and marks as they are written, and not as the model saw them."""
-    return replace(
-        translation,
-        alignment=lambda: tuple(
-            pair for ours, theirs in translation.alignment if any(pair := Pair(source(ours), target(theirs)))
-        ),
-        marks=lambda: {
-            kind: list(filter(None, map(source, words))) for kind, words in translation.marks.items()
-        },
-    )
+def _tidy(written: str) -> str:
+    return unicodedata.normalize("NFC", without_invisibles(written))

@@ -10,7 +10,7 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Query, Term
 from fewpair.neural.decoding.beam import Hypothesis, Limits, Scorer, beam_search
 from fewpair.neural.models.padding import by_length, pad
-from fewpair.text.repair import repaired
+from fewpair.text.restoring.spans import with_terms
 from fewpair.text.vocabulary import RaggedIds
 
 SEARCHED_TOKENS = 6000  # In one batch, over all hypotheses.
@@ -54,4 +54,4 @@ def scored_or_guessed(
 def with_copies(source: str, spans: Sequence[tuple[int, int]], output: str) -> str:
     """Spans of the source that a network cannot spell are put in as terms are."""
     terms = tuple(Term(start, end, source[start:end]) for start, end in spans)
-    return repaired(Query(source, terms), output, ()) if terms else output
+    return with_terms(Query(source, terms), output) if terms else output

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from fewpair.common.compute import Floats
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import Mark, Query
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.casing import Capitals, capitalised
-from fewpair.text.tokeniser import GLUE, MASK, TERM, Token, Tokeniser
+from fewpair.text.edits import linked
+from fewpair.text.tokeniser import GLUE, MASK, Token, Tokeniser
 
 FEATURE = "word_table"
 MIN_CERTAIN = -0.7  # The log-probability below which a word is marked as a guess: about a half.
@@ -43,24 +44,26 @@ class WordForWord:
         return {
             source: (target, score)
             for source, target, score in zip(self.sources, self.targets, self.scores.tolist(), strict=True)
-            if not any(mark in source + target for mark in (MASK, TERM))
+            if MASK not in source + target
         }
 
     def _candidate(self, text: str) -> Candidate:
-        forms, alignment, total = [], [], 0.0
-        marks: dict[str, list[str]] = {}
+        forms, pieces, total = [], [], 0.0
         for token in self.source_tokeniser.cut(text):
             form, score = self._entries.get(token.form) or (_as_written(token), 0.0)
-            if token.form not in self._entries and MASK not in token.form:
-                marks.setdefault("copied", []).append(token.written)
-            elif score < MIN_CERTAIN:
-                marks.setdefault("guessed", []).append(token.written)
+            mark: Mark | None = "guessed" if score < MIN_CERTAIN else None
             forms.append(form)
-            alignment.append(Pair(token.written, self.target_tokeniser.join([form])))
+            pieces.append(
+                (
+                    token.written,
+                    self.target_tokeniser.join([form]),
+                    mark if token.form in self._entries else "copied",
+                )
+            )
             total += score
         output = self.target_tokeniser.join(forms)
         output = capitalised(output) if self.capitals.wanted(text) else output
-        return Candidate(output, {FEATURE: total}, alignment, marks)
+        return Candidate(output, {FEATURE: total}, partial(linked, text, output, pieces))
 
 
 def _as_written(token: Token) -> str:

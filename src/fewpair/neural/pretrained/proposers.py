@@ -18,7 +18,7 @@ from fewpair.neural.pretrained.masks import Masked
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.repair import missing_terms
+from fewpair.text.restoring.draft import missing_terms
 
 DIRECT = "pretrained_direct"
 

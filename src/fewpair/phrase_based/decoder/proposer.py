@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise, repeat
 
 import numpy as np
@@ -14,7 +14,7 @@ from fewpair.phrase_based.alignment import align
 from fewpair.phrase_based.bitext import Bitext
 from fewpair.phrase_based.corrections import Corrections, Parts
 from fewpair.phrase_based.decoder.lattice import Options
-from fewpair.phrase_based.decoder.paths import Batch, LazyAlignment, LazyMarks, Path
+from fewpair.phrase_based.decoder.paths import Batch
 from fewpair.phrase_based.decoder.phrases import Phrases
 from fewpair.phrase_based.decoder.scores import (
     COPIED,
@@ -131,17 +131,18 @@ class PhraseProposer:
         found, lengths, chosen = decode(options.lattice, options.automata, beam)
 
         paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
-        batch = Batch(sources, options, self.table, self.analyser.tokeniser, model.tokeniser)
+        batch = Batch(sources, options, self.table, model.tokeniser)
         steps, written = chosen.tolist(), self._written(batch, chosen)
         pools: list[dict[str, Candidate]] = [{} for _ in found]
         for owner, (start, end), scores in zip(
             owners.tolist(), pairwise(paths.offsets.tolist()), options.path_scores(paths, owners), strict=True
         ):
             text = model.tokeniser.join(filter(None, written[start:end]))
-            path = Path(batch, steps[start:end], capitals[owner](text))
-            text = capitalised(text) if path.is_capitalised else text
+            text = capitalised(text) if capitals[owner](text) else text
             if text not in pools[owner]:
-                pools[owner][text] = Candidate(text, scores, LazyAlignment(path), LazyMarks(path))
+                pools[owner][text] = Candidate(
+                    text, scores, partial(batch.links, owner, steps[start:end], text)
+                )
         return [list(pool.values()) for pool in pools]
 
     def with_pairs(self, pairs: Sequence[Pair]) -> "PhraseProposer":
@@ -171,7 +172,7 @@ class PhraseProposer:
         if not sources.tokens or "direct" not in self.table.feature_names:
             return []
         options = self.options(sources).weighted({"direct": 1.0})
-        batch = Batch(sources, options, self.table, self.analyser.tokeniser, self.language_model.tokeniser)
+        batch = Batch(sources, options, self.table, self.language_model.tokeniser)
         found: dict[str, float] = {}
         for option in range(len(options.rows)):
             step, scores = batch.step(option), options.scores_of(option)

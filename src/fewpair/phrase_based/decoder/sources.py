@@ -2,18 +2,20 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
 from fewpair.common.compute import Ints
-from fewpair.common.types import Query
+from fewpair.common.types import Query, Range
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.analyser import Analyser
+from fewpair.text.edits import Edit, Edited, located
+from fewpair.text.protected import stand_in
 from fewpair.text.spelling import is_name
-from fewpair.text.tokeniser import MASK, TERM, Token
+from fewpair.text.tokeniser import GLUE, MASK, Token
 from fewpair.text.vocabulary import UNKNOWN, RaggedIds
 
 NUMBER = f"{MASK}number"
@@ -23,8 +25,11 @@ NUMBER = f"{MASK}number"
 class Sources:
     """Sources end to end, in the order in which they are decoded. Positions count from the first token."""
 
+    texts: list[str]
     words: list[Token]
     """In their written order, and before compounds were split."""
+    first_words: list[int]
+    """Of each text, and one past the last."""
     fixed: dict[int, str]
     """What some of `words` must become: a glossary's terms, and new names."""
     names: set[int]
@@ -35,6 +40,13 @@ class Sources:
     stems: Ints
     is_guessed: np.ndarray
     """Whether a token is unknown, and borrows the stem of a known word that opens like it."""
+
+    def ranges(self, sentence: int) -> dict[int, Range]:
+        """Where each word of a source stands in its text."""
+        first, past = self.first_words[sentence : sentence + 2]
+        return dict(
+            enumerate(located(self.texts[sentence], (w.written for w in self.words[first:past])), first)
+        )
 
     def without(self, positions: Ints) -> "Sources":
         """For a single source."""
@@ -92,21 +104,24 @@ class SourceReader:
         stems, is_guessed = self._stems(forms)
         is_whole = np.isin(word_of, list(whole))
         ids[is_whole], stems[is_whole], is_guessed[is_whole] = UNKNOWN, UNKNOWN, False
-        return Sources(words, fixed, set(names), tokens, word_of, RaggedIds(ids, offsets), stems, is_guessed)
+        texts = [query.text for query in queries]
+        return Sources(
+            texts, words, ends, fixed, set(names), tokens, word_of, RaggedIds(ids, offsets), stems, is_guessed
+        )
 
     def _words(self, query: Query, fixed: dict[int, str], offset: int) -> list[Token]:
         """Each term is one word, and its target goes into `fixed`."""
         if not query.terms:
             return self.analyser.words(query.text)
-        text, done = "", 0
-        for term in query.terms:
-            text += query.text[done : term.start].replace(TERM, "") + TERM
-            done = term.end
-        words = self.analyser.words(text + query.text[done:].replace(TERM, ""))
-        places = [at for at, word in enumerate(words) if TERM in word.form]
-        for at, term in zip(places, query.terms, strict=False):
-            fixed[offset + at] = term.target
-            words[at] = Token(words[at].form, query.text[term.start : term.end])
+        hiding = Edited(query.text)
+        names = (name for name in map(stand_in, count()) if name not in query.text)
+        terms = dict(zip(names, query.terms, strict=False))
+        hiding.apply(Edit(term.start, term.end, name) for name, term in terms.items())
+        words = self.analyser.words(hiding.text)
+        for at, (form, written) in enumerate(words):
+            if term := terms.get(written):
+                fixed[offset + at] = term.target
+                words[at] = Token(form.replace(form.strip(GLUE), written), query.text[term.start : term.end])
         return words
 
     def _stems(self, forms: Sequence[str]) -> tuple[Ints, np.ndarray]:

@@ -4,15 +4,16 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
 import regex
 
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import Mark, Pair, Query
 from fewpair.phrase_based.glossing.morphemes import Segmenter
 from fewpair.scoring.protocols import Candidate
+from fewpair.text.edits import Piece, linked
 
 WEIGHTS = {"look_up": 1.0, "morphemes": 1.0}
 SMOOTHING, NEW_CLUE = 3.0, 0.1  # Set on the dev file of gloss-ntu.
@@ -77,24 +78,23 @@ class Glosser:
             if len(covered) == 1:
                 options[covered[0]] = [_Option(term.target, 0.0, "look_up")]
         best = [each[0] for each in options]
-        yield self._candidate(words, best)
+        yield self._candidate(query.text, words, best)
         changes = [
             (each[0].score - other.score, at, other) for at, each in enumerate(options) for other in each[1:]
         ]
         for _, at, other in sorted(changes):
-            yield self._candidate(words, [*best[:at], other, *best[at + 1 :]])
+            yield self._candidate(query.text, words, [*best[:at], other, *best[at + 1 :]])
 
-    def _candidate(self, words: Sequence[_Word], chosen: Sequence[_Option]) -> Candidate:
+    def _candidate(self, source: str, words: Sequence[_Word], chosen: Sequence[_Option]) -> Candidate:
         scores = dict.fromkeys(WEIGHTS, 0.0)
-        marks: dict[str, list[str]] = {"copied": [], "guessed": []}
-        alignment = []
+        pieces: list[Piece] = []
+        shown = []
         for word, (gloss, score, feature) in zip(words, chosen, strict=True):
             scores[feature] += score
-            if feature == "morphemes":
-                marks["copied" if gloss == word.core else "guessed"].append(word.core)
-            shown = word.before + gloss + word.after if self._keeps_punctuation else gloss
-            alignment.append(Pair("".join(word), shown))
-        return Candidate(" ".join(gloss for _, gloss in alignment), scores, alignment, marks)
+            mark: Mark = "copied" if gloss == word.core else "guessed"
+            pieces.append((word.core, gloss, mark if feature == "morphemes" else None))
+            shown.append(word.before + gloss + word.after if self._keeps_punctuation else gloss)
+        return Candidate(" ".join(shown), scores, partial(linked, source, " ".join(shown), pieces))
 
     def _options(self, words: Sequence[_Word], at: int) -> list[_Option]:
         """Best first. Each clue is taken as independent evidence, as in naive Bayes."""

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from fewpair.common.compute import Floats
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import Link, Pair, Query
 from fewpair.phrase_based.summary.salience import Salience
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.casing import Capitals, capitalised
+from fewpair.text.edits import located
 from fewpair.text.tokeniser import GLUE, Token, Tokeniser
 
 BLOCK = 200
@@ -81,7 +84,12 @@ class Extractor:
         ]
         summary = self.tokeniser.join(form.replace(form.strip(GLUE), written) for form, written in chosen)
         summary = capitalised(summary) if self.capitals.wanted(text) else summary
-        return Candidate(summary, scores, [Pair(token.written, token.written) for token in chosen])
+        return Candidate(summary, scores, partial(_links, text, tokens, kept, summary))
+
+
+def _links(text: str, tokens: Sequence[Token], kept: np.ndarray, summary: str) -> list[Link]:
+    written = [token.written for token in tokens]
+    return list(map(Link, compress(located(text, written), kept), located(summary, compress(written, kept))))
 
 
 def _selections(probabilities: Floats) -> np.ndarray:

@@ -4,4 +4,9 @@ from collections.abc import Callable
 
 from fewpair.store.stored import Stored
 
-CONVERSIONS: dict[str, Callable[[Stored], None]] = {}
+
+def _confidence(part: Stored) -> None:
+    part.fields["word_counts"] = part.fields.pop("taught", None)
+
+
+CONVERSIONS: dict[str, Callable[[Stored], None]] = {"confidence": _confidence}

@@ -10,7 +10,7 @@ from fewpair.common.types import Pair, Query, Term
 from fewpair.scoring.protocols import Candidate, parts_of, with_parts
 from fewpair.scoring.system import System
 from fewpair.text.glossary import Glossary
-from fewpair.text.repair import missing_terms
+from fewpair.text.restoring.draft import missing_terms
 from fewpair.translation.chat.prompt import Prompter
 from fewpair.translation.chat.replies import ReplyCheck
 from fewpair.translation.chat.server import OFF, PREFIX, ChatServer, Reply, Settings

@@ -19,7 +19,7 @@ from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.word_aligner import Comparison, WordAligner
 from fewpair.scoring.overlap import METRICS, plain_words
 from fewpair.text.profile import learn_tokeniser
-from fewpair.text.sentences import split_sentences
+from fewpair.text.segmenting.sentences import split_sentences
 from fewpair.translation.differences import unmatched_numbers
 
 # Set on the dev pairs of news-de-en and mafand-en-lug, by `benchmarks/large_models.py replies`.

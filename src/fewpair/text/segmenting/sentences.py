@@ -12,17 +12,20 @@ from fewpair.text.scripts import SENTENCE_MARKS, UNSPACED
 
 # German closes a quotation with the marks that open an English one.
 _CLOSERS = r"""[\p{Pe}\p{Pf}"'“‘«]{0,9}"""
+_CLOSING_MARKUP = r"(?:</\w+>|<\w+/>|[*_~]{1,3})*+"
 _SPACE = r"[^\S\u00a0\u2007\u202f]"  # A no-break space says that its neighbours belong together.
 
 # Most scripts have marks that only ever end a sentence, so these need no space after them.
 _SURE_MARK = rf"(?![.!?․﹒．‼‽⁇-⁉၊])[{SENTENCE_MARKS}]"
 _ENDING = regex.compile(
     rf"(?P<wide>[。！？｡]++[\p{{Pe}}\p{{Pf}}]*+|{_SURE_MARK}(?:{_SURE_MARK}| [།༎])*+(?!\d)"
-    rf"(?:[\p{{Pe}}\p{{Pf}}]|[\"'](?!\w))*+)(?:</\w+>)*+\s*"
+    rf"(?:[\p{{Pe}}\p{{Pf}}]|[\"'](?!\w))*+){_CLOSING_MARKUP}\s*"
     rf"|(?<![\p{{Sentence_Terminal}}…])(?P<mark>[\p{{Sentence_Terminal}}…]++|(?<=\p{{Greek}});)"
-    rf"(?:\s»)?{_CLOSERS}(?:</\w+>)*+{_SPACE}+"
+    rf"(?:\s»)?{_CLOSERS}{_CLOSING_MARKUP}{_SPACE}+"
 )
-_OPENING = regex.compile(r"""(?:<\w[^<>]{0,200}>|[\p{Ps}\p{Pi}"'»¿¡—–-]\s?){0,4}[\p{Lu}\p{Lt}\p{Lo}]""")
+_OPENING = regex.compile(
+    r"""(?:<\w[^<>]{0,200}>|[*_~]{1,3}|[\p{Ps}\p{Pi}"'»¿¡—–-]\s?){0,4}[\p{Lu}\p{Lt}\p{Lo}]"""
+)
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}.'’%-]{0,40}")
 _LEADING_SPACE = regex.compile(r"(?r)\s+")
 _LOWER_CASE_WORD = regex.compile(r"\s*\p{L}")
@@ -43,6 +46,9 @@ _PAUSE = regex.compile(rf"(?r)(?:(\p{{Sentence_Terminal}})|([;:；：—–])|([
 
 
 def split_sentences(text: str) -> list[str]:
+    """The sentences of a text."""
+    if text[:-1].replace(" ", "").replace(",", "").isalpha():
+        return [text]
     endings = (ending for ending in _ENDING.finditer(text) if ending.end() < len(text))
     return _cut(text, [ending.end() for ending in endings if _ends_sentence(text, ending)])
 

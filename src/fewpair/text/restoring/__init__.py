@@ -1,0 +1,1 @@
+"""Puts back into an output what its source had: spans, terms, punctuation, capitals and markup."""

@@ -1,0 +1,166 @@
+"""Carries places in a source over to its output, by the links between their words.
+
+Tags, quotes, and the spans and terms that a model lost are all placed so. Each marker has a cost in each gap
+between two words of the output: the links that would be on its wrong side. Dynamic programming finds the
+cheapest gaps that keep the markers in order.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import regex
+
+from fewpair.common.types import Range
+from fewpair.text.edits import Edit
+from fewpair.text.restoring.draft import Draft
+from fewpair.text.segmenting.markup import Marker
+from fewpair.text.words import COMPOUND, SYLLABLE
+
+_WORD = regex.compile(rf"(?V1){SYLLABLE}|{COMPOUND}")
+_GAP = regex.compile(r"(?s)(?P<closing>.*?)\s*(?P<opening>(?<=\s)\S*|[\p{Ps}\p{Pi}¿¡]*)")
+_MARKS_BEFORE, _MARKS_AFTER = regex.compile(r"(?r)[^\w\0]*"), regex.compile(r"[^\w\0]*")
+HAS_WORDS = regex.compile(r"[^\W_]|\0").search
+
+
+class Gap(NamedTuple):
+    """What stands between two words: marks that close the first, space, and marks that open the second."""
+
+    start: int
+    closed: int
+    opened: int
+    end: int
+
+
+def insert_marks(draft: Draft, markers: Sequence[Marker], hints: Sequence[int] = ()) -> bool:
+    """Put in markup or punctuation. Returns whether the links leave no doubt about its places."""
+    gaps, is_clear = _project(draft, markers, hints)
+    source, edits, done = draft.sentence.plain, [], 0
+    for marker, gap in zip(markers, gaps, strict=True):
+        start, end = (gap.closed, gap.opened) if marker.is_space else [_place(marker, source, gap)] * 2
+        edits.append(Edit(max(start, done), max(end, done), marker.text))
+        done = edits[-1].end
+    draft.apply(edits)
+    return is_clear
+
+
+def insert_words(draft: Draft, markers: Sequence[Marker]) -> None:
+    """Put in spans or terms, with spaces around them."""
+    gaps, _ = _project(draft, markers, ())
+    for marker, gap in reversed(list(zip(markers, gaps, strict=True))):
+        at = _place(marker, draft.sentence.plain, gap) if gap.start else gap.end
+        before = " " if gap.start else ""
+        after = " " if HAS_WORDS(draft.plain[at : at + 1]) else ""
+        draft.apply([Edit(at, at, before + marker.text + after)])
+        draft.link(marker[:2], (at + len(before), at + len(before + marker.text)))
+
+
+def _place(marker: Marker, source: str, gap: Gap) -> int:
+    """Inside as many of the gap's marks as it is in the source."""
+    before, after = _MARKS_BEFORE.match(source, 0, marker.start)[0], _MARKS_AFTER.match(source, marker.end)[0]
+    inner, outer = (
+        (after.strip(), before[-1:].strip()) if marker.leans_right else (before.strip(), after[:1].strip())
+    )
+    passed = len(inner) if outer or not inner else gap.end
+    return max(gap.end - passed, gap.opened) if marker.leans_right else min(gap.start + passed, gap.closed)
+
+
+def _project(draft: Draft, markers: Sequence[Marker], hints: Sequence[int]) -> tuple[list[Gap], bool]:
+    """A gap for each marker, and whether no link is on a wrong side."""
+    words, source = _words(draft), draft.sentence.plain
+    starts, ends = [start for start, _ in words], [end for _, end in words]
+    origins: list[set[int]] = [set() for _ in words]
+    for (origin, past), (start, end), _ in draft.links():
+        for word in range(bisect_right(ends, start), bisect_left(starts, end)) if start < end else ():
+            origins[word] |= {origin} if HAS_WORDS(source, origin, past) else set()
+    costs = [_costs(marker, source, origins) for marker in markers]
+    for number, at in enumerate(hints):
+        costs[number] = [100 * abs(gap - bisect_right(ends, at)) for gap in range(len(words) + 1)]
+    for origin, at in _anchors(draft, markers):
+        word = bisect_left(starts, at)
+        for marker, row in zip(markers, costs, strict=True):
+            for gap in range(word + 1) if origin < marker.start else range(word + 1, len(row)):
+                row[gap] += 1e6
+    apart = [False, *(bool(HAS_WORDS(source, one.end, other.start)) for one, other in pairwise(markers))]
+    chosen = _cheapest(costs, apart)
+    is_emptied = any(apart[at] and chosen[at - 1] == chosen[at] for at in range(len(markers)))
+    gaps = [_gap(draft.text, [0, *ends][gap], [*starts, len(draft.text)][gap]) for gap in chosen]
+    return gaps, any(origins) and not is_emptied and not _crosses(markers, chosen, origins)
+
+
+def _words(draft: Draft) -> list[Range]:
+    """Each span and each term is one word."""
+    words: list[Range] = []
+    found = [word.span() for word in _WORD.finditer(draft.plain)]
+    for start, end in sorted([*found, *(span[:2] for span in draft.spans), *draft.terms]):
+        if words and start < words[-1][1]:
+            words[-1] = words[-1][0], max(end, words[-1][1])
+        else:
+            words.append((start, end))
+    return words
+
+
+def _gap(text: str, start: int, end: int) -> Gap:
+    if not start:
+        return Gap(0, 0, text.rfind(" ", 0, end) + 1, end)
+    if end == len(text):
+        return Gap(start, end, end, end)
+    match = _GAP.fullmatch(text, start, end)
+    return Gap(start, match.end("closing"), match.start("opening"), end)
+
+
+def _anchors(draft: Draft, markers: Sequence[Marker]) -> list[tuple[int, int]]:
+    """Where the spans that keep their order start, in the source and in the output. No marker passes one."""
+    lost = {marker[:2] for marker in markers}
+    wanted = [span.start for span in draft.sentence.spans if span.keeps_order and span[:2] not in lost]
+    return list(zip(wanted, (span.start for span in draft.spans if span.keeps_order), strict=False))
+
+
+def _costs(marker: Marker, source: str, origins: Sequence[set[int]]) -> list[float]:
+    """For each gap. `origins` has, for each word of the output, where its source words start."""
+    here = marker.start
+    # What each word adds to the cost by standing before the marker, and not after it.
+    weights: list[float] = [sum(1 if origin >= here else -1 for origin in each) for each in origins]
+    if marker.partner not in (None, here) and any(origins):
+        # A pair goes wherever its own words went. It takes in a word without a link only at the text's edge.
+        first, last = sorted([here, marker.partner])
+        sign, outside = (1, source[:here]) if here == first else (-1, source[marker.end :])
+        unlinked = -0.1 if HAS_WORDS(outside) else 0.1
+        inside = [sum(2 if first <= origin < last else -1 for origin in each) for each in origins]
+        weights = [
+            sign * (count if each else unlinked) + crossed / 100
+            for count, each, crossed in zip(inside, origins, weights, strict=True)
+        ]
+    # Where the links do not decide, it goes about as far into the output as it was into the source.
+    before, after = (
+        len(_WORD.findall(side.replace("\0", "x"))) for side in (source[:here], source[marker.end :])
+    )
+    expected = len(origins) * before / max(1, before + after)
+    return [cost + abs(gap - expected) / 1000 for gap, cost in enumerate(accumulate(weights, initial=0.0))]
+
+
+def _cheapest(costs: Sequence[Sequence[float]], apart: Sequence[bool]) -> list[int]:
+    """Rising gaps of the least total cost. A marker `apart` from the last pays for sharing its gap."""
+    totals, steps = [0.0] * len(costs[0]), []
+    for row, is_apart in zip(costs, apart, strict=True):
+        earlier = [(1e9, 0), *accumulate(((total, gap) for gap, total in enumerate(totals)), min)]
+        best = [min(earlier[gap], (total + 10 * is_apart, gap)) for gap, total in enumerate(totals)]
+        totals = [cost + total for cost, (total, _) in zip(row, best, strict=True)]
+        steps.append([gap for _, gap in best])
+    chosen = [totals.index(min(totals))]
+    for step in reversed(steps[1:]):
+        chosen.append(step[chosen[-1]])
+    return chosen[::-1]
+
+
+def _crosses(markers: Sequence[Marker], chosen: Sequence[int], origins: Sequence[set[int]]) -> bool:
+    """Whether a link leaves a pair of markers, or crosses a lone one."""
+    gap_at = {marker.start: gap for marker, gap in zip(markers, chosen, strict=True)}
+    return any(
+        ((origin < marker.start) != (origin < other)) != ((word < gap) != (word < gap_at.get(other, 0)))
+        for marker, gap in zip(markers, chosen, strict=True)
+        for other in [-1 if marker.partner is None else marker.partner]
+        for word, each in enumerate(origins)
+        for origin in each
+    )

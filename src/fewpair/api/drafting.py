@@ -31,7 +31,9 @@ def glossary_for(
 ) -> list[Pair]:
     """The terms of `glossary`, and the key terms if the input and output `ends` are Paratext's."""
     folders = [Path(each) if isinstance(each, str | os.PathLike) else None for each in ends]
-    source, target = (path and project_of(path if path.is_dir() else path.parent) for path in folders)
+    source, target = (
+        project_of(path if path.is_dir() else path.parent) if path else None for path in folders
+    )
     terms = dict(key_terms(source, target)) if target else {}
     if not glossary:
         return list(map(Pair._make, terms.items()))
@@ -85,7 +87,8 @@ class Drafter:
             settings.get("reverse", False), settings.get("source"), settings.get("target")
         )
         glossary = Glossary(terms, direction.source_spaced) if terms else None
-        translate = partial(model.translate, glossary=glossary, **settings)
+        settings |= {"glossary": glossary}
+        translate: Callable[[list[str]], list[Translation]] = partial(model.translate, **settings)
         translate([])  # A fault in the arguments shows at once, not after the first line of a pipe.
         # A glossary's term may rightly add or replace a number.
         protected = [kind for kind in direction.policy.copy if not (terms and kind == "number")]

@@ -220,7 +220,7 @@ class _Run:
         )
         terms = [
             term
-            for path in [*self.language.data["glossary"]] or [None]
+            for path in self.language.data["glossary"] or [""]
             for term in glossary_for(model.forward, path, options, [], ends)
         ]
         return Drafter.of(model, terms, self.language.min_confidence)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from numpy.random import default_rng
 
@@ -122,8 +123,8 @@ def translate_file(
     with using_threads(threads):
         places = _places(Path(str(file)), output, as_json) if is_folder else {}
         # Every file is read before any is written, so that a damaged one stops the run at once.
-        documents = [(open_document(path, read_options), place) for path, place in places.items()]
-        outputs = documents or [(open_document(file, read_options), memory if output is None else output)]
+        ends: Any = places.items() or [(file, memory if output is None else output)]
+        outputs = [(open_document(path, read_options), place) for path, place in ends]
         terms = glossary_for(
             translator.direction(reverse, source, target),
             glossary,

@@ -159,7 +159,7 @@ class Segment:
         """Codes keep their order, since two of them may be the halves of a pair."""
         if not self.may_reorder or sorted(tags) != sorted(self.tags):
             return False
-        unclosed = []
+        unclosed: list[str] = []
         for tag in tags:
             if tag.startswith("</") and unclosed[-1:] != [tag.replace("/", "")]:
                 return False
@@ -256,10 +256,8 @@ def line_starts(text: str) -> list[int]:
 
 def spliced(text: str, edits: Iterable[Edit], moves: Iterable[Move] = ()) -> str:
     """Markup that moves takes along the changes inside it, as a footnote does its translation."""
-    changes = sorted(
-        [*((start, end, new) for start, end, new in edits), *((to.start, to.end, it) for it, to in moves)],
-        key=lambda change: change[:2],
-    )
+    changes: list[tuple[int, int, str | Token]] = [*edits, *((to.start, to.end, it) for it, to in moves)]
+    changes.sort(key=lambda change: change[:2])
 
     def between(first: int, last: int, inside: Sequence[tuple[int, int, str | Token]]) -> str:
         pieces, position = [], first

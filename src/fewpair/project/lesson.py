@@ -27,7 +27,8 @@ class Lesson:
     @classmethod
     def of(cls, language: Language, source_lang: str, files: list[TargetFile]) -> "Lesson":
         """The project's own translation of a source outranks one from further pairs."""
-        options, targets = ReadOptions(None, None, source_lang, language.code), {}
+        options = ReadOptions(None, None, source_lang, language.code)
+        targets: dict[str, list[str]] = {}
         further = [pair for path in language.data["pairs"] for pair in read_pairs(path, options).items]
         for pairs in further, [pair for file in files for pair in file.pairs()]:
             found: dict[str, list[str]] = {}

@@ -50,6 +50,7 @@ nav:
       - Translating:
           - how-to/train-a-translator.md
           - how-to/translate.md
+          - how-to/sync.md
           - how-to/word-lists.md
           - how-to/update-a-translator.md
           - how-to/localise.md

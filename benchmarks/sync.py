@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import FEWPAIR, measure, parser, print_table
 from fewpair.common.types import Pair
-from fewpair.corpus import read_aligned
+from fewpair.corpus import read_pairs
 
-SETTINGS = 'source = "en.json"\nsource_lang = "en"\n\n[targets]\ngl = "gl.json"\n'
+SETTINGS = 'source = "en.json"\nsource_lang = "en"\n\n[targets]\nde = "de.json"\n'
 NEW = 20
 
 
@@ -22,7 +22,7 @@ def change(path: Path, entries: dict[str, str]) -> None:
 
 
 def rows(pairs: list[Pair], folder: Path, size: int, kills: int) -> Iterator[list[object]]:
-    source, target, project = folder / "en.json", folder / "gl.json", folder / "fewpair.toml"
+    source, target, project = folder / "en.json", folder / "de.json", folder / "fewpair.toml"
     command = [*FEWPAIR, "sync", str(project), "--threads", "1"]
 
     def side(start: int, count: int, index: int) -> dict[str, str]:
@@ -64,10 +64,8 @@ if __name__ == "__main__":
     arguments.add_argument("--strings", type=int, default=2000)
     arguments.add_argument("--kills", type=int, default=0)
     given = arguments.parse_args()
-    parts = (given.data / "apps-gl" / part for part in ("train", "test"))
-    strings = list(
-        dict(pair for part in parts for pair in read_aligned(part / "en.txt", part / "gl.txt").items).items()
-    )
+    captions = read_pairs(given.data / "multi30k-de-en" / "pairs-5000.tsv").items
+    strings = {english: german for german, english in captions}.items()
     with TemporaryDirectory() as scratch:
         print_table(
             ["Run", "CPU seconds", "MB", "Done / drafted / stale / left"],

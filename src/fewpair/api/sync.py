@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import amount, listed, log
+from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, check_output
 from fewpair.corpus.drafts import add_drafts
 from fewpair.project.lesson import Lesson
@@ -97,6 +98,15 @@ def current_model(project: Project, language: str) -> "Translator | None":
         return _Run(project, project.language(language), record).learn(None)
 
 
+def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]:
+    """The terms that drafts in a language must use."""
+    from fewpair.api.drafting import glossary_for
+
+    its, options = project.language(language), ReadOptions(None, None, project.settings.source_lang, language)
+    paths, ends = its.data["glossary"] or [""], (project.settings.source, its.path)
+    return [term for path in paths for term in glossary_for(model.forward, path, options, [], ends)]
+
+
 class _Run:
     """That of one language."""
 
@@ -117,12 +127,14 @@ class _Run:
         return bool(learned and (self.lesson.pairs(learned) or self.lesson.files != learned.files))
 
     def carry_out(self, threads: int | None) -> list[str]:
+        from fewpair.api.drafting import Drafter
         from fewpair.common.compute import using_threads
 
         for name in self.changes():
             check_output(name, self.project.settings.path, self.language.data)
         model, changed = self.learn(threads), []
-        drafter = self._drafter(model) if model else None
+        terms = terms_of(self.project, self.language.code, model) if model else []
+        drafter = Drafter.of(model, terms, self.language.min_confidence) if model else None
         if not drafter:
             log.warning(
                 "%s: there is no translation to learn from. Translate some entries, or name pairs in %s.",
@@ -210,20 +222,6 @@ class _Run:
         if books is None or file.target.format != "usfm":
             return keys
         return [key for key in keys if key[:3] in books or key in file.outdated]
-
-    def _drafter(self, model: "Translator") -> "Drafter":
-        from fewpair.api.drafting import Drafter, glossary_for
-
-        options, ends = (
-            ReadOptions(None, None, model.source_lang, model.target_lang),
-            (self.project.settings.source, self.language.path),
-        )
-        terms = [
-            term
-            for path in self.language.data["glossary"] or [""]
-            for term in glossary_for(model.forward, path, options, [], ends)
-        ]
-        return Drafter.of(model, terms, self.language.min_confidence)
 
     def _write(self, file: TargetFile, drafter: "Drafter | None") -> None:
         """In an order that is safe wherever a run is killed: no draft is in a file before it is on record."""

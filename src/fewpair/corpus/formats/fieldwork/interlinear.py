@@ -1,14 +1,16 @@
 """What FLEx's and ELAN's interlinear texts share: sentences to learn from, and glosses to fill."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from fewpair.common.errors import InputError
 from fewpair.corpus.formats import xml
+from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.fieldwork.toolbox import TIERS
 from fewpair.corpus.rows import Grid, clean
-from fewpair.corpus.segments import Draft, Parsed, Segment, Token
+from fewpair.corpus.segments import Draft, Parsed, Segment
 from fewpair.corpus.sources import Source
 
 
@@ -93,13 +95,23 @@ class Interlinear(xml.ParsedXml):
 
     def offer(self, sentences: list[Sentence]) -> None:
         """Those that lack a gloss, or that have no words and lack their translation."""
+        entries: dict[str, Entry] = {}
         for each in sentences:
-            runs = [Token("text", each.node.start, each.node.end, each.text)]
+            key = f"{each.key} ({len(entries) + 1})" if each.key in entries else each.key
+            start, end = each.node.start, each.node.end
+            entries[key] = entry = Entry(key, start, start, end, source=each.text)
             if not all(word.is_glossed for word in each.words):
-                self.sentences[_Words(each.key, runs)] = each
+                entry.segments = [_Words.of(key, start, end, each.text)]
             elif not each.words and each.free and clean(each.text) and not each.free.gloss:
-                self.sentences[Segment(each.key, runs)] = each
-        self.segments = list(self.sentences)
+                entry.segments = [Segment.of(key, start, end, each.text)]
+            self.sentences |= dict.fromkeys(entry.segments, each)
+        self.hold(list(entries.values()))
+
+    def with_entries(self, other: Keyed, keys: Collection[str]) -> str:
+        """Sentences are only ever added in FLEx or ELAN."""
+        if missing := [key for key in keys if key not in self.entries]:
+            raise InputError(f"{self.source.name} lacks the sentence {missing[0]}. Name another output.")
+        return self.text
 
     def fillings(self, drafts: Sequence[Draft]) -> Iterator[Slot]:
         """The empty slots with their new glosses. Morphemes get the parts of a gloss if it has as many."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewpair.common.compute import Floats, Ints, compiled, compiled_step, map_blocks
+from fewpair.common.compute import Floats, Ints, compiled, compiled_step, map_blocks, thread_count
 
 Sparse = Any  # SciPy's CSR array.
 
@@ -19,15 +19,25 @@ class Neighbours(NamedTuple):
 
 def neighbours(left: Sparse, right: Sparse, count: int) -> Neighbours:
     """Both have rows of unit length."""
-    index = right.T.tocsr()
+    left, index = _strongest(left), _strongest(right).T.tocsr()
     matrices = (left.indptr, left.indices, left.data), (index.indptr, index.indices, index.data)
 
     def work(first: int, past: int) -> tuple[Ints, Floats, Floats]:
         return _neighbours(*matrices, right.shape[0], count, first, past)
 
-    best, left_scores, right_scores = zip(*map_blocks(work, left.shape[0], 2000), strict=True)
+    best, left_scores, right_scores = zip(
+        *map_blocks(work, left.shape[0], -(-left.shape[0] // thread_count())), strict=True
+    )
     highest = np.sort(np.concatenate(right_scores, axis=1), axis=1)[:, -count:]
     return Neighbours(np.concatenate(best), np.sort(np.concatenate(left_scores), axis=1), highest)
+
+
+def _strongest(matrix: Sparse) -> Sparse:
+    """Without the entries far below their row's usual size: the commonest contexts, and half of the work."""
+    matrix, sizes = matrix.copy(), np.diff(matrix.indptr)
+    matrix.data[matrix.data * np.repeat(np.sqrt(sizes), sizes) < 0.25] = 0
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def cosines(left: Sparse, right: Sparse, left_rows: Ints, right_rows: Ints) -> Floats:
@@ -48,19 +58,23 @@ def _neighbours(
     (starts, columns, values), (index_starts, index_rows, index_values) = left, index
     best, left_scores = np.zeros((past - first, count), np.int64), np.zeros((past - first, count), np.float32)
     right_scores, unused = np.zeros((size, count), np.float32), np.zeros((size, count), np.int64)
-    floors, dots = np.zeros(size, np.float32), np.zeros(size, np.float32)
+    floors, dots = np.zeros(size + 16, np.float32), np.zeros(size + 16, np.float32)
     for row in range(past - first):
         dots[:] = 0
         for at in range(starts[first + row], starts[first + row + 1]):
             column, value = columns[at], values[at]
             for entry in range(np.uint64(index_starts[column]), np.uint64(index_starts[column + 1])):
                 dots[np.uint32(index_rows[entry])] += value * index_values[entry]
-        floor = 0.0
-        for other in range(size):
-            if dots[other] > floor:
-                floor = _keep(left_scores, best, row, dots[other], other)
-            if dots[other] > floors[other]:
-                floors[other] = _keep(right_scores, unused, other, dots[other], row)
+        floor = np.float32(0)
+        for run in range(len(dots) // 16):  # Most runs hold nothing to keep, which vector code sees at once.
+            has_any = False
+            for at in range(16):
+                has_any |= (dots[16 * run + at] > floor) | (dots[16 * run + at] > floors[16 * run + at])
+            for other in range(16 * run, 16 * run + 16 * has_any):
+                if dots[other] > floor:
+                    floor = np.float32(_keep(left_scores, best, row, dots[other], other))
+                if dots[other] > floors[other]:
+                    floors[other] = _keep(right_scores, unused, other, dots[other], row)
     return best, left_scores, right_scores
 
 

@@ -4,10 +4,10 @@ import numpy as np
 from toy import LEXICON
 
 from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment import BAND, Links, align, posteriors
-from fewpair.phrase_based.bitext import Bitext
-from fewpair.phrase_based.extraction import MAX_LOOSE_TOKENS, extract_spans
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import BAND, Links, align, posteriors
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.training.extraction import MAX_LOOSE_TOKENS, extract_spans
 from fewpair.text.analyser import Analyser
 from fewpair.text.tokeniser import Tokeniser
 

@@ -8,13 +8,13 @@ from toy import LEXICON
 
 import fewpair
 from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment import Links
-from fewpair.phrase_based.bitext import Bitext
-from fewpair.phrase_based.calibration import at_reference_length
-from fewpair.phrase_based.estimation import learn_phrases
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import Links
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.guards import safe_guesses
+from fewpair.phrase_based.training.calibration import at_reference_length
+from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.text.analyser import Analyser
 from fewpair.text.tokeniser import Tokeniser
 from fewpair.text.vocabulary import Vocabulary

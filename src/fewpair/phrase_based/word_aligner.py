@@ -17,8 +17,8 @@ from scipy.sparse import csr_array
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment import BAND, PREFIX, align, posteriors
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import BAND, PREFIX, align, posteriors
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.scoring.coverage import Matrix
 from fewpair.text.spelling import name_likeness, plain_spelling

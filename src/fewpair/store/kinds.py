@@ -31,7 +31,7 @@ KINDS = {
     "preorderer": "phrase_based.preordering.Preorderer",
     "names": "phrase_based.names.model.Names",
     "transliterator": "phrase_based.names.transliteration.Transliterator",
-    "corrections": "phrase_based.corrections.Corrections",
+    "corrections": "phrase_based.adaptation.corrections.Corrections",
     "segmenter": "phrase_based.glossing.morphemes.Segmenter",
     "glosser": "phrase_based.glossing.glosser.Glosser",
     "extractor": "phrase_based.summary.extractor.Extractor",

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.ngram.language_model import UnknownWords
-from fewpair.phrase_based.alignment import Links, align
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import Links, align
 from fewpair.phrase_based.channel import WordChannel
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.decoder.scores import starting_weights
-from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.training import LearnedNames, Text, learn_names
 from fewpair.phrase_based.preordering import Preorderer
+from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
 from fewpair.text.analyser import NAME_AND_ENDING, Analyser

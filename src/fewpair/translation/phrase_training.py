@@ -6,14 +6,14 @@ from functools import cached_property, partial
 from typing import Any
 
 from fewpair.common.progress import task
-from fewpair.phrase_based.calibration import (
+from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.preordering import share_in_order
+from fewpair.phrase_based.training.calibration import (
     MIN_DEV_PAIRS,
     at_reference_length,
     drafting_metric,
     with_word_biases,
 )
-from fewpair.phrase_based.decoder.proposer import PhraseProposer
-from fewpair.phrase_based.preordering import share_in_order
 from fewpair.scoring.overlap import Metric
 from fewpair.scoring.protocols import parts_of, with_parts
 from fewpair.scoring.system import System

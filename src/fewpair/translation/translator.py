@@ -146,7 +146,7 @@ class Translator:
         Returns:
             The text that follows `prefix`. A model without phrases completes only its own draft.
         """
-        from fewpair.phrase_based.completion import complete
+        from fewpair.phrase_based.adaptation.completion import complete
 
         source, prefix = (unicodedata.normalize("NFC", text) for text in (source, prefix))
         (draft,) = self.translate([source], reverse=reverse)

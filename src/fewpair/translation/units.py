@@ -7,7 +7,7 @@ from statistics import mean
 from rapidfuzz.distance import Indel
 
 from fewpair.common.progress import task
-from fewpair.phrase_based.calibration import MIN_DEV_PAIRS
+from fewpair.phrase_based.training.calibration import MIN_DEV_PAIRS
 from fewpair.text.profile import Profile
 from fewpair.text.tokeniser import Unit
 from fewpair.translation.data import Data

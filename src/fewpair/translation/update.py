@@ -13,7 +13,7 @@ from fewpair.common.types import BACKWARD, FORWARD, DomainPair, Pair
 from fewpair.corpus import ReadOptions, sources
 from fewpair.ngram.arpa import read_arpa
 from fewpair.ngram.language_model import LanguageModel, SearchesWithLanguageModel
-from fewpair.phrase_based.corrections import WEIGHTS as CORRECTION_WEIGHTS
+from fewpair.phrase_based.adaptation.corrections import WEIGHTS as CORRECTION_WEIGHTS
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.scoring.protocols import LearnsAtOnce, LearnsFromPairs, parts_of, with_parts
 from fewpair.scoring.system import System

@@ -10,9 +10,9 @@ import numpy as np
 from fewpair.common.compute import Floats, Ints, map_blocks
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.alignment import align
-from fewpair.phrase_based.bitext import Bitext
-from fewpair.phrase_based.corrections import Corrections, Parts
+from fewpair.phrase_based.adaptation.corrections import Corrections, Parts
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.decoder.lattice import Options
 from fewpair.phrase_based.decoder.paths import Batch
 from fewpair.phrase_based.decoder.phrases import Phrases
@@ -29,11 +29,11 @@ from fewpair.phrase_based.decoder.scores import (
 from fewpair.phrase_based.decoder.sources import SourceReader, Sources
 from fewpair.phrase_based.decoder.spans import collect_options
 from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW, Beam, decode
-from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
+from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals, capitalised

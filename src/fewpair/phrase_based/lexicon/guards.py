@@ -6,7 +6,7 @@ wrong content word is noticed, where a wrong negation or digit is believed.
 
 import numpy as np
 
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.text.spelling import is_name, is_punctuation, name_likeness

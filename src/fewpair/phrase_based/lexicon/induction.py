@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from fewpair.common.compute import Floats, Ints, serial_blas
 from fewpair.common.progress import task
-from fewpair.phrase_based.alignment import align
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.features import FeatureFinder, PairFeatures

@@ -17,11 +17,11 @@ from rapidfuzz.process import cdist
 from fewpair.common.compute import Floats
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.kneser_ney import learn_language_model
-from fewpair.phrase_based.alignment import align
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
-from fewpair.phrase_based.estimation import learn_phrases
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
+from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.scoring.system import System
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals

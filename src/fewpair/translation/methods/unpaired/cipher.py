@@ -13,7 +13,7 @@ from fewpair.phrase_based.decipher.seed import UNMATCHED, seed_key
 from fewpair.phrase_based.decipher.words import Key, improve_key
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.listed import word_table
+from fewpair.phrase_based.training.listed import word_table
 from fewpair.scoring.system import System
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals

@@ -14,7 +14,7 @@ from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.induction import grow_dictionary
 from fewpair.phrase_based.lexicon.seed_words import SeedWords, find_seed_words
-from fewpair.phrase_based.listed import word_table
+from fewpair.phrase_based.training.listed import word_table
 from fewpair.scoring.system import System
 from fewpair.text.casing import Capitals
 from fewpair.text.tokeniser import MASK

@@ -10,10 +10,10 @@ from fewpair.common.progress import task
 from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.listed import listed_table
 from fewpair.phrase_based.style.model import STYLE, STYLE_GAIN, Style
 from fewpair.phrase_based.style.training import Edits, find_edits, learn_style
 from fewpair.phrase_based.table import PhraseTable
+from fewpair.phrase_based.training.listed import listed_table
 from fewpair.scoring.system import System
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals

@@ -12,13 +12,13 @@ import numpy as np
 
 from fewpair.common.compute import Floats, Ints, ranges
 from fewpair.common.errors import InputError
-from fewpair.phrase_based.alignment import Links
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import Links
 from fewpair.phrase_based.decoder.scores import LETTERS_A_WORD, PhraseCounts, letter_ngrams, table_columns
-from fewpair.phrase_based.extraction import PhraseOccurrences, find_occurrences
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.reordering import learn_orientations
 from fewpair.phrase_based.table import LONGEST_PHRASE, PhraseTable
+from fewpair.phrase_based.training.extraction import PhraseOccurrences, find_occurrences
+from fewpair.phrase_based.training.reordering import learn_orientations
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 MAX_TRANSLATIONS = 20

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, ranges
-from fewpair.phrase_based.alignment import Links
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import Links
 from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokeniser import GLUE
 from fewpair.text.vocabulary import RaggedIds, Vocabulary

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.text.spelling import is_name, name_likeness, plain_spelling
 from fewpair.text.vocabulary import Vocabulary

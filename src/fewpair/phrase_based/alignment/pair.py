@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.common.compute import Floats
-from fewpair.phrase_based.alignment import FIRST_JUMPS, posteriors
+from fewpair.phrase_based.alignment.corpus import FIRST_JUMPS, posteriors
 from fewpair.text.spelling import is_punctuation, name_likeness, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
 

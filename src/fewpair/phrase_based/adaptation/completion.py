@@ -12,8 +12,8 @@ import regex
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Query
-from fewpair.phrase_based.bitext import LONGEST_PAIR
-from fewpair.phrase_based.corrections import Corrections
+from fewpair.phrase_based.adaptation.corrections import Corrections
+from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR
 from fewpair.phrase_based.decoder.paths import Batch
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.decoder.sources import Sources

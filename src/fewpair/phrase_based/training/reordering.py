@@ -3,8 +3,8 @@
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints
-from fewpair.phrase_based.alignment import Links
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import Links
 
 SMOOTHING = 2.0
 

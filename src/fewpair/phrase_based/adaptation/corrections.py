@@ -16,8 +16,9 @@ import numpy as np
 
 from fewpair.common.compute import Floats
 from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.alignment import Links
-from fewpair.phrase_based.bitext import LONGEST_PAIR
+from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR
+from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.pair import PairAlignment, align_pair, opening_of
 from fewpair.phrase_based.decoder.phrases import ExtraOption, Phrases
 from fewpair.phrase_based.decoder.scores import (
     CACHE,
@@ -31,9 +32,8 @@ from fewpair.phrase_based.decoder.scores import (
 )
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.decoder.spans import TranslationOptions
-from fewpair.phrase_based.extraction import extract_spans
-from fewpair.phrase_based.online_alignment import PairAlignment, align_pair, opening_of
 from fewpair.phrase_based.table import PhraseTable
+from fewpair.phrase_based.training.extraction import extract_spans
 from fewpair.text.analyser import Analyser
 from fewpair.text.spelling import is_punctuation
 from fewpair.text.tokeniser import GLUE, MASK

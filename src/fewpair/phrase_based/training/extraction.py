@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.phrase_based import guards
-from fewpair.phrase_based.alignment import Links
-from fewpair.phrase_based.bitext import Bitext
+from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.phrase_based.alignment.corpus import Links
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_keys
+from fewpair.phrase_based.training import filters
 from fewpair.text.protected import KINDS
 from fewpair.text.spelling import is_punctuation, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
@@ -97,7 +97,7 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
 
     Between whole words, no phrase makes a word of a stray mark, or adds or drops a word that carries meaning.
     """
-    links = guards.without_stray_punctuation(bitext, links) if bitext.of_words else links
+    links = filters.without_stray_punctuation(bitext, links) if bitext.of_words else links
     forms = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
     targets = np.concatenate([bitext.target.ids, bitext.targets.encode([dictionary.targets]).ids])
     stems, entries = bitext.stem_of[forms], np.arange(len(dictionary.sources))
@@ -126,19 +126,19 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
         _mask_codes(bitext.targets)[targets], left, right
     )
     if bitext.of_words:
-        surprises = _sums(lost > guards.MAX_SURPRISE, start, end)
-        surprises += _sums(invented > guards.MAX_SURPRISE, left, right)
-        fits &= (surprises == 0) | guards.are_idioms(by_stems, by_target, stem_keys)
-        fits[: len(extracted)] &= ~guards.borrows(extracted, bitext, loose_target, MAX_LOOSE_TOKENS)
-        added_names = guards.added_names(bitext, forms, targets, at_source, at_target)
+        surprises = _sums(lost > filters.MAX_SURPRISE, start, end)
+        surprises += _sums(invented > filters.MAX_SURPRISE, left, right)
+        fits &= (surprises == 0) | filters.are_idioms(by_stems, by_target, stem_keys)
+        fits[: len(extracted)] &= ~filters.borrows(extracted, bitext, loose_target, MAX_LOOSE_TOKENS)
+        added_names = filters.added_names(bitext, forms, targets, at_source, at_target)
         fits &= _sums(added_names, left, right) == 0
     start, end, left, right = spans[fits].T
 
     first_link, link_bits = np.full(len(targets), len(forms)), np.zeros(len(targets), np.int64)
     np.minimum.at(first_link, at_target, at_source)
     np.bitwise_or.at(link_bits, at_target, 1 << np.minimum(at_source - first_link[at_target], LONGEST_PHRASE))
-    source_words = _sums(~guards.are(is_punctuation, bitext.forms)[forms], start, end)
-    target_words = _sums(~guards.are(is_punctuation, bitext.targets)[targets], left, right)
+    source_words = _sums(~filters.are(is_punctuation, bitext.forms)[forms], start, end)
+    target_words = _sums(~filters.are(is_punctuation, bitext.targets)[targets], left, right)
     return PhraseOccurrences(
         forms=phrase_keys(forms, longest, BY_FORM)[end - start, start],
         stems=by_stems[fits],

@@ -1,0 +1,1 @@
+"""What a finished model does beside translating: it learns corrections, and completes what is typed."""

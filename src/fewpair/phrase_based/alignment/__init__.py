@@ -1,0 +1,1 @@
+"""Word alignment: of a corpus, and of one new pair."""

@@ -1,0 +1,1 @@
+"""Learns a phrase table from aligned pairs, and calibrates the system that searches it."""

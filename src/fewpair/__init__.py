@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fewpair.api.shares import Shares, shares
     from fewpair.api.suggest import suggest
     from fewpair.api.sync import Synced, sync
+    from fewpair.api.themes import Themes, themes
     from fewpair.api.train import train
     from fewpair.api.train_classifier import train_classifier
     from fewpair.api.translate_file import TranslatedFile, translate_file
@@ -48,6 +49,7 @@ __all__ = [
     "Project",
     "Shares",
     "Synced",
+    "Themes",
     "TranslatedFile",
     "Translation",
     "Translator",
@@ -62,6 +64,7 @@ __all__ = [
     "shares",
     "suggest",
     "sync",
+    "themes",
     "train",
     "train_classifier",
     "translate_file",
@@ -79,6 +82,7 @@ _HOMES = {
     "Project": "project.project",
     "Synced": "api.sync",
     "Shares": "api.shares",
+    "Themes": "api.themes",
     "TranslatedFile": "api.translate_file",
     "Translation": "translation.result",
     "Translator": "translation.translator",
@@ -94,6 +98,7 @@ _HOMES = {
     "review": "api.review",
     "suggest": "api.suggest",
     "sync": "api.sync",
+    "themes": "api.themes",
     "train": "api.train",
     "train_classifier": "api.train_classifier",
     "translate_file": "api.translate_file",

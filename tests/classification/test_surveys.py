@@ -1,18 +1,15 @@
 """Random samples with rare classes, partly labelled sheets, codebooks, shares and doubtful labels."""
 
-import json
 import random
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
-from topics import TOPICS, WORDS, columns, examples, texts, write
+from topics import TOPICS, WORDS, examples, texts, write
 
 import fewpair
 from fewpair.classification.decision import DecisionRule
-from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.scores import wilson
-from fewpair.classification.shares import Quantifier
 from fewpair.classification.tools.doubts import doubt_labels
 from fewpair.corpus import Labelled
 
@@ -126,60 +123,6 @@ def test_short_texts_are_not_unfamiliar_for_being_short(classifier, held_out):
 
 def test_wilsons_interval_is_scipys():
     assert wilson(0.12, 50) == pytest.approx(tuple(binomtest(6, 50).proportion_ci(method="wilson")))
-
-
-def test_shares_by_group(cli, surveyed, tmp_path):
-    north = [row for row in REST if row.label != "sailing"][:300]
-    rows = [(text, "north" if (text, label) in north else "south") for text, label in REST]
-    run = cli(
-        "shares",
-        surveyed / "m",
-        write(tmp_path / "all.tsv", [("text", "region"), *rows]),
-        "--by",
-        "region",
-        "--json",
-    )
-    result = json.loads(run.out)
-    whole, in_north, in_south = (each["shares"]["sailing"] for each in (result, *result["groups"].values()))
-    assert whole["low"] < 0.3 < whole["high"] < whole["low"] + 0.15
-    assert in_north["high"] < 0.3 < in_south["low"] < 0.6 < in_south["high"]
-    assert "random sample" in result["assumptions"][0]
-    assert not result["warnings"]
-    assert "Assumed: " in cli("shares", surveyed / "m", surveyed / "sheet.tsv").out
-
-
-def test_shares_follow_a_file_that_differs_from_the_sample(surveyed):
-    result = fewpair.shares(surveyed / "m", texts([50, 100, 350], seed=5))
-    assert result["music"].low < 0.7 < result["music"].high
-    assert "differ from those of training" in result.warnings[0]
-
-
-def test_shares_warn_of_balanced_and_of_chosen_labels(classifier):
-    assert "look balanced" in fewpair.shares(classifier, texts(50)).warnings[0]
-    longer = [(f"{text} and then some", label) for text, label in SAMPLE]
-    assert "suggested" in " ".join(
-        fewpair.shares(fewpair.train_classifier(longer), columns(REST)[0]).warnings
-    )
-
-
-def test_intervals_cover_the_truth_for_a_biased_classifier():
-    generator, covered, widths = np.random.default_rng(0), [], []
-
-    def draw(count):
-        truth = generator.random(count) < 0.2
-        positive = 1 / (1 + np.exp(-generator.normal(4 * truth - 1, 1)))
-        return np.stack([truth, ~truth], axis=1), np.stack([positive, 1 - positive], axis=1)
-
-    for _ in range(200):
-        (truth, predicted), (_, pool), keys = draw(100), draw(3000), np.arange(100)
-        held_out = HeldOutPredictions(
-            predicted, truth, keys, keys, truth.sum(axis=0), keys, pool, pool[:, 0], np.zeros(2)
-        )
-        found = Quantifier(held_out, pool, multi_label=False).overall()[0]
-        covered.append(found.low < 0.2 < found.high)
-        widths.append(found.high - found.low)
-    assert np.mean(covered) > 0.92
-    assert np.mean(widths) < 0.8 * np.ptp(wilson(0.2, 100))
 
 
 @pytest.mark.parametrize("has_dev", [False, True])

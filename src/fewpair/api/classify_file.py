@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewpair.classification.model import FALSE_ALARMS, Classification, ClassifierModel
+from fewpair.classification.survey.keywords import Theme
+from fewpair.classification.survey.subjects import Reservoir, new_subjects
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import log
@@ -32,6 +34,8 @@ class ClassifiedFile:
     """How many of them were empty, and got no label."""
     answered: int = 0
     """How many of them were answered, and not left for a person."""
+    new_subjects: list[Theme] = field(default_factory=list)
+    """Clusters of texts that are unlike those of training."""
     content: bytes | None = None
     """The result, if no `output` was given."""
 
@@ -81,7 +85,7 @@ def classify_file(
     document = open_document(file, ReadOptions(encoding, columns), segmented=False)
     if isinstance(document, Catalogue):
         raise InputError(f"{document.name} is a file to translate. Give lines of text, or a table.")
-    result, memory = ClassifiedFile(), BytesIO()
+    result, memory, seen = ClassifiedFile(), BytesIO(), Reservoir()
     names = [
         "label",
         "probability",
@@ -93,6 +97,7 @@ def classify_file(
     def batches() -> Iterator[list[Answer]]:
         for texts in document.batches():
             results = classify(texts)
+            seen.add(texts)
             result.texts += len(results)
             result.blank += sum(each.is_blank for each in results)
             for each in results if abstain and precision is not None else ():
@@ -101,6 +106,9 @@ def classify_file(
             yield [_answer(each, names, abstain, as_json) for each in results]
 
     write_answers(document, batches(), names, output or memory, as_json)
+    for subject in new_subjects(classifier, seen):
+        log.warning("%s: %s", document.name, subject)
+        result.new_subjects.append(subject.theme)
     if result.blank:
         log.warning("%s: empty texts got no label (%d of them).", document.name, result.blank)
     if precision is not None or abstain:

@@ -1,61 +1,39 @@
 """`fewpair.shares`."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from fewpair.api.classify_file import classifier_model
-from fewpair.classification.features.documents import Documents
-from fewpair.classification.shares import Quantifier, Share
+from fewpair.classification.held_out import HeldOutPredictions
+from fewpair.classification.model import ClassifierModel
+from fewpair.classification.survey.result import Shares as Shares
+from fewpair.classification.survey.shares import Estimate, Quantifier, Texts
+from fewpair.classification.survey.subjects import NewSubject, Reservoir, new_subjects
+from fewpair.common.compute import Ints
 from fewpair.common.errors import InputError
-from fewpair.common.files import PathLike
+from fewpair.common.files import PathLike, writing
 from fewpair.common.progress import log
-from fewpair.corpus import ReadOptions
-from fewpair.corpus.labelled import read_grouped
+from fewpair.corpus import ReadOptions, check_output
+from fewpair.corpus.groups import Answers, read_answers
+from fewpair.corpus.labels import label_key
+from fewpair.corpus.output import write_table
 from fewpair.corpus.reader import Data
+from fewpair.corpus.rows import Columns
 
 if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
 
-MIN_HELD_OUT = 10
+MAX_GROUPS = 400
 SAMPLE = "The labelled texts are a random sample of these texts, not chosen by hand or by suggest."
+CHOSEN = "The labelled texts are no random sample, but the model errs on them as it does on texts like them."
 LABEL_SHIFT = "The labelled texts of each class are typical of that class in these texts."
 GROUPS = "The texts of a class look alike in every group."
-
-
-@dataclass(frozen=True)
-class Shares:
-    """The result of `fewpair.shares`. `result["billing"].share` is one class's share, from 0 to 1."""
-
-    texts: int
-    shares: dict[str, Share]
-    groups: dict[str, "Shares"] = field(default_factory=dict)
-    assumptions: list[str] = field(default_factory=list)
-    """What must be true for the intervals to hold."""
-    warnings: list[str] = field(default_factory=list)
-
-    def __getitem__(self, label: str) -> Share:
-        return self.shares[label]
-
-    def __str__(self) -> str:
-        return "\n".join([*self._table("All"), *(f"Assumed: {each}" for each in self.assumptions)])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `fewpair shares --json` prints."""
-        fields = asdict(self)
-        groups = fields["groups"].items()
-        return fields | {
-            "groups": {name: {key: each[key] for key in ("texts", "shares")} for name, each in groups}
-        }
-
-    def _table(self, title: str) -> Iterator[str]:
-        width = max(map(len, self.shares))
-        yield f"{title}: {self.texts:,} texts"
-        for label, each in self.shares.items():
-            yield f"  {label:<{width}}  {each.share:6.1%}  (95%: {each.low:.1%} to {each.high:.1%})"
-        yield ""
-        for name, group in self.groups.items():
-            yield from group._table(name or "(blank)")
 
 
 def shares(
@@ -63,60 +41,104 @@ def shares(
     file: Data,
     *,
     by: str | Sequence[object] | None = None,
+    against: Data | None = None,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
     encoding: str | None = None,
-    columns: str | None = None,
+    columns: Columns | None = None,
 ) -> Shares:
-    """Estimate how common each class is, with 95% intervals that allow for the classifier's errors.
+    """Estimate how common each class is in a file, with 95% intervals that allow for the model's errors.
 
     Args:
         model: A classifier, or its folder.
         file: The texts: a file, "-" for standard input, a pandas table or a list.
-        by: Also give the shares in each group: a table's column by name or number, or each text's group.
-        encoding: The file's encoding, if it is not found.
+        by: Also give the shares in groups: a column's name or number, a list of such, or each text's group.
+            "date:week" and "date:month" group dates, and "region,wave" crosses two columns.
+        against: Earlier texts. Each class's change since those gets an interval too.
+        output: A table to write the figures to: .csv, .xlsx or .jsonl.
+        report: An HTML page to write, with charts and example texts.
+        encoding: The files' encoding, if it is not found.
         columns: A table's column of texts, by name or number.
     """
-    classifier = classifier_model(model)
-    held_out = classifier.held_out
-    if held_out is None or len(held_out.counts) < len(classifier.labels):
-        raise InputError(
-            "This model's errors are not known, because it is from an earlier release or got new classes "
-            "from an update. Train it again on all the labels."
-        )
-    if len(held_out.truth) < MIN_HELD_OUT:
-        raise InputError(
-            f"It takes {MIN_HELD_OUT} labels or more to know the model's errors. Label more texts."
-        )
-    texts, names = zip(*read_grouped(file, ReadOptions(encoding, columns), by), strict=True)
-    quantifier = Quantifier(
-        held_out, classifier.without_corrections().probabilities(texts), classifier.multi_label
+    check_output(output, file, against, endings=[".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".txt"])
+    check_output(report, file, against, endings=[".html", ".htm"])
+    if output and str(output) == str(report):
+        raise InputError(f"The table and the report cannot both be {output}. Name two files.")
+    classifier, read_options = classifier_model(model), ReadOptions(encoding, columns)
+    held_out, answers = _held_out(classifier), read_answers(file, read_options, by)
+    quantifier = Quantifier(held_out, classifier.multi_label, answers.texts)
+    texts, subjects, estimates = _estimated(classifier, quantifier, answers)
+    earlier, before = None, {}
+    if against is not None:
+        earlier = read_answers(against, read_options, None if "" in answers.groups else by)
+        found = _estimated(classifier, quantifier, earlier)[2]
+        before = {(way, label_key(value or "")): each for (way, value), each in found.items()}
+
+    def described(way: str | None, value: str | None) -> Shares:
+        estimate, labels = estimates[way, value], classifier.labels
+        rival = before.get((way, label_key(value or "")))
+        changes = dict(zip(labels, estimate.since(rival), strict=True)) if rival else {}
+        found = dict(zip(labels, estimate.with_intervals(), strict=True))
+        return Shares(estimate.texts, found, changes=changes, by=way or "", value=value)
+
+    whole, *groups = (described(*key) for key in estimates)
+    is_sample = texts.are_training and quantifier.sampling == "random"
+    first = CHOSEN if quantifier.sampling == "chosen" else SAMPLE if is_sample else LABEL_SHIFT
+    result = replace(
+        whole,
+        groups={each.title if len(answers.groups) > 1 else str(each.value): each for each in groups},
+        assumptions=[first, *([GROUPS] if groups else [])],
+        warnings=list(map(str, subjects)),
+        new_subjects=[each.theme for each in subjects],
+        few_labels=list(compress(classifier.labels, held_out.truth.sum(axis=0) < 3)),
     )
-    warnings = list(_warnings(quantifier, texts))
-    if classifier.corrections:
-        warnings.append("The labels that came by update are not used here. Train again to include them.")
-    for warning in warnings:
+    for warning in result.warnings:
         log.warning("%s", warning)
-    members: dict[str, list[int]] = {}
-    for row, name in enumerate(names if by is not None else ()):
-        members.setdefault(name, []).append(row)
+    if output:
+        rows = result.rows()
+        cells = ([row.get(name, "") for name in rows[0]] for row in rows)
+        rounded = ([round(each, 4) if isinstance(each, float) else each for each in row] for row in cells)
+        write_table(list(rows[0]), rounded, output, like=".csv")
+    if report:
+        from fewpair.evaluation.report.shares import shares_page
 
-    def named(found: list[Share]) -> dict[str, Share]:
-        return dict(zip(classifier.labels, found, strict=True))
-
-    groups = {
-        name: Shares(len(rows), named(quantifier.of_group(rows))) for name, rows in sorted(members.items())
-    }
-    assumptions = [SAMPLE if quantifier.takes_a_sample else LABEL_SHIFT, *([GROUPS] if groups else [])]
-    return Shares(len(texts), named(quantifier.overall()), groups, assumptions, warnings)
+        page = shares_page(result, answers, texts, earlier)
+        with writing(report) as stream:
+            stream.write(page.encode(errors="replace"))
+    return result
 
 
-def _warnings(quantifier: Quantifier, texts: Sequence[str]) -> Iterator[str]:
-    wider = "The shares rest on the classifier alone, so their intervals are wide."
-    if quantifier.labels_look_balanced:
-        yield f"The labels look balanced, and so are no random sample. {wider}"
-    elif quantifier.texts_differ:
-        yield f"These texts differ from those of training, so the labels are no sample of them. {wider}"
-    if quantifier.labels_look_chosen(Documents.of(texts[:2000]).words.lengths):
-        yield (
-            "The labelled texts are not typical of the others: they may be suggested or chosen by hand. "
-            "The shares may be biased. For figures to report, label a random sample and pass it as --dev."
+def _held_out(model: ClassifierModel) -> HeldOutPredictions:
+    if model.held_out is None or len(model.held_out.counts) < len(model.labels):
+        raise InputError(
+            "This model's errors are not known, because it got new classes from an update. "
+            "Train it again on all the labels."
         )
+    if len(model.held_out.truth) < 10:
+        raise InputError("It takes 10 labels or more to know the model's errors. Label more texts.")
+    return model.held_out
+
+
+def _estimated(
+    model: ClassifierModel, quantifier: Quantifier, answers: Answers
+) -> tuple[Texts, list[NewSubject], dict[tuple[str | None, str | None], Estimate]]:
+    """The estimates are those of the whole file, and then of each way of grouping and value."""
+    groupings = {way: _members(values, way) for way, values in answers.groups.items()}
+    subjects = new_subjects(model, Reservoir(answers.texts, size=len(answers.texts)))
+    texts = Texts.of(model, answers.texts, frozenset().union(*(each.texts for each in subjects)))
+    found = quantifier.estimates(texts, [list(each.values()) for each in groupings.values()])
+    keys = [(None, None), *((way, value) for way, members in groupings.items() for value in members)]
+    return texts, subjects, dict(zip(keys, found, strict=True))
+
+
+def _members(values: list[str], way: str) -> dict[str, Ints]:
+    """The rows that have each value, in an order where 2 comes before 10."""
+    if len(counts := Counter(values)) > MAX_GROUPS:
+        raise InputError(
+            f"--by {way} makes {len(counts):,} groups, of at most {MAX_GROUPS}. Choose a coarser column."
+        )
+    column = np.array(values, object)
+    ordered = sorted(
+        counts, key=lambda each: (not each, re.sub(r"\d+", lambda found: found[0].zfill(20), each.casefold()))
+    )
+    return {value: np.flatnonzero(column == value) for value in ordered}

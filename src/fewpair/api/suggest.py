@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def suggest(
-    model: "PathLike | Translator | Classifier",
+    model: "PathLike | Translator | Classifier | None",
     pool: PathLike | Iterable[str],
     n: int = 100,
     *,
@@ -34,7 +34,8 @@ def suggest(
     """Choose the texts that are most worth having translated or labelled next, best first.
 
     Args:
-        model: A model, or its folder.
+        model: A model, or its folder. With None, the texts are a random sample, which `shares` needs, and
+            `output` gets a column for their labels.
         pool: The texts to choose from: a file, "-" for standard input, or a list.
         n: How many to choose.
         output: A file to write them to as well, or "-" for standard output. For a classifier, a table
@@ -47,9 +48,14 @@ def suggest(
         raise InputError(f"Ask for one text or more, not {n}.")
     is_file = isinstance(pool, str | os.PathLike) and pool != "-"
     check_output(output, pool)
-    loaded = as_model(model)
+    loaded = None if model is None else as_model(model)
     with using_threads(threads):
-        if isinstance(loaded, Translator):
+        if loaded is None:
+            sheet = read_pool(pool, ReadOptions(encoding, columns), ())
+            chosen = sheet.sample(n)
+            if output:
+                sheet.with_label_column().write(chosen, output)
+        elif isinstance(loaded, Translator):
             read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
             chosen = to_translate(loaded, read_text(pool, read_options).items, n)
             if output:

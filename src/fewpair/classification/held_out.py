@@ -33,6 +33,10 @@ class HeldOutPredictions:
     """[all the labelled texts, C], in the order of `trained_keys`."""
     pool_keys: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """The `text_keys` of all the unlabelled texts."""
+    reserved: Floats | None = None
+    """[r, C]: the final model's probabilities for unlabelled texts that no model has seen."""
+    reserved_by_folds: Floats | None = None
+    """Those of the folds' models. Where these two are None, the folds' models had also seen `pool`."""
 
     def __post_init__(self) -> None:
         rows = {len(self.probabilities), len(self.truth), len(self.keys), len(self.lengths)}
@@ -42,7 +46,16 @@ class HeldOutPredictions:
 
     def merged(self, groups: Flags) -> "HeldOutPredictions":
         """With the classes of each column of `groups`, [C, new classes], made into one."""
-        names = "probabilities", "truth", "counts", "pool", "drift", "trained_truth"
+        names = (
+            "probabilities",
+            "truth",
+            "counts",
+            "pool",
+            "drift",
+            "trained_truth",
+            "reserved",
+            "reserved_by_folds",
+        )
         merged = {name: old @ groups for name in names if (old := getattr(self, name)) is not None}
         return replace(
             self, **merged | {name: merged[name].clip(max=1) for name in ("probabilities", "pool")}

@@ -20,6 +20,7 @@ from fewpair.cli.serve import serve
 from fewpair.cli.shares import shares
 from fewpair.cli.suggest import suggest
 from fewpair.cli.sync import sync
+from fewpair.cli.themes import themes
 from fewpair.cli.train import TrainCommand, train
 from fewpair.cli.train_classifier import train_classifier
 from fewpair.cli.translate import translate
@@ -38,6 +39,7 @@ app = typer.Typer(
 app.command(cls=TrainCommand)(train)
 app.command()(translate)
 app.command()(sync)
+app.command()(themes)
 app.command()(train_classifier)
 app.command()(classify)
 app.command()(shares)

@@ -9,7 +9,9 @@ from fewpair.cli import flags
 
 
 def suggest(
-    model: flags.Model,
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A model folder. Leave it out to draw a random sample of POOL.")
+    ],
     pool: Annotated[str, Argument(metavar="POOL", help="Texts to choose from.", show_default="stdin")] = "-",
     count: Annotated[int, Option("--lines", "-n", min=1, metavar="N", help="How many to choose.")] = 100,
     output: Annotated[
@@ -24,4 +26,13 @@ def suggest(
     """Choose the lines most worth having translated or labelled next, best first."""
     from fewpair.api import suggest as api
 
-    api.suggest(model, pool, count, output=output or "-", threads=threads, encoding=encoding, columns=column)
+    is_pool = pool == "-" and not Path(model).is_dir()
+    api.suggest(
+        None if is_pool else model,
+        model if is_pool else pool,
+        count,
+        output=output or "-",
+        threads=threads,
+        encoding=encoding,
+        columns=column,
+    )

@@ -158,27 +158,6 @@ def read_codebook(data: reader.Data, encoding: str | None = None) -> dict[str, s
     return codebook
 
 
-def read_grouped(
-    data: reader.Data, read_options: ReadOptions, by: str | Sequence[object] | None
-) -> list[tuple[str, str]]:
-    """Each text with its group, which `by` gives as a column or as a list."""
-    if isinstance(by, str):
-
-        def choose(layout: Layout, options: ReadOptions) -> list[int]:
-            group = columns.named_columns(layout, [by], "the groups", {1}, "--by")
-            text = columns.answer_column(layout, options, besides=group)
-            return [text, text, *group]
-
-        rows = read_columns(data, read_options, "groups", choose)
-        return reader.built(rows, "text", lambda cells: (cells[0], cells[2])).items
-    if by is None:
-        return [(text, "") for text in reader.read_text(data, read_options).items]
-    texts = reader.read_text(data, read_options).items
-    if len(texts) != len(by):
-        raise InputError(f"There are {len(texts)} texts that are not empty, and {len(by)} groups.")
-    return list(zip(texts, map(str, by), strict=True))
-
-
 def read_columns(data: reader.Data, options: ReadOptions, kind: str, choose: columns.Chooser) -> Rows[Cells]:
     """Rows in memory may have any number of cells."""
     return reader.read_cells(data, options, kind if isinstance(data, str | os.PathLike) else "rows", choose)

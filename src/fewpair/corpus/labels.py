@@ -148,7 +148,7 @@ def _parts(cell: str, separator: re.Pattern[str], whole: Container[str] = ()) ->
     return list(filter(None, parts))
 
 
-def merge_labels(labels: Sequence[str]) -> list[str]:
+def merge_labels(labels: Sequence[str], kind: str = "labels") -> list[str]:
     """Labels that differ only in case, spacing or character width all take their commonest spelling."""
     chosen: dict[str, str] = {}
     merged = {}
@@ -158,7 +158,9 @@ def merge_labels(labels: Sequence[str]) -> list[str]:
         f"{label!r} into {kept!r}" for label, kept in merged.items() if _differs(label, kept, merged)
     ]:
         more = f" and {len(changes) - 5} more" if len(changes) > 5 else ""
-        log.warning("Merged labels that differ only in case or spacing: %s%s.", ", ".join(changes[:5]), more)
+        log.warning(
+            "Merged %s that differ only in case or spacing: %s%s.", kind, ", ".join(changes[:5]), more
+        )
     return [merged[label] for label in labels]
 
 

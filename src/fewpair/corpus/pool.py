@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from random import Random
 
 from fewpair.common.files import Output, write_lines, writing
 from fewpair.common.progress import log
 from fewpair.corpus import reader
+from fewpair.corpus.documents import unused_names
 from fewpair.corpus.output import write_table
 from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.sources import suffix_of
@@ -21,6 +23,22 @@ class Pool:
     names: list[str] = field(default_factory=list)
     """The header, if there is one."""
     suffix: str = ""
+    texts: list[str] = field(default_factory=list)
+    """Those of `rows`, each as often as the pool has it."""
+    has_labels: bool = False
+    """Whether it has a column for them."""
+
+    def sample(self, count: int) -> list[str]:
+        """Different texts, drawn at random. A larger sample starts with the smaller one."""
+        return list(dict.fromkeys(Random(0).sample(self.texts, len(self.texts))))[:count]
+
+    def with_label_column(self) -> "Pool":
+        """With an empty column to type labels into, unless it has one or has no header to name it in."""
+        names = self.names if max(map(len, self.rows.values()), default=1) > 1 else ["text"]
+        if self.has_labels or not any(names):
+            return self
+        rows = {text: [*row, ""] for text, row in self.rows.items()}
+        return replace(self, rows=rows, names=[*names, *unused_names(["label"], names)])
 
     def write(self, texts: Sequence[str], output: Output) -> None:
         """The rows of `texts`, or for a .txt file the texts alone."""
@@ -65,7 +83,9 @@ def read_pool(data: reader.Data, read_options: ReadOptions, labels: Sequence[str
         done = set()
     elif done:
         log.info("%s: skipped the %s texts that have a label.", rows.name, f"{len(done):,}")
+    pool.has_labels = bool(columns.labels)
     for row in rows.items:
         if row[0] not in done:
+            pool.texts.append(row[0])
             pool.rows.setdefault(row[0], row[width:] or row[:1])
     return pool

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from fewpair.classification.methods.self_training import match_prior, row_softmax
-from fewpair.classification.training.stacking import VALIDATION_POOL
+from fewpair.classification.training.stacking import fold_pools
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints, compiled
 
@@ -158,13 +158,13 @@ class StoppedEm:
     @cached_property
     def classes_are_clusters(self) -> bool:
         """A few held-out labels cannot tell early EM from late, but they do show a gain this large."""
-        task, pool = self._task, self._task.unlabelled[:VALIDATION_POOL]
+        task = self._task
         if task.options.new_classes:  # Such a class has to be found as a cluster, and that takes time.
             return True
         if task.options.multi_label:  # A text cannot lie in two clusters.
             return False
         errors = np.zeros(2)
-        for rows, held_out in task.splits:
+        for (rows, held_out), (pool, _) in zip(task.splits, fold_pools(task), strict=True):
             rounds = expectation_maximisation(task, rows, pool, task.prior)
             first, early, late = next(rounds), after(rounds, EARLY), after(rounds, LATE - EARLY)
             self._runs[rows.tobytes(), len(pool)] = early, late

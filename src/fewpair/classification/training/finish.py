@@ -63,7 +63,7 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     familiarity = _familiarity(task, reference, logits, classes, logits_of)
 
     on_pool = rule.probabilities((on_pool + bias)[:, real])
-    held_out = _held_out_predictions(task, validated.held_out, stack, on_pool)
+    held_out = _held_out_predictions(task, validated.held_out, stack, on_pool, logits[: len(task.reserved)])
     predicted = stack.rule.choose(held_out.probabilities)
     record = _record(task, stack, _held_out_scores(task, stack, held_out.truth, predicted), len(reference))
     typical = np.concatenate([predicted, rule.choose(on_pool)])
@@ -166,7 +166,9 @@ def _text_model(task: Task, rows: Ints, classes: Ints) -> TextModel:
     return TextModel(documents.vocabulary, ngrams, background, centres)
 
 
-def _held_out_predictions(task: Task, rows: Ints, stack: Stack, on_pool: Floats) -> HeldOutPredictions:
+def _held_out_predictions(
+    task: Task, rows: Ints, stack: Stack, on_pool: Floats, reserved_logits: Floats
+) -> HeldOutPredictions:
     real, texts, lengths = slice(task.label_count), task.documents.texts, task.documents.words.lengths
     by_folds = stack.rule.probabilities(stack.pool_logits[:, real])
     return HeldOutPredictions(
@@ -181,6 +183,8 @@ def _held_out_predictions(task: Task, rows: Ints, stack: Stack, on_pool: Floats)
         drift=(on_pool[: len(by_folds)] - by_folds).sum(axis=0) / max(len(by_folds), 1),
         trained_truth=task.indicators[task.labelled, real],
         pool_keys=text_keys(texts[len(task.labelled) + len(task.names) + len(task.dev) :]),
+        reserved=stack.rule.probabilities(reserved_logits),
+        reserved_by_folds=stack.rule.probabilities(stack.reserved_logits[:, real]),
     )
 
 

@@ -62,6 +62,14 @@ class Validated(NamedTuple):
     """Each member's scores of the held-out rows."""
     pool_scores: dict[str, Floats]
     """The same members' scores of the task's `compared` rows."""
+    reserved_scores: dict[str, Floats]
+    """Their mean scores of its `reserved` rows."""
+
+
+def fold_pools(task: Task) -> list[tuple[Ints, Ints]]:
+    """For each fold, the unlabelled rows that it learns from, and those that it scores unseen."""
+    pool = task.unlabelled[:VALIDATION_POOL]
+    return [(pool[~np.isin(pool, part)], part) for part in np.array_split(task.compared, len(task.splits))]
 
 
 def cross_validate(task: Task, learn: Learner) -> Validated:
@@ -69,13 +77,14 @@ def cross_validate(task: Task, learn: Learner) -> Validated:
     if len(task.dev) or not len(task.splits[0].held_out):
         with announce("Training"):
             return validate(task, learn(task, task.labelled, task.unlabelled), task.dev)
-    held, pool = [], []
+    held, pool, reserved = [], [], []
     with announce(
         "Cross-validating " + ("with unlabelled text" if len(task.unlabelled) else "on labels alone"),
         len(task.splits) + 1,
     ) as advance:
-        for split, compared in zip(task.splits, np.array_split(task.compared, len(task.splits)), strict=True):
-            members = learn(task, split.train, task.unlabelled[:VALIDATION_POOL])
+        for split, (seen, compared) in zip(task.splits, fold_pools(task), strict=True):
+            members = learn(task, split.train, seen)
+            reserved.append(_scores(task, members, task.reserved))
             held.append(_scores(task, members, split.held_out))
             pool.append(_scores(task, members, compared))
             advance(1)
@@ -83,13 +92,14 @@ def cross_validate(task: Task, learn: Learner) -> Validated:
     scores, pool_scores = (
         {name: np.concatenate([fold[name] for fold in folds]) for name in members} for folds in (held, pool)
     )
-    return Validated(members, np.concatenate([split.held_out for split in task.splits]), scores, pool_scores)
+    on_reserved = {name: np.mean([fold[name] for fold in reserved], axis=0) for name in members}
+    rows = np.concatenate([split.held_out for split in task.splits])
+    return Validated(members, rows, scores, pool_scores, on_reserved)
 
 
 def validate(task: Task, members: Members, held_out: Ints) -> Validated:
-    return Validated(
-        members, held_out, _scores(task, members, held_out), _scores(task, members, task.compared)
-    )
+    scores = (_scores(task, members, rows) for rows in (held_out, task.compared, task.reserved))
+    return Validated(members, held_out, *scores)
 
 
 def _scores(task: Task, members: Members, rows: Ints) -> dict[str, Floats]:
@@ -110,6 +120,8 @@ class Stack(NamedTuple):
     """The logits of the held-out rows."""
     pool_logits: Floats
     """The logits that the folds' models give the task's `compared` rows."""
+    reserved_logits: Floats
+    """Their mean logits for its `reserved` rows."""
     rule: DecisionRule
     """The rule that suits those logits."""
     importance: Floats
@@ -132,9 +144,9 @@ def weigh(task: Task, validated: Validated) -> Stack:
     if task.options.new_classes:  # Held-out labels lack those, and would favour members that never give them.
         names = [name for name in names if validated.members[name].is_self_trained] or names
     spreads = np.array([spread(validated.scores[name]) for name in names])
-    scores, pool_scores = (
+    scores, *unlabelled = (
         np.stack([each[name] - each[name].mean(axis=1, keepdims=True) for name in names], axis=2) / spreads
-        for each in (validated.scores, validated.pool_scores)
+        for each in (validated.scores, validated.pool_scores, validated.reserved_scores)
     )  # [rows, C, members]
     truth, multi_label = task.targets(validated.held_out), task.options.multi_label
     importance = task.weights[validated.held_out].astype(float)
@@ -167,7 +179,7 @@ def weigh(task: Task, validated: Validated) -> Stack:
     if len(truth):
         point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=[(-15, 15)] * len(point)).x
     total, shares, bias = unpack(point)
-    logits, pool_logits = (each @ (total * shares) + bias for each in (scores, pool_scores))
+    logits, pool_logits, reserved_logits = (each @ (total * shares) + bias for each in (scores, *unlabelled))
     if multi_label:
         real = slice(task.label_count)
         rule = DecisionRule.for_f1(expit(logits[:, real]), truth[:, real], NO_LABEL in task.labels)
@@ -182,6 +194,7 @@ def weigh(task: Task, validated: Validated) -> Stack:
         shares=dict(zip(names, shares.tolist(), strict=True)),
         logits=logits,
         pool_logits=pool_logits,
+        reserved_logits=reserved_logits,
         rule=rule,
         importance=importance,
         overlaps=overlap,

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from numbers import Number
 from typing import Any
 
@@ -90,7 +91,7 @@ def _cells(item: Any, place: str) -> list[str]:
         return [cell for each in item for cell in _cells(each, place)]
     if item is None or type(item).__name__ == "NAType" or item != item:  # pandas marks a blank with NaN.
         return [""]
-    if isinstance(item, Number) or type(item).__name__.startswith("bool"):
+    if isinstance(item, Number | date) or type(item).__name__.startswith(("bool", "Period")):
         return [str(item)]
     raise InputError(f"{place}: expected text, not {type(item).__name__}.")
 

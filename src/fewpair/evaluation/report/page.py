@@ -4,7 +4,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from fewpair.common.progress import amount
 from fewpair.evaluation.comparison import Difference
 from fewpair.evaluation.report.wording import part_title
 from fewpair.evaluation.result import TITLES
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 SHOWN = 20
 
@@ -36,18 +39,21 @@ class Page(ABC):
         return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
     def html(self, names: Sequence[str], test: str) -> str:
-        from jinja2 import Environment, PackageLoader, StrictUndefined
-
-        # Autoescaping keeps users' text from being read as markup.
-        environment = Environment(
-            loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
-        environment.filters |= {"figure": _figure, "change": "{:+z.1f}".format, "count": "{:,}".format}
-        shared = {"titles": TITLES, "part_title": part_title, "shown": SHOWN, "amount": amount}
-        template = environment.get_template(self.template, globals=shared)
         if len(set(names)) < len(names):
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
-        return template.render(page=self, names=names, test=test)
+        return template(self.template).render(page=self, names=names, test=test)
+
+
+def template(name: str) -> "Template":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    # Autoescaping keeps users' text from being read as markup.
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {"figure": _figure, "change": "{:+z.1f}".format, "count": "{:,}".format}
+    shared = {"titles": TITLES, "part_title": part_title, "shown": SHOWN, "amount": amount}
+    return environment.get_template(name, globals=shared)
 
 
 def _figure(value: float, digits: int = 1) -> str:

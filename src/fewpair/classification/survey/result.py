@@ -1,0 +1,88 @@
+"""The result of `fewpair.shares`, as text, as JSON and as a table."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from fewpair.classification.survey.keywords import Theme
+from fewpair.classification.survey.shares import Change, Share
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class Shares:
+    """The result of `fewpair.shares`. `result["billing"].share` is one class's share, from 0 to 1."""
+
+    texts: int
+    shares: dict[str, Share]
+    groups: dict[str, "Shares"] = field(default_factory=dict)
+    """By their values, such as "North". With several ways of grouping, by their titles: "region: North"."""
+    assumptions: list[str] = field(default_factory=list)
+    """What must be true for the intervals to hold."""
+    warnings: list[str] = field(default_factory=list)
+    changes: dict[str, Change] = field(default_factory=dict)
+    """Each class's change since the file of `against`."""
+    new_subjects: list[Theme] = field(default_factory=list)
+    """Clusters of texts that are unlike those of training."""
+    few_labels: list[str] = field(default_factory=list)
+    """The classes that have too few labels to show how well the model recognises them."""
+    by: str = ""
+    """Of a group, the column that it comes from."""
+    value: str | None = None
+    """Of a group, its value there."""
+
+    def __getitem__(self, label: str) -> Share:
+        return self.shares[label]
+
+    @property
+    def title(self) -> str:
+        """The name of the group, or "All"."""
+        return "All" if self.value is None else ": ".join(filter(None, [self.by, self.value or "(blank)"]))
+
+    def __str__(self) -> str:
+        tables = (line for each in (self, *self.groups.values()) for line in each._table(self.few_labels))
+        return "\n".join([*tables, *(f"Assumed: {each}" for each in self.assumptions)])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `fewpair shares --json` prints."""
+        fields, of_groups = asdict(self), ("texts", "shares", "changes", "by", "value")
+        groups = {name: {key: each[key] for key in of_groups} for name, each in fields["groups"].items()}
+        return {key: value for key, value in fields.items() if key not in ("by", "value")} | {
+            "groups": groups
+        }
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The table that `fewpair shares -o` writes: a row for each class, in all texts and in each group."""
+        rows = []
+        for part in self, *self.groups.values():
+            for label, share in part.shares.items():
+                row = {
+                    "by": part.by,
+                    "group": "All" if part.value is None else part.value,
+                    "texts": part.texts,
+                }
+                row |= {"class": label, **asdict(share)}
+                if change := part.changes.get(label):
+                    row |= {"before": change.before, "change": change.change}
+                    row |= {"change_low": change.low, "change_high": change.high, "verdict": change.verdict}
+                rows.append(row)
+        return rows
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Those rows as a DataFrame. It needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(self.rows())
+
+    def _table(self, few_labels: list[str]) -> Iterator[str]:
+        width = max(map(len, self.shares))
+        yield f"{self.title}: {self.texts:,} texts"
+        for label, each in self.shares.items():
+            line = f"  {label:<{width}}  {each.share:6.1%}  {f'(95%: {each.low:.1%} to {each.high:.1%})':23}"
+            if change := self.changes.get(label):
+                interval = f"({100 * change.low:+z.1f} to {100 * change.high:+z.1f})"
+                line += f"{100 * change.change:+z5.1f} points {interval:17} {change.verdict:17}"
+            yield (line + " few labels" * (label in few_labels)).rstrip()
+        yield ""

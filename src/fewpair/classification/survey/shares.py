@@ -1,0 +1,320 @@
+"""How common each class is in one file, and in groups of its texts, corrected for the classifier's errors.
+
+A text that has a label counts as that. Each of the others counts by its calibrated probabilities. Labels
+teach only p(class | scores), so their own frequencies are never taken for those of the file.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, softmax
+
+from fewpair.classification.decision import Flags
+from fewpair.classification.features.documents import Documents
+from fewpair.classification.held_out import HeldOutPredictions, text_keys
+from fewpair.classification.model import ClassifierModel
+from fewpair.classification.survey.posterior import SHAPE, Calibrations, logs
+from fewpair.classification.training.prior import looks_balanced
+from fewpair.common.compute import Floats, Ints
+
+# Tuned constants, measured by `benchmarks.shares`.
+UNSEEN_ERRORS = 2.0
+"""Held-out labels may happen to lack the model's rarer errors, so this many are imagined among them."""
+DOUBT = 1.5
+"""How much less is known of the calibration, in standard deviations, if the labels were chosen."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """A class's share of the texts and its 95% interval, from 0 to 1."""
+
+    share: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Change:
+    """How far a class's share has moved from what it was `before`, and the 95% interval of that."""
+
+    before: float
+    change: float
+    low: float
+    high: float
+    verdict: Literal["rose", "probably rose", "no clear change", "probably fell", "fell"]
+    """It says "probably" where the 95% interval leaves out zero, but the 99% one does not."""
+
+
+class Texts(NamedTuple):
+    """What is known of each text of a file."""
+
+    probabilities: Floats
+    labels: Flags
+    """[N, C]: those that a person gave it."""
+    is_labelled: Flags
+    is_own: Flags
+    """Whether the model had it as unlabelled text."""
+    is_new: Flags
+    """Whether it is on a new subject, and so may belong to no class."""
+    copies: Floats
+    """How often the file has it. The model errs on all copies or on none."""
+    are_training: bool
+    """Whether these are, near enough, all the texts that the model was trained among and no others."""
+
+    @classmethod
+    def of(cls, model: ClassifierModel, texts: Sequence[str], new: Collection[str] = ()) -> "Texts":
+        """`new` holds the texts that are on a new subject."""
+        held_out, keys = model.held_out, text_keys(map(model.as_read, texts))
+        assert held_out
+        one_hot, given = np.eye(len(model.labels), dtype=bool), dict[int, Flags]()
+        for known, truth in (held_out.keys, held_out.truth), (held_out.trained_keys, held_out.trained_truth):
+            given |= {} if truth is None else dict(zip(known.tolist(), truth, strict=True))
+        corrected = (one_hot[classes].any(axis=0) for classes in model.corrections.values())
+        given |= dict(zip(text_keys(model.corrections).tolist(), corrected, strict=True))
+        is_labelled, is_own = np.isin(keys, list(given)), np.isin(keys, held_out.pool_keys)
+        labels = np.zeros((len(texts), len(one_hot)), bool)
+        for row in np.flatnonzero(is_labelled).tolist():
+            labels[row] = given[int(keys[row])]
+        copies = Counter(texts)
+        return cls(
+            model.without_corrections().probabilities(texts),
+            labels,
+            is_labelled,
+            is_own,
+            np.array([text in new for text in texts]),
+            np.array([copies[text] for text in texts], float),
+            bool(
+                is_own.any()
+                and min((is_own | is_labelled).mean(), np.isin(held_out.pool_keys, keys).mean()) > 0.97
+            ),
+        )
+
+
+class Estimate(NamedTuple):
+    texts: int
+    shares: Floats
+    draws: Floats
+    """[draws, C]. One quantifier's estimates share their calibrations, so their draws can be subtracted."""
+
+    def with_intervals(self) -> list[Share]:
+        """The bounds are whole numbers of texts."""
+        lows, highs = (np.quantile(self.draws, [0.025, 0.975], axis=0) * self.texts).round() / self.texts
+        figures = np.stack(
+            [self.shares, np.minimum(lows, self.shares), np.maximum(highs, self.shares)], axis=1
+        )
+        return [Share(*row) for row in (figures.clip(0, 1) + 0.0).tolist()]
+
+    def in_population(self, random: np.random.Generator) -> Floats:
+        """Draws of the shares among all the texts that the file could have got."""
+        counts = np.tile(self.draws.clip(0, 1), (4, 1)) * self.texts
+        return random.beta(counts + 0.3, self.texts - counts + 0.3)
+
+    def since(self, earlier: "Estimate") -> list[Change]:
+        """Each class's change from `earlier`. It also allows for chance in which texts each file got."""
+        random = np.random.default_rng(0)
+        moves = self.in_population(random) - earlier.in_population(random)
+        least, low, high, most = np.quantile(moves, [0.005, 0.025, 0.975, 0.995], axis=0)
+        verdicts = np.select(
+            [least > 0, low > 0, most < 0, high < 0],
+            ["rose", "probably rose", "fell", "probably fell"],
+            "no clear change",
+        )
+        change = self.shares - earlier.shares
+        columns = earlier.shares, change, np.minimum(low, change), np.maximum(high, change), verdicts
+        return list(map(Change, *(each.tolist() for each in columns)))
+
+
+class Quantifier:
+    """Estimates the shares in any file, from what a model keeps of its cross-validation."""
+
+    def __init__(self, held_out: HeldOutPredictions, multi_label: bool, texts: Sequence[str] = ()) -> None:
+        """If the model had no unlabelled text, its labelled texts are compared with `texts`."""
+        is_dev = not np.isin(held_out.keys, held_out.trained_keys).all()
+        counts = held_out.truth.sum(axis=0) if is_dev else held_out.counts
+        frequencies = counts / len(held_out.keys if is_dev else held_out.trained_keys)
+        self.sampling: Literal["random", "balanced", "chosen"] = "random"
+        if not multi_label and looks_balanced(counts):
+            self.sampling = "balanced"
+        elif _look_chosen(held_out, texts):
+            self.sampling = "chosen"
+        # With several labels a text, each label and its absence are a problem of their own.
+        self._problems = [
+            _Problem(held_out, frequencies, self.sampling, label)
+            for label in (range(len(counts)) if multi_label else [None])
+        ]
+
+    def estimates(self, texts: Texts, groupings: Sequence[Sequence[Ints]] = ()) -> list[Estimate]:
+        """That of the whole file, and then those of the groups of each grouping, which add up to it."""
+        groupings = [[np.arange(len(texts.labels))], *groupings]
+        found = [problem.counts(texts, groupings) for problem in self._problems]
+        means, draws = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
+        sizes = [len(rows) for groups in groupings for rows in groups]
+        return [
+            Estimate(size, mean / size, drawn / size)
+            for size, mean, drawn in zip(sizes, means, draws, strict=True)
+        ]
+
+
+def _is_cross_fitted(held_out: HeldOutPredictions) -> bool:
+    """Whether the models that scored its pool had not seen it. With dev labels there are no folds."""
+    return held_out.reserved is not None and bool(np.isin(held_out.keys, held_out.trained_keys).all())
+
+
+def _look_chosen(held_out: HeldOutPredictions, texts: Sequence[str]) -> bool:
+    """Whether the labelled texts differ from the others in length, doubt or likely classes."""
+
+    def features(lengths: Ints, probabilities: Floats) -> Floats:
+        doubt = probabilities.max(axis=1, keepdims=True)[:, : int(_is_cross_fitted(held_out))]
+        return np.hstack([np.log1p(lengths)[:, None], doubt, probabilities])
+
+    ours, theirs = (
+        features(held_out.lengths, held_out.probabilities),
+        features(held_out.pool_lengths, held_out.pool),
+    )
+    if not len(theirs):
+        ours, theirs = ours[:, :1], np.log1p(Documents.of(texts[:2000]).words.lengths)[:, None]
+    if not len(theirs):
+        return False
+    error = np.concatenate([ours, theirs]).std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(theirs))
+    return bool(
+        (abs(ours.mean(axis=0) - theirs.mean(axis=0)) > -ndtri(0.005 / len(error)) * error + 1e-9).any()
+    )
+
+
+class _Problem:
+    """Classes that exclude each other: all those of a model, or one `label` and its absence."""
+
+    def __init__(
+        self, held_out: HeldOutPredictions, frequencies: Floats, sampling: str, label: int | None
+    ) -> None:
+        self._label, self._sampling = label, sampling
+        predicted, truth, pool = map(self._classes, (held_out.probabilities, held_out.truth, held_out.pool))
+        frequencies, random = self._classes(frequencies), np.random.default_rng(1)
+        smoothed = frequencies + 0.5 / len(truth)
+        usual = pool.mean(axis=0) if len(pool) else smoothed
+        # Balanced labels can calibrate the model only for balanced texts, and other shares are a shift.
+        self._base = (logs(smoothed) - logs(usual)) * (sampling == "balanced")
+        self._calibrations = Calibrations.fit(
+            logs(predicted) + self._base,
+            truth,
+            logs(usual) + self._base,
+            offsets=np.log((truth.mean(axis=0) + 1e-5) / (frequencies + 1e-5)),
+            doubt=DOUBT if sampling == "chosen" else 1,
+        )
+        self._impurity = 1 - (predicted**2).sum(axis=1).mean()
+        self._unseen = random.gamma(UNSEEN_ERRORS / len(usual), size=(np.prod(SHAPE), len(usual))) / len(
+            truth
+        )
+        # The errors that are known are those of the folds' models, so the final model is mapped to those.
+        self._on_own = (
+            _offsets(pool, self._classes(held_out.pool.mean(axis=0) + held_out.drift)) if len(pool) else 0
+        )
+        self._slope, self._on_new = 1.0, -self._on_own
+        if (
+            held_out.reserved is not None
+            and held_out.reserved_by_folds is not None
+            and len(held_out.reserved) > 4
+        ):
+            final, folds = (
+                logs(self._classes(each)) for each in (held_out.reserved, held_out.reserved_by_folds)
+            )
+            ours, theirs = (each - each.mean(axis=1, keepdims=True) for each in (final, folds))
+            self._slope = float(
+                ((ours - ours.mean(axis=0)) * theirs).sum() / (len(ours) * ours.var(axis=0).sum() + 1e-9)
+            )
+            self._on_new = (theirs - self._slope * ours).mean(axis=0)
+        # A class's only label is never held out. It stands here as a text that the model recognises.
+        reference = [np.eye(len(usual))[~truth.any(axis=0)]]
+        reference += [predicted] if sampling != "chosen" or not len(pool) else []
+        reference += (
+            [pool if _is_cross_fitted(held_out) else self._softened(pool)] if sampling != "balanced" else []
+        )
+        self._population = self._calibrations.population(logs(np.concatenate(reference)) + self._base, random)
+
+    def counts(self, texts: Texts, groupings: Sequence[Sequence[Ints]]) -> tuple[Floats, Floats]:
+        """The means [groups, C] and the draws [groups, draws, C]. The first grouping is the whole file."""
+        scores, labels = self._scores(texts), self._classes(texts.labels)
+        random, population = np.random.default_rng([2, len(scores)]), self._population
+
+        def known(rows: Ints) -> Floats:
+            return np.asarray(labels[rows[texts.is_labelled[rows]]].sum(axis=0))
+
+        def shifted(rows: Ints, start: Floats) -> Floats:
+            sample = known(rows) * (self._sampling == "random")
+            return self._calibrations.shifted(
+                scores[rows[~texts.is_labelled[rows]]], population, start, sample, random
+            )
+
+        def counted(rows: Ints, shares: Floats) -> Floats:
+            """[3, draws, C]: the mean and the variance, and the mean of the texts on new subjects."""
+            rows, shift = rows[~texts.is_labelled[rows]], shares / population
+            new = rows[texts.is_new[rows]]
+            found = (
+                self._calibrations.counts(scores[each], texts.copies[each].clip(max=len(rows)), shift)
+                for each in (rows, new)
+            )
+            return np.concatenate(list(found))[:3].reshape(3, -1, scores.shape[1])
+
+        [every] = groupings[0]
+        shares = (
+            population if texts.are_training and self._sampling != "balanced" else shifted(every, population)
+        )
+        whole, means, draws = counted(every, shares), [], []
+        for groups in groupings:
+            if len(groups) == 1 and means:
+                means, draws = [*means, means[0]], [*draws, draws[0]]
+                continue
+            parts = [whole] if len(groups) == 1 else [counted(rows, shifted(rows, shares)) for rows in groups]
+            expected, variances, new = np.stack(parts, axis=1)
+            expected = _raked(expected, whole[0])
+            strays = expected.sum(axis=2, keepdims=True) * self._unseen
+            expected = (expected + strays) / (1 + self._unseen.sum(axis=1, keepdims=True))
+            expected += np.array(list(map(known, groups)))[:, None]
+            means.append(expected.mean(axis=1))
+            draws.append(expected + np.sqrt(variances + strays) * random.normal(size=expected.shape))
+            draws[-1][:, ::2] -= new[:, ::2]
+        kept = slice(None if self._label is None else 1)
+        return np.concatenate(means)[..., kept], np.concatenate(draws)[..., kept]
+
+    def _scores(self, texts: Texts) -> Floats:
+        """The log-probabilities that the folds' models would give, had they not seen the texts."""
+        given = logs(self._classes(texts.probabilities))
+        probabilities = softmax(self._slope * given + self._on_new, axis=1)
+        probabilities[texts.is_own] = self._softened(softmax(given - self._on_own, axis=1)[texts.is_own])
+        return logs(probabilities) + self._base
+
+    def _softened(self, probabilities: Floats) -> Floats:
+        """Self-training makes a model too sure of its own texts. They get the doubt of held-out ones."""
+        if not len(probabilities):
+            return probabilities
+        mean = probabilities.mean(axis=0)
+        wanted, spread = 1 - mean @ mean - self._impurity, probabilities.var(axis=0).sum()
+        return np.asarray(mean + np.sqrt(np.clip(wanted / (spread + 1e-9), 0.25, 1)) * (probabilities - mean))
+
+    def _classes(self, values: Floats | Flags) -> Floats:
+        shares = values.astype(float)
+        if self._label is None:
+            return shares
+        return np.stack([shares[..., self._label], 1 - shares[..., self._label]], axis=-1).clip(0)
+
+
+def _offsets(probabilities: Floats, wanted: Floats) -> Floats:
+    """What must be added to the log-probabilities so that their mean is `wanted`, by Sinkhorn's scaling."""
+    weights = np.ones(len(wanted))
+    for _ in range(50):
+        weights = wanted.clip(1e-6) / (
+            (1 / (probabilities @ weights)) @ probabilities / len(probabilities) + 1e-12
+        )
+    return np.asarray(np.log(weights))
+
+
+def _raked(counts: Floats, totals: Floats) -> Floats:
+    """Scales [groups, draws, C] so that the groups add up to `totals`, and each keeps its size."""
+    sizes = counts.sum(axis=2, keepdims=True)
+    for _ in range(30):
+        counts = counts * sizes / (counts.sum(axis=2, keepdims=True) + 1e-30)
+        counts = counts * totals / (counts.sum(axis=0) + 1e-30)
+    return counts

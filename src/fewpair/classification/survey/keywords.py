@@ -57,12 +57,14 @@ def describer(documents: Documents, copies: Floats) -> Callable[[Ints], Theme]:
     def describe(rows: Ints) -> Theme:
         own = matrix[rows]
         inside = own.sum(axis=0)
-        # Recall times precision: a keyword is in many of these texts, and in few others.
-        worth = is_word * inside * (inside / (everywhere + 1) - len(rows) / (len(documents) + 1)).clip(1e-3)
+        # A keyword is in many of these texts, and above all in few others.
+        worth = (
+            is_word * inside * (inside / (everywhere + 1) - len(rows) / (len(documents) + 1)).clip(1e-3) ** 2
+        )
         best = [
             each
             for each in np.argsort(-worth, kind="stable")[:KEYWORDS].tolist()
-            if worth[each] > worth.max() / 30
+            if worth[each] > worth.max() / 100
         ]
         words = [terms[each] for each in best]
         typical = rows[np.argsort(-(own @ np.sqrt(worth)) / (own.sum(axis=1) + 3) ** 0.5, kind="stable")]

@@ -4,8 +4,9 @@ import numpy as np
 from toy import LEXICON
 
 from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import BAND, Links, align, posteriors
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
+from fewpair.phrase_based.alignment.corpus import align
+from fewpair.phrase_based.alignment.hmm import BAND, both_ways
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.training.extraction import MAX_LOOSE_TOKENS, extract_spans
 from fewpair.text.analyser import Analyser
@@ -43,11 +44,10 @@ def test_forward_backward_equals_enumeration():
         for output, choice in enumerate(choices):
             expected[output, choice - 1] += probability if choice else 0
 
-    sizes = np.array([outputs]), np.array([inputs])
-    by_row, _ = posteriors(emit.ravel(), null, *sizes, jumps, False)
-    by_column, _ = posteriors(emit.T.ravel(), null, *sizes[::-1], jumps, True)
-    np.testing.assert_allclose(by_row, expected.ravel() / total)
-    np.testing.assert_allclose(by_column, expected.T.ravel() / total)
+    by_row, _ = both_ways(emit, null, np.ones(inputs), jumps)
+    _, by_column = both_ways(emit.T, np.ones(inputs), null, jumps)
+    np.testing.assert_allclose(by_row, expected / total)
+    np.testing.assert_allclose(by_column, expected.T / total)
 
 
 def test_links_follow_words_across_a_swap(toy):

@@ -8,8 +8,7 @@ from toy import LEXICON
 
 import fewpair
 from fewpair.common.types import Pair
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.guards import safe_guesses

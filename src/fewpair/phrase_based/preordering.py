@@ -13,8 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokeniser import MASK
 from fewpair.text.vocabulary import RaggedIds

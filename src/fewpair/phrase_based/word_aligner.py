@@ -18,7 +18,8 @@ from scipy.sparse import csr_array
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Pair
 from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import BAND, PREFIX, align, posteriors
+from fewpair.phrase_based.alignment.corpus import PREFIX, align
+from fewpair.phrase_based.alignment.hmm import both_ways, first_jumps
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.scoring.coverage import Matrix
 from fewpair.text.spelling import name_likeness, plain_spelling
@@ -34,7 +35,7 @@ MAX_EXPECTED = 0.95
 ENTRY_COUNT = 2.0
 MIN_LIKENESS, LIKENESS_LIFT, MIN_LETTERS = 0.63, 60.0, 3
 NULL_LIFT, UNKNOWN_LIFT = 1.0, 2.0
-JUMPS = np.append(np.exp(-0.5 * np.abs(np.arange(-BAND, BAND + 1) - 1)), 0.15)
+JUMPS = first_jumps(0.15)
 MIN_LINK = 0.3
 # A rare word is more reliable than its discounted count says, and matters more than a common one.
 MIN_MISSED_RARE, MIN_MISSED_COMMON, COMMON_USES = 0.6, 0.88, 20
@@ -237,11 +238,10 @@ def _spelling_lift(sources: np.ndarray, targets: np.ndarray) -> Floats:
 
 def _link_probabilities(lift: Floats, our_share: Floats, their_share: Floats) -> tuple[Floats, Floats]:
     """With the source emitted, and with the target. Unknown words link to those that stand opposite."""
-    emissions = (lift + UNKNOWN_LIFT * np.outer(1 - our_share, 1 - their_share)).ravel()
-    rows, columns = (np.array([size]) for size in lift.shape)
-    nulls = np.full(max(lift.shape), NULL_LIFT)
-    ahead, behind = (posteriors(emissions, nulls, rows, columns, JUMPS, way)[0] for way in (False, True))
-    return ahead.reshape(lift.shape), behind.reshape(lift.shape)
+    emissions = lift + UNKNOWN_LIFT * np.outer(1 - our_share, 1 - their_share)
+    return both_ways(
+        emissions, np.full(len(our_share), NULL_LIFT), np.full(len(their_share), NULL_LIFT), JUMPS
+    )
 
 
 def _side(

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.ngram.language_model import UnknownWords
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links, align
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
+from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.channel import WordChannel
-from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.decoder.proposer import WIDTH, WIDTH_FOR_A_CHOICE, PhraseProposer
 from fewpair.phrase_based.decoder.scores import starting_weights
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.training import LearnedNames, Text, learn_names
@@ -107,6 +107,7 @@ class SystemBuilder:
             preorderer = Preorderer.learn(*real, self._word_classes, self.job.options.seed)
             bitext, links = preorderer.reordered(bitext, links)
         longest = options.longest_phrase or (6 if of_letters else 4)
+        rescorers = word_rescorers(self.job, self.target)
         proposer = PhraseProposer(
             analyser,
             learn_phrases(bitext, links, self.dictionary, longest),
@@ -119,9 +120,9 @@ class SystemBuilder:
             names=self.names.names if self.names else None,
             lexicon=list(map(list, data.lexicon)),
             back_translated=list(map(list, chosen.back_translated)) if data.pairs else [],
+            width=WIDTH_FOR_A_CHOICE if rescorers else WIDTH,
         )
         weights = starting_weights(bool(data.pairs) and self.writes_sentences)
-        rescorers = word_rescorers(self.job, self.target)
         return System({PHRASES: proposer}, rescorers, weights, RESCORED_SPELLINGS if rescorers else 1)
 
     def for_job(self, job: Job) -> "SystemBuilder":

@@ -12,6 +12,7 @@ from fewpair.phrase_based.training.calibration import (
     MIN_DEV_PAIRS,
     at_reference_length,
     drafting_metric,
+    remembering,
     with_word_biases,
 )
 from fewpair.scoring.overlap import Metric
@@ -61,7 +62,9 @@ class Built:
         dev, objective = builder.job.data.dev[:TRIAL_DEV_PAIRS], _objective(builder.job)
 
         def score(built: Built) -> float:
-            return objective(at_reference_length(built.system, dev)[1], [text for _, text in dev])
+            return objective(
+                at_reference_length(remembering(built.system), dev)[1], [text for _, text in dev]
+            )
 
         with task("Trying stems and word orders", len(changes)) as advance:
             selection = Selection(first, score(first), MIN_GAIN)
@@ -72,7 +75,7 @@ class Built:
         return selection.best
 
     def tuned(self, rounds: int = 3) -> "Built":
-        job, system = self.builder.job, self.system
+        job, system = self.builder.job, remembering(self.system)
         dev, rounds = job.data.dev[:MAX_DEV_PAIRS], rounds if job.budget.left() > TUNING_SECONDS else 1
         if self.builder.writes_sentences:
             system = tune(system, dev, _objective(job), rounds, 30, partial(at_reference_length, dev=dev))

@@ -15,11 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewpair.common.compute import Floats
-from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR, Links
 from fewpair.phrase_based.alignment.pair import PairAlignment, align_pair, opening_of
-from fewpair.phrase_based.decoder.phrases import ExtraOption, Phrases
+from fewpair.phrase_based.decoder.phrases import ExtraOption, Parts, Phrases
 from fewpair.phrase_based.decoder.scores import (
     CACHE,
     CORRECTED,
@@ -34,7 +32,6 @@ from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.decoder.spans import TranslationOptions
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.phrase_based.training.extraction import extract_spans
-from fewpair.text.analyser import Analyser
 from fewpair.text.spelling import is_punctuation
 from fewpair.text.tokeniser import GLUE, MASK
 from fewpair.text.vocabulary import UNKNOWN
@@ -65,14 +62,6 @@ class _Found(NamedTuple):
     occurrence: Occurrence
     share: float
     times: int
-
-
-class Parts(NamedTuple):
-    """Those of the model that is corrected."""
-
-    analyser: Analyser
-    table: PhraseTable
-    language_model: LanguageModel
 
 
 @dataclass

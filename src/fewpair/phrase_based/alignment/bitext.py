@@ -1,12 +1,11 @@
-"""Pairs as token ids, and the grid of possible links between their tokens."""
+"""Pairs as token ids, and the links between their tokens."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import NamedTuple
 
-import numpy as np
-
-from fewpair.common.compute import Ints, ranges
+from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
@@ -16,6 +15,14 @@ from fewpair.text.tokeniser import Tokeniser
 from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
 
 LONGEST_PAIR = 1000  # Tokens. The grid of a pair grows with the square.
+
+
+class Links(NamedTuple):
+    """Positions in `Bitext.source.ids` and `Bitext.target.ids`, sorted by the first."""
+
+    source: Ints
+    target: Ints
+    probability: Floats
 
 
 @dataclass(frozen=True)
@@ -66,13 +73,6 @@ class Bitext:
     def first_listed(self) -> int:
         """The source position at which the word list starts."""
         return int(self.source.offsets[self.source.size - self.listed])
-
-    @cached_property
-    def cells(self) -> tuple[Ints, Ints]:
-        """The source and the target position of each cell, pair after pair, in rows of one source token."""
-        widths = np.repeat(self.target.lengths, self.source.lengths)
-        rows = np.repeat(np.arange(len(widths)), widths)
-        return rows, ranges(np.repeat(self.target.offsets[:-1], self.source.lengths), widths)
 
 
 def _stems(forms: Vocabulary, stem: Callable[[str], str]) -> tuple[Vocabulary, Ints]:

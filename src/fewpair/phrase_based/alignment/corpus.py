@@ -10,11 +10,12 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.phrase_based.alignment.bitext import Bitext
+from fewpair.common.compute import Floats, Ints, compiled, compiled_sums
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
+from fewpair.phrase_based.alignment.hmm import first_jumps, posteriors
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.text.spelling import is_name, name_likeness, plain_spelling
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 # These were set on the dev files of the captions and of the five real sets.
 PREFIX, SUFFIX = 5, 4  # Letters that stand for a target word's stem.
@@ -27,206 +28,235 @@ SMOOTHING = 0.5
 NULL_PROBABILITY = 0.15
 DICTIONARY_COUNT = 2.0
 MIN_PROBABILITY, MIN_PROBABILITY_OF_WORDS = 0.35, 0.45
-BAND = 8
-"""`jumps` has a weight for each jump from -BAND to BAND, and last a small one that every jump gets."""
-FIRST_JUMPS = np.append(np.exp(-0.5 * np.abs(np.arange(-BAND, BAND + 1) - 1)), 0.02)
 
 
-class Links(NamedTuple):
-    """Positions in `Bitext.source.ids` and `Bitext.target.ids`, sorted by the first."""
+class _Grid(NamedTuple):
+    """A cell for each source and target token of a pair, pair after pair, in rows of one source token."""
 
-    source: Ints
-    target: Ints
-    probability: Floats
+    sources: Ints
+    targets: Ints
+    """The offsets of the pairs on each side."""
+    word_pairs: Ints
+    """Of each cell."""
+    is_entry: np.ndarray
+    """Of each pair: whether it is a word list's entry with one word on a side, which links all."""
 
 
 class _Side(NamedTuple):
-    position: Ints
-    """Of each cell."""
-    word: Ints
-    """Of each position."""
+    """What one round of EM knows of each position. A view is one way to merge words into classes."""
 
-
-class _View(NamedTuple):
-    """The pairs, with the words of each side merged into classes."""
-
-    source: _Side
-    target: _Side
-    word_pair: Ints
-    """Of each cell."""
+    totals: Floats
+    """[view, position]: how often its word is linked elsewhere."""
+    guesses: Floats
+    """[view, position]: the imagined count of its word with any other."""
+    nulls: Floats
+    """p(its word, no link)."""
 
 
 def align(bitext: Bitext, dictionary: Dictionary) -> Links:
-    rows, columns = bitext.cells
-    views, prior = _views(bitext), _prior(bitext, dictionary)
-    jumps: list[Floats] = [FIRST_JUMPS] * 2
-    lengths = bitext.source.lengths, bitext.target.lengths
-    agreed = diagonal = _near_diagonal(bitext)
+    source, target = bitext.source, bitext.target
+    widths = np.repeat(target.lengths, source.lengths)
+    rows = RaggedIds.from_lengths(np.empty(widths.sum(), np.int32), widths)
+    first_columns = np.repeat(target.offsets[:-1], source.lengths)
+    forms, words = _number_word_pairs(source.ids, np.argsort(source.ids), target.ids, first_columns, rows)
+    is_listed = np.arange(source.size) >= source.size - bitext.listed
+    is_entry = is_listed & (np.minimum(source.lengths, target.lengths) == 1)
+    grid, classes = _Grid(source.offsets, target.offsets, rows.ids, is_entry), _target_classes(bitext)
+    stems = bitext.stem_of[forms].astype(np.int64) << 32
+    views = [np.unique(stems + each[words], return_inverse=True)[1] for each in classes]
+    sides = [bitext.stem_of[source.ids]] * len(classes), [each[target.ids] for each in classes]
+    prior, jumps = _prior(bitext, dictionary, forms, words), np.array([first_jumps(0.02)] * 2)
+
+    agreed = _first_guess(grid)
     for step in range(ROUNDS):
-        evidence = [
-            np.bincount(view.word_pair, agreed)[view.word_pair] - LEFT_OUT * agreed + prior for view in views
-        ]
-        probabilities: list[Floats] = []
-        for way, positions in enumerate((rows, columns)):
-            sides = [(view.source, view.target) if way else (view.target, view.source) for view in views]
-            found = [_emissions(each, agreed, *both) for each, both in zip(evidence, sides, strict=True)]
-            emissions, nulls = (
-                np.prod(each, axis=0) ** (1 / len(views)) for each in zip(*found, strict=True)
-            )
-            if step < ROUNDS_WITHOUT_JUMPS:  # Let the words settle before their neighbours have a say.
-                weighted = emissions * diagonal
-                probability: Floats = weighted / (np.bincount(positions, weighted) + nulls)[positions]
-            else:
-                probability, counts = posteriors(emissions, nulls, *lengths, jumps[way], bool(way))
-                jumps[way] = (counts + 0.01) / counts.sum()
-            probabilities.append(probability)
-        agreed = probabilities[0] * probabilities[1]
-        if step == ROUNDS_WITHOUT_JUMPS - 1:
-            by_words = agreed
-    mean = np.maximum((probabilities[0] + probabilities[1]) / 2, _is_entry(bitext))
-    linked = mean > (MIN_PROBABILITY_OF_WORDS if bitext.of_words else MIN_PROBABILITY)
+        counts, of_source, of_target = _totals(grid, agreed, len(prior))
+        evidence = np.array([np.bincount(view, counts)[view] + prior for view in views])
+        has_jumps = step >= ROUNDS_WITHOUT_JUMPS  # Let the words settle before their neighbours have a say.
+        both = _side(sides[0], of_source), _side(sides[1], of_target)
+        jump_counts = _realign(grid, agreed, evidence, *both, jumps, has_jumps, step == ROUNDS - 1)
+        if has_jumps:
+            jumps = (jump_counts + 0.01) / jump_counts.sum(axis=1, keepdims=True)
+        elif step == ROUNDS_WITHOUT_JUMPS - 1:
+            far = np.flatnonzero((agreed > MIN_PROBABILITY_BY_WORDS) & bitext.of_words)
+            by_words = agreed[far]
+
+    def positions(cells: Ints) -> tuple[Ints, Ints]:
+        row = np.searchsorted(rows.offsets, cells, side="right") - 1
+        return row, first_columns[row] + cells - rows.offsets[row]
+
+    is_linked = agreed > (MIN_PROBABILITY_OF_WORDS if bitext.of_words else MIN_PROBABILITY)
     # The HMM would sooner leave a word unlinked than jump far and back, as a verb at the end makes it.
-    is_free = [np.bincount(positions, linked)[positions] == 0 for positions in (rows, columns)]
-    is_far = is_free[0] & is_free[1] & (by_words > MIN_PROBABILITY_BY_WORDS) & bitext.of_words
-    linked, mean = linked | is_far, np.where(is_far, by_words, mean)
-    return Links(rows[linked], columns[linked], mean[linked])
+    is_taken = np.any(list(map(np.isin, positions(far), positions(np.flatnonzero(is_linked)))), axis=0)
+    is_linked[far[~is_taken]], agreed[far[~is_taken]] = True, by_words[~is_taken]
+    return Links(*positions(np.flatnonzero(is_linked)), agreed[is_linked].astype(float))
 
 
-def _views(bitext: Bitext) -> list[_View]:
+def _target_classes(bitext: Bitext) -> list[Ints]:
     """A target word stands for its first letters. In a language of prefixes, its last letters count too."""
-    rows, columns = bitext.cells
     words = list(map(plain_spelling, bitext.targets.tokens))
-    stems = [[word[:PREFIX] for word in words]]
-    if bitext.of_words and len({word[-SUFFIX:] for word in words}) > PREFIXING * len(
-        {word[:SUFFIX] for word in words}
-    ):
-        stems.append([word[-SUFFIX:] for word in words])
-    source, views = _Side(rows, bitext.stem_of[bitext.source.ids]), []
-    for each in stems:
-        target = _Side(columns, Vocabulary.of([each]).encode([each]).ids[bitext.target.ids])
-        keys = (source.word[rows].astype(np.int64) << 32) + target.word[columns]
-        views.append(_View(source, target, np.unique(keys, return_inverse=True)[1]))
-    return views
+    stems, endings = [[word[:PREFIX] for word in words]], [word[-SUFFIX:] for word in words]
+    if bitext.of_words and len(set(endings)) > PREFIXING * len({word[:SUFFIX] for word in words}):
+        stems.append(endings)
+    return [Vocabulary.of([each]).encode([each]).ids for each in stems]
 
 
-def _is_entry(bitext: Bitext) -> np.ndarray:
-    """For each cell: whether it is of a word list's entry with one word on a side, which links all."""
-    lengths = bitext.source.lengths, bitext.target.lengths
-    is_listed = np.arange(bitext.source.size) >= bitext.source.size - bitext.listed
-    return np.repeat(is_listed & (np.minimum(*lengths) == 1), lengths[0] * lengths[1])
+def _side(views: list[Ints], linked: Floats) -> _Side:
+    """`linked` is the expected number of links of each position."""
+    totals = [np.bincount(words, linked)[words] - LEFT_OUT * linked + SMOOTHING for words in views]
+    guesses = [SMOOTHING * np.bincount(words)[words] / len(words) for words in views]
+    unlinked = np.maximum(1 - linked, 0.01)
+    nulls = np.prod([np.bincount(words, unlinked)[words] / unlinked.sum() for words in views], axis=0)
+    return _Side(np.array(totals), np.array(guesses), NULL_PROBABILITY * nulls ** (1 / len(views)))
 
 
-def _emissions(evidence: Floats, agreed: Floats, given: _Side, emitted: _Side) -> tuple[Floats, Floats]:
-    """p(emitted word | given word) for each cell, and p(emitted word, no link) for each position."""
-    own = np.bincount(given.position, agreed)
-    totals = np.bincount(given.word, own)[given.word] - LEFT_OUT * own
-    frequency = np.bincount(emitted.word) / len(emitted.word)
-    guess = SMOOTHING * frequency[emitted.word][emitted.position]
-    emissions = (evidence + guess) / (totals[given.position] + SMOOTHING)
-    unlinked = np.bincount(emitted.word, np.maximum(1 - np.bincount(emitted.position, agreed), 0.01))
-    return emissions, NULL_PROBABILITY * (unlinked / unlinked.sum())[emitted.word]
-
-
-def _near_diagonal(bitext: Bitext) -> Floats:
-    """A first guess at each cell's probability, which falls off with the distance from the diagonal."""
-    rows, columns = bitext.cells
-    places = [
-        (np.arange(len(side.ids)) - np.repeat(side.offsets[:-1], side.lengths) + 0.5)
-        / np.repeat(side.lengths, side.lengths)
-        for side in (bitext.source, bitext.target)
-    ]
-    nearness = np.exp(-3 * np.abs(places[0][rows] - places[1][columns]))
-    return nearness / np.bincount(rows, nearness)[rows]  # type: ignore[no-any-return]
-
-
-def _prior(bitext: Bitext, dictionary: Dictionary) -> Floats:
-    """Imagined counts for each cell."""
-    rows, columns = bitext.cells
-    width = len(bitext.targets)
-    keys = bitext.source.ids[rows].astype(np.int64) * width + bitext.target.ids[columns]
-    word_pairs, word_pair = np.unique(keys, return_inverse=True)
-    spellings = [
-        np.array([plain_spelling(token) for token in vocabulary.tokens], object)[ids]
-        for vocabulary, ids in zip((bitext.forms, bitext.targets), np.divmod(word_pairs, width), strict=True)
-    ]
-    likeness = cpdist(*spellings, scorer=Indel.normalized_similarity, score_cutoff=0.55)
-    counts = likeness.astype(float) ** 4
-    sources, targets = np.divmod(word_pairs, width)
-    names = [np.array(list(map(is_name, each.tokens))) for each in (bitext.forms, bitext.targets)]
-    of_names = np.flatnonzero((names[0][sources] | names[1][targets]) & bitext.of_words)
-    sound = name_likeness(
-        [bitext.forms.tokens[each] for each in sources[of_names]],
-        [bitext.targets.tokens[each] for each in targets[of_names]],
+def _prior(bitext: Bitext, dictionary: Dictionary, forms: Ints, words: Ints) -> Floats:
+    """Imagined counts for each two words."""
+    sides = (bitext.forms, forms), (bitext.targets, words)
+    spellings = [np.array(list(map(plain_spelling, side.tokens)), object)[ids] for side, ids in sides]
+    counts: Floats = (
+        cpdist(*spellings, scorer=Indel.normalized_similarity, score_cutoff=0.55).astype(float) ** 4
     )
+    names = [np.array(list(map(is_name, side.tokens)))[ids] for side, ids in sides]
+    of_names = np.flatnonzero((names[0] | names[1]) & bitext.of_words)
+    sound = name_likeness(*(np.array(side.tokens, object)[ids[of_names]].tolist() for side, ids in sides))
     counts[of_names] = np.maximum(counts[of_names], (sound > MIN_SOUND_ALIKE) * sound**4)
-    entries = bitext.forms.encode([dictionary.sources]).ids.astype(np.int64) * width
-    entries += bitext.targets.encode([dictionary.targets]).ids
-    _, seen, listed = np.intersect1d(word_pairs, entries, return_indices=True)
-    counts[seen] += DICTIONARY_COUNT * dictionary.probabilities[listed]
-    return counts[word_pair] + DICTIONARY_COUNT * _is_entry(bitext)  # type: ignore[no-any-return]
+    if dictionary.sources:
+        entries = bitext.forms.encode([dictionary.sources]).ids.astype(np.int64) << 32
+        entries += bitext.targets.encode([dictionary.targets]).ids
+        _, seen, listed = np.intersect1d((forms << 32) + words, entries, return_indices=True)
+        counts[seen] += DICTIONARY_COUNT * dictionary.probabilities[listed]
+    return counts
 
 
 @compiled
-def posteriors(
-    emissions: Floats, nulls: Floats, rows: Ints, columns: Ints, jumps: Floats, by_column: bool
-) -> tuple[Floats, Floats]:
-    """The probability of each link, and the expected count of each jump.
+def _number_word_pairs(
+    source: Ints, by_word: Ints, target: Ints, first_columns: Ints, rows: RaggedIds
+) -> tuple[Ints, Ints]:
+    """Give each cell the number of its two words, and return the words of each number."""
+    numbers, forms, words, first = np.full(target.max() + 1, -1), [0][:0], [0][:0], 0
+    for row in by_word:
+        if forms and forms[-1] != source[row]:
+            first = len(forms)
+        for column in range(rows.offsets[row + 1] - rows.offsets[row]):
+            word = target[first_columns[row] + column]
+            if numbers[word] < first:
+                numbers[word] = len(forms)
+                forms.append(np.int64(source[row]))
+                words.append(np.int64(word))
+            rows.ids[rows.offsets[row] + column] = numbers[word]
+    return np.array(forms), np.array(words)
 
-    `emissions` holds one [rows, columns] grid after another. Outputs are the rows, unless `by_column`.
-    """
-    links, jump_counts = np.zeros_like(emissions), np.zeros_like(jumps)
-    cell = token = 0
-    for pair in range(len(rows)):
-        size = rows[pair] * columns[pair]
-        emit = emissions[cell : cell + size].reshape(rows[pair], columns[pair])
-        link = links[cell : cell + size].reshape(rows[pair], columns[pair])
-        if by_column:
-            _one_pair(emit.T, nulls[token:], jumps, link.T, jump_counts)
+
+@compiled_sums
+def _near_diagonal(height: int, width: int) -> Floats:
+    """Each row sums to one, and falls off exponentially with the distance from the diagonal."""
+    nearness, columns = np.empty((height, width)), np.empty(width)
+    for column in range(width):
+        columns[column] = np.exp(3 * (column + 0.5) / width)
+    for row in range(height):
+        here, total = np.exp(3 * (row + 0.5) / height), 0.0
+        for column in range(width):
+            nearness[row, column] = min(here, columns[column]) / max(here, columns[column])
+            total += nearness[row, column]
+        for column in range(width):
+            nearness[row, column] *= 1 / total
+    return nearness
+
+
+@compiled
+def _first_guess(grid: _Grid) -> Floats:
+    agreed, cell = np.empty(len(grid.word_pairs), np.float32), 0
+    for pair in range(len(grid.is_entry)):
+        height, width = (
+            grid.sources[pair + 1] - grid.sources[pair],
+            grid.targets[pair + 1] - grid.targets[pair],
+        )
+        for value in _near_diagonal(height, width).ravel():
+            agreed[cell], cell = value, cell + 1
+    return agreed
+
+
+@compiled_sums
+def _totals(grid: _Grid, agreed: Floats, size: int) -> tuple[Floats, Floats, Floats]:
+    """The expected links of each two words, of each source position and of each target position."""
+    counts, of_source, of_target = np.zeros(size), np.zeros(grid.sources[-1]), np.zeros(grid.targets[-1])
+    cell = np.uint64(0)
+    for pair in range(len(grid.is_entry)):
+        for row in range(grid.sources[pair], grid.sources[pair + 1]):
+            total = 0.0
+            for column in range(np.uint64(grid.targets[pair]), np.uint64(grid.targets[pair + 1])):
+                counts[np.uint32(grid.word_pairs[cell])] += agreed[cell]
+                of_target[column] += agreed[cell]
+                total, cell = total + agreed[cell], cell + np.uint64(1)
+            of_source[row] = total
+    return counts, of_source, of_target
+
+
+@compiled_sums
+def _realign(
+    grid: _Grid,
+    agreed: Floats,
+    evidence: Floats,
+    source: _Side,
+    target: _Side,
+    jumps: Floats,
+    has_jumps: bool,
+    is_last: bool,
+) -> Floats:
+    """Set each cell to the product of its two probabilities, or at last their mean. Counts the jumps."""
+    jump_counts, first = np.zeros_like(jumps), 0
+    for pair, is_entry in enumerate(grid.is_entry):
+        top, bottom, left, right = (
+            grid.sources[pair],
+            grid.sources[pair + 1],
+            grid.targets[pair],
+            grid.targets[pair + 1],
+        )
+        height, width = bottom - top, right - left
+        own, word_pairs = (
+            agreed[first : first + height * width],
+            grid.word_pairs[first : first + height * width],
+        )
+        by_source, by_target, first = (
+            np.ones((height, width)),
+            np.ones((width, height)),
+            first + height * width,
+        )
+        for view in range(len(evidence)):
+            totals, guesses = target.totals[view, left:right], target.guesses[view, left:right]
+            for row in range(height):
+                total, guess = source.totals[view, top + row], source.guesses[view, top + row]
+                for column in range(width):
+                    cell = np.uint64(row * width + column)
+                    count = evidence[view, np.uint32(word_pairs[cell])] - LEFT_OUT * own[cell]
+                    count += DICTIONARY_COUNT * is_entry
+                    by_source[row, column] *= (count + guess) / totals[column]
+                    by_target[column, row] *= (count + guesses[column]) / total
+        if len(evidence) == 2:  # The geometric mean of the views.
+            by_source, by_target = np.sqrt(by_source), np.sqrt(by_target)
+        if has_jumps:
+            by_source = posteriors(by_source, source.nulls[top:bottom], jumps[0], jump_counts[0])
+            by_target = posteriors(by_target, target.nulls[left:right], jumps[1], jump_counts[1])
         else:
-            _one_pair(emit, nulls[token:], jumps, link, jump_counts)
-        cell, token = cell + size, token + (columns[pair] if by_column else rows[pair])
-    return links, jump_counts
+            nearness = _near_diagonal(height, width)
+            _weigh(by_source, nearness, source.nulls[top:bottom])
+            _weigh(by_target, nearness.T.copy(), target.nulls[left:right])
+        for row in range(height):
+            for column in range(width):
+                one, other = by_source[row, column], by_target[column, row]
+                own[np.uint64(row * width + column)] = (
+                    max((one + other) / 2, is_entry) if is_last else one * other
+                )
+    return jump_counts
 
 
-@compiled
-def _one_pair(emit: Floats, null: Floats, jumps: Floats, link: Floats, jump_counts: Floats) -> None:
-    """Position 0 is before the input, and `size` is after it. A last jump must land there."""
-    length, size = emit.shape[0], emit.shape[1] + 1
-    norm = np.full(size, jumps[-1] * size)
-    for k in range(size):
-        for i in range(max(1, k - BAND), min(size, k + BAND) + 1):
-            norm[k] += jumps[i - k + BAND]
-
-    forward, arrived = np.zeros((length + 1, size)), np.zeros((length, size))
-    forward[0, 0] = 1
-    scale = np.empty(length)
-    for j in range(length):
-        leaving = forward[j] / norm
-        anywhere = jumps[-1] * leaving.sum()
-        for i in range(1, size):
-            mass = anywhere
-            for k in range(max(0, i - BAND), min(size, i + BAND + 1)):
-                mass += leaving[k] * jumps[i - k + BAND]
-            arrived[j, i] = mass * emit[j, i - 1]
-        forward[j + 1] = arrived[j] + null[j] * forward[j]
-        scale[j] = forward[j + 1].sum()
-        forward[j + 1] /= scale[j]
-
-    backward = np.full(size, jumps[-1])
-    for k in range(max(0, size - BAND), size):
-        backward[k] += jumps[size - k + BAND]
-    backward /= norm
-    backward /= (backward * forward[length]).sum()
-    ahead = np.zeros(size)
-    for j in range(length - 1, -1, -1):
-        for i in range(1, size):
-            link[j, i - 1] = arrived[j, i] * backward[i] / scale[j]
-            ahead[i] = emit[j, i - 1] * backward[i] / scale[j]
-        anywhere = jumps[-1] * ahead.sum()
-        for k in range(size):
-            mass, weight = anywhere, forward[j, k] / norm[k]
-            jump_counts[-1] += weight * anywhere / size
-            for i in range(max(1, k - BAND), min(size, k + BAND + 1)):
-                mass += jumps[i - k + BAND] * ahead[i]
-                jump_counts[i - k + BAND] += weight * jumps[i - k + BAND] * ahead[i]
-            backward[k] = mass / norm[k] + null[j] * backward[k] / scale[j]
+@compiled_sums
+def _weigh(emissions: Floats, nearness: Floats, nulls: Floats) -> None:
+    """Turn emissions into probabilities of links, where each output chooses by itself."""
+    for row in range(len(emissions)):
+        total = nulls[row]
+        for column in range(emissions.shape[1]):
+            emissions[row, column] *= nearness[row, column]
+            total += emissions[row, column]
+        for column in range(emissions.shape[1]):
+            emissions[row, column] *= 1 / total

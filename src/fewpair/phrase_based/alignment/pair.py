@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.common.compute import Floats
-from fewpair.phrase_based.alignment.corpus import FIRST_JUMPS, posteriors
+from fewpair.phrase_based.alignment.hmm import both_ways, first_jumps
 from fewpair.text.spelling import is_punctuation, name_likeness, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
 
@@ -16,7 +16,7 @@ OTHER_FORM = 0.5
 MIN_LIKENESS = 0.6
 NEW_WORD, NEW_SENSE, UNTYPED, STRAY = 0.1, 0.05, 0.005, 5e-5
 NULL, FUNCTION_WORD = 0.0005, 0.01  # A word of this frequency has often no source.
-JUMPS = FIRST_JUMPS**0.6  # Flatter, since no EM will learn how these languages jump.
+JUMPS = first_jumps(0.02) ** 0.6  # Flatter, since no EM will learn how these languages jump.
 
 
 class PairAlignment(NamedTuple):
@@ -57,10 +57,8 @@ def align_pair(
     emissions = np.pad(emissions, ((0, 0), (0, untyped)), constant_values=UNTYPED)
     unsourced = np.pad(frequencies**2 / (frequencies + FUNCTION_WORD), (0, untyped))
     dropped = np.array([0.1 * each.get("", 0.0) for each in translations])
-    sizes = np.array([len(source)]), np.array([len(target) + untyped])
-    by_source, _ = posteriors(emissions.ravel(), NULL + dropped, *sizes, JUMPS, False)
-    by_target, _ = posteriors(emissions.ravel(), NULL + unsourced, *sizes, JUMPS, True)
-    return PairAlignment(((by_source + by_target) / 2).reshape(emissions.shape)[:, : len(target)], known)
+    by_source, by_target = both_ways(emissions, NULL + dropped, NULL + unsourced, JUMPS)
+    return PairAlignment(((by_source + by_target) / 2)[:, : len(target)], known)
 
 
 def opening_of(form: str) -> str:

@@ -12,7 +12,16 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import PhraseTable
+from fewpair.text.analyser import Analyser
 from fewpair.text.vocabulary import RaggedIds
+
+
+class Parts(NamedTuple):
+    """Those of a proposer that corrections need."""
+
+    analyser: Analyser
+    table: PhraseTable
+    language_model: LanguageModel
 
 
 class ExtraOption(NamedTuple):

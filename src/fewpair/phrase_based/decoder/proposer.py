@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise, repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints, map_blocks
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
-from fewpair.phrase_based.adaptation.corrections import Corrections, Parts
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.decoder.lattice import Options
 from fewpair.phrase_based.decoder.paths import Batch
-from fewpair.phrase_based.decoder.phrases import Phrases
+from fewpair.phrase_based.decoder.phrases import Parts, Phrases
 from fewpair.phrase_based.decoder.scores import (
     COPIED,
     LANGUAGE_MODEL,
@@ -33,15 +31,18 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
-from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.tokeniser import GLUE, MASK, SPACE
 from fewpair.text.vocabulary import RESERVED, RaggedIds
 
+if TYPE_CHECKING:
+    from fewpair.phrase_based.adaptation.corrections import Corrections
+
 BLOCK = 150
 WIDEST_BEAM = 10_000
+WIDTH, WIDTH_FOR_A_CHOICE = 7.0, 10.5  # The second is for candidates that another part will choose among.
 
 
 @dataclass(eq=False)
@@ -61,10 +62,10 @@ class PhraseProposer:
     """These two are in the table as well, and are kept for the same reason."""
     word_biases: dict[str, float] = field(default_factory=dict)
     """What tuning found each word to need, to be used as often as the references use it."""
-    corrections: Corrections | None = None
+    corrections: "Corrections | None" = None
     models: list[HasScore] = field(default_factory=list)
     """Parts that each add a score."""
-    width: float = 7.0
+    width: float = WIDTH
     """Of the beam, in nats of the language model."""
 
     def __post_init__(self) -> None:
@@ -75,12 +76,15 @@ class PhraseProposer:
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         def block(first: int, past: int) -> list[list[Candidate]]:
-            part = queries[first:past]
-            return self.decode(
-                self.options(self.read(part)), list(map(self._wants_capital, part)), count, weights
-            )
+            return self.decode(*self._prepare(tuple(queries[first:past])), count, weights)
 
         return [pool for pools in map_blocks(block, len(queries), BLOCK) for pool in pools]
+
+    def remembering(self) -> "PhraseProposer":
+        """A copy for tuning, which searches the same sources many times, and prepares them only once."""
+        copy = replace(self)
+        copy._prepare = cache(self._prepare)  # type: ignore[method-assign]
+        return copy
 
     @property
     def score_names(self) -> set[str]:
@@ -146,18 +150,13 @@ class PhraseProposer:
         return [list(pool.values()) for pool in pools]
 
     def with_pairs(self, pairs: Sequence[Pair]) -> "PhraseProposer":
-        lexicon, made_up = ([Pair(*each) for each in rows] for rows in (self.lexicon, self.back_translated))
-        tokeniser = self.language_model.tokeniser
-        bitext = Bitext.of([*pairs, *made_up], self.analyser, tokeniser, self.dictionary, lexicon)
-        links = align(bitext, self.dictionary)
-        if self.preorderer:
-            bitext, links = self.preorderer.reordered(bitext, links)
-        table = learn_phrases(bitext, links, self.dictionary, self.table.longest)
-        known = [*pairs, *lexicon, *lexicon]  # A word has to come twice to be no new name.
-        names = self.names and self.names.knowing(self.analyser.words(source) for source, _ in known)
-        return replace(self, table=table, names=names)
+        from fewpair.phrase_based.adaptation.rebuilding import with_pairs
+
+        return with_pairs(self, pairs)
 
     def with_correction(self, pair: Pair) -> "PhraseProposer":
+        from fewpair.phrase_based.adaptation.corrections import Corrections
+
         sources, forms = self.read([Query(pair.source)]), self.language_model.tokeniser.forms(pair.target)
         corrections = (self.corrections or Corrections()).with_pair(sources, forms, self.parts)
         changed = replace(self, corrections=corrections)
@@ -198,6 +197,9 @@ class PhraseProposer:
                     word_pair = Pair(_shown(form), _shown(self.language_model.tokeniser.marked(words)))
                     entries[word_pair] = max(entries.get(word_pair, 0), probabilities[row])
         return entries
+
+    def _prepare(self, queries: tuple[Query, ...]) -> tuple[Options, list[Callable[[str], bool]]]:
+        return self.options(self.read(queries)), list(map(self._wants_capital, queries))
 
     def _wants_capital(self, query: Query) -> Callable[[str], bool]:
         """A term comes out as the glossary writes it."""

@@ -13,7 +13,7 @@ from scipy.special import expit
 from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.phrase_based.names.model import Names, usual_case
-from fewpair.phrase_based.names.transliteration import Transliterator
+from fewpair.phrase_based.names.spelling import learn_transliterator
 from fewpair.text.analyser import Analyser
 from fewpair.text.casing import Truecaser
 from fewpair.text.spelling import is_name, name_likeness
@@ -98,7 +98,7 @@ def learn_names(
         )
     }
     return LearnedNames(
-        replace(names, transliterator=Transliterator.learn(spellings, attested)), lacks_examples=False
+        replace(names, transliterator=learn_transliterator(spellings, attested)), lacks_examples=False
     )
 
 

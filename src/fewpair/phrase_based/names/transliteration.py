@@ -15,36 +15,15 @@ from rapidfuzz.distance import Indel, JaroWinkler
 from rapidfuzz.process import cdist
 
 from fewpair.common.compute import Floats
-from fewpair.common.types import Pair, Query
-from fewpair.ngram.kneser_ney import learn_language_model
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import align
-from fewpair.phrase_based.decoder.proposer import PhraseProposer
-from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.training.estimation import learn_phrases
+from fewpair.common.types import Query
 from fewpair.scoring.system import System
-from fewpair.text.analyser import Analyser
-from fewpair.text.casing import Capitals
 from fewpair.text.spelling import consonants, name_likeness
-from fewpair.text.tokeniser import Tokeniser
 
 # These were set on the new names in the dev files of bible-en-wal and bible-en-hi.
-WEIGHTS = {
-    "language_model": 0.5,
-    "direct": 0.5,
-    "channel": 0.4,
-    "word_direct": 0.2,
-    "word_channel": 0.3,
-    "length": 0.6,
-    "rare": -0.3,
-    "dropped": -0.5,
-    "copied": -5.0,
-}
-ORDER, LONGEST_PHRASE, BEAM, CANDIDATES = 6, 4, 20, 12
+CANDIDATES = 12
 MIN_LETTERS_ALIKE, MIN_SOUND_ALIKE, MIN_CONSONANTS_ALIKE = 0.6, 0.55, 0.8  # For a word of the target text.
 ATTESTED_BONUS, FREQUENCY_BONUS = 0.1, 0.02
-MIN_CONFIDENCE, MIN_CONFIDENCE_IF_ATTESTED = 0.95, 0.75
-REGULAR = 0.7  # If this share of held-out names comes out letter for letter, every name is transliterated.
+MIN_CONFIDENCE_IF_ATTESTED = 0.75
 
 MAX_LETTERS, MAX_REMEMBERED = 40, 100_000
 
@@ -58,23 +37,10 @@ class Transliterator:
     min_confidence: float
     _remembered: dict[str, str] = field(default_factory=dict, init=False)
 
-    @classmethod
-    def learn(cls, names: Mapping[str, str], attested: Mapping[str, int]) -> "Transliterator":
-        pairs = [Pair(*each) for each in names.items()]
-        capitalises = 2 * sum(target[0].isupper() for _, target in pairs) > len(pairs)
-        held_out, rest = pairs[::5], [pair for index, pair in enumerate(pairs) if index % 5]
-        trial = cls(_system(rest, []), {}, capitalises, 0.0).spell([source for source, _ in held_out])
-        accuracy = np.mean([spelled == target for spelled, (_, target) in zip(trial, held_out, strict=True)])
-        taken = set(names.values())  # A new name must not turn into a known one.
-        free = {word: count for word, count in attested.items() if word not in taken}
-        return cls(
-            _system(pairs, list(attested)), free, capitalises, 0.0 if accuracy >= REGULAR else MIN_CONFIDENCE
-        )
-
     def spell(self, names: Sequence[str]) -> list[str]:
         spelled = {name: self._remembered[name] for name in names if name in self._remembered}
         new = [name for name in names if name not in spelled and len(name) <= MAX_LETTERS]
-        pools = self.system.search([Query(_letters(name)) for name in new], CANDIDATES)
+        pools = self.system.search([Query(spaced_letters(name)) for name in new], CANDIDATES)
         for name, pool in zip(new, pools, strict=True):
             totals = {
                 each.text.replace(" ", ""): self.system.total(each)
@@ -94,7 +60,9 @@ class Transliterator:
         spellings, scores = list(totals), np.array(list(totals.values()))
         attested = self._attested_like(name, spellings[:3])
         choices = attested + [text.capitalize() if self.capitalises else text for text in spellings]
-        confidence = np.average(_likeness(spellings, choices), axis=0, weights=np.exp(scores - scores.max()))
+        confidence = np.average(
+            _similarity(spellings, choices), axis=0, weights=np.exp(scores - scores.max())
+        )
         bonus = [ATTESTED_BONUS + FREQUENCY_BONUS * np.log(self.attested[word]) for word in attested]
         best = int(np.argmax(confidence + np.pad(bonus, (0, len(spellings)))))
         needed = MIN_CONFIDENCE_IF_ATTESTED if best < len(attested) else self.min_confidence
@@ -123,27 +91,13 @@ class Transliterator:
         return list(self.attested), [word.lower() for word in self.attested]
 
 
-def _system(names: Sequence[Pair], more_targets: Sequence[str]) -> System:
-    pairs = [Pair(_letters(source), _letters(target)) for source, target in names]
-    tokeniser, nothing = Tokeniser(presplit=True), Dictionary()
-    analyser = Analyser(tokeniser, reads_letters=True)
-    bitext = Bitext.of(pairs, analyser, tokeniser, nothing)
-    table = learn_phrases(bitext, align(bitext, nothing), nothing, LONGEST_PHRASE)
-    lines = [*map(_letters, more_targets), *(target for _, target in pairs)]
-    model = learn_language_model(tokeniser, lines, ORDER)
-    capitals = Capitals(dict.fromkeys(("upper", "lower", "none"), False))
-    return System(
-        {"letters": PhraseProposer(analyser, table, model, capitals, nothing, 0, BEAM)}, weights=WEIGHTS
-    )
-
-
-def _likeness(spellings: Sequence[str], choices: Sequence[str]) -> Floats:
+def _similarity(spellings: Sequence[str], choices: Sequence[str]) -> Floats:
     """Jaro-Winkler forgives another ending, which an inflected name has."""
     scorers = Indel.normalized_similarity, JaroWinkler.normalized_similarity
     return np.mean([cdist(spellings, choices, scorer=each, processor=str.lower) for each in scorers], axis=0)  # type: ignore[no-any-return]
 
 
-def _letters(word: str) -> str:
+def spaced_letters(word: str) -> str:
     return " ".join(word.lower())
 
 

@@ -40,6 +40,11 @@ def drafting_metric(bleu_share: float) -> Metric:
     return Metric(lambda *texts: np.hstack([chrf.statistics(*texts), bleu.statistics(*texts)]), of_totals)
 
 
+def remembering(system: System) -> System:
+    """For searching the same sources with one set of weights after another."""
+    return with_parts(system, PhraseProposer, PhraseProposer.remembering)
+
+
 def at_reference_length(system: System, dev: Sequence[Pair]) -> tuple[System, list[str]]:
     """Sets the reward for length by the secant method. Returns the outputs too."""
     sources, wanted = [source for source, _ in dev], sum(_length(target) for _, target in dev)
@@ -73,7 +78,8 @@ def with_word_biases(system: System, dev: Sequence[Pair]) -> System:
                 step = log((wanted[form] + PRIOR_COUNT) / (written[form] + PRIOR_COUNT))
                 biases[form] = biases.get(form, 0.0) + step * (OVERUSE_RATE if step < 0 else 1)
         system = with_parts(system, PhraseProposer, lambda part: replace(part, word_biases=dict(biases)))
-        system, outputs = at_reference_length(system, dev)
+        calibrated, outputs = at_reference_length(remembering(system), dev)
+        system = replace(system, weights=calibrated.weights)
     return system
 
 

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.common.compute import Floats, Ints, ranges
+from fewpair.common.compute import Floats, Ints, compiled, ranges
 from fewpair.common.errors import InputError
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.decoder.scores import LETTERS_A_WORD, PhraseCounts, letter_ngrams, table_columns
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import LONGEST_PHRASE, PhraseTable
@@ -46,11 +45,8 @@ def learn_phrases(bitext: Bitext, links: Links, dictionary: Dictionary, longest:
     allowed = np.flatnonzero(~must_be_usual[entries] | is_usual | bitext.of_letters)
     if not len(allowed):
         raise InputError("No word of the sources could be matched with one of the targets. Check the pairs.")
-    order = allowed[
-        np.lexsort(
-            (-np.log(direct[allowed]) - 0.3 * np.log(counts["channel"])[entries[allowed]], keys[allowed])
-        )
-    ]
+    merit = np.log(direct[allowed]) + 0.3 * np.log(counts["channel"])[entries[allowed]]
+    order = allowed[np.lexsort((-merit, keys[allowed]))]
     distinct, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
     sizes = np.minimum(sizes, MAX_TRANSLATIONS)
     kept = order[ranges(firsts, sizes)]
@@ -85,13 +81,26 @@ def _consensus(translations: RaggedIds, words: Vocabulary, sizes: Ints, direct: 
 
     This is minimum Bayes risk within one phrase. It lets the forms of one word pool their evidence.
     """
-    _, of_words = Vocabulary.learn(map(letter_ngrams, words.tokens))
-    ids, offsets = of_words.take(translations.ids)
-    ngrams = RaggedIds(ids, offsets[translations.offsets])
-    row = np.repeat(np.arange(ngrams.size), ngrams.lengths)
-    phrase = np.repeat(np.arange(len(sizes)), sizes)[row]
-    _, cell = np.unique((phrase << 32) + ngrams.ids, return_inverse=True)
-    return ngrams.sums(np.minimum(np.bincount(cell, direct[row])[cell], 1)) / LETTERS_A_WORD
+    ngrams, of_words = Vocabulary.learn(map(letter_ngrams, words.tokens))
+    return _shared(translations, of_words, len(ngrams), sizes, direct) / LETTERS_A_WORD
+
+
+@compiled
+def _shared(rows: RaggedIds, of_words: RaggedIds, ngram_count: int, sizes: Ints, direct: Floats) -> Floats:
+    expected, shared, first = np.zeros(ngram_count), np.zeros(len(direct)), 0
+    for size in sizes:
+        for stage in range(3):  # Over the rows of one phrase: add up, read off, and clear.
+            for row in range(first, first + size):
+                for word in rows.ids[rows.offsets[row] : rows.offsets[row + 1]]:
+                    for at in range(of_words.offsets[word], of_words.offsets[word + 1]):
+                        if stage == 0:
+                            expected[of_words.ids[at]] += direct[row]
+                        elif stage == 1:
+                            shared[row] += min(expected[of_words.ids[at]], 1)
+                        else:
+                            expected[of_words.ids[at]] = 0
+        first += size
+    return shared
 
 
 def _rows(seen: PhraseOccurrences) -> _Rows:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_keys
 from fewpair.phrase_based.training import filters

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, ranges
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokeniser import GLUE
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
@@ -15,7 +14,7 @@ from fewpair.text.vocabulary import RaggedIds, Vocabulary
 # These were set on the dev files of the captions and the five real sets.
 MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is,
 MIN_IDIOM_SHARE = 0.4  # unless so many of its source's uses are translated that way.
-MIN_HABIT_COUNT, MIN_HABIT_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
+MIN_PATTERN_COUNT, MIN_PATTERN_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
 MIN_SHARE_CALLED_FOR, MIN_LIFT = 0.6, 3  # For a source word to call for a target word.
 MIN_SHARE_OF_CAPITALS = 0.9  # Of a source word's uses, for it to be a name.
 MIN_NAMING_SHARE = 0.3  # Of another word's uses, for a name to be its translation.
@@ -30,13 +29,13 @@ def are_idioms(sources: Ints, targets: Ints, all_sources: Ints) -> np.ndarray:
 
 
 def without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
-    """A mark is linked with a word only where that is a habit, as of "?" with a question particle."""
+    """A mark is linked with a word only where that is usual, as of "?" with a question particle."""
     ours, theirs = bitext.source.ids[links.source], bitext.target.ids[links.target]
     is_mixed = are(is_punctuation, bitext.forms)[ours] & ~are(is_punctuation, bitext.targets)[theirs]
     _, word_pair, counts = np.unique(
         (ours.astype(np.int64) << 32) + theirs, return_inverse=True, return_counts=True
     )
-    needed = np.maximum(MIN_HABIT_COUNT, MIN_HABIT_SHARE * np.bincount(bitext.source.ids)[ours])
+    needed = np.maximum(MIN_PATTERN_COUNT, MIN_PATTERN_SHARE * np.bincount(bitext.source.ids)[ours])
     kept = ~is_mixed | (counts[word_pair] >= needed)
     return Links(*(each[kept] for each in links))
 
@@ -56,9 +55,13 @@ def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
         ours = ranges(source.offsets[pair], source.lengths[pair])
         theirs = np.repeat(loose, source.lengths[pair])
         stems, words = source.ids[ours], target.ids[theirs]
-        share = (has_stem.T @ has_word)[stems, words] / (has_stem.sum(axis=0)[stems] + MIN_HABIT_COUNT)
-        needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0)[words] / target.size)
-        calls = np.flatnonzero(share >= needed)
+        shares = (has_stem.T @ has_word).tocsr()
+        shares.data /= np.repeat(has_stem.sum(axis=0) + MIN_PATTERN_COUNT, np.diff(shares.indptr))
+        needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0) / target.size)
+        shares.data[shares.data < needed[shares.indices]] = 0
+        shares.eliminate_zeros()  # Few are left, and so they are found quickly.
+        share = shares[stems, words]
+        calls = np.flatnonzero(share)
         strongest_last = calls[np.argsort(share[calls], kind="stable")]
         callers[theirs[strongest_last]] = ours[strongest_last]
     return callers
@@ -94,12 +97,12 @@ def added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_
     is_to_name = 2 * np.bincount(theirs, is_from_name & in_pairs) > np.bincount(theirs, in_pairs)
     is_to_name = is_to_name[theirs] & are(_may_be_name, bitext.targets)[theirs]
     _, word_pair = np.unique((ours.astype(np.int64) << 32) + theirs, return_inverse=True)
-    is_habit = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(2, MIN_NAMING_SHARE * uses[ours])
+    is_usual = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(2, MIN_NAMING_SHARE * uses[ours])
     is_listed = in_pairs & (at_source >= bitext.first_listed)
 
     added = are(is_name, bitext.targets)[targets]
     added[at_target] = True
-    added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_habit | is_listed]] = False
+    added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_usual | is_listed]] = False
     return added
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints
-from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import Links
+from fewpair.phrase_based.alignment.bitext import Bitext, Links
 
 SMOOTHING = 2.0
 

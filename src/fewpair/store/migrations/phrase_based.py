@@ -14,7 +14,10 @@ def _ngram(part: Stored) -> None:
 
 
 def _system(part: Stored) -> None:
-    """The cache of corrections shared a weight with the word biases."""
+    """The cache of corrections shared a weight with the word biases, and n-best lists had a wider beam."""
+    for name, proposer in part.fields["proposers"].items():
+        if proposer.kind == "phrase_proposer" and (name == "letters" or part.fields.get("pool", 1) > 1):
+            proposer.fields["width"] = 10.5
     weights = part.fields.get("weights", {})
     if "word_bias" in weights:
         weights["cache"] = weights["word_bias"]

@@ -8,7 +8,7 @@ import numpy as np
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task
 from fewpair.common.types import BACKWARD, FORWARD
-from fewpair.phrase_based.decoder.proposer import PhraseProposer
+from fewpair.phrase_based.decoder.proposer import WIDTH_FOR_A_CHOICE, PhraseProposer
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.style.model import STYLE, STYLE_GAIN, Style
 from fewpair.phrase_based.style.training import Edits, find_edits, learn_style
@@ -77,7 +77,14 @@ def _trained(
 ) -> Trained:
     capitals = Capitals.learn_unpaired(source.lines, target.lines)
     proposer = PhraseProposer(
-        Analyser(source.tokeniser), table, target.model, capitals, Dictionary(), 0, job.options.counts.beam
+        Analyser(source.tokeniser),
+        table,
+        target.model,
+        capitals,
+        Dictionary(),
+        0,
+        job.options.counts.beam,
+        width=WIDTH_FOR_A_CHOICE,
     )
     return Trained(System({PHRASES: proposer}, {STYLE: style}, WEIGHTS, POOL), source_model=source.model)
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.phrase_based.lexicon.contexts import Contexts, association, dot_products
-from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours
+from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours, strongest
 from fewpair.text.spelling import plain_spelling
 from fewpair.text.vocabulary import Vocabulary
 
@@ -66,7 +66,8 @@ class FeatureFinder:
         family_topic = association(self.nearby_family @ bridge), topic[1]
         sides = across(source.following, target.following), across(source.following.T, target.following.T)
         order = [normalize(sparse.hstack(both).tocsr()) for both in zip(*sides, strict=True)]
-        near, near_family = neighbours(*topic, BY_CONTEXT), neighbours(*family_topic, BY_STEM)
+        near = neighbours(strongest(topic[0]), strongest(topic[1]), BY_CONTEXT)
+        near_family = neighbours(strongest(family_topic[0]), strongest(topic[1]), BY_STEM)
 
         offers, width = (
             np.hstack([near.best, near_family.best[self.family], self.look_alike]),

@@ -19,7 +19,7 @@ class Neighbours(NamedTuple):
 
 def neighbours(left: Sparse, right: Sparse, count: int) -> Neighbours:
     """Both have rows of unit length."""
-    left, index = _strongest(left), _strongest(right).T.tocsr()
+    index = right.T.tocsr()
     matrices = (left.indptr, left.indices, left.data), (index.indptr, index.indices, index.data)
 
     def work(first: int, past: int) -> tuple[Ints, Floats, Floats]:
@@ -32,7 +32,7 @@ def neighbours(left: Sparse, right: Sparse, count: int) -> Neighbours:
     return Neighbours(np.concatenate(best), np.sort(np.concatenate(left_scores), axis=1), highest)
 
 
-def _strongest(matrix: Sparse) -> Sparse:
+def strongest(matrix: Sparse) -> Sparse:
     """Without the entries far below their row's usual size: the commonest contexts, and half of the work."""
     matrix, sizes = matrix.copy(), np.diff(matrix.indptr)
     matrix.data[matrix.data * np.repeat(np.sqrt(sizes), sizes) < 0.25] = 0

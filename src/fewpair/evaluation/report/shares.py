@@ -32,9 +32,7 @@ def shares_page(result: Shares, answers: Answers, texts: Texts, earlier: Answers
             label: _examples(answers.texts, texts, column) for column, label in enumerate(result.shares)
         },
         top=top,
-        highest={
-            label: max([top, *(each[label].high for each in result.groups.values())]) for label in order
-        },
+        top_of_groups=max([top, *(each[label].high for each in result.groups.values() for label in order)]),
         reach=max([0.01, *moves]),
     )
 

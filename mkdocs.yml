@@ -71,6 +71,7 @@ nav:
           - how-to/new-classes.md
           - how-to/sentence-encoder.md
           - how-to/update-a-classifier.md
+          - how-to/themes.md
           - how-to/shares.md
           - how-to/scikit-learn.md
       - Measuring and improving:
@@ -107,6 +108,7 @@ nav:
           - benchmarks/checking.md
           - benchmarks/corrections.md
           - benchmarks/surveys.md
+          - benchmarks/shares.md
           - benchmarks/classifiers.md
           - benchmarks/large-models.md
           - benchmarks/networks.md

@@ -13,7 +13,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log, task
 from fewpair.common.types import Pair
 from fewpair.common.workers import in_processes
-from fewpair.corpus import Document, ReadOptions, read_terms
+from fewpair.corpus import Document, ReadOptions
 from fewpair.corpus.drafts import DraftedVerse, verse_text
 from fewpair.corpus.filling import Merged, Target
 from fewpair.corpus.formats.fieldwork.paratext import key_terms, project_of
@@ -21,7 +21,7 @@ from fewpair.text.glossary import Glossary
 from fewpair.text.repair import keeps_spans
 from fewpair.translation.direction import Direction
 from fewpair.translation.result import MARKS, Translation
-from fewpair.translation.translator import Translator
+from fewpair.translation.translator import Translator, read_glossary
 
 Result = TypeVar("Result")
 
@@ -34,22 +34,10 @@ def glossary_for(
     source, target = (
         project_of(path if path.is_dir() else path.parent) if path else None for path in folders
     )
-    terms = dict(key_terms(source, target)) if target else {}
-    if not glossary:
-        return list(map(Pair._make, terms.items()))
-    rows = read_terms(glossary, ReadOptions(None, None, *read_options.languages))
-    if all(rows.languages) and not any(read_options.languages):
-        # The header names languages and the model does not, so only the words tell which column is which.
-        sources, targets = (
-            " ".join(each).casefold() for each in ([*direction.memory, *texts], direction.memory.values())
-        )
-
-        def fit(pairs: list[Pair]) -> int:
-            return sum((one.casefold() in sources) + (two.casefold() in targets) for one, two in pairs[:200])
-
-        rows.items = max(rows.items, [Pair(two, one) for one, two in rows.items], key=fit)
-    given = {term for term, _ in rows.items}
-    return [*(Pair(*each) for each in terms.items() if each[0] not in given), *rows.items]
+    terms = key_terms(source, target) if target else []
+    given = read_glossary(glossary, direction, read_options.languages, texts) if glossary else []
+    named = {term for term, _ in given}
+    return [*(term for term in terms if term.source not in named), *given]
 
 
 class Draft(NamedTuple):

@@ -39,6 +39,8 @@ class Inspection:
     dropped: dict[str, int] = field(default_factory=dict)
     """How many rows were left out, for each reason."""
     _diagnose: Callable[[], list[Finding]] = field(default=list, repr=False, compare=False)
+    keys: list[str] = field(default_factory=list, repr=False)
+    """The verse or key of each row, if the data has such."""
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -100,6 +102,7 @@ def inspect(
         dict(labels.most_common()),
         dict(read.dropped),
         partial(diagnose, read, None if dev is None else _read(dev, read_options)),
+        read.keys,
     )
 
 

@@ -20,7 +20,8 @@ def inspect(
         str, Argument(metavar="PATH", help="A data file, a folder of them, or a model.", show_default="stdin")
     ] = "-",
     rows: Annotated[
-        bool, Option("--rows", help="Print the rows as training gets them, as JSON lists.")
+        bool,
+        Option("--rows", help="Print the rows as training gets them, as JSON lists. --json adds their keys."),
     ] = False,
     dev: Annotated[Path | None, Option(metavar="FILE", help="Check this file for overlap with PATH.")] = None,
     as_json: flags.Json = False,
@@ -42,7 +43,9 @@ def inspect(
     if rows and found.kind == "model":
         raise InputError(f"{path} is a model, and --rows is for data files.")
     lines: Iterable[str]
-    if rows:
+    if rows and as_json and found.keys:
+        lines = (json_line({"key": key, "row": row}) for key, row in zip(found.keys, found.rows, strict=True))
+    elif rows:
         lines = map(json_line, found.rows)
     elif as_json:
         lines = [json.dumps(found.as_json())]

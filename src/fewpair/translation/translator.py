@@ -13,7 +13,7 @@ from fewpair import store
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.mapped import blocks
-from fewpair.common.types import BACKWARD, FORWARD, DomainPair
+from fewpair.common.types import BACKWARD, FORWARD, DomainPair, Pair
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.style.model import STYLE_FEATURES
 from fewpair.scoring.protocols import RunsOnDevice, parts_of
@@ -122,6 +122,10 @@ class Translator:
                 raise InputError(f"Text {number} is {text!r}, not a string.")
         direction = _with_strength(self.direction(reverse, source, target), strength)
         random = np.random.default_rng(seed) if sample else None
+        if isinstance(glossary, str | os.PathLike):
+            names = [self.source_lang, self.target_lang, *self.domains[2:]]
+            first, second = self.way(reverse, source, target)
+            glossary = read_glossary(glossary, direction, (names[first], names[second]), texts)
         terms = None if glossary is None else _glossary(glossary, direction.source_spaced)
         if llm is not None:
             from fewpair.translation.chat.proposer import connected
@@ -237,11 +241,29 @@ def _move(direction: Direction, device: str) -> None:
         part.move_to(device)
 
 
-def _glossary(entries: PathLike | Mapping[str, str] | Iterable[tuple[str, str]], spaced: bool) -> Glossary:
+def read_glossary(
+    data: Any, direction: Direction, languages: tuple[str | None, str | None], texts: Sequence[str]
+) -> list[Pair]:
+    """Where its header names languages and the model does not, the words tell which column is which."""
+    from fewpair.corpus import ReadOptions, read_terms
+
+    rows = read_terms(data, ReadOptions(None, None, *languages))
+    if any(languages) or not all(rows.languages):
+        return rows.items
+    sources, targets = (
+        " ".join([*direction.memory, *texts]).lower(),
+        " ".join(direction.memory.values()).lower(),
+    )
+
+    def fit(terms: list[Pair]) -> int:
+        return sum(
+            (source.lower() in sources) + (target.lower() in targets) for source, target in terms[:200]
+        )
+
+    return max(rows.items, [Pair(target, source) for source, target in rows.items], key=fit)
+
+
+def _glossary(entries: Mapping[str, str] | Iterable[tuple[str, str]], spaced: bool) -> Glossary:
     if isinstance(entries, Glossary):
         return entries
-    if isinstance(entries, str | os.PathLike):
-        from fewpair.corpus import read_terms
-
-        entries = read_terms(entries).items
     return Glossary(entries.items() if isinstance(entries, Mapping) else entries, spaced)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fewpair.api.load import load
     from fewpair.api.review import review
     from fewpair.api.shares import Shares, shares
-    from fewpair.api.suggest import suggest
+    from fewpair.api.suggest import suggest, suggest_chapters, suggest_words
     from fewpair.api.sync import Synced, sync
     from fewpair.api.themes import Themes, themes
     from fewpair.api.train import train
@@ -63,6 +63,8 @@ __all__ = [
     "review",
     "shares",
     "suggest",
+    "suggest_chapters",
+    "suggest_words",
     "sync",
     "themes",
     "train",
@@ -97,6 +99,8 @@ _HOMES = {
     "shares": "api.shares",
     "review": "api.review",
     "suggest": "api.suggest",
+    "suggest_chapters": "api.suggest",
+    "suggest_words": "api.suggest",
     "sync": "api.sync",
     "themes": "api.themes",
     "train": "api.train",

@@ -1,20 +1,30 @@
-"""`fewpair.suggest`."""
+"""`fewpair.suggest`, `suggest_words` and `suggest_chapters`."""
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from fewpair.api.classify_file import classifier_model
-from fewpair.api.load import as_model
+from fewpair.api.load import as_model, as_translator
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
-from fewpair.common.files import PathLike
+from fewpair.common.files import PathLike, writing
 from fewpair.common.progress import log
-from fewpair.corpus import ReadOptions, check_output, read_text
+from fewpair.corpus import ReadOptions, Rows, check_output, read_text
 from fewpair.corpus.output import write_table
 from fewpair.corpus.pool import read_pool
+from fewpair.corpus.rows import Value
 from fewpair.corpus.sources import suffix_of
-from fewpair.translation.suggest import to_translate
+from fewpair.translation.suggest import (
+    Chapter,
+    UnknownWord,
+    chapters_to_translate,
+    to_translate,
+    words_to_ask,
+)
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
@@ -27,6 +37,7 @@ def suggest(
     n: int = 100,
     *,
     output: PathLike | None = None,
+    overwrite: bool = False,
     threads: int | None = None,
     encoding: str | None = None,
     columns: str | None = None,
@@ -40,6 +51,7 @@ def suggest(
         n: How many to choose.
         output: A file to write them to as well, or "-" for standard output. For a classifier, a table
             keeps its other columns there, and its rows that have a label are never chosen.
+        overwrite: Replace an `output` that exists.
         threads: How many cores to use. The default is all.
         encoding: The file's encoding, if it is not found.
         columns: A table's column to read, by name or number.
@@ -47,7 +59,7 @@ def suggest(
     if n < 1:
         raise InputError(f"Ask for one text or more, not {n}.")
     is_file = isinstance(pool, str | os.PathLike) and pool != "-"
-    check_output(output, pool)
+    check_output(output, pool, overwrite=overwrite)
     loaded = None if model is None else as_model(model)
     with using_threads(threads):
         if loaded is None:
@@ -57,10 +69,15 @@ def suggest(
                 sheet.with_label_column().write(chosen, output)
         elif isinstance(loaded, Translator):
             read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
-            chosen = to_translate(loaded, read_text(pool, read_options).items, n)
-            if output:
-                like = suffix_of(str(pool)) if is_file else ""
-                write_table([loaded.source_lang or "source"], ([text] for text in chosen), output, like)
+            rows, name = read_text(pool, read_options), loaded.source_lang or "source"
+            chosen = to_translate(loaded, rows.items, n)
+            if output and rows.keys and suffix_of(output) != ".txt":
+                keys = dict(zip(reversed(rows.items), reversed(rows.keys), strict=True))
+                write_table(["key", name], ([keys[text], text] for text in chosen), output)
+            elif output:
+                write_table(
+                    [name], ([text] for text in chosen), output, suffix_of(str(pool)) if is_file else ""
+                )
         else:
             from fewpair.classification.tools.suggest import to_label  # scikit-learn is slow to import.
 
@@ -72,3 +89,94 @@ def suggest(
     if len(chosen) < n:
         log.warning("The pool has only %d different lines that are new to the model.", len(chosen))
     return chosen
+
+
+def suggest_words(
+    model: PathLike | Translator,
+    pool: PathLike | Iterable[str],
+    n: int = 100,
+    *,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    encoding: str | None = None,
+    columns: str | None = None,
+) -> list[UnknownWord]:
+    """List the words to ask about before drafting: those that the model has never seen, the commonest first.
+
+    Args:
+        model: A translator, or its folder.
+        pool: What is to be drafted: a file, a folder, "-" for standard input, or a list of texts.
+        n: How many to list.
+        output: A table to write them to as well, or "-". It has an empty column for their translations,
+            and once that is filled in, `update` takes it as its `lexicon`.
+        overwrite: Replace an `output` that exists.
+        encoding: The file's encoding, if it is not found.
+        columns: A table's column to read, by name or number.
+    """
+    translator, rows = _read(model, pool, n, output, overwrite, ReadOptions(encoding, columns))
+    words = words_to_ask(translator, rows.items, rows.keys)[:n]
+    names = [
+        translator.source_lang or "source",
+        translator.target_lang or "target",
+        "frequency",
+        "key",
+        "context",
+    ]
+    _write(names, [[each.word, "", each.uses, each.key, each.example] for each in words], output)
+    return words
+
+
+def suggest_chapters(
+    model: PathLike | Translator,
+    pool: PathLike,
+    n: int = 100,
+    *,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    encoding: str | None = None,
+) -> list[Chapter]:
+    """Rank whole chapters by how much translating them would teach the model, for their length.
+
+    Args:
+        model: A translator, or its folder.
+        pool: A book or a folder of books. In a folder of other files, each is a chapter.
+        n: How many to list.
+        output: A table to write them to as well, or "-".
+        overwrite: Replace an `output` that exists.
+        encoding: The files' encoding, if it is not found.
+    """
+    translator, rows = _read(model, pool, n, output, overwrite, ReadOptions(encoding))
+    if rows.understood.get("format") == "usfm":
+        names = [found[0] if (found := re.match(r"\S+ \d+", key)) else "" for key in rows.keys]
+    elif not (names := rows.origins):
+        raise InputError(f"{rows.name} has no chapters. Give books in USFM, or a folder of files.")
+    texts: dict[str, list[str]] = {}
+    for name, text in zip(names, rows.items, strict=True):
+        if name:  # A book's titles are in no chapter.
+            texts.setdefault(name, []).append(text)
+    chapters = chapters_to_translate(translator, texts)[:n]
+    _write(["chapter", "words", "new words"], chapters, output)
+    return chapters
+
+
+def _read(
+    model: PathLike | Translator,
+    pool: Any,
+    n: int,
+    output: PathLike | None,
+    overwrite: bool,
+    options: ReadOptions,
+) -> tuple[Translator, Rows[str]]:
+    if n < 1:
+        raise InputError(f"Ask for one or more, not {n}.")
+    check_output(output, pool, overwrite=overwrite)
+    translator = as_translator(model, "--words and --chapters are for a translator.")
+    options = replace(options, source_lang=translator.source_lang, target_lang=translator.target_lang)
+    return translator, read_text(pool, options)
+
+
+def _write(names: list[str], rows: Sequence[Sequence[Value]], output: PathLike | None) -> None:
+    """Always under its header, without which the table could not be read again."""
+    if output:
+        with writing(output) if suffix_of(output) in ("", ".txt") else nullcontext(output) as target:
+            write_table(names, rows, target, like=".tsv")

@@ -16,7 +16,7 @@ from fewpair.translation.update import lexicon_of
 
 ORDER = 3
 DECAY = 0.7  # What is left of an n-gram's worth after each line that teaches it.
-CHAPTER_ORDER, CHAPTER_DECAY = 2, 0.5
+CHAPTER_ORDER, CHAPTER_DECAY = 2, 0.2
 MIN_DOUBT = 0.1  # A word that is merely copied comes back from a round trip too.
 
 

@@ -57,11 +57,12 @@ def agrees(shown: str, printed: str, figures_may_differ: bool) -> bool:
 
 
 def reads_alike(shown: str, printed: str) -> bool:
-    """Each line is mostly the same, as a draft is in which a word or two differ."""
+    """Each line is mostly the same, as a draft is in which a word or two differ. Counts must agree."""
     lines = shown.splitlines(), printed.splitlines()
-    return len(lines[0]) == len(lines[1]) and all(
-        SequenceMatcher(None, *pair).ratio() > 0.7 for pair in zip(*lines, strict=True)
-    )
+    counts = [[word for word in each.split() if word.isdigit()] for each in (shown, printed)]
+    if len(lines[0]) != len(lines[1]) or counts[0] != counts[1]:
+        return False
+    return all(SequenceMatcher(None, *pair).ratio() > 0.7 for pair in zip(*lines, strict=True))
 
 
 def is_near(shown: str, printed: str) -> bool:

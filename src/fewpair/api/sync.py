@@ -176,12 +176,8 @@ class _Run:
             if deleted:
                 model = without_sources(model, deleted)
             if pairs or words:
-                log.info(
-                    "%s: learning %s%s.",
-                    code,
-                    amount(len(pairs), "new pair"),
-                    " and the word list" * bool(words),
-                )
+                new = [amount(len(pairs), "new pair")] * bool(pairs) + ["the word list"] * bool(words)
+                log.info("%s: learning %s.", code, " and ".join(new))
                 model = as_translator(update(model, pairs=pairs or None, lexicon=words, threads=threads), "")
             kept = {source: its for source, its in learned.targets.items() if source not in deleted}
             lesson = Lesson(kept | lesson.targets, lesson.files, learned.trained_on)
@@ -252,7 +248,7 @@ class _Run:
                 add_drafts(file.path, verses)
             file.target = file.target.saved_as(merged.parsed, file.path)
         if merged.added:
-            log.info("%s: drafted %s.", file.path, f"{len(merged.added):,}")
+            log.info("%s: wrote %s.", file.path, amount(len(merged.added), "draft"))
         if merged.failed:
             log.warning(
                 "%s: left out %s, whose drafts broke a placeholder or markup.",

@@ -72,6 +72,36 @@ class Browser(webdriver.Chrome):
               && found.contains(document.elementFromPoint(box.left + box.width / 2, box.top + 3))"""
         return self.execute_script(script, selector)
 
+    def export(self, what, folder):
+        """Download through the review's dialog. Gives the file, or else the page's message."""
+        self.execute_cdp_cmd("Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)})
+        self.one("#open-export").click()
+        self.one(f"[data-export='{what}']").click()
+        said = self.until(
+            lambda: next((each for each in self.texts("#exporting") if each.endswith(".")), None)
+        )
+        assert self.is_in_view("#export .last button")
+        self.one("#export .last button").click()
+        if not said.startswith("Downloaded"):
+            return said
+        file = folder / said.removeprefix("Downloaded ").removesuffix(".")
+        self.until(lambda: file.exists() and file.stat().st_size)
+        return file
+
+    @contextmanager
+    def second_tab(self, address):
+        """Gives the handles of both tabs, and starts in the new one."""
+        first = self.current_window_handle
+        self.switch_to.new_window("tab")
+        second = self.current_window_handle
+        try:
+            self.get(address)
+            yield first, second
+        finally:
+            self.switch_to.window(second)
+            self.close()
+            self.switch_to.window(first)
+
     def resources(self):
         return self.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")
 

@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
-from contextlib import closing
+import subprocess
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
@@ -88,10 +89,161 @@ def test_a_stale_version_is_refused_and_a_repeated_request_is_not(review):
     assert review.confirm(0, "one tab", version=0) == version
     with pytest.raises(ConflictError):
         review.edit(0, "another tab", version=0)
-    review.confirm(1, "later")
+    review.confirm(0, "later")
     with pytest.raises(ConflictError):
         review.undo(version)
-    assert states(review)[:2] == [("confirmed", "one tab"), ("confirmed", "later")]
+    assert states(review)[0] == ("confirmed", "later")
+
+
+def test_an_earlier_decision_is_undone_and_later_ones_stay(review, pairs):
+    version = review.confirm(0, pairs[0][1])
+    review.confirm(1, "later")
+    assert review.undo(version) == 0
+    assert states(review)[:2] == [("edited", pairs[0][1]), ("confirmed", "later")]
+    assert "zuzuki" in states(review)[2][1]
+    assert review.model.translate([pairs[1][0]])[0].text == "later"
+
+
+def test_rival_texts_are_kept_until_one_is_chosen(toy_model, file, tmp_path):
+    with fewpair.review(toy_model, file) as review:
+        review.confirm(0, "Theirs")
+        review.edit_beside(0, "Mine")
+    with fewpair.review(toy_model, file) as review:
+        assert (states(review)[0], review.segments_at([0])[0].rivals) == (("edited", "Mine"), ["Theirs"])
+        for export in review.export_file, review.export_confirmed:
+            with pytest.raises(ConflictError, match="segment 1"):
+                export(tmp_path / "out.txt")
+        review.settle(0, "Theirs")
+        assert (states(review)[0], review.segments_at([0])[0].rivals) == (("confirmed", "Theirs"), [])
+
+
+PO_ENTRY = 'msgctxt "{}"\nmsgid "Na wa"\nmsgstr "{}"\n\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "expected"),
+    [
+        ("a.json", '{"b":"Na wa","c":"Na wa"}', '{"a":"Na wa","b":"Na wa"}', ["draft", "confirmed"]),
+        ("a.csv", "key,text\nb.x,Na wa\n", "key,text\na.x,Na wa\nb.x,Na wa\n", ["draft", "confirmed"]),
+        ("a.json", '{"b":"Na wa"}', '{"a":"Na wa","b":"Na wa wa"}', ["draft", "edited"]),
+        (
+            "a.po",
+            PO_ENTRY.format("a", ""),
+            PO_ENTRY.format("a", "Mine") + PO_ENTRY.format("b", ""),
+            ["draft"],
+        ),
+    ],
+)
+def test_work_belongs_to_its_key(toy_model, tmp_path, name, before, after, expected):
+    (file := tmp_path / name).write_text(before)
+    with fewpair.review(toy_model, file) as review:
+        review.confirm(0, "Mine")
+    file.write_text(after)
+    for _ in range(2):
+        with fewpair.review(toy_model, file) as review:
+            segments = review.segments().segments
+        assert [each.status for each in segments] == expected
+        assert {each.text for each in segments if each.status != "draft"} <= {"Mine"}
+        assert [each.earlier_source for each in segments] == [
+            {"edited": "Na wa"}.get(each) for each in expected
+        ]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "text", "written"),
+    [
+        ("a.md", "Na **wa** na *wa*.", "<g2>Two</g2> and <g1>one</g1>.", "*Two* and **one**."),
+        ("a.md", "Na **wa** na.", "A <g1>dog </g1>runs.", "A **dog** runs."),
+        ("a.md", "Na _wa_ na.", "The <g1>dog</g1>s run.", None),
+        ("a.md", "Na **wa** na.", "A dog runs.", None),
+        ("a.usfm", "\\id MAT\n\\c 1\n\\p\n\\v 1 Na wa.\n", "A dog // runs.", None),
+        ("a.txt", "Na wa.", "Two\nlines", None),
+        ("a.json", '{"a": "Na {name} wa"}', "The {nom} a", None),
+        ("a.json", '{"a": "Na {name} wa {n}"}', "{n} a {name}s", "{n} a {name}s"),
+        ("a.json", '{"a": "Na %d %B %Y"}', "The %B %e, %Y", "The %B %e, %Y"),
+        ("a.json", '{"a": "Na 100%ig @wa"}', "The whole", "The whole"),
+        ("a.json", '{"a": "{n, plural, other {# wa}}"}', "{n, plural, few {# a} other {# b}}", "few {# a}"),
+        ("a.json", '{"a": "{n, plural, other {# wa}}"}', "{n, plural, other {# b}", None),
+    ],
+)
+def test_a_text_is_refused_at_once_or_else_exported(toy_model, tmp_path, name, source, text, written):
+    (file := tmp_path / name).write_text(source)
+    with fewpair.review(toy_model, file) as review:
+        if written is None:
+            with pytest.raises(fewpair.InputError):
+                review.confirm(0, text)
+            return
+        review.confirm(0, text)
+        review.export_file(tmp_path / f"out-{name}")
+        review.export_confirmed(tmp_path / "pairs.tmx")
+    assert written in (tmp_path / f"out-{name}").read_text()
+    assert "g1" not in (tmp_path / "pairs.tmx").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
+@pytest.mark.parametrize("language", ["c", "python"])
+@pytest.mark.parametrize("form", [0, 1])
+def test_just_what_msgfmt_accepts_is_confirmed(toy_model, tmp_path, language, form):
+    def catalogue(*forms):
+        header = "Content-Type: text/plain; charset=UTF-8\\nPlural-Forms: nplurals=2; plural=n != 1;\\n"
+        entry = f'#, {language}-format\nmsgid "Na %s wa"\nmsgid_plural "Na %s wa %d"\n'
+        entry += "".join(f'msgstr[{number}] "{text}"\n' for number, text in enumerate(forms))
+        (tmp_path / "a.po").write_text(f'msgid ""\nmsgstr "{header}"\n\n{entry}')
+        return tmp_path / "a.po"
+
+    texts = [
+        "%s a %d",
+        "%d a %s",
+        "%2$d a %1$s",
+        "%2$d a %s",
+        "%d a",
+        "%s %d %s",
+        "%s %d, 5 %",
+        "%s %d, 5 %%",
+    ]
+    texts += ["%s a"] * (language == "c" or form == 1)
+    with fewpair.review(toy_model, catalogue("", "")) as review:
+        for text in texts:
+            forms = [text if number == form else "%s %d" for number in range(2)]
+            checked = subprocess.run(["msgfmt", "--check-format", "-o", tmp_path / "a.mo", catalogue(*forms)])
+            with nullcontext() if checked.returncode == 0 else pytest.raises(fewpair.InputError):
+                review.confirm(form, text)
+
+
+def test_an_export_has_all_the_users_text_and_the_format_of_its_name(toy_model, tmp_path):
+    (file := tmp_path / "a.md").write_text("Na **wa** na.\n\n- Na wa.\n\n@na wa\n")
+    with fewpair.review(toy_model, file) as review:
+        review.edit(0, "No tags yet")
+        review.edit(1, "")
+        review.confirm(2, "@anna = a")
+        with pytest.raises(fewpair.InputError, match="segment 1 cannot be written"):
+            review.export_file(tmp_path / "out.md")
+        review.discard(0)
+        with pytest.raises(fewpair.InputError, match="xlsx"):
+            review.export_file(tmp_path / "out.xlsx")
+        review.export_file(tmp_path / "out.md")
+        review.export_confirmed(tmp_path / "pairs.csv")
+    assert "- The a." in (tmp_path / "out.md").read_text()
+    assert read_pairs(tmp_path / "pairs.csv").items == [("@na wa", "@anna = a")]
+
+
+def test_a_catalogue_for_another_language_is_refused(toy_folder, tmp_path):
+    (file := tmp_path / "a.po").write_text(
+        'msgid ""\nmsgstr "Language: ru\\n"\n\n' + PO_ENTRY.format("a", "")
+    )
+    with pytest.raises(fewpair.InputError, match="asks for ru"):
+        fewpair.review(shutil.copytree(toy_folder, tmp_path / "de-en"), file)
+
+
+def test_what_is_no_text_or_count_is_refused(review):
+    for mistake in (
+        lambda: review.edit(0, None),
+        lambda: review.confirm(0, "half \ud800"),
+        lambda: review.segments(count=-1),
+    ):
+        with pytest.raises(fewpair.InputError):
+            mistake()
+    assert states(review)[0][0] == "draft"
 
 
 def test_work_follows_its_segments_through_a_changed_file(toy_model, file, pairs, tmp_path):
@@ -126,6 +278,7 @@ def test_look_ups_include_what_was_confirmed(review, pairs, toy):
     review.confirm(0, pairs[0][1])
     entry = review.look_up("Zuzuki ")
     assert (entry.translations[0][0], entry.uses) == ("quogel", [pairs[0]])
+    assert sum(probability for _, probability in entry.translations) <= 1 + 1e-9
     closest = review.similar(0)[0]
     assert closest[:2] in toy.pairs
     assert closest.source.split()[2:] == pairs[0][0].split()[2:]
@@ -166,16 +319,35 @@ def test_exports_hold_the_work_and_leave_the_inputs_alone(toy_folder, pairs, tmp
     assert inputs == {path: path.read_bytes() for path in (file, *toy_folder.iterdir())}
 
 
-def test_a_store_of_format_1_opens(toy_model, tmp_path):
-    file = shutil.copytree(FIXTURE, tmp_path / "copy") / "text.txt"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_of_each_format_opens(toy_model, tmp_path, version):
+    file = shutil.copytree(FIXTURE.with_name(f"review-{version}"), tmp_path / "copy") / "text.txt"
     with fewpair.review(toy_model, file) as review:
         assert states(review)[:2] == [("confirmed", "The quogel."), ("edited", "Hälf")]
+        assert review.segments_at([1])[0].rivals == ["Other"] * (version - 1)
         assert review.progress().notices == []
+
+
+def test_the_work_of_format_1_gets_its_keys(toy_model, tmp_path):
+    store = shutil.copy(FIXTURE / "text.txt.review.sqlite", tmp_path / "store")
+    for added in "", '"new": "Na zuzuki.", ':
+        (file := tmp_path / "a.json").write_text(f'{{{added}"a": "Na zuzuki.", "b": "Na wa."}}')
+        with fewpair.review(toy_model, file, store=store) as review:
+            work = {each.key: each.text for each in review.segments().segments if each.status != "draft"}
+        assert work == {"a": "The quogel.", "b": "Hälf"}
+
+
+def test_a_damaged_store_is_named(toy_model, file, tmp_path):
+    store = shutil.copy(FIXTURE / "text.txt.review.sqlite", tmp_path / "store")
+    with closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute("UPDATE decisions SET answer = '{cut'")
+    with pytest.raises(fewpair.InputError, match="store is damaged"):
+        fewpair.review(toy_model, file, store=store)
 
 
 @pytest.mark.parametrize(
     ("script", "message"),
-    [("PRAGMA user_version = 2", "has format 2"), ("PRAGMA application_id = 0", "another program's")],
+    [("PRAGMA user_version = 3", "has format 3"), ("PRAGMA application_id = 0", "another program's")],
 )
 def test_a_foreign_store_is_refused_and_left_alone(toy_model, file, tmp_path, script, message):
     store = Path(shutil.copy(FIXTURE / "text.txt.review.sqlite", tmp_path / "store"))

@@ -6,6 +6,7 @@ from serving import running
 from topics import columns, examples
 
 import fewpair
+from fewpair.server import review
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +43,8 @@ def browser(one_browser):
     yield one_browser
     one_browser.get("about:blank")
     assert one_browser.script_errors() == []
+
+
+@pytest.fixture(autouse=True)
+def reading_takes_no_time(monkeypatch):
+    monkeypatch.setattr(review, "SHORTEST_READING", 0)

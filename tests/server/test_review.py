@@ -1,9 +1,12 @@
-"""`fewpair review`: its routes, and its two pages in headless Chromium."""
+"""`fewpair review`: its routes, and its page for translations in headless Chromium."""
 
 import io
+import os
+import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,6 +18,7 @@ from serving import serving
 from toy import write_lines
 
 import fewpair
+from fewpair.server import review as routes
 from fewpair.server.review import review_app
 
 ALL = Keys.CONTROL + "a" + Keys.NULL
@@ -53,7 +57,7 @@ def saved(review, position):
 
 
 def test_only_its_own_page_with_the_token_gets_in(address, review, pairs):
-    change = {"position": 0, "source": pairs[0][0], "version": 0, "action": "confirm", "text": "Mine"}
+    change = {"id": [pairs[0][0], 0, ""], "version": 0, "action": "confirm", "text": "Mine"}
     url, bare = api(address, "change"), api(address, "change").split("?")[0]
     refused = [
         requests.get(address.split("?")[0]),
@@ -64,13 +68,13 @@ def test_only_its_own_page_with_the_token_gets_in(address, review, pairs):
         requests.post(url, json=change, headers={"Host": "example.org", "Origin": "http://example.org"}),
     ]
     assert [each.status_code for each in refused] == [403] * len(refused)
-    faults = [{"version": 7}, {"source": "Moved"}, {"text": " "}, {"text": "\ud800"}, {"position": "first"}]
+    faults = [{"id": ["Moved", 0, ""]}, {"text": " "}, {"text": "\ud800"}, {"id": "first"}, {"seconds": -1}]
     assert [requests.post(url, json=change | each).status_code for each in faults] == [
-        409,
         410,
         400,
         400,
         400,
+        425,
     ]
     assert saved(review, 0)[0] == "draft"
     assert requests.post(url, json=change).json()["progress"]["confirmed"] == 1
@@ -82,7 +86,7 @@ def test_only_its_own_page_with_the_token_gets_in(address, review, pairs):
 def test_what_was_acknowledged_survives_a_kill(folders, tmp_path):
     file = write_lines(tmp_path / "texts.txt", ["music and music"])
     command = [sys.executable, "-m", "fewpair", "review", folders[1], file]
-    change = {"position": 0, "source": "music and music", "version": 0, "action": "confirm"}
+    change = {"id": ["music and music", 0, ""], "version": 0, "action": "confirm", "seconds": 9}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip()
@@ -114,6 +118,9 @@ def test_a_translator_works_by_keyboard(browser, address, review, pairs):
     assert browser.texts("#count") == ["0 of 55 confirmed"]
 
     browser.press(Keys.CONTROL, "f")
+    browser.press("#9999", Keys.ENTER)
+    browser.wait_for(".active .number", "55")
+    browser.press(Keys.CONTROL, "f")
     browser.press("#40", Keys.ENTER)
     browser.wait_for(".active .number", "40")
     browser.press(Keys.ENTER)
@@ -140,66 +147,121 @@ def test_the_aids_to_a_translator(browser, address, review, pairs):
 
     draft = saved(review, 0)[1]
     browser.press(ALL, draft[:6])
-    browser.until(lambda: browser.texts(".active .completion") == [draft[6:]])
+    browser.until(lambda: browser.texts(".active .completion") == [draft[4:]])
     browser.press(Keys.TAB)
     assert browser.texts(".active textarea") == [" ".join(draft.split()[:2])]
     browser.press(Keys.END, " 77", Keys.ENTER)
     browser.wait_for(".row .warning", "77")
     assert saved(review, 0) == ("confirmed", f"{draft} 77")
 
+    browser.refresh()
+    browser.wait_for(".row:first-child .status", "Check it")
     assert browser.one(".row:nth-child(10) textarea").value_of_css_property("direction") == "rtl"
-    browser.set_window_size(360, 700)
-    assert browser.execute_script("return document.body.scrollWidth <= innerWidth")
-    browser.set_window_size(1280, 800)
 
 
-def test_a_change_from_another_tab_is_never_overwritten_in_silence(browser, address, review):
+def learned(toy_model, pairs_file):
+    """What an update takes from an export."""
+    return [tuple(pair) for pair in fewpair.update(toy_model, pairs=pairs_file).pairs[len(toy_model.pairs) :]]
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
+def test_nothing_unread_or_invalid_is_confirmed(browser, toy_model, tmp_path, monkeypatch):
+    entries = [f'#, c-format\nmsgid "Na %d wa{end} %s"\nmsgstr ""\n\n' for end in ("", " wa", " na")]
+    (file := tmp_path / "app.po").write_text("".join(entries))
+    monkeypatch.setattr(routes, "SHORTEST_READING", 600)
+    with fewpair.review(toy_model, file) as review, serving(review_app(review)) as url:
+        browser.get(f"{url}?token={review.token}")
+        browser.one(".active")
+        for text, why in (
+            ("The %d a", "lacks the placeholder %s"),
+            ("%s a %d", "order"),
+            (Keys.DELETE, "empty"),
+        ):
+            browser.press(ALL, text, Keys.ENTER)
+            browser.wait_for(".row:first-child.active .problem", why)
+        browser.press("%2$s a %1$d", Keys.ENTER)
+        browser.wait_for(".active .number", "2")
+        browser.press(Keys.ENTER * 5)
+        browser.wait_for(".row:nth-child(2).active .problem", "too soon")
+        exported = browser.export("file", tmp_path)
+    checked = subprocess.run(
+        ["msgfmt", "--check-format", "--statistics", "-o", tmp_path / "mo", exported],
+        capture_output=True,
+        env={"PATH": os.environ["PATH"]},
+    )
+    assert (checked.returncode, checked.stderr) == (0, b"1 translated message, 2 fuzzy translations.\n")
+
+
+def test_undo_keeps_to_its_segment_and_its_tab(browser, address, review, pairs, toy_model, tmp_path):
     browser.get(address)
     browser.one(".active")
-    review.confirm(0, "Theirs")
     browser.press(ALL, "Mine", Keys.ENTER)
-    browser.wait_for(".conflict", "Theirs")
-    assert saved(review, 0) == ("confirmed", "Theirs")
-    browser.one(".conflict button").click()
-    browser.wait_for("#saved", "All saved")
-    assert saved(review, 0) == ("confirmed", "Mine")
+    browser.wait_for(".active .number", "2")
+    review.confirm(3, "Of another tab")
+    browser.press("x")
+    browser.press(Keys.CONTROL, "z")
+    browser.press(Keys.CONTROL, "z")
+    browser.wait_for(".row:first-child.active .status", "Edited")
+    assert [saved(review, 0), saved(review, 1)[0]] == [("edited", "Mine"), "draft"]
+    assert not browser.one("#undo").is_enabled()
+    assert learned(toy_model, browser.export("confirmed.csv", tmp_path)) == [(pairs[3][0], "Of another tab")]
 
 
-def test_text_typed_without_a_connection_outlives_the_page(browser, review):
-    with serving(review_app(review)) as url:
-        browser.get(address := f"{url}?token={review.token}")
-        browser.one(".active")
-    browser.press(ALL, "Mine", Keys.ENTER)
-    browser.wait_for("#offline", "does not answer")
-    assert browser.texts("#saved, .row:first-child .status") == ["Not saved yet", "Saving…"]
+def test_two_tabs_lose_no_text_even_without_a_connection(browser, review, pairs, toy_model, tmp_path):
+    with ExitStack() as tabs:
+        with serving(review_app(review)) as url:
+            browser.get(address := f"{url}?token={review.token}")
+            browser.one(".active")
+            first, _ = tabs.enter_context(browser.second_tab(address))
+            browser.one(".active")
+        browser.press(ALL, "Second")
+        browser.switch_to.window(first)
+        browser.press(ALL, "First", Keys.ENTER)
+        browser.wait_for("#saved", "Not saved yet")
+        browser.until(lambda: browser.one("#offline").is_displayed())
     browser.get("about:blank")
     with serving(review_app(review), urlsplit(url).port):
         browser.get(address)
-        browser.wait_for(".row:first-child .status", "Confirmed")
-    assert saved(review, 0) == ("confirmed", "Mine")
+        browser.wait_for(".problem", "Another tab wrote")
+        assert sorted(browser.texts(".row:first-child :is(textarea, .problem bdi)")) == ["First", "Second"]
+        assert "Two tabs" in browser.export("file", tmp_path)
+        other = browser.one(".problem bdi").text
+        browser.one(".problem button").click()
+        browser.until(lambda: not browser.texts(".problem button"))
+        browser.press(Keys.ENTER)
+        browser.wait_for("#count", "1 of")
+        assert learned(toy_model, browser.export("confirmed.tmx", tmp_path)) == [(pairs[0][0], other)]
 
 
-def test_labelling_by_keyboard(browser, folders, tmp_path):
-    file = write_lines(tmp_path / "texts.txt", [f"music {MARKUP} {number}" for number in range(4)])
+def test_a_conflict_in_a_pages_last_row_stays_in_view(browser, address, review):
+    browser.get(address)
+    browser.one(".row:last-child textarea").click()
+    review.confirm(39, "Theirs")
+    browser.press(ALL, "Mine", Keys.ENTER)
+    browser.wait_for(".active .problem", "Theirs")
+    browser.one(".problem button:last-of-type").click()
+    browser.until(lambda: not browser.texts(".problem button"))
+    assert (browser.texts(".active .number"), saved(review, 39)) == (["40"], ("edited", "Mine"))
 
-    def press(*keys, count):
-        before = browser.texts("#text")
-        browser.press(*keys)
-        browser.until(lambda: browser.texts("#text") != before)
-        browser.wait_for("#count", f"{count} of 4")
 
-    with fewpair.review(folders[1], file) as review, serving(review_app(review)) as url:
+def test_marks_and_completion_on_a_phone(browser, toy_model, pairs, tmp_path):
+    file = write_lines(tmp_path / f"{'a-long-name-' * 4}.txt", ["Na 😀 zuzuki किताबें wa zuzuki.", pairs[1][0]])
+    with fewpair.review(toy_model, file) as review, serving(review_app(review)) as url, browser.on_a_phone():
         browser.get(f"{url}?token={review.token}")
-        browser.wait_for("#text", MARKUP)
-        press("1", count=1)
-        press(Keys.RIGHT, count=1)
-        browser.press("/")
-        press("<i>new</i>", Keys.ENTER, count=2)
-        assert (
-            browser.texts("#classes bdi") == review.classes == ["cooking", "music", "sailing", "<i>new</i>"]
-        )
-        press(Keys.CONTROL, "z", count=1)
-        press("3", count=2)
-        browser.until(lambda: browser.texts("#recent bdi") == ["sailing", "skipped", "cooking"])
-        assert browser.texts("#accuracy strong") == [f"{review.estimates().accuracy.value:.0%}"]
-        assert browser.texts("img, i") == []
+        browser.wait_for(".active .target .copied", "zuzuki")
+        draft = saved(review, 0)[1]
+        assert browser.is_in_view(".active .source")
+        browser.press(Keys.HOME, "So ")
+        assert browser.texts(".active .target .copied") == ["zuzuki", "किताबें", "zuzuki"]
+        cut = draft.index("किताबें") + 1
+        browser.execute_script("document.activeElement.value = arguments[0]", draft[: cut - 1])
+        place = browser.one(".active .primary").location
+        browser.press("क")
+        browser.wait_for(".active .completion", "किताबें")
+        assert browser.one(".active .primary").location == place
+        browser.one(".active .completion span").click()
+        browser.one(".active .primary").click()
+        browser.wait_for("#count", "1 of")
+        assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+        exported = browser.export("file", tmp_path)
+    assert exported.read_text().splitlines()[0] == draft[: cut + 6]

@@ -4,25 +4,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewpair.api.load import as_model, name_of
-from fewpair.api.review_translations import TranslationReview
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
-from fewpair.corpus import ReadOptions, open_document
-from fewpair.corpus.documents import Segmented, Table
+from fewpair.corpus import ReadOptions, check_output, open_document
+from fewpair.corpus.documents import Segmented, Table, check_language
+from fewpair.corpus.languages import languages_in_name
 from fewpair.reviewing.store import Store
+from fewpair.reviewing.translations import TranslationReview
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
-    from fewpair.api.review_labels import LabelReview
     from fewpair.classification.estimator import Classifier
+    from fewpair.reviewing.labels import LabelReview
 
 
 def review(
-    model: "PathLike | Translator | Classifier",
+    model: "PathLike | Translator | Classifier | None",
     file: PathLike,
     *,
     store: PathLike | None = None,
     reverse: bool = False,
+    multi_label: bool = False,
     encoding: str | None = None,
     columns: str | None = None,
     format: str | None = None,
@@ -32,12 +34,13 @@ def review(
     Close the result when you are done, or use it in a `with` statement.
 
     Args:
-        model: A translator or a classifier, or its folder.
+        model: A translator or a classifier, or its folder. With None, texts are labelled from scratch.
         file: Any file that `translate_file` or `classify_file` reads.
         store: The SQLite file that keeps the work. By default it is FILE.review.sqlite.
         reverse: Translate from the target language to the source language.
+        multi_label: Without a model: a text may get any number of labels.
         encoding: The file's encoding, if it is not found.
-        columns: A table's column to review, by name or number.
+        columns: A table's column to review, by name or number, and after it that of its labels.
         format: The file's format, such as "usfm", if it is not found.
 
     Raises:
@@ -47,21 +50,26 @@ def review(
     if not path.is_file():
         raise InputError(f"There is no file named {file}. A review needs a file that it can come back to.")
     store_path = Path(store or f"{path}.review.sqlite")
-    if store_path.resolve() == path.resolve():
-        raise InputError(f"The work would replace the input, {path}. Name another file after --store.")
-    loaded = as_model(model)
+    check_output(store_path, path)
+    loaded = None if model is None else as_model(model)
+    if multi_label and loaded is not None:
+        raise InputError(f"{name_of(model)} decides how many labels a text gets. Leave out --multi-label.")
     if isinstance(loaded, Translator):
         loaded.translate([], reverse=reverse)  # A model without that direction says so here.
         source, target = loaded.source_lang, loaded.target_lang
         if reverse:
             source, target = target, source
         document = open_document(path, ReadOptions(encoding, columns, source, target, format)).whole()
+        named = languages_in_name(Path(name_of(model)).name)[:: -1 if reverse else 1]
+        check_language(document, source or named[0], target or named[1])
     elif reverse:
-        raise InputError(f"{name_of(model)} is a classifier, which has no reverse. Leave out --reverse.")
+        raise InputError("Labels have no reverse. Leave out --reverse, or name a translator.")
     else:
         document = open_document(path, ReadOptions(encoding, columns, format=format), segmented=False)
         if isinstance(document, Segmented):
-            raise InputError(f"{path} is a file to translate. Give lines of text, or a table.")
+            raise InputError(
+                f"{path} is a file to translate. Name a translator for it, or label lines or a table."
+            )
         document = document if isinstance(document, Table) else document.whole()
     if not any(text.strip() for text in document.texts):
         raise InputError(f"{path} has no text to review.")
@@ -69,9 +77,12 @@ def review(
     try:
         if isinstance(loaded, Translator):
             return TranslationReview(loaded, path, document, opened, reverse)
-        from fewpair.api.review_labels import LabelReview
+        from fewpair.reviewing.labels import LabelReview  # scikit-learn is slow to import.
 
-        return LabelReview(loaded, path, document, opened)
+        multi_label = (
+            loaded.model_.multi_label if loaded else multi_label or opened.setting("kind") == "sets of labels"
+        )
+        return LabelReview(loaded, path, document, opened, multi_label)
     except BaseException:
         opened.close()
         raise

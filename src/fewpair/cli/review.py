@@ -19,8 +19,13 @@ LOOPBACK = "127.0.0.1"
 
 
 def review(
-    model: flags.Model,
-    file: Annotated[Path, Argument(metavar="FILE", help="Any file that translate or classify reads.")],
+    model: Annotated[
+        Path,
+        Argument(metavar="[MODEL]", help="A model folder. Without one, texts are labelled from scratch."),
+    ],
+    file: Annotated[
+        Path | None, Argument(metavar="FILE", help="Any file that translate or classify reads.")
+    ] = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="Else that of last time, or any free one.")
     ] = None,
@@ -28,10 +33,14 @@ def review(
         Path | None, Option(metavar="FILE", help="Where work is kept.", show_default="FILE.review.sqlite")
     ] = None,
     reverse: flags.Reverse = False,
+    multi_label: Annotated[
+        bool, Option("--multi-label", help="Without a model: a text may get any number of labels.")
+    ] = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     column: Annotated[
-        str | None, Option("--columns", metavar="A", help="A table's column to review, by name or number.")
+        str | None,
+        Option("--columns", metavar="A[,B]", help="A table's column to review, and that of its labels."),
     ] = None,
     format: Annotated[
         str | None, Option(metavar="NAME", help="The format of FILE, if it is not found.")
@@ -45,10 +54,19 @@ def review(
     from fewpair.server.http import listen, server_for
     from fewpair.server.review import review_app
 
+    if file is None and model.is_dir():
+        raise InputError(f"Name the file to review after the model, {model}.")
     with (
         using_threads(threads),
         review(
-            model, file, store=store, reverse=reverse, encoding=encoding, columns=column, format=format
+            model if file else None,
+            file or model,
+            store=store,
+            reverse=reverse,
+            multi_label=multi_label,
+            encoding=encoding,
+            columns=column,
+            format=format,
         ) as opened,
         _listen_again(opened.store.setting("port")) if port is None else listen(LOOPBACK, port) as bound,
         suppress(KeyboardInterrupt),

@@ -26,7 +26,7 @@ class Estimates:
     texts: int
     """The size of the random sample."""
     accuracy: Estimate | None
-    """How often the model was right before it was told."""
+    """How often the model was right before it was told. Texts that it had learned do not count."""
     shares: dict[str, Estimate]
 
 
@@ -34,9 +34,9 @@ def estimate(sample: Sequence[Decision], labels: Sequence[str]) -> Estimates:
     if not sample:
         return Estimates(0, None, {})
 
-    def share(count: int) -> Estimate:
-        return Estimate(count / len(sample), *wilson(count / len(sample), len(sample)))
+    def share(count: int, total: int = len(sample)) -> Estimate:
+        return Estimate(count / total, *wilson(count / total, total))
 
     shares = {label: share(sum(label in each.answer for each in sample)) for label in labels}
-    right = sum(set(each.answer) == set(each.proposal) for each in sample)
-    return Estimates(len(sample), share(right), shares)
+    guessed = [set(each.answer) == set(each.proposal) for each in sample if each.proposal is not None]
+    return Estimates(len(sample), share(sum(guessed), len(guessed)) if guessed else None, shares)

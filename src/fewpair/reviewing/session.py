@@ -1,8 +1,8 @@
 """What reviews of translations and of labels share: decisions, their undoing, and the model they teach."""
 
+import re
 from abc import ABC, abstractmethod
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -12,16 +12,18 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike
-from fewpair.common.progress import log
-from fewpair.corpus import check_output
-from fewpair.reviewing.store import Decision, Key, Status, Store
+from fewpair.common.progress import amount, log
+from fewpair.corpus import Document, Table, check_output
+from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.roles import Role, role_of
+from fewpair.reviewing.store import Decision, Key, Status, Store, occurrences
 
 
 class _Saveable(Protocol):
     def save(self, folder: PathLike) -> None: ...
 
 
-Model = TypeVar("Model", bound=_Saveable)
+Model = TypeVar("Model", bound=_Saveable | None)
 
 KEPT_MODELS = 20  # Undoing more steps than this replays the confirmed answers.
 
@@ -35,7 +37,7 @@ class Progress:
     total: int
     confirmed: int
     last_decision: int
-    """The version of the decision that `undo` would take back, or 0."""
+    """The version of the latest decision, which `undo` takes back unless it is given another, or 0."""
     notices: list[str]
     """What the user should know about, such as a change to the file."""
 
@@ -48,24 +50,32 @@ class Review(ABC, Generic[Model]):
     The methods that change a segment return its new version.
     """
 
-    def __init__(self, model: Model, file: Path, sources: Sequence[str], store: Store, kind: str) -> None:
+    def __init__(
+        self, model: Model, file: Path, document: Document, store: Store, kind: str, columns: Sequence[str]
+    ) -> None:
+        """`columns` are the titles of a table's columns, the one under review first."""
         if (stored := store.setting("kind")) not in (None, kind):
             raise InputError(
                 f"{store.path} is a review of {stored}, not {kind}. Name a new file with --store."
             )
         self.file, self.store, self.token = file, store, store.setting("token") or ""
-        self._file_state = _state_of(file)
+        self.column = columns[0] if columns else ""
+        """The title of the table's column that is under review."""
+        self.size = len(document.texts)
+        """The number of positions, blank ones too."""
+        self.fingerprint = sha256("\0".join(document.texts).encode()).hexdigest()
+        """It changes when the file's texts do."""
+        self._document, self._texts, self._file_state = document, document.texts, _state_of(file)
         self._lock = RLock()
-        self._keys = _keys_of(sources)
+        self._keys = self._keys_of(document)
         self._positions = {key: position for position, key in self._keys.items()}
-        self._history = {decision.version: decision for decision in store.decisions()}
-        self._current = {decision.key: decision for decision in self._history.values()}
-        self._notices: list[str] = []
-        self._compare_with_last_time(sources)
         store.set("kind", kind)
-        self._original = model
-        self._earlier_models: deque[Model] = deque(maxlen=KEPT_MODELS)
-        self.model = self._replayed(list(self._history.values()))
+        store.attach(self._positions, self.column, columns[1:])
+        self._original, self._notices = model, list[str]()
+        self._models_before: dict[int, Model] = {}
+        self._adopt(store.decisions())
+        self._compare_with_last_time()
+        self.model = self._replayed(self._history)
         """The model with all that has been confirmed. Each confirmation makes a new object."""
 
     def __enter__(self) -> Self:
@@ -82,8 +92,7 @@ class Review(ABC, Generic[Model]):
     def progress(self) -> Progress:
         """How far the review has come."""
         with self._lock:
-            confirmed = sum(each.key in self._positions for each in self._confirmed())
-            last, notices = self._last_decision(), list(self._notices)
+            confirmed, last, notices = self._count_confirmed(), self._last_decision(), list(self._notices)
         if _state_of(self.file) != self._file_state:
             notices.append(
                 f"{self.file.name} has changed on disk. This review and its exports still use the earlier "
@@ -95,130 +104,185 @@ class Review(ABC, Generic[Model]):
         """The file's text at a position, if it has one."""
         return self._keys[position].source if position in self._keys else None
 
+    def key_at(self, position: int) -> Key:
+        """What names a segment even after the file has changed."""
+        if position not in self._keys:
+            raise InputError(f"{self.file.name} has no segment at position {position}.")
+        return self._keys[position]
+
+    def position_of(self, key: Key) -> int | None:
+        """The inverse of `key_at`. It is None if the file no longer has that segment."""
+        return self._positions.get(key)
+
     def export_model(self, folder: PathLike) -> None:
-        """Save the model with all that it has learned, in a folder that is new or empty."""
+        """Save the model in a folder that is new or empty. It holds all that it has learned from."""
         if Path(folder).is_dir() and any(Path(folder).iterdir()):
             raise InputError(f"{folder} is not empty. Name a new folder, so that the first model stays.")
         with self._lock:
+            if self.model is None:
+                raise InputError("There is no model yet. Label texts of two classes first.")
             self.model.save(folder)
 
     def undo(self, version: int | None = None) -> int | None:
-        """Take back the last decision, and what the model learned from it. Typed text stays, unconfirmed.
+        """Take back a decision, and what the model learned from it. Typed text stays, unconfirmed.
 
         Args:
-            version: The `last_decision` that the caller saw.
+            version: The version that the decision returned. The default is the latest decision.
 
         Returns:
-            The position of the segment, or None if the file no longer has it.
+            The position of the segment, or None if the file has no such segment.
         """
         with self._lock:
-            if not (last := self._last_decision()):
+            decisions = {each.version: each for each in self._history if _is_decision(each)}
+            if not (undone := decisions.get(max(decisions, default=0) if version is None else version)):
                 raise InputError("There is nothing to undo.")
-            if version not in (None, last.version):
-                raise ConflictError("The last decision was made in another tab. Undo again to take it back.")
-            rest = [each for each in self._history.values() if each is not last]
-            model = self._earlier_models.pop() if self._earlier_models else self._replayed(rest)
-            if self._current[last.key] is last and self._was_typed(last):
-                rest.append(self.store.add(last._replace(status="edited"), replacing=last))
+            later = [each for each in decisions.values() if each.version > undone.version]
+            if any(each.key == undone.key or undone.status == "renamed" for each in later):
+                raise ConflictError("That decision was changed since, in another tab, and is not undone.")
+            rest = [each for each in self._history if each is not undone]
+            before = [each for each in rest if each.version < undone.version]
+            is_kept = undone.version in self._models_before and lessons(before) == lessons(rest)
+            is_kept &= all(each.status != "renamed" for each in later)
+            model = self._models_before[undone.version] if is_kept else self._replayed(rest)
+            if self._current.get(undone.key) is undone and self._was_typed(undone):
+                rest.append(self.store.add(undone._replace(status="edited"), replacing=undone))
             else:
-                self.store.remove(last)
-            self._history = {each.version: each for each in rest}
-            self._current = {each.key: each for each in rest}
+                self.store.remove(undone)
+            self._models_before = {n: each for n, each in self._models_before.items() if n < undone.version}
             self.model = model
-            return self._positions.get(last.key)
+            self._adopt(rest)
+            return self._positions.get(undone.key)
 
     @abstractmethod
-    def _taught(self, model: Model, decisions: Sequence[Decision]) -> Model:
-        """A new model that has learned these confirmed answers, in order."""
+    def _replayed(self, history: Sequence[Decision]) -> Model:
+        """The first model, taught all that is confirmed in a history."""
+
+    @abstractmethod
+    def _taught(self, decision: Decision) -> Model:
+        """The present model, taught one more confirmed answer."""
 
     def _was_typed(self, decision: Decision) -> bool:
         return False
+
+    def _keys_of(self, document: Document) -> dict[int, Key]:
+        """Blank segments need no review."""
+        names = document.keys if document.has_keys else _ids_in(document) or [""] * len(document.texts)
+        numbers = occurrences(zip(document.texts, names, strict=True))
+        keys = map(Key, document.texts, numbers, names)
+        return {position: key for position, key in enumerate(keys) if key.source.strip()}
+
+    def _adopt(self, history: list[Decision]) -> None:
+        self._history = history
+        self._current = {each.key: each for each in history if each.status != "rival"}
 
     def _checked(self, output: Output) -> Output:
         check_output(output, self.file, self.store.path)
         return output
 
-    def _key(self, position: int) -> Key:
-        if position not in self._keys:
-            raise InputError(f"{self.file.name} has no segment at position {position}.")
-        return self._keys[position]
-
     def _state(self, position: int) -> Decision:
-        key = self._key(position)
+        key = self.key_at(position)
         return self._current.get(key) or Decision(0, key, "draft", None, None)
 
     def _confirmed(self) -> list[Decision]:
-        return sorted(each for each in self._current.values() if each.status == "confirmed")
+        found = (each for each in self._current.values() if each.status == "confirmed")
+        return sorted(found, key=lambda each: each.version)
+
+    def _count_confirmed(self) -> int:
+        return sum(each.key in self._positions for each in self._confirmed())
 
     def _last_decision(self) -> Decision | None:
-        return next((each for each in reversed(self._history.values()) if each.status != "edited"), None)
+        return next(filter(_is_decision, reversed(self._history)), None)
 
-    def _decide(self, position: int, status: Status, answer: Any, proposal: Any, version: int | None) -> int:
-        """The model learns before the store is written, so a failure of either changes nothing."""
-        before = self._state(position)
+    def _decide(
+        self, before: Decision, status: Status, answer: Any, proposal: Any, version: int | None
+    ) -> int:
+        """Give a segment, whose state is `before`, a new one."""
         if (before.status, before.answer) == (status, answer):
             return before.version  # A request is sent again when its reply was lost.
-        if version not in (None, before.version):
+        if version not in (None, before.version) and before.answer not in (None, answer):
             raise ConflictError("This segment was changed in another tab.")
-        decision, model = Decision(0, before.key, status, answer, proposal), self.model
-        if status == "confirmed":
-            model = self._taught(model, [decision])
-        elif status != "edited" and before.key in _lessons(list(self._history.values())):
-            model = self._replayed([*self._history.values(), decision])
         # Typing leaves one row, not one for each pause. Text that is discarded stays, for `undo`.
         replaced = before if before.status == "edited" and status != "draft" else None
+        return self._record(Decision(0, before.key, status, answer, proposal), replaced)
+
+    def _record(self, decision: Decision, replaced: Decision | None = None) -> int:
+        """The model learns before the store is written, so a failure of either changes nothing."""
+        model = self.model
+        if decision.status == "confirmed":
+            model = self._taught(decision)
+        elif decision.status == "renamed" or (
+            _is_decision(decision) and decision.key in lessons(self._history)
+        ):
+            model = self._replayed([*self._history, decision])
         decision = self.store.add(decision, replaced)
-        if replaced:
-            del self._history[replaced.version]
-        self._history[decision.version] = self._current[decision.key] = decision
-        if status != "edited":
-            self._earlier_models.append(self.model)
+        if _is_decision(decision):
+            self._models_before[decision.version] = self.model
+            if len(self._models_before) > KEPT_MODELS:
+                del self._models_before[min(self._models_before)]
         self.model = model
+        self._adopt([*(each for each in self._history if each is not replaced), decision])
         return decision.version
 
-    def _replayed(self, history: Sequence[Decision]) -> Model:
-        lessons = list(_lessons(history).values())
-        return self._taught(self._original, lessons) if lessons else self._original
+    def _forget(self, decision: Decision) -> None:
+        """Remove a row that has taught the model nothing."""
+        self.store.remove(decision)
+        self._adopt([each for each in self._history if each is not decision])
 
     def _notify(self, notice: str) -> None:
         log.warning(notice)
         if notice not in self._notices:
             self._notices.append(notice)
 
-    def _compare_with_last_time(self, sources: Sequence[str]) -> None:
-        fingerprint = sha256("\0".join(sources).encode()).hexdigest()
-        if self.store.setting("fingerprint") not in (None, fingerprint):
+    def _compare_with_last_time(self) -> None:
+        setting = f"fingerprint{self.column}"
+        if self.store.setting(setting) not in (None, self.fingerprint):
+            self._notify(f"{self.file.name} has changed since the last review. Your work is kept.")
+        names = {key.name for key in self._positions} - {""}
+        lost = [key for key in self._current if key not in self._positions and key.name not in names]
+        if lost := [key for key in lost if key.occurrence >= 0]:
             self._notify(
-                f"{self.file.name} has changed since the last review. "
-                "Your work is kept on the segments whose text is the same."
+                f"The file no longer offers {amount(len(lost), 'segment')} that you worked on. "
+                "What you confirmed still teaches the model, and is exported with the other confirmed work."
             )
-        if lost := sum(key not in self._positions for key in self._current):
-            self._notify(
-                f"Segments that you worked on are no longer in the file ({lost:,} of them). "
-                "Those that you confirmed still teach the model, and are exported with the others."
-            )
-        self.store.set("fingerprint", fingerprint)
+        self.store.set(setting, self.fingerprint)
 
 
-def _lessons(history: Sequence[Decision]) -> dict[Key, Decision]:
+def lessons(history: Iterable[Decision]) -> dict[Key, Decision]:
     """Each segment's confirmed answer, oldest first. Typing over one does not take it back."""
-    lessons: dict[Key, Decision] = {}
-    for decision in history:
-        if decision.status != "edited":
-            lessons.pop(decision.key, None)
+    found: dict[Key, Decision] = {}
+    for decision in filter(_is_decision, history):
+        found.pop(decision.key, None)
         if decision.status == "confirmed":
-            lessons[decision.key] = decision
-    return lessons
+            found[decision.key] = decision
+    return found
 
 
-def _keys_of(sources: Sequence[str]) -> dict[int, Key]:
-    """Blank segments need no review."""
-    keys, seen = {}, Counter[str]()
-    for position, source in enumerate(sources):
-        if source.strip():
-            keys[position] = Key(source, seen[source])
-            seen[source] += 1
-    return keys
+def titles_from(layout: Layout, column: int) -> list[str]:
+    """The titles of a table's columns, that of `column` first."""
+    return [layout.title_of(each) for each in sorted(range(layout.width), key=lambda each: each != column)]
+
+
+def as_text(text: object) -> str:
+    """Refuse what no file can hold."""
+    if not isinstance(text, str):
+        raise InputError(f"Expected a string, not {text!r:.40}.")
+    if found := re.search("[\0\ud800-\udfff]", text):
+        raise InputError(f"The text holds U+{ord(found[0]):04X}, which is no character. Delete it.")
+    return text
+
+
+def _ids_in(document: Document) -> list[str]:
+    """A table's first column, if it names the rows. Numbers do not, since they shift when a row is added."""
+    if not isinstance(document, Table) or any(
+        role_of(each.names[0]) is not Role.ASIDE for each in document.layouts
+    ):
+        return []
+    ids = ["".join(each.grid.rows[index][:1]).strip() for each in document.layouts for index in each.body]
+    return [] if any(map(str.isdecimal, ids)) else ids
+
+
+def _is_decision(row: Decision) -> bool:
+    return row.status not in ("edited", "rival")
 
 
 def _state_of(file: Path) -> tuple[int, int] | None:

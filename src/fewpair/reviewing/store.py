@@ -3,7 +3,8 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -11,11 +12,11 @@ from typing import Any, Literal, NamedTuple
 from fewpair.common.errors import InputError
 
 APPLICATION_ID = int.from_bytes(b"fewR")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE decisions (
     version INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -28,16 +29,27 @@ CREATE TABLE decisions (
 INSERT INTO settings VALUES ('token', '{{token}}');
 COMMIT;
 """
+# A new store is migrated like an old one. A `name` is NULL until `attach` has found its text in the file.
+TO_FORMAT_2 = """
+BEGIN;
+ALTER TABLE decisions ADD COLUMN name TEXT;
+ALTER TABLE decisions ADD COLUMN part TEXT NOT NULL DEFAULT '';
+UPDATE decisions SET answer = '""' WHERE status = 'edited' AND answer = 'null';
+PRAGMA user_version = 2;
+COMMIT;
+"""
 
 Status = Literal["draft", "edited", "confirmed", "skipped"]
 
 
 class Key(NamedTuple):
-    """Names a segment by its text, not its place, so that work survives changes to the file."""
+    """Names a segment by its key in the file and by its text, so that work survives changes to the file."""
 
     source: str
-    occurrence: int
-    """How many segments before it have the same text."""
+    occurrence: int = 0
+    """How many segments before it have the same text and name."""
+    name: str = ""
+    """Such as "menu.open". It is empty where the file has only places, such as lines."""
 
 
 class Decision(NamedTuple):
@@ -45,18 +57,27 @@ class Decision(NamedTuple):
 
     version: int
     key: Key
-    status: Status
+    status: Status | Literal["rival", "renamed"]
+    """A "rival" is a text that another tab wrote at the same time. "renamed" has a class for its source."""
     answer: Any
     """The user's translation, or list of labels."""
     proposal: Any
     """What the model had proposed."""
 
 
+def occurrences(values: Iterable[Hashable]) -> Iterator[int]:
+    """For each value, how many before it are the same."""
+    seen = Counter[Hashable]()
+    for value in values:
+        yield seen[value]
+        seen[value] += 1
+
+
 class Store:
     """Holds the file's lock until it is closed. Calls must not overlap."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.part = path, ""
         with self._errors():
             if not path.exists():
                 path.touch(0o600)  # It holds the token.
@@ -78,14 +99,39 @@ class Store:
         with self._errors(), self._connection:
             self._connection.execute("REPLACE INTO settings VALUES (?, ?)", [name, value])
 
+    def attach(self, keys: Collection[Key], part: str, other_parts: Collection[str]) -> None:
+        """Show only the work on one part of the file, such as a table's column, which has these segments.
+
+        Work on a part that the file no longer has is taken over if it fits, as when a column was renamed.
+        """
+        self.part, run = part, self._connection.execute
+        with self._errors(), self._connection:
+            rows = run("SELECT version, source, name, occurrence, part FROM decisions").fetchall()
+            if not rows:
+                return
+            names = {
+                (key.source, number): key.name
+                for key, number in zip(keys, occurrences(key.source for key in keys), strict=True)
+            }
+            fitting = {old for _, source, _, _, old in rows if (source, 0) in names} - {*other_parts}
+            if fitting and part not in {row[-1] for row in rows}:
+                run("UPDATE decisions SET part = ? WHERE part = ?", [part, min(fitting)])
+            for version, source, name, occurrence, _ in rows:
+                if name is None and (found := names.get((source, occurrence))) is not None:
+                    values = found, 0 if found else occurrence, version, part
+                    run(
+                        "UPDATE decisions SET name = ?, occurrence = ? WHERE version = ? AND part = ?", values
+                    )
+
     def decisions(self) -> list[Decision]:
         """The history, oldest first."""
+        columns = "version, source, occurrence, IFNULL(name, ''), status, answer, proposal"
         with self._errors():
-            rows = self._connection.execute("SELECT * FROM decisions ORDER BY version").fetchall()
-        return [
-            Decision(version, Key(source, occurrence), status, json.loads(answer), json.loads(proposal))
-            for version, source, occurrence, status, answer, proposal in rows
-        ]
+            query = f"SELECT {columns} FROM decisions WHERE part = ? ORDER BY version"
+            return [
+                Decision(version, Key(*key), status, json.loads(answer), json.loads(proposal))
+                for version, *key, status, answer, proposal in self._connection.execute(query, [self.part])
+            ]
 
     def add(self, decision: Decision, replacing: Decision | None = None) -> Decision:
         """Append a decision, and return it with its version. No version is ever used twice."""
@@ -94,7 +140,9 @@ class Store:
             if replacing:
                 self._connection.execute("DELETE FROM decisions WHERE version = ?", [replacing.version])
             cursor = self._connection.execute(
-                "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?)", [*decision.key, decision.status, *texts]
+                "INSERT INTO decisions (source, occurrence, name, status, answer, proposal, part) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [*decision.key, decision.status, *texts, self.part],
             )
         return decision._replace(version=cursor.lastrowid or 0)
 
@@ -106,6 +154,7 @@ class Store:
         run = self._connection.execute
         run("PRAGMA locking_mode = EXCLUSIVE")
         run("PRAGMA synchronous = FULL")
+        run("PRAGMA fullfsync = ON")  # Else macOS leaves the data in the drive's cache.
         self._connection.executescript("BEGIN EXCLUSIVE; COMMIT")
         if not run("SELECT 1 FROM sqlite_master").fetchone():
             self._connection.executescript(SCHEMA.format(token=secrets.token_urlsafe(24)))
@@ -115,11 +164,17 @@ class Store:
             raise InputError(
                 f"{self.path} has format {version}, and this release reads {FORMAT_VERSION}. Upgrade fewpair."
             )
+        if version == 1:
+            self._connection.executescript(TO_FORMAT_2)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{self.path} is damaged: a decision reads {error.doc[:40]!r}. Restore it from a copy."
+            ) from None
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                 raise InputError(f"{self.path} is open in another review. Stop that one first.") from None

@@ -1,6 +1,5 @@
 """`fewpair.create_app`: the routes of the model server."""
 
-import asyncio
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,7 +16,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.server.fields import RequestLimits
-from fewpair.server.http import add_constant, download, new_app, page_file, stopping
+from fewpair.server.http import add_constant, download, new_app, page_file
 from fewpair.server.registry import ModelRegistry
 from fewpair.server.service import Service
 from fewpair.server.spec import frontend_settings, specification
@@ -99,11 +98,8 @@ def _add_file_routes(app: FastAPI, service: Service, limits: RequestLimits) -> N
     downloads = Downloads()
 
     async def translate_file(request: Request) -> Response:
-        try:
-            upload, fields = await limits.admit_file(request.scope, request.receive)
-            key = downloads.add(await service.translate_file(upload, fields))
-        except asyncio.CancelledError:
-            raise stopping() from None
+        upload, fields = await limits.admit_file(request.scope, request.receive)
+        key = downloads.add(await service.translate_file(upload, fields))
         return JSONResponse({"translatedFileUrl": str(request.url_for("download_file", key=quote(key)))})
 
     async def download_file(request: Request) -> Response:

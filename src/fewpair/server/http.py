@@ -1,6 +1,8 @@
 """What the model server and the review share: the pages' files, errors as JSON, and the socket."""
 
+import asyncio
 import socket
+from dataclasses import dataclass
 from importlib.resources import files
 from ipaddress import ip_address
 from pathlib import PurePath
@@ -12,6 +14,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fewpair.common.errors import FewpairError, InputError
 
@@ -29,6 +32,7 @@ def new_app() -> FastAPI:
     app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
     for kind_of_error in (HTTPException, FewpairError, ClientDisconnect, Exception):
         app.add_exception_handler(kind_of_error, _error)
+    app.add_middleware(QuietStop)
     return app
 
 
@@ -55,6 +59,20 @@ def download(name: str, content: bytes) -> Response:
 def stopping() -> HTTPException:
     """For a request that is cancelled at shutdown, which would else get a 500 and log a traceback."""
     return HTTPException(503, "The server is stopping. Try again shortly.", {"Retry-After": "1"})
+
+
+@dataclass(frozen=True)
+class QuietStop:
+    """Middleware that answers a request which is cancelled at shutdown."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except asyncio.CancelledError:
+            if scope["type"] == "http":
+                await error_response(stopping())(scope, receive, send)
 
 
 async def _error(_: Request, error: Exception) -> Response:

@@ -14,23 +14,19 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, Field
 
-from fewpair.api.review_translations import Filter, Segment, TranslationReview
 from fewpair.reviewing.session import ConflictError, Review
+from fewpair.reviewing.store import Key
+from fewpair.reviewing.translations import Filter, Segment, TranslationReview
 from fewpair.server.http import PAGE_HEADERS, add_constant, download, new_app, page_file
 
 if TYPE_CHECKING:
-    from fewpair.api.review_labels import LabelReview
+    from fewpair.reviewing.labels import Item, LabelReview
 
-ASSETS = ["base.css", "dom.js", "review/review.css", "review/shell.js", "review/labels.js"]
-ASSETS += [
-    "review/translations.js",
-    "review/row.js",
-    "review/words.js",
-    "review/outbox.js",
-    "review/lookup.js",
-]
+SCRIPTS = "shell", "labels", "classes", "translations", "row", "completion", "words", "outbox", "lookup"
+ASSETS = ["base.css", "dom.js", "history.js", "review/review.css", *(f"review/{name}.js" for name in SCRIPTS)]
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 MAX_SEGMENTS = 200
+SHORTEST_READING = 0.7  # Seconds. A double click, or a key that is pressed twice, comes sooner.
 
 Json = dict[str, Any]
 Text = Annotated[str, Field(max_length=200_000)]
@@ -44,12 +40,20 @@ class Typed(Place):
     text: Text
 
 
-class Change(Place):
-    source: Text
+class Change(BaseModel):
+    """A page may outlive the server, and come back to a changed file, so it does not go by position."""
+
+    id: Key
     version: int
-    action: Literal["edit", "confirm", "discard", "skip"]
+    action: Literal["edit", "confirm", "discard", "settle", "skip"]
     text: Text = ""
     labels: list[Text] = []
+    seconds: float = 0
+    """For how long the user has had this text in front of them."""
+    typed: bool = False
+    """Whether they wrote in it meanwhile."""
+    untouched: bool = False
+    """Whether `text` is only a draft, which need not be kept beside another tab's text."""
 
 
 class Listing(BaseModel):
@@ -65,6 +69,16 @@ class Positions(BaseModel):
 
 class Word(BaseModel):
     word: Text
+
+
+class Search(BaseModel):
+    search: Text = ""
+    count: int = Field(10, ge=1)
+
+
+class Renaming(BaseModel):
+    old: Text
+    new: Text | None
 
 
 class Undo(BaseModel):
@@ -91,7 +105,7 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
     app, router = new_app(), APIRouter(dependencies=[Depends(admit)])
     about: Json
     if isinstance(review, TranslationReview):
-        page, about = "translations", {"languages": review.languages}
+        page, about = "translations", {"languages": review.languages, "size": review.size}
         _add_translation_routes(router, review)
     else:
         page, about = "labels", {"multi_label": review.multi_label}
@@ -105,7 +119,8 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
 
     @router.get("/api/state")
     def state() -> Json:
-        return {"file": review.file.name, "progress": review.progress(), **about}
+        file = {"file": review.file.name, "column": review.column, "fingerprint": review.fingerprint}
+        return {**file, **about, "progress": review.progress()}
 
     @router.post("/api/undo")
     def undo(body: Undo) -> Json:
@@ -140,22 +155,27 @@ def _add_translation_routes(router: APIRouter, review: TranslationReview) -> Non
     @router.post("/api/segments")
     def segments(body: Listing) -> Json:
         page = review.segments(body.start, body.count, search=body.search, show=body.show)
-        return {"segments": [_segment_json(each) for each in page.segments], "next": page.next}
+        return {"segments": [_segment_json(review, each) for each in page.segments], "next": page.next}
 
     @router.post("/api/drafts")
     def drafts(body: Positions) -> Json:
-        return {"segments": [_segment_json(each) for each in review.segments_at(body.positions)]}
+        return {"segments": [_segment_json(review, each) for each in review.segments_at(body.positions)]}
 
     @router.post("/api/change")
     def change(body: Change) -> Json:
-        _require_same_source(review, body)
-        if body.action == "confirm":
-            version = review.confirm(body.position, body.text, body.version)
-        elif body.action == "edit":
-            version = review.edit(body.position, body.text, body.version)
-        else:
-            version = review.discard(body.position, body.version)
-        return {"version": version, "progress": review.progress()}
+        position, text = _admitted(review, body), body.text
+        try:
+            if body.action == "discard":
+                version = review.discard(position, body.version)
+            else:
+                actions = {"confirm": review.confirm, "settle": review.settle}
+                version = actions.get(body.action, review.edit)(position, text, body.version)
+        except ConflictError:
+            if body.action == "discard" or body.untouched:
+                raise
+            version = review.edit_beside(position, text)
+        (segment,) = review.segments_at([position])
+        return {"version": version, "segment": _segment_json(review, segment), "progress": review.progress()}
 
     @router.post("/api/complete")
     def complete(body: Typed) -> Json:
@@ -175,36 +195,47 @@ def _add_translation_routes(router: APIRouter, review: TranslationReview) -> Non
 
 
 def _add_label_routes(router: APIRouter, review: "LabelReview") -> None:
+    def item_json(item: "Item | None") -> Json:
+        return {"item": item and vars(item) | {"id": review.key_at(item.position)}, "classes": review.classes}
+
     @router.get("/api/next")
     def next_item() -> Json:
-        return {"item": review.next_item(), "classes": review.classes}
+        return item_json(review.next_item())
 
     @router.post("/api/item")
     def item(body: Place) -> Json:
-        return {"item": review.item(body.position), "classes": review.classes}
+        return item_json(review.item(body.position))
 
-    @router.get("/api/summary")
-    def summary() -> Json:
-        return {"estimates": asdict(review.estimates()), "recent": review.recent()}
+    @router.post("/api/summary")
+    def summary(body: Search) -> Json:
+        recent = review.recent(body.count, search=body.search)
+        return {"estimates": asdict(review.estimates()), "recent": recent}
 
     @router.post("/api/change")
     def change(body: Change) -> Json:
-        _require_same_source(review, body)
+        position = _admitted(review, body)
         if body.action == "confirm":
-            version = review.confirm(body.position, body.labels, body.version)
+            version = review.confirm(position, body.labels, body.version)
         else:
-            version = review.skip(body.position, body.version)
+            version = review.skip(position, body.version)
         return {"version": version, "progress": review.progress()}
 
-
-def _require_same_source(review: Review[Any], change: Change) -> None:
-    """A page may outlive the server, and come back to one that has read a changed file."""
-    if review.source(change.position) != change.source:
-        raise HTTPException(410, "The file has changed, and this segment is no longer in its place.")
+    @router.post("/api/rename")
+    def rename(body: Renaming) -> Json:
+        return {"version": review.rename(body.old, body.new), "progress": review.progress()}
 
 
-def _segment_json(segment: Segment) -> Json:
-    return vars(segment) | {"draft": segment.draft.as_json()}
+def _admitted(review: Review[Any], change: Change) -> int:
+    """The position of a change, unless its segment is gone or was decided on unread."""
+    if (position := review.position_of(change.id)) is None:
+        raise HTTPException(410, "The file has changed, and no longer has this segment.")
+    if change.action in ("confirm", "skip") and not change.typed and change.seconds < SHORTEST_READING:
+        raise HTTPException(425, "That came too soon after the text appeared. Read it, and then decide.")
+    return position
+
+
+def _segment_json(review: TranslationReview, segment: Segment) -> Json:
+    return vars(segment) | {"id": review.key_at(segment.position), "draft": segment.draft.as_json()}
 
 
 def _download(name: str, write: Callable[[Path], None]) -> Response:

@@ -1,68 +1,87 @@
 // One text at a time, with a key for each class.
 
-import { $, directionOf, element, percent, textIn } from "../dom.js";
-import { announce, insist, keyOf, notify, showSaved, start, withControl } from "./shell.js";
+import { $, debounced, directionOf, element, keyOf, percent, textIn, withControl } from "../dom.js";
+import { editClasses } from "./classes.js";
+import { announce, decided, insist, showSaved, start, Stopwatch } from "./shell.js";
 
 const KEYS = "1234567890abcdefghijklmnopqrstuvwxyz";
+const LISTED = 10;
 
 let item;
 let classes = [];
 let chosen = new Set();
-/** The decision under way. Keys are ignored until the next text shows, since they would label it unread. */
+let listed = LISTED;
+/** The decision under way. */
 let saving;
+const reading = new Stopwatch();
 
 const { multi_label: isMultiLabel } = await start({
   settled: () => saving,
-  undone: (position) => (position === null ? load("next") : load("item", { position })),
+  undone: (position) => show(position ?? item?.position),
 });
 
-async function load(path, body) {
-  ({ item, classes } = await insist(path, body));
+/** Shows the text at a position, or else the next one to label. */
+async function show(position) {
+  ({ item, classes } = await (position === undefined ? insist("next") : insist("item", { position })));
   $("item").hidden = !item;
   $("empty").hidden = Boolean(item);
   $("empty").textContent = "Every text is labelled or skipped. Export has the results.";
   if (item) {
     chosen = new Set(item.labels);
-    $("class-name").value = "";
-    $("place").textContent = `Text ${item.position + 1}${item.status === "confirmed" ? ", confirmed" : ""}`;
-    Object.assign($("text"), { textContent: item.source, dir: directionOf(item.source) }).focus();
+    $("class-name").value = $("refusal").textContent = "";
+    const remarks = [item.repeats > 1 && `in ${item.repeats} rows`, item.status === "confirmed" && "confirmed"];
+    $("place").textContent = [`Text ${item.position + 1}`, ...remarks].filter(Boolean).join(", ");
+    $("skip-name").textContent = item.status === "confirmed" ? "Leave as it is" : "Skip";
+    Object.assign($("text"), { textContent: item.source, dir: directionOf(item.source), scrollTop: 0 });
+    if (!$("class-editor").open) $("text").focus({ preventScroll: true });
+    scrollTo(0, 0);
     $("unfamiliar").hidden = !item.unfamiliar;
     showClasses();
+    reading.restart();
     announce(`${item.source} Proposed: ${item.labels.join(", ") || "no label"}.`);
   }
   showSummary();
+  return classes;
 }
 
-function matching() {
-  const sought = $("class-name").value.trim().toLowerCase();
-  const exact = classes.filter((name) => name.toLowerCase() === sought);
-  return [...new Set([...exact, ...classes.filter((name) => name.toLowerCase().includes(sought))])];
+/** The name that is typed, spelled as the class that has it, if any does. */
+function typedName() {
+  const typed = $("class-name").value.trim();
+  return classes.find((name) => name.toLowerCase() === typed.toLowerCase()) ?? typed;
+}
+
+/** What Enter and the Confirm button give. */
+function toConfirm() {
+  const typed = typedName();
+  return typed ? [...new Set([...(isMultiLabel ? chosen : []), typed])] : [...chosen];
+}
+
+function classButton(name, key, ...remarks) {
+  const button = element("button", { ariaPressed: toConfirm().includes(name), value: name, onclick: () => choose(name) });
+  button.append(key ? element("kbd", {}, key) : "", element("bdi", {}, name), element("small", {}, ...remarks));
+  return button;
 }
 
 function showClasses() {
-  const buttons = matching().map((name) => {
-    const key = KEYS[classes.indexOf(name)];
-    const probability = item.probabilities[name] ?? 0;
-    const button = element("button", { ariaPressed: chosen.has(name), value: name, onclick: () => choose(name) });
-    button.style.setProperty("--share", percent(probability));
-    button.append(
-      key ? element("kbd", {}, key) : "",
-      element("bdi", {}, name),
-      element("small", {}, percent(probability)),
-    );
-    return button;
-  });
-  const typed = $("class-name").value.trim();
-  if (typed && !classes.some((name) => name.toLowerCase() === typed.toLowerCase())) {
-    buttons.push(element("button", { onclick: () => choose(typed) }, "New class: ", element("bdi", {}, typed)));
-  }
+  const typed = typedName();
+  const buttons = classes
+    .filter((name) => name.toLowerCase().includes(typed.toLowerCase()))
+    .map((name) => {
+      const probability = item.probabilities[name];
+      const button = classButton(name, KEYS[classes.indexOf(name)], probability === undefined ? "" : percent(probability));
+      button.style.setProperty("--share", percent(probability ?? 0));
+      return button;
+    });
+  if (typed && !classes.includes(typed)) buttons.push(classButton(typed, "", "new class"));
   $("classes").replaceChildren(...buttons.map((button) => element("li", {}, button)));
-  $("accepted").textContent = `Confirm ${[...chosen].join(", ") || "no label"}`;
+  const names = toConfirm().map((name) => (classes.includes(name) ? name : `${name} (new)`));
+  $("accepted").textContent = `Confirm ${names.join(", ") || (isMultiLabel ? "no label" : "")}`;
+  $("accept").disabled = !isMultiLabel && !names.length;
 }
 
 function choose(name) {
-  if (saving) return;
   if (!isMultiLabel) return decide("confirm", [name]);
+  if (saving) return;
   if (!classes.includes(name)) classes.push(name);
   if (!chosen.delete(name)) chosen.add(name);
   const cameFromList = $("classes").contains(document.activeElement);
@@ -73,15 +92,17 @@ function choose(name) {
 }
 
 function decide(action, labels = []) {
-  const { position, source, version } = item;
+  const { id, position, version } = item;
+  const change = { id, version, action, labels, seconds: reading.read(), typed: Boolean(typedName()) };
   const save = async () => {
     showSaved(false);
     try {
-      await insist("change", { position, source, version, action, labels });
-      await load("next");
+      const answer = await insist("change", change);
+      if (answer.version !== version) decided(answer.version);
+      await show();
     } catch (error) {
-      notify(`Text ${position + 1} is not saved. ${error.message}`);
-      await (error.status === 410 ? load("next") : load("item", { position }));
+      if (error.status === 409 || error.status === 410) await show(error.status === 409 ? position : undefined);
+      $("refusal").textContent = `Not saved. ${error.message}`;
     }
     showSaved(true);
   };
@@ -90,9 +111,7 @@ function decide(action, labels = []) {
 
 const interval = ([, low, high]) => `${Math.round(100 * low)} to ${percent(high)}`;
 
-async function showSummary() {
-  const { estimates, recent } = await insist("summary");
-  const { texts, accuracy, shares } = estimates;
+function showEstimates({ texts, accuracy, shares }) {
   const figure = accuracy
     ? [element("strong", {}, percent(accuracy[0])), element("small", {}, interval(accuracy))]
     : ["Not known yet"];
@@ -110,35 +129,52 @@ async function showSummary() {
     );
   $("shares").replaceChildren(...rows);
   $("sample").textContent =
-    `From your labels on a random sample (${texts} so far), with 95% intervals. Texts chosen for being hard do not count.`;
-  const items = recent.map(({ position, source, labels, status }) => {
-    const label = element("bdi", {}, status === "skipped" ? "skipped" : labels.join(", ") || "no label");
-    return element(
-      "li",
-      {},
-      element("button", { onclick: () => load("item", { position }) }, textIn("span", source), label),
-    );
-  });
-  $("recent").replaceChildren(...items);
-  $("recent-card").hidden = !items.length;
+    `From the labels of a random sample (${texts} so far), with 95% intervals. Texts chosen for being hard do not count.`;
 }
 
-$("accept").onclick = () => decide("confirm", [...chosen]);
+async function showSummary() {
+  const search = $("search").value;
+  const { estimates, recent } = await insist("summary", { search, count: listed + 1 });
+  if (search !== $("search").value) return;
+  showEstimates(estimates);
+  const items = recent.slice(0, listed).map(({ position, source, labels, status }) => {
+    const label = element("bdi", {}, status === "skipped" ? "skipped" : labels.join(", ") || "no label");
+    return element("li", {}, element("button", { onclick: () => show(position) }, textIn("span", source), label));
+  });
+  $("recent").replaceChildren(...items);
+  $("more").hidden = recent.length <= listed;
+  $("recent-card").hidden = !items.length && !search;
+}
+
+$("accept").onclick = () => decide("confirm", toConfirm());
 $("skip").onclick = () => decide("skip");
+$("open-classes").onclick = () => editClasses(classes, () => show(item?.position));
+$("search").oninput = debounced(200, showSummary);
+$("more").onclick = () => {
+  listed *= 3;
+  showSummary();
+};
 $("class-name").oninput = showClasses;
 $("class-name").onkeydown = (event) => {
-  if (event.isComposing) return;
-  if (event.key === "Enter" && $("class-name").value.trim()) $("classes").querySelector("button").click();
-  if (event.key === "Escape") $("text").focus();
+  if (event.isComposing || event.repeat) return;
+  if (event.key === "Enter") $("accept").click();
+  else if (event.key === "ArrowDown") $("classes").querySelector("button")?.focus();
+  else if (event.key === "Escape") $("text").focus();
+  else return;
+  event.preventDefault();
 };
 addEventListener("keydown", (event) => {
-  if (event.repeat || event.target.matches("input") || document.querySelector("dialog[open]")) return;
+  if (event.target.matches("input") || document.querySelector("dialog[open]")) return;
+  if (event.repeat) return event.key === "Enter" ? event.preventDefault() : undefined;
   const name = classes[KEYS.indexOf(/^Digit/.test(event.code) && event.key !== "/" ? event.code.at(-1) : keyOf(event))];
+  // With several labels, the space bar switches a class, and Enter confirms wherever the focus is in the list.
+  const pressesButton = event.target.matches(isMultiLabel ? "button:not(#classes *)" : "button");
   if (withControl(event, "z")) $("undo").click();
+  else if (withControl(event, "f") && !$("recent-card").hidden) $("search").select();
   else if (!item || event.ctrlKey || event.metaKey || event.altKey) return;
   else if (event.key === "/") $("class-name").focus();
   else if (event.key === "ArrowRight") $("skip").click();
-  else if (event.key === "Enter" && !event.target.matches("button")) $("accept").click();
+  else if (event.key === "Enter" && !pressesButton) $("accept").click();
   else if (name !== undefined) choose(name);
   else return;
   event.preventDefault();
@@ -146,4 +182,4 @@ addEventListener("keydown", (event) => {
 addEventListener("beforeunload", (event) => saving && event.preventDefault());
 
 showSaved(true);
-await load("next");
+await show();

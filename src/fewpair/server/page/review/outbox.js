@@ -1,79 +1,95 @@
 // Changes that the server has not acknowledged. The browser's storage has a copy, so they outlive the tab.
 
 import { debounced } from "../dom.js";
-import { insist, notify, showSaved, token } from "./shell.js";
+import { decided, insist, notify, Refusal, showSaved, token } from "./shell.js";
 
 const TYPING_PAUSE_MS = 500;
 const PREFIX = `fewpair:${token}:`;
+// Each tab stores under a name of its own, and holds a lock of that name for as long as it lives.
+const OWN = `${PREFIX}${crypto.randomUUID()}:`;
+navigator.locks.request(OWN, () => new Promise(() => {}));
+
+const slotOf = (id) => OWN + JSON.stringify(id);
 
 export class Outbox {
-  /** For each position: its `source`, the `version` that was seen, the `action` and the `text`. */
-  changes = new Map();
+  /** By slot in the storage. Each has a segment's `id`, the `version` that was seen, an `action` and a `text`. */
+  #changes = new Map();
   #sending = Promise.resolve();
   #sendSoon = debounced(TYPING_PAUSE_MS, () => this.send());
 
-  /** `saved` is called with a change and its new version, and `refused` with a change that is in conflict. */
-  constructor({ saved, refused }) {
-    Object.assign(this, { saved, refused });
-    for (const [key, value] of Object.entries(localStorage)) {
-      if (key.startsWith(PREFIX)) this.changes.set(JSON.parse(value).position, JSON.parse(value));
-    }
-    addEventListener("beforeunload", (event) => this.changes.size && event.preventDefault());
+  /** `answered` is called with each change and the segment as the server has it, or else with the refusal. */
+  constructor(answered) {
+    this.answered = answered;
+    addEventListener("beforeunload", (event) => this.#changes.size && event.preventDefault());
+    addEventListener("blur", () => this.send());
+  }
+
+  get(id) {
+    return this.#changes.get(slotOf(id));
   }
 
   put(change) {
-    // Typing on does not settle a conflict.
-    this.#keep({ theirs: this.changes.get(change.position)?.theirs, ...change });
-    if (change.action === "edit") this.#sendSoon();
-    else this.send();
+    this.#keep(slotOf(change.id), change);
+    return change.action === "edit" ? this.#sendSoon() : this.send();
   }
 
-  drop(position) {
-    this.changes.delete(position);
-    localStorage.removeItem(PREFIX + position);
-    showSaved(!this.changes.size);
-  }
-
-  /** Sends one change at a time, and resolves when only refused ones are left. */
+  /** Sends one change at a time, and resolves when only those are left that the server will not take. */
   send() {
     const sendAll = async () => {
-      for (let next; (next = [...this.changes.values()].find((each) => !each.theirs && !each.error));) {
-        await this.#deliver(next);
-      }
-      showSaved(!this.changes.size);
+      for (let next; (next = [...this.#changes].find(([, change]) => !change.error));) await this.#deliver(...next);
+      showSaved(!this.#changes.size);
     };
     return (this.#sending = this.#sending.then(sendAll, sendAll));
   }
 
-  #keep(change) {
-    this.changes.set(change.position, change);
-    showSaved(false);
-    const { theirs, error, ...stored } = change;
-    localStorage.setItem(PREFIX + change.position, JSON.stringify(stored));
+  /** Also sends what closed tabs have left behind. */
+  async sendAll() {
+    const living = (await navigator.locks.query()).held.map((lock) => lock.name);
+    for (const [slot, value] of Object.entries(localStorage)) {
+      const isLeft = slot.startsWith(PREFIX) && ![OWN, ...living].some((name) => slot.startsWith(name));
+      if (isLeft && !this.#changes.has(slot)) this.#changes.set(slot, JSON.parse(value));
+    }
+    await this.send();
   }
 
-  async #deliver(change) {
-    const { position } = change;
+  /** For an export. */
+  async requireSent() {
+    await this.sendAll();
+    if (this.#changes.size) throw new Refusal("Some of your text is not saved. The notice at the top has it.");
+  }
+
+  #keep(slot, change) {
+    this.#changes.set(slot, change);
+    showSaved(false);
+    localStorage.setItem(slot, JSON.stringify({ ...change, error: undefined }));
+  }
+
+  #drop(slot) {
+    this.#changes.delete(slot);
+    localStorage.removeItem(slot);
+    showSaved(!this.#changes.size);
+  }
+
+  async #deliver(slot, change) {
+    const isLatest = () => this.#changes.get(slot) === change;
     try {
-      const { version } = await insist("change", change);
-      const latest = this.changes.get(position);
-      if (latest === change) this.drop(position);
-      else if (latest) this.#keep({ ...latest, version });
-      this.saved(change, version);
+      const { version, segment } = await insist("change", change);
+      if (isLatest()) this.#drop(slot);
+      else this.#keep(slot, { ...this.#changes.get(slot), version });
+      if (change.isDecision && version !== change.version && segment.status !== "edited") decided(version);
+      this.answered(change, segment);
     } catch (error) {
-      if (error.status === 409) {
-        const [theirs] = (await insist("drafts", { positions: [position] })).segments;
-        this.#keep({ ...this.changes.get(position), theirs });
+      if (!(error instanceof Refusal)) throw error;
+      if (!isLatest()) return; // What was typed since takes its place.
+      if (change.action === "discard" || change.untouched) {
+        this.#drop(slot); // It holds no text of the user's.
       } else if (error.status !== 410 && change.action === "confirm") {
-        // The text cannot be confirmed as it is, but it can be kept.
-        if (this.changes.get(position) === change) this.#keep({ ...change, action: "edit" });
-        notify(`Segment ${position + 1} is not confirmed. ${error.message}`);
+        this.#keep(slot, { ...change, action: "edit", isDecision: false }); // It can still be kept.
       } else {
-        this.#keep({ ...this.changes.get(position), error });
-        const forget = error.status === 410 ? () => this.drop(position) : undefined;
-        notify(`Segment ${position + 1} is not saved. ${error.message} Your text was: ${change.text}`, forget);
+        this.#keep(slot, { ...change, error });
+        return notify(`Not saved. ${error.message} Your text was: ${change.text}`, () => this.#drop(slot));
       }
-      this.refused(change);
+      this.answered(change, undefined, error);
     }
   }
 }

@@ -1,19 +1,20 @@
 // What both kinds of review share: requests, the state of the connection, progress, notices, undo and export.
 
-import { $, element, keyOf, withControl } from "../dom.js";
+import { $, element, withControl } from "../dom.js";
 
 const TIMEOUT_MS = 20_000;
 const HEARTBEAT_MS = 3000;
-const OFFLINE = "The server does not answer. What you type is kept here, and is saved when it is back.";
 
 export const token = new URLSearchParams(location.search).get("token");
 const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
 const noticesShown = new Set();
-let lastDecision = 0;
+/** The versions of this tab's own decisions. Undo never reaches those of another tab. */
+const DECISIONS_KEY = `fewpair-decisions:${token}`;
+const decisions = JSON.parse(sessionStorage.getItem(DECISIONS_KEY)) ?? [];
 
 class NoAnswer extends Error {}
 
-class Refusal extends Error {
+export class Refusal extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -23,6 +24,7 @@ class Refusal extends Error {
 async function request(path, body, signal) {
   const options = body ? { method: "POST", body: JSON.stringify(body) } : {};
   const reply = await fetch(`api/${path}`, { ...options, headers, signal, cache: "no-store" });
+  if (reply.status === 503) throw new Error("The server is stopping.");
   if (!reply.ok) throw new Refusal((await reply.json()).error, reply.status);
   return reply;
 }
@@ -30,14 +32,16 @@ async function request(path, body, signal) {
 export async function ask(path, body) {
   try {
     const answer = await (await request(path, body, AbortSignal.timeout(TIMEOUT_MS))).json();
-    showConnection(true);
+    $("offline").hidden = true;
     if (answer.progress) showProgress(answer.progress);
     return answer;
   } catch (error) {
-    showConnection(error instanceof Refusal);
+    $("offline").hidden = error instanceof Refusal;
     throw error instanceof Refusal ? error : new NoAnswer(error.message);
   }
 }
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Asks again until the server answers. */
 export async function insist(path, body) {
@@ -46,22 +50,14 @@ export async function insist(path, body) {
       return await ask(path, body);
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 1000));
+      await pause(1000);
     }
   }
 }
 
-function showConnection(isUp) {
-  if ($("offline").hidden === isUp) return;
-  $("offline").textContent = isUp ? "" : OFFLINE;
-  $("offline").hidden = isUp;
-}
-
-function showProgress({ total, confirmed, last_decision, notices }) {
+function showProgress({ total, confirmed, notices }) {
   Object.assign($("progress"), { max: total, value: confirmed });
   $("count").textContent = `${confirmed.toLocaleString("en")} of ${total.toLocaleString("en")} confirmed`;
-  lastDecision = last_decision;
-  $("undo").disabled = !lastDecision;
   for (const text of notices.filter((each) => !noticesShown.has(each))) {
     noticesShown.add(text);
     notify(text);
@@ -88,47 +84,99 @@ export function showSaved(isSaved) {
   $("saved").textContent = isSaved ? "All saved" : "Not saved yet";
 }
 
-export { keyOf, withControl };
+/** Tells the server for how long a text has been in front of the user. */
+export class Stopwatch {
+  #started = performance.now();
 
+  restart() {
+    this.#started = performance.now();
+  }
+
+  /** Each reading restarts it, so a key that is pressed over and over never adds up to enough. */
+  read() {
+    const seconds = (performance.now() - this.#started) / 1000;
+    this.restart();
+    return seconds;
+  }
+}
+
+function keepDecisions() {
+  sessionStorage.setItem(DECISIONS_KEY, JSON.stringify(decisions));
+  $("undo").disabled = !decisions.length;
+}
+
+export function decided(version) {
+  decisions.push(version);
+  keepDecisions();
+}
+
+async function undo({ settled, undone }) {
+  await settled();
+  if (!decisions.length) return;
+  try {
+    const { position } = await ask("undo", { version: decisions.at(-1) });
+    decisions.pop();
+    announce("Your last decision is undone.");
+    await undone(position);
+  } catch (error) {
+    if (error instanceof Refusal) decisions.pop();
+    throw error;
+  } finally {
+    keepDecisions();
+  }
+}
+
+/** `settled` throws if any of the user's text has not reached the server, since the file would lack it. */
 async function download(what, settled) {
   $("exporting").textContent = "Preparing…";
   try {
+    await ask("state");
     await settled();
     const reply = await request(`export/${what}`);
     const name = decodeURIComponent(reply.headers.get("Content-Disposition").split("''")[1]);
     element("a", { href: URL.createObjectURL(await reply.blob()), download: name }).click();
     $("exporting").textContent = `Downloaded ${name}.`;
   } catch (error) {
-    $("exporting").textContent = error instanceof Refusal ? error.message : "The server does not answer.";
+    $("exporting").textContent = `Not exported. ${error instanceof Refusal ? error.message : "The server does not answer."}`;
   }
 }
 
 /** `settled` waits until all changes are saved, and `undone` shows the position that an undo went back to. */
-export async function start({ settled, undone }) {
+export async function start(page) {
   addEventListener("unhandledrejection", (event) => {
     if (event.reason instanceof Refusal) notify(event.reason.message);
     // A request without an answer has its banner already.
     if (event.reason instanceof Refusal || event.reason instanceof NoAnswer) event.preventDefault();
   });
-  $("undo").onclick = async () => {
-    await settled();
-    const { position } = await ask("undo", { version: lastDecision });
-    announce("The last decision is undone.");
-    await undone(position);
+  let undoing;
+  $("undo").onclick = () => (undoing ??= undo(page).finally(() => (undoing = undefined)));
+  keepDecisions();
+  const openExport = () => {
+    $("exporting").textContent = "";
+    $("export").showModal();
   };
-  $("open-export").onclick = () => $("export").showModal();
+  $("open-export").onclick = openExport;
   $("open-keys").onclick = () => $("keys").showModal();
   for (const button of document.querySelectorAll("[data-export]")) {
-    button.onclick = () => download(button.dataset.export, settled);
+    button.onclick = () => download(button.dataset.export, page.settled);
   }
   addEventListener("keydown", (event) => {
     if (event.key !== "F1" && !withControl(event, "s")) return;
     event.preventDefault();
-    if (!document.querySelector("dialog[open]")) $(event.key === "F1" ? "keys" : "export").showModal();
+    if (!document.querySelector("dialog[open]")) $(event.key === "F1" ? "open-keys" : "open-export").click();
   });
+  // The header stays on the screen, and must not cover what is scrolled to.
+  const header = document.querySelector("header");
+  new ResizeObserver(() => document.documentElement.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
+
   const state = await insist("state");
-  $("file").textContent = state.file;
+  $("file").textContent = $("file").title = state.file;
+  $("column").textContent = state.column && `Column: ${state.column}`;
   document.title = `${state.file} · fewpair review`;
-  setInterval(() => ask("state"), HEARTBEAT_MS);
+  setInterval(async () => {
+    if ((await ask("state")).fingerprint === state.fingerprint) return;
+    await page.settled(); // The server has come back with a changed file, so positions mean something else.
+    location.reload();
+  }, HEARTBEAT_MS);
   return state;
 }

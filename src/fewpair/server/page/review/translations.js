@@ -1,10 +1,11 @@
 // The list of segments, a page at a time: searching, moving about, and fresh drafts after each confirmation.
 
-import { $, debounced } from "../dom.js";
+import { $, debounced, withControl } from "../dom.js";
+import { History } from "../history.js";
 import { Lookup } from "./lookup.js";
 import { Outbox } from "./outbox.js";
 import { Row } from "./row.js";
-import { announce, insist, start, token, withControl } from "./shell.js";
+import { announce, insist, notify, start, token } from "./shell.js";
 
 const PAGE_SIZE = 40;
 const REDRAFTED_FIRST = 3;
@@ -20,20 +21,21 @@ let sought = "";
 const rowAt = (position) => rows.find((row) => row.position === position);
 const isFiltered = () => $("show").value !== "all" || $("search").value.trim() !== "";
 const lookup = new Lookup();
-const outbox = new Outbox({
-  saved(change, version) {
-    rowAt(change.position)?.saved(change, version);
-    if (change.action === "confirm") announce(`Segment ${change.position + 1} is confirmed.`);
+const outbox = new Outbox(async (change, segment, refusal) => {
+  const row = rows.find((each) => each.has(change.id));
+  if (segment) {
+    row?.saved(change, segment);
+    if (segment.status === "confirmed") announce(`Segment ${segment.position + 1} is confirmed.`);
+    if (segment.rivals.length && row !== active) notify(`Two tabs have written in segment ${segment.position + 1}.`);
     if (change.action !== "edit") redraft();
-  },
-  refused(change) {
-    const row = rowAt(change.position);
-    if (row) row.render();
-    else if (outbox.changes.get(change.position).theirs) goTo(change.position);
-  },
+    return;
+  }
+  row?.refused(refusal);
+  if (row !== active || !row) notify(`Segment ${change.position + 1} needs another look. ${refusal.message}`);
+  if (refusal.status === 409) redraft();
 });
 const state = await start({
-  settled: () => outbox.send(),
+  settled: () => outbox.requireSent(),
   async undone(position) {
     await redraft();
     if (position !== null) await goTo(position);
@@ -47,6 +49,7 @@ const page = {
   entered(row) {
     if (row === active) return page;
     active?.node.classList.remove("active");
+    active?.completion.hide();
     (active = row).node.classList.add("active");
     localStorage.setItem(PLACE_KEY, row.position);
     row.enter();
@@ -76,6 +79,11 @@ async function load(from, trail = []) {
   $("earlier").hidden = from === 0;
   $("later").hidden = next === null;
   scrollTo(0, 0);
+  checkAll(rows);
+}
+
+async function checkAll(loaded) {
+  for (const row of loaded) if (loaded === rows && row.segment.status !== "draft") await row.check();
 }
 
 const loadLater = () => load(place.next, [...place.trail, place.start]);
@@ -94,8 +102,12 @@ function focus(row) {
 async function loadAround(position) {
   $("search").value = "";
   $("show").value = "all";
-  await load(position - (position % PAGE_SIZE));
-  if (!rows.length) await load(0);
+  position = Math.min(position, state.size - 1);
+  // A whole page may be blank lines.
+  for (let from = position - (position % PAGE_SIZE); from >= 0; from -= PAGE_SIZE) {
+    await load(from);
+    if (rows.length) break;
+  }
   focus(rows.find((row) => row.position >= position) ?? rows.at(-1));
 }
 
@@ -137,23 +149,23 @@ $("search").onkeydown = async (event) => {
   if (!number) return focus(rows[0]);
   await loadAround(Math.max(number - 1, 0));
 };
+for (const field of [$("search"), $("word")]) new History(field, () => field.oninput());
 $("show").onchange = () => load(0);
 $("earlier").onclick = () => loadEarlier().then(() => focus(rows.at(-1)));
 $("later").onclick = () => loadLater().then(() => focus(rows[0]));
 addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;
-  const isUndoingText = event.target.matches("input") || (event.target === active?.editor && active.hasTyped);
+  const isUndoingText = event.target.matches("input") || event.defaultPrevented;
   if (event.altKey && active && /^Arrow(Up|Down)$/.test(event.key)) step(active, event.key === "ArrowUp" ? -1 : 1);
   else if (withControl(event, "f")) $("search").select();
   else if (withControl(event, "k")) lookup.focus();
-  else if (withControl(event, "z") && !isUndoingText) $("undo").click();
+  else if (withControl(event, "z") && !isUndoingText) event.repeat || $("undo").click();
   else return;
   event.preventDefault();
 });
 // Another tab may have worked on these segments meanwhile.
 document.addEventListener("visibilitychange", () => document.hidden || redraft());
 
-await outbox.send();
-const [refused] = outbox.changes.keys();
+await outbox.sendAll();
 const firstOpen = async () => (await insist("segments", { count: 1, show: "unconfirmed" })).segments[0]?.position;
-await goTo(Number(refused ?? localStorage.getItem(PLACE_KEY) ?? (await firstOpen()) ?? 0));
+await goTo(Number(localStorage.getItem(PLACE_KEY) ?? (await firstOpen()) ?? 0));

@@ -1,0 +1,336 @@
+"""The review of a translator's drafts."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, islice
+from pathlib import Path
+from threading import Lock
+from typing import Literal, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from fewpair.common.errors import InputError
+from fewpair.common.files import Output
+from fewpair.common.mapped import blocks
+from fewpair.common.progress import amount
+from fewpair.common.types import Pair
+from fewpair.corpus import Document, Table
+from fewpair.corpus.output import write_filled, write_table
+from fewpair.corpus.rows import clean
+from fewpair.corpus.tables.columns import column_to_answer
+from fewpair.reviewing.concordance import Match, similar_pairs, uses_of
+from fewpair.reviewing.session import ConflictError, Review, as_text, lessons, titles_from
+from fewpair.reviewing.store import Decision, Key, Status, Store
+from fewpair.reviewing.validity import filled, problem_with, without_tags
+from fewpair.translation.check import CheckedPair, check_pairs
+from fewpair.translation.inputs import Inputs
+from fewpair.translation.result import Translation
+from fewpair.translation.translator import Translator
+from fewpair.translation.update import updated
+
+Side = TypeVar("Side")
+Filter = Literal["all", "unconfirmed", "doubtful", "marked", "confirmed"]
+
+BATCH = 100  # Other threads get their turn between batches of drafts.
+MAX_SCANNED = 300  # Drafts that one call makes for a filter on drafts.
+DOUBTFUL_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Segment:
+    position: int
+    key: str
+    """Its place in the file's own terms, such as "GEN 1:3" or "menu.open"."""
+    source: str
+    text: str
+    """The user's text, or else the draft's."""
+    status: Status
+    version: int
+    draft: Translation
+    """What the model makes of the source now."""
+    rivals: list[str]
+    """Texts that were written for it elsewhere at the same time. They stay until `settle` chooses."""
+    earlier_source: str | None
+    """The source that `text` was written for, if the file has changed it since."""
+
+
+class Page(NamedTuple):
+    segments: list[Segment]
+    next: int | None
+    """The position to go on from, or None at the end of the file."""
+
+
+class Entry(NamedTuple):
+    """What is known of a word."""
+
+    translations: list[tuple[str, float]]
+    uses: list[Pair]
+
+
+class TranslationReview(Review[Translator]):
+    """Drafts are made when they are asked for, by a model that has learned each confirmed segment."""
+
+    def __init__(
+        self, model: Translator, file: Path, document: Document, store: Store, reverse: bool
+    ) -> None:
+        self._reverse, self._names = reverse, document.keys
+        self.languages = self._oriented(model.source_lang, model.target_lang)
+        self._drafts: dict[int, Translation] = {}
+        self._drafted_by: Translator | None = None
+        self._shown: dict[int, str] = {}
+        self._judge, self._check_lock = _turned_round(model) if reverse else model, Lock()
+        kind, columns = "reverse translations" if reverse else "translations", []
+        if isinstance(document, Table):
+            layout = next(each for each in document.layouts if each.body)
+            columns = titles_from(layout, column_to_answer(layout, document.read_options))
+        super().__init__(model, file, document, store, kind, columns)
+        self._earlier_sources = self._carry_over()
+
+    def segments_at(self, positions: Sequence[int]) -> list[Segment]:
+        """The segments at these positions, with their present drafts."""
+        with self._lock:
+            segments = []
+            for position, draft in zip(positions, self._drafted(positions), strict=True):
+                version, key, status, text, _ = self._state(position)
+                if status == "draft":
+                    text = self._shown[position] = draft.text
+                rivals = [each.answer for each in self._rivals if each.key == key]
+                earlier = self._earlier_sources.get(key) if status == "edited" else None
+                name, status = self._names[position], cast(Status, status)
+                segments.append(
+                    Segment(position, name, key.source, text, status, version, draft, rivals, earlier)
+                )
+            return segments
+
+    def segments(self, start: int = 0, count: int = 50, *, search: str = "", show: Filter = "all") -> Page:
+        """Segments in the order of the file.
+
+        Args:
+            start: The first position to look at.
+            count: The most segments to return. A filter on drafts may return fewer before the end.
+            search: Keep those with this text in the source, the user's text, or a draft that was shown.
+            show: "doubtful" keeps open segments whose drafts are among the least confident quarter, and
+                "marked" those whose drafts have guessed, copied, transliterated or dropped words.
+        """
+        if count < 0:
+            raise InputError(f"The count of segments cannot be {count}.")
+        with self._lock:
+            positions = self._matching(start, search, show)
+            if show == "doubtful":
+                chosen = self._scan(positions, count, self._is_doubtful)
+            elif show == "marked":
+                chosen = self._scan(positions, count, lambda draft: any(draft.marks.values()))
+            else:
+                chosen = list(islice(positions, count))
+            return Page(self.segments_at(chosen), next(positions, None))
+
+    def edit(self, position: int, text: str, version: int | None = None) -> int:
+        """Keep the user's unfinished text. No draft replaces it, and the model does not learn from it.
+
+        A confirmed segment whose text is typed back to what was confirmed is confirmed again.
+        """
+        with self._lock:
+            before = self._state(position)
+            lesson = lessons(self._history).get(before.key)
+            if lesson and lesson.answer == text and (before is lesson or version in (None, before.version)):
+                if before is not lesson:
+                    self._forget(before)
+                return self._state(position).version
+            return self._decide(before, "edited", as_text(text), None, version)
+
+    def edit_beside(self, position: int, text: str) -> int:
+        """After a `ConflictError`, keep this text as with `edit`, and the other one among the `rivals`."""
+        with self._lock:
+            before = self._state(position)
+            if before.answer not in (None, as_text(text)):
+                self._record(before._replace(status="rival"))
+            return self.edit(position, text)
+
+    def settle(self, position: int, text: str, version: int | None = None) -> int:
+        """Choose the text of a segment that has `rivals`, and drop the others."""
+        with self._lock:
+            version = self.edit(position, text, version)
+            for rival in [each for each in self._rivals if each.key == self._keys[position]]:
+                self._forget(rival)
+            return version
+
+    def confirm(self, position: int, text: str, version: int | None = None) -> int:
+        """Keep the translation of a segment, and teach it to the model.
+
+        Raises:
+            InputError: The translation is empty, has other placeholders or tags than its source, or cannot
+                be written in the file's format.
+        """
+        with self._lock:
+            before = self._state(position)
+            if any(each.key == before.key for each in self._rivals):
+                raise InputError("Two tabs have written different texts. Choose one of them first.")
+            if problem := problem_with(self._document, position, as_text(text)):
+                raise InputError(problem)
+            return self._decide(before, "confirmed", text, self._shown.get(position), version)
+
+    def discard(self, position: int, version: int | None = None) -> int:
+        """Give a segment back to the model's draft. `undo` brings the user's text back."""
+        with self._lock:
+            return self._decide(self._state(position), "draft", None, None, version)
+
+    def complete(self, position: int, prefix: str) -> str:
+        """The rest of the best translation that starts with `prefix`."""
+        with self._lock:
+            return self.model.complete(self.key_at(position).source, prefix, reverse=self._reverse)
+
+    def check(self, position: int, text: str) -> CheckedPair:
+        """What `fewpair.check` finds in a translation, by a model that has not been taught it."""
+        with self._check_lock:  # The first check takes seconds, and must not hold up drafts or saving.
+            return check_pairs(self._judge, [Pair(self.key_at(position).source, clean(as_text(text)))])[0]
+
+    def similar(self, position: int) -> list[Match]:
+        """Training pairs and other confirmed segments whose sources are like that of a segment."""
+        with self._lock:
+            return similar_pairs(self._pairs(without=position), self.key_at(position).source)
+
+    def look_up(self, word: str) -> Entry:
+        """A source word's translations with their probabilities, and its uses in the pairs."""
+        word = unicodedata.normalize("NFC", word.strip())
+        with self._lock:
+            translations = self.model.translations_of(word, reverse=self._reverse)
+            # Those of the word's stem and of corrections come on top of its own.
+            total = max(1, sum(probability for _, probability in translations))
+            shares = [(text, probability / total) for text, probability in translations]
+            return Entry(shares, uses_of(self._pairs(), word))
+
+    def export_file(self, output: Output) -> None:
+        """Write the file in its own format, with the user's texts, and the latest drafts elsewhere.
+
+        Raises:
+            InputError: One of the user's texts cannot be written, or has a rival. Nothing is written then.
+        """
+        self._checked(output)
+        with self._lock:
+            self._require_no_rivals()
+            states = map(self._state, self._keys)
+            work = {self._positions[each.key]: each for each in states if (each.answer or "").strip()}
+        texts: list[str | None] = [work[n].answer if n in work else None for n in range(len(self._texts))]
+        for batch in blocks([position for position in self._keys if position not in work], BATCH):
+            with self._lock:
+                for position, draft in zip(batch, self._drafted(batch), strict=True):
+                    texts[position] = draft.text
+        confirmed = {position for position, each in work.items() if each.status == "confirmed"}
+        content, failed = filled(self._document, texts, confirmed)
+        for position in sorted(work.keys() & failed)[:1]:
+            problem = problem_with(self._document, position, work[position].answer) or "Change its markup."
+            raise InputError(f"Your text of segment {position + 1:,} cannot be written. {problem}")
+        write_filled(self._document, content, output)
+        if failed:
+            self._notify(
+                f"The export keeps the source of {amount(len(failed), 'segment')} whose draft would damage the "
+                f"file. The first is segment {failed[0] + 1:,}."
+            )
+
+    def export_confirmed(self, output: Output) -> None:
+        """Write the confirmed pairs without the file's tags, as TMX or a table, by the ending of the name."""
+        with self._lock:
+            self._require_no_rivals()
+            rows = [
+                [
+                    without_tags(self._document, self._positions.get(key), text)
+                    for text in (key.source, answer)
+                ]
+                for _, key, _, answer, _ in self._confirmed()
+            ]
+        names = [self.languages[0] or "source", self.languages[1] or "target"]
+        write_table(names, rows, self._checked(output))
+
+    def _require_no_rivals(self) -> None:
+        for rival in self._rivals[:1]:
+            raise ConflictError(
+                f"Two tabs have written different texts for segment {self._positions[rival.key] + 1:,}. "
+                "Choose one of them first."
+            )
+
+    def _adopt(self, history: list[Decision]) -> None:
+        super()._adopt(history)
+        self._rivals = [each for each in history if each.status == "rival" and each.key in self._positions]
+
+    def _carry_over(self) -> dict[Key, str]:
+        """Work stays with its key when the source changes, but is no longer confirmed. Gives the old sources."""
+        keys, earlier = {key.name: key for key in self._positions if key.name}, {}
+        latest = {each.key.name: each for each in self._history if each.status != "rival"}
+        for name, key in keys.items():
+            if name in latest and key not in self._current and latest[name].answer:
+                self._record(Decision(0, key, "edited", latest[name].answer, None))
+        for each in self._history:
+            if each.answer and keys.get(each.key.name, each.key) != each.key:
+                earlier[keys[each.key.name]] = each.key.source
+        return earlier
+
+    def _replayed(self, history: Sequence[Decision]) -> Translator:
+        return self._with_lessons(self._original, list(lessons(history).values()))
+
+    def _taught(self, decision: Decision) -> Translator:
+        return self._with_lessons(self.model, [decision])
+
+    def _with_lessons(self, model: Translator, decisions: Sequence[Decision]) -> Translator:
+        pairs = [Pair(*self._oriented(each.key.source, clean(each.answer))) for each in decisions]
+        return updated(model, Inputs(pairs), None, None, incremental=True) if pairs else model
+
+    def _was_typed(self, decision: Decision) -> bool:
+        return decision.status == "confirmed" and decision.answer != decision.proposal
+
+    def _oriented(self, first: Side, second: Side) -> tuple[Side, Side]:
+        return (second, first) if self._reverse else (first, second)
+
+    def _pairs(self, without: int | None = None) -> dict[str, str]:
+        pairs = dict(self._oriented(*pair) for pair in self._original.pairs)
+        confirmed = (each for each in self._confirmed() if without is None or each.key != self._keys[without])
+        return pairs | {each.key.source: each.answer for each in confirmed}
+
+    def _drafted(self, positions: Sequence[int]) -> list[Translation]:
+        if self._drafted_by is not self.model:
+            self._drafts, self._drafted_by = {}, self.model
+        missing = [position for position in positions if position not in self._drafts]
+        drafts = self.model.translate([self.key_at(each).source for each in missing], reverse=self._reverse)
+        self._drafts.update(zip(missing, drafts, strict=True))
+        return [self._drafts[position] for position in positions]
+
+    def _matching(self, start: int, search: str, show: Filter) -> Iterator[int]:
+        wanted = _folded(search.strip())
+        for position in range(max(start, 0), len(self._texts)):
+            if position not in self._keys:
+                continue
+            state = self._state(position)
+            if show != "all" and (state.status == "confirmed") != (show == "confirmed"):
+                continue
+            text = self._shown.get(position, "") if state.status == "draft" else state.answer
+            if not wanted or wanted in _folded(state.key.source) or wanted in _folded(text):
+                yield position
+
+    def _scan(self, positions: Iterator[int], count: int, fits: Callable[[Translation], bool]) -> list[int]:
+        found: list[int] = []
+        scanned = 0
+        while scanned < MAX_SCANNED and (batch := list(islice(positions, count - len(found)))):
+            scanned += len(batch)
+            found += compress(batch, map(fits, self._drafted(batch)))
+        return found
+
+    def _is_doubtful(self, draft: Translation) -> bool:
+        return draft.confidence < 1 and draft.confidence <= self._doubt_threshold
+
+    @cached_property
+    def _doubt_threshold(self) -> float:
+        """It is fixed by the first model, so that doubtful segments grow fewer as the model learns."""
+        sample = np.random.default_rng(0).permutation(list(self._keys))[:BATCH].tolist()
+        drafts = self._original.translate([self._texts[each] for each in sample], reverse=self._reverse)
+        return float(np.quantile([each.confidence for each in drafts], DOUBTFUL_SHARE))
+
+
+def _turned_round(model: Translator) -> Translator:
+    """A model whose forward direction is the other's reverse."""
+    pairs, dev = ([pair[::-1] for pair in each] for each in (model.pairs, model.dev))
+    return Translator(model.direction(reverse=True), model.forward, pairs, dev, {})
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()

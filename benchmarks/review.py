@@ -55,7 +55,7 @@ def survive_kills(model: Path, file: Path, targets: list[str], kills: int) -> tu
         with reviewing(model, file) as (server, address), suppress(OSError, HTTPException):
             killer = Timer(generator.uniform(0, 1), server.kill)
             while True:
-                change = {"position": acknowledged, "source": sources[acknowledged], "version": 0}
+                change = {"id": [sources[acknowledged], 0, ""], "version": 0, "typed": True}
                 ask(address, "change", change | {"action": "confirm", "text": targets[acknowledged]})
                 acknowledged += 1
                 if killer.ident is None:  # The first answer may be slow, and kills should fall among writes.

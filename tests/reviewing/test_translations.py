@@ -205,7 +205,7 @@ def test_just_what_msgfmt_accepts_is_confirmed(toy_model, tmp_path, language, fo
     with fewpair.review(toy_model, catalogue("", "")) as review:
         for text in texts:
             forms = [text if number == form else "%s %d" for number in range(2)]
-            checked = subprocess.run(["msgfmt", "--check-format", "-o", tmp_path / "a.mo", catalogue(*forms)])
+            checked = subprocess.run(["msgfmt", "--check", "-o", tmp_path / "a.mo", catalogue(*forms)])
             with nullcontext() if checked.returncode == 0 else pytest.raises(fewpair.InputError):
                 review.confirm(form, text)
 

@@ -225,8 +225,8 @@ class TranslationReview(Review[Translator]):
         write_filled(self._document, content, output)
         if failed:
             self._notify(
-                f"The export keeps the source of {amount(len(failed), 'segment')} whose draft would damage the "
-                f"file. The first is segment {failed[0] + 1:,}."
+                f"The export keeps the source of {amount(len(failed), 'segment')} whose draft would damage "
+                f"the file. The first is segment {failed[0] + 1:,}."
             )
 
     def export_confirmed(self, output: Output) -> None:
@@ -255,7 +255,7 @@ class TranslationReview(Review[Translator]):
         self._rivals = [each for each in history if each.status == "rival" and each.key in self._positions]
 
     def _carry_over(self) -> dict[Key, str]:
-        """Work stays with its key when the source changes, but is no longer confirmed. Gives the old sources."""
+        """Keep work with its key, unconfirmed, where the source has changed. Gives the old sources."""
         keys, earlier = {key.name: key for key in self._positions if key.name}, {}
         latest = {each.key.name: each for each in self._history if each.status != "rival"}
         for name, key in keys.items():

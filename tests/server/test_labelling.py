@@ -6,7 +6,7 @@ import pytest
 from browsing import MARKUP
 from selenium.webdriver import Keys
 from serving import serving
-from topics import examples, write
+from topics import examples, two_topics, write
 
 import fewpair
 from fewpair.corpus.labelled import read_examples
@@ -95,8 +95,9 @@ def test_a_half_labelled_sheet_on_a_phone(browser, labelling, folders, tmp_path,
 
 
 def test_several_labels_from_no_codes(browser, labelling, tmp_path):
-    file = write(tmp_path / "a.txt", [row.text for row in examples(4)])
+    file = write(tmp_path / "a.txt", [text for text, _ in two_topics(60)])
     with labelling(None, file, multi_label=True):
+        theme = browser.one("#themes bdi").text
         with moving_on(browser) as first:
             browser.one("#class-name").send_keys("+ praise")
             browser.one("#accept").click()
@@ -105,6 +106,9 @@ def test_several_labels_from_no_codes(browser, labelling, tmp_path):
             browser.press(Keys.ENTER)
         with moving_on(browser) as third:
             browser.press(Keys.ENTER)
+        with moving_on(browser) as fourth:
+            browser.until(lambda: browser.one("#themes button").click() or True)
+            browser.one("#accept").click()
         exported = browser.export("confirmed.csv", tmp_path)
-    expected = [(first, ("+ praise",)), (second, ("+ praise",)), (third, ())]
+    expected = [(first, ("+ praise",)), (second, ("+ praise",)), (third, ()), (fourth, (theme,))]
     assert read_examples(exported, multi_label=True).items == expected

@@ -132,6 +132,14 @@ def test_a_translator_works_by_keyboard(browser, address, review, pairs):
     assert all(each.startswith(address.split("?")[0]) for each in browser.resources())
 
 
+def test_the_drafts_use_a_new_word_at_once(browser, address, toy_model, tmp_path):
+    browser.get(address)
+    browser.wait_for("#new-words li:first-child", "zuzuki ×2")
+    browser.one("#new-words input").send_keys("quogel bird", Keys.ENTER)
+    browser.wait_for(".row:nth-child(3) textarea", "quogel bird")
+    assert learned(toy_model, browser.export("confirmed.tsv", tmp_path)) == [("zuzuki", "quogel bird")]
+
+
 def test_the_aids_to_a_translator(browser, address, review, pairs):
     browser.get(address)
     browser.wait_for("#similar", " ".join(pairs[0][0].split()[2:]))

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 from random import Random
 from typing import cast
 
 from fewpair.classification.estimator import Classifier
+from fewpair.classification.survey.themes import Theme, find_themes
 from fewpair.classification.tools.suggest import to_label
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output
@@ -144,6 +147,13 @@ class LabelReview(Review[Classifier | None]):
             name = None if new is None else self._spelled([new], besides=old)[0]
             return self._record(Decision(0, Key(old, -1), "renamed", name, None))
 
+    def themes(self) -> list[Theme]:
+        """For a review without a model: subjects of the texts that no class has been named after yet."""
+        themes = self._themes if self._original is None else []
+        with self._lock:
+            used = {label for each in self._history if each.status == "confirmed" for label in each.answer}
+            return [theme for theme in themes if theme.name not in {*used, *self.classes}]
+
     def estimates(self) -> Estimates:
         """The model's accuracy and the shares of the classes, from a random sample of the file."""
         with self._lock:
@@ -177,6 +187,12 @@ class LabelReview(Review[Classifier | None]):
                 for each in self._confirmed()
             ]
         write_table(["text", "label"], rows, self._checked(output))
+
+    @cached_property
+    def _themes(self) -> list[Theme]:
+        with suppress(InputError):  # There are too few texts.
+            return find_themes([key.source for key in self._positions])
+        return []
 
     def _keys_of(self, document: Document) -> dict[int, Key]:
         """A label belongs to a text, whichever row holds it."""

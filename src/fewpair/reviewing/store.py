@@ -47,7 +47,7 @@ class Key(NamedTuple):
 
     source: str
     occurrence: int = 0
-    """How many segments before it have the same text and name."""
+    """How many segments before it have the same text and name. It is -1 for a word or a class."""
     name: str = ""
     """Such as "menu.open". It is empty where the file has only places, such as lines."""
 

@@ -1,5 +1,6 @@
 """The review of a translator's drafts."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -67,6 +68,16 @@ class Entry(NamedTuple):
 
     translations: list[tuple[str, float]]
     uses: list[Pair]
+
+
+class NewWord(NamedTuple):
+    """A source word that the model can only copy or guess at."""
+
+    word: str
+    uses: int
+    example: str
+    """A segment that has it."""
+    guess: str
 
 
 class TranslationReview(Review[Translator]):
@@ -200,6 +211,37 @@ class TranslationReview(Review[Translator]):
             total = max(1, sum(probability for _, probability in translations))
             shares = [(text, probability / total) for text, probability in translations]
             return Entry(shares, uses_of(self._pairs(), word))
+
+    def new_words(self, positions: Sequence[int]) -> list[NewWord]:
+        """The words that are worth a `define` before these segments are reviewed, the commonest first."""
+        found: dict[str, list[NewWord]] = {}
+        with self._lock:
+            positions = [each for each in positions if self._state(each).status == "draft"]
+            for position, draft in zip(positions, self._drafted(positions), strict=True):
+                source = self._texts[position]
+                unsure = {link.source: link for link in draft.links if link.mark not in (None, "dropped")}
+                for link in unsure.values():
+                    word, guess = source[slice(*link.source)], draft.text[slice(*link.output)]
+                    if word[:1].isalpha():
+                        found.setdefault(word.casefold(), []).append(NewWord(word, 1, source, guess))
+        words = [uses[0]._replace(uses=len(uses)) for uses in found.values()]
+        return sorted(words, key=lambda each: -each.uses)
+
+    def chapter_at(self, position: int, size: int = 40) -> tuple[str, list[int]]:
+        """The name and the positions of a verse's chapter, or else of a stretch of `size` segments."""
+        self.key_at(position)
+        if verse := re.match(r"\w{3} \d+:", self._names[position]):
+            return verse[0][:-1], [each for each in self._keys if self._names[each].startswith(verse[0])]
+        start = position - position % size
+        positions = [each for each in range(start, start + size) if each in self._keys]
+        return f"segments {start + 1:,} to {min(start + size, self.size):,}", positions
+
+    def define(self, word: str, translation: str) -> int:
+        """Teach the model a word. It is exported with the confirmed pairs, and `undo` takes it back."""
+        if not (clean(as_text(word)) and as_text(translation).strip()):
+            raise InputError("Give both the word and its translation.")
+        with self._lock:
+            return self._record(Decision(0, Key(clean(word), -1), "confirmed", translation, translation))
 
     def export_file(self, output: Output) -> None:
         """Write the file in its own format, with the user's texts, and the latest drafts elsewhere.

@@ -22,8 +22,8 @@ from fewpair.server.http import PAGE_HEADERS, add_constant, download, new_app, p
 if TYPE_CHECKING:
     from fewpair.reviewing.labels import Item, LabelReview
 
-SCRIPTS = "shell", "labels", "classes", "translations", "row", "completion", "words", "outbox", "lookup"
-ASSETS = ["base.css", "dom.js", "history.js", "review/review.css", *(f"review/{name}.js" for name in SCRIPTS)]
+ASSETS = ["base.css", "dom.js", "history.js", "review/review.css"]
+ASSETS += [f"review/{each.name}" for each in Path(__file__).with_name("page").glob("review/*.js")]
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 MAX_SEGMENTS = 200
 SHORTEST_READING = 0.7  # Seconds. A double click, or a key that is pressed twice, comes sooner.
@@ -69,6 +69,7 @@ class Positions(BaseModel):
 
 class Word(BaseModel):
     word: Text
+    translation: Text = ""
 
 
 class Search(BaseModel):
@@ -189,6 +190,16 @@ def _add_translation_routes(router: APIRouter, review: TranslationReview) -> Non
     def similar(body: Place) -> Json:
         return {"matches": [each._asdict() for each in review.similar(body.position)]}
 
+    @router.post("/api/new-words")
+    def new_words(body: Place) -> Json:
+        chapter, positions = review.chapter_at(body.position)
+        words = [each._asdict() for each in review.new_words(positions)]
+        return {"chapter": chapter, "positions": positions, "words": words}
+
+    @router.post("/api/define")
+    def define(body: Word) -> Json:
+        return {"version": review.define(body.word, body.translation)}
+
     @router.post("/api/word")
     def word(body: Word) -> Json:
         return review.look_up(body.word)._asdict()
@@ -219,6 +230,10 @@ def _add_label_routes(router: APIRouter, review: "LabelReview") -> None:
         else:
             version = review.skip(position, body.version)
         return {"version": version, "progress": review.progress()}
+
+    @router.get("/api/themes")
+    def themes() -> Json:
+        return {"themes": [{"name": each.name, "words": each.words, "examples": each.examples} for each in review.themes()]}
 
     @router.post("/api/rename")
     def rename(body: Renaming) -> Json:

@@ -81,7 +81,12 @@ class TranslatorPage(Page):
         direction, rows = self.trial.model.direction(self.trial.reverse), self.trial.rows
         sample = rows[:: math.ceil(len(rows) / SAMPLED_LINES)]
         sentences = [piece.strip() for row in sample for piece in direction.policy.split(row.source)]
-        return shares_of_parts(direction.system, list(filter(None, sentences)))
+        system = direction.system
+        if self.trial.model.record["options"].get("llm_model"):  # The shares need no replies.
+            from fewpair.translation.chat.proposer import OFF, connected
+
+            system = connected(system, OFF, None)
+        return shares_of_parts(system, list(filter(None, sentences)))
 
     @property
     def confusions(self) -> list[tuple[tuple[str, str], int]]:

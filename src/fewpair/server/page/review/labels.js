@@ -41,7 +41,17 @@ async function show(position) {
     announce(`${item.source} Proposed: ${item.labels.join(", ") || "no label"}.`);
   }
   showSummary();
+  showThemes();
   return classes;
+}
+
+async function showThemes() {
+  const { themes } = await insist("themes");
+  const buttons = themes.map(({ name, words, examples }) =>
+    element("button", { title: examples.join("\n"), onclick: () => choose(name) }, textIn("bdi", name), textIn("small", words.join(", "))),
+  );
+  $("themes").replaceChildren(...buttons.map((button) => element("li", {}, button)));
+  $("themes-part").hidden = !buttons.length;
 }
 
 /** The name that is typed, spelled as the class that has it, if any does. */

@@ -3,6 +3,7 @@
 import { $, debounced, withControl } from "../dom.js";
 import { History } from "../history.js";
 import { Lookup } from "./lookup.js";
+import { askForWords } from "./new-words.js";
 import { Outbox } from "./outbox.js";
 import { Row } from "./row.js";
 import { announce, insist, notify, start, token } from "./shell.js";
@@ -54,6 +55,7 @@ const page = {
     localStorage.setItem(PLACE_KEY, row.position);
     row.enter();
     lookup.showSimilar(row);
+    askForWords(row.position, redraft);
     return page;
   },
 };

@@ -230,7 +230,7 @@ def test_two_tabs_lose_no_text_even_without_a_connection(browser, review, pairs,
     browser.get("about:blank")
     with serving(review_app(review), urlsplit(url).port):
         browser.get(address)
-        browser.wait_for(".problem", "Another tab wrote")
+        browser.wait_for(".problem", "Written elsewhere")
         assert sorted(browser.texts(".row:first-child :is(textarea, .problem bdi)")) == ["First", "Second"]
         assert "Two tabs" in browser.export("file", tmp_path)
         other = browser.one(".problem bdi").text

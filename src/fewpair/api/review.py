@@ -1,5 +1,7 @@
 """`fewpair.review`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,20 +27,22 @@ def review(
     store: PathLike | None = None,
     reverse: bool = False,
     multi_label: bool = False,
+    target: str | None = None,
     encoding: str | None = None,
     columns: str | None = None,
     format: str | None = None,
 ) -> "TranslationReview | LabelReview":
-    """Start or resume the review of a file. Neither the file nor the model is ever changed.
+    """Start or resume the review of a file. Only a project's files are ever changed.
 
     Close the result when you are done, or use it in a `with` statement.
 
     Args:
         model: A translator or a classifier, or its folder. With None, texts are labelled from scratch.
-        file: Any file that `translate_file` or `classify_file` reads.
+        file: Any file that `translate_file` or `classify_file` reads, or with no model a `fewpair.toml`.
         store: The SQLite file that keeps the work. By default it is FILE.review.sqlite.
         reverse: Translate from the target language to the source language.
         multi_label: Without a model: a text may get any number of labels.
+        target: For a project: the language to review, if it has several.
         encoding: The file's encoding, if it is not found.
         columns: A table's column to review, by name or number, and after it that of its labels.
         format: The file's format, such as "usfm", if it is not found.
@@ -51,6 +55,10 @@ def review(
         raise InputError(f"There is no file named {file}. A review needs a file that it can come back to.")
     store_path = Path(store or f"{path}.review.sqlite")
     check_output(store_path, path)
+    if model is None and path.suffix == ".toml":
+        return _of_project(path, store_path, target)
+    if target is not None:
+        raise InputError("--to names a language of a project. For a model's other direction, pass --reverse.")
     loaded = None if model is None else as_model(model)
     if multi_label and loaded is not None:
         raise InputError(f"{name_of(model)} decides how many labels a text gets. Leave out --multi-label.")
@@ -73,16 +81,36 @@ def review(
         document = document if isinstance(document, Table) else document.whole()
     if not any(text.strip() for text in document.texts):
         raise InputError(f"{path} has no text to review.")
-    opened = Store(store_path)
-    try:
+    with _opened(store_path) as opened:
         if isinstance(loaded, Translator):
             return TranslationReview(loaded, path, document, opened, reverse)
         from fewpair.reviewing.labels import LabelReview  # scikit-learn is slow to import.
 
-        multi_label = (
-            loaded.model_.multi_label if loaded else multi_label or opened.setting("kind") == "sets of labels"
-        )
+        multi_label |= loaded.model_.multi_label if loaded else opened.setting("kind") == "sets of labels"
         return LabelReview(loaded, path, document, opened, multi_label)
+
+
+def _of_project(path: Path, store: Path, language: str | None) -> TranslationReview:
+    from fewpair.api.sync import current_model, terms_of
+    from fewpair.project.project import Project
+    from fewpair.reviewing.project import ProjectReview
+
+    project = Project(path)
+    if language is None and len(project.languages) > 1:
+        raise InputError(f"Name the language to review after --to: {', '.join(project.languages)}.")
+    language = language or project.languages[0]
+    if (model := current_model(project, language)) is None:
+        raise InputError(f"{language} has no translation to learn from. Translate some entries first.")
+    with _opened(store) as opened:
+        return ProjectReview(model, project, language, opened, terms_of(project, language, model))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Store]:
+    """A store that stays open, unless its review cannot start."""
+    store = Store(path)
+    try:
+        yield store
     except BaseException:
-        opened.close()
+        store.close()
         raise

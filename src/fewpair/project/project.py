@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -36,6 +36,9 @@ class ProjectEntry:
     """What the translation holds now."""
     state: State
     """"done" by a person, "drafted", "stale" because the source has changed since, or "left" empty."""
+    document: Segmented = field(repr=False, compare=False)
+    start: int = field(repr=False, compare=False)
+    """Internal: where its sources stand, for a review to check a translation before it is written."""
 
 
 class Project:
@@ -66,14 +69,16 @@ class Project:
         for file in self.files(language, Record.read(self.record_path)):
             blanks = _cleared(file.target, list(file.sources)).blanks(list(file.sources))
             sources = defaultdict(list)
-            for key, text in zip(blanks.owners, blanks.document.texts, strict=True):
+            starts: dict[str, int] = {}
+            for index, (key, text) in enumerate(zip(blanks.owners, blanks.document.texts, strict=True)):
                 sources[key].append(text)
+                starts.setdefault(key, index)
             for key, its in sources.items():
                 entry = file.written(key)
                 texts = [each.text for each in entry.segments if each.has_words] if entry else []
                 if entry and file.target.is_catalogue:
                     texts = entry.text.split("\n") if len(its) > 1 else [entry.text]
-                found.append(ProjectEntry(file.name, key, its, texts, file.state(key)))
+                found.append(ProjectEntry(file.name, key, its, texts, file.state(key), blanks.document, starts[key]))
         return found
 
     def confirm(self, language: str, translations: Mapping[tuple[str, str], Sequence[str]]) -> None:

@@ -51,16 +51,16 @@ class Review(ABC, Generic[Model]):
     """
 
     def __init__(
-        self, model: Model, file: Path, document: Document, store: Store, kind: str, columns: Sequence[str]
+        self, model: Model, file: Path, document: Document, store: Store, kind: str, parts: Sequence[str]
     ) -> None:
-        """`columns` are the titles of a table's columns, the one under review first."""
+        """`parts` are a table's columns or a project's languages, the one under review first."""
         if (stored := store.setting("kind")) not in (None, kind):
             raise InputError(
                 f"{store.path} is a review of {stored}, not {kind}. Name a new file with --store."
             )
         self.file, self.store, self.token = file, store, store.setting("token") or ""
-        self.column = columns[0] if columns else ""
-        """The title of the table's column that is under review."""
+        self.part = parts[0] if parts else ""
+        """The table's column, or the project's language, that is under review."""
         self.size = len(document.texts)
         """The number of positions, blank ones too."""
         self.fingerprint = sha256("\0".join(document.texts).encode()).hexdigest()
@@ -70,7 +70,7 @@ class Review(ABC, Generic[Model]):
         self._keys = self._keys_of(document)
         self._positions = {key: position for position, key in self._keys.items()}
         store.set("kind", kind)
-        store.attach(self._positions, self.column, columns[1:])
+        store.attach(self._positions, self.part, parts[1:])
         self._original, self._notices = model, list[str]()
         self._models_before: dict[int, Model] = {}
         self._adopt(store.decisions())
@@ -234,7 +234,7 @@ class Review(ABC, Generic[Model]):
             self._notices.append(notice)
 
     def _compare_with_last_time(self) -> None:
-        setting = f"fingerprint{self.column}"
+        setting = f"fingerprint{self.part}"
         if self.store.setting(setting) not in (None, self.fingerprint):
             self._notify(f"{self.file.name} has changed since the last review. Your work is kept.")
         names = {key.name for key in self._positions} - {""}

@@ -146,9 +146,9 @@ class Store:
             )
         return decision._replace(version=cursor.lastrowid or 0)
 
-    def remove(self, decision: Decision) -> None:
+    def remove(self, *decisions: Decision) -> None:
         with self._errors(), self._connection:
-            self._connection.execute("DELETE FROM decisions WHERE version = ?", [decision.version])
+            self._connection.executemany("DELETE FROM decisions WHERE version = ?", [each[:1] for each in decisions])
 
     def _prepare(self) -> None:
         run = self._connection.execute

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from threading import Lock
-from typing import Literal, NamedTuple, TypeVar, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from fewpair.reviewing.concordance import Match, similar_pairs, uses_of
 from fewpair.reviewing.session import ConflictError, Review, as_text, lessons, titles_from
 from fewpair.reviewing.store import Decision, Key, Status, Store
 from fewpair.reviewing.validity import filled, problem_with, without_tags
+from fewpair.text.glossary import Glossary
 from fewpair.translation.check import CheckedPair, check_pairs
 from fewpair.translation.inputs import Inputs
 from fewpair.translation.result import Translation
@@ -54,7 +55,7 @@ class Segment:
     rivals: list[str]
     """Texts that were written for it elsewhere at the same time. They stay until `settle` chooses."""
     earlier_source: str | None
-    """The source that `text` was written for, if the file has changed it since."""
+    """The source that `text` was written for, if that has changed since. It is empty if unknown."""
 
 
 class Page(NamedTuple):
@@ -84,19 +85,20 @@ class TranslationReview(Review[Translator]):
     """Drafts are made when they are asked for, by a model that has learned each confirmed segment."""
 
     def __init__(
-        self, model: Translator, file: Path, document: Document, store: Store, reverse: bool
+        self, model: Translator, file: Path, document: Document, store: Store, reverse: bool = False, glossary: Sequence[Pair] = (), parts: Sequence[str] = ()
     ) -> None:
         self._reverse, self._names = reverse, document.keys
+        self._glossary = Glossary(glossary, model.direction(reverse).source_spaced) if glossary else None
         self.languages = self._oriented(model.source_lang, model.target_lang)
         self._drafts: dict[int, Translation] = {}
         self._drafted_by: Translator | None = None
         self._shown: dict[int, str] = {}
         self._judge, self._check_lock = _turned_round(model) if reverse else model, Lock()
-        kind, columns = "reverse translations" if reverse else "translations", []
+        kind = "reverse translations" if reverse else "translations"
         if isinstance(document, Table):
             layout = next(each for each in document.layouts if each.body)
-            columns = titles_from(layout, column_to_answer(layout, document.read_options))
-        super().__init__(model, file, document, store, kind, columns)
+            parts = titles_from(layout, column_to_answer(layout, document.read_options))
+        super().__init__(model, file, document, store, kind, parts)
         self._earlier_sources = self._carry_over()
 
     def segments_at(self, positions: Sequence[int]) -> list[Segment]:
@@ -178,9 +180,12 @@ class TranslationReview(Review[Translator]):
             before = self._state(position)
             if any(each.key == before.key for each in self._rivals):
                 raise InputError("Two tabs have written different texts. Choose one of them first.")
-            if problem := problem_with(self._document, position, as_text(text)):
+            if problem := problem_with(*self._place_of(position), as_text(text)):
                 raise InputError(problem)
             return self._decide(before, "confirmed", text, self._shown.get(position), version)
+
+    def after_confirming(self) -> None:
+        """Internal: the slow work that a page need not wait for."""
 
     def discard(self, position: int, version: int | None = None) -> int:
         """Give a segment back to the model's draft. `undo` brings the user's text back."""
@@ -276,11 +281,8 @@ class TranslationReview(Review[Translator]):
         with self._lock:
             self._require_no_rivals()
             rows = [
-                [
-                    without_tags(self._document, self._positions.get(key), text)
-                    for text in (key.source, answer)
-                ]
-                for _, key, _, answer, _ in self._confirmed()
+                (self._without_tags(each.key, each.key.source), self._without_tags(each.key, each.answer))
+                for each in self._confirmed()
             ]
         names = [self.languages[0] or "source", self.languages[1] or "target"]
         write_table(names, rows, self._checked(output))
@@ -318,6 +320,15 @@ class TranslationReview(Review[Translator]):
         pairs = [Pair(*self._oriented(each.key.source, clean(each.answer))) for each in decisions]
         return updated(model, Inputs(pairs), None, None, incremental=True) if pairs else model
 
+    def _place_of(self, position: int) -> tuple[Document, int]:
+        """The file that a segment will be written into, and its position there."""
+        return self._document, position
+
+    def _without_tags(self, key: Key, text: str) -> str:
+        if key in self._positions:
+            return without_tags(*self._place_of(self._positions[key]), text)
+        return clean(re.sub(r"</?g+\d+/?>", "", text))
+
     def _was_typed(self, decision: Decision) -> bool:
         return decision.status == "confirmed" and decision.answer != decision.proposal
 
@@ -333,7 +344,7 @@ class TranslationReview(Review[Translator]):
         if self._drafted_by is not self.model:
             self._drafts, self._drafted_by = {}, self.model
         missing = [position for position in positions if position not in self._drafts]
-        drafts = self.model.translate([self.key_at(each).source for each in missing], reverse=self._reverse)
+        drafts = self.model.translate([self.key_at(each).source for each in missing], reverse=self._reverse, glossary=cast(Any, self._glossary))
         self._drafts.update(zip(missing, drafts, strict=True))
         return [self._drafts[position] for position in positions]
 

@@ -7,7 +7,7 @@ from fewpair.corpus import Document, Segmented, Table
 from fewpair.corpus.documents import Filled
 from fewpair.corpus.rows import clean
 from fewpair.corpus.segments import Arguments
-from fewpair.text.message import Message
+from fewpair.text.segmenting.message import Message
 
 _PRINTF = re.compile(r"%(?:(\d+)\$|[(<](\w+)[)>])?[-+#0'\d*.$]*((?:hh|ll|[hlLjzt])?[A-Za-z@])[A-Za-z]{0,3}")
 _FIELD = re.compile(r"\{\s*([\w.]+)\s*,.*|(.*\})\w*", re.DOTALL)
@@ -44,12 +44,10 @@ def filled(document: Document, texts: Sequence[str | None], confirmed: Container
     return Filled(document.with_translations([text or None for text in texts], confirmed), sorted(broken))
 
 
-def without_tags(document: Document, position: int | None, text: str) -> str:
+def without_tags(document: Document, position: int, text: str) -> str:
     """A segment's source or translation with what a reader sees in place of its tags."""
     if not isinstance(document, Segmented):
         return clean(text)
-    if position is None:
-        return clean(re.sub(r"</?g+\d+/?>", "", text))
     segment = document.segments[position]
     shown = {tag: piece.text for tag, piece in zip(segment.tags, segment.markup, strict=True)}
     return clean("".join(shown.get(piece, piece) for piece in segment.split(text)))

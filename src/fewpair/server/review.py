@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader
@@ -116,11 +116,11 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
 
     @router.get("/")
     def index() -> Response:
-        return HTMLResponse(templates.get_template(f"{page}.html").render(kind=page), headers=PAGE_HEADERS)
+        return HTMLResponse(templates.get_template(f"{page}.html").render(kind=page, is_project=hasattr(review, "write_back")), headers=PAGE_HEADERS)
 
     @router.get("/api/state")
     def state() -> Json:
-        file = {"file": review.file.name, "column": review.column, "fingerprint": review.fingerprint}
+        file = {"file": review.file.name, "part": review.part, "fingerprint": review.fingerprint}
         return {**file, **about, "progress": review.progress()}
 
     @router.post("/api/undo")
@@ -163,7 +163,7 @@ def _add_translation_routes(router: APIRouter, review: TranslationReview) -> Non
         return {"segments": [_segment_json(review, each) for each in review.segments_at(body.positions)]}
 
     @router.post("/api/change")
-    def change(body: Change) -> Json:
+    def change(body: Change, afterwards: BackgroundTasks) -> Json:
         position, text = _admitted(review, body), body.text
         try:
             if body.action == "discard":
@@ -176,6 +176,8 @@ def _add_translation_routes(router: APIRouter, review: TranslationReview) -> Non
                 raise
             version = review.edit_beside(position, text)
         (segment,) = review.segments_at([position])
+        if segment.status == "confirmed":
+            afterwards.add_task(review.after_confirming)
         return {"version": version, "segment": _segment_json(review, segment), "progress": review.progress()}
 
     @router.post("/api/complete")

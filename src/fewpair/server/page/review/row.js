@@ -173,7 +173,7 @@ export class Row {
   #renderStatus(isDraft) {
     if (this.pending) return this.status.replaceChildren(this.pending.error ? "Not saved" : "Saving…");
     if (!isDraft) {
-      const flag = this.segment.earlier_source ? "New source" : this.warnings.length ? "Check it" : "";
+      const flag = this.segment.earlier_source !== null ? "New source" : this.warnings.length ? "Check it" : "";
       return this.status.replaceChildren(STATUS[this.segment.status], element("strong", { title: this.warnings.join(" ") }, flag));
     }
     const { confidence } = this.segment.draft;
@@ -195,7 +195,7 @@ export class Row {
     };
     this.problem.replaceChildren(
       ...rivals.flatMap((text) => [
-        element("p", {}, "Another tab wrote: ", element("bdi", {}, text)),
+        element("p", {}, "Written elsewhere at the same time: ", element("bdi", {}, text)),
         element("button", { onclick: settle(text) }, "Take that one"),
       ]),
       ...(rivals.length ? [element("button", { onclick: settle() }, "Keep the one above")] : []),

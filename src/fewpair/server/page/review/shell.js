@@ -171,7 +171,7 @@ export async function start(page) {
 
   const state = await insist("state");
   $("file").textContent = $("file").title = state.file;
-  $("column").textContent = state.column && `Column: ${state.column}`;
+  $("column").textContent = state.part && `${$("column").dataset.kind}: ${state.part}`;
   document.title = `${state.file} · fewpair review`;
   setInterval(async () => {
     if ((await ask("state")).fingerprint === state.fingerprint) return;

@@ -9,10 +9,14 @@ from fewpair.api.sync import _Run
 def test_a_project_is_reviewed_and_gets_the_confirmed_work(toy, toy_model, tmp_path, monkeypatch):
     def change(name, **entries):
         path = tmp_path / name
-        path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | entries, indent=1))
+        path.write_text(
+            json.dumps((json.loads(path.read_text()) if path.exists() else {}) | entries, indent=1)
+        )
 
     monkeypatch.setattr(_Run, "learn", lambda *_: toy_model)
-    (project := tmp_path / "fewpair.toml").write_text('source = "de.json"\nsource_lang = "de"\n[targets]\nen = "en.json"')
+    (project := tmp_path / "fewpair.toml").write_text(
+        'source = "de.json"\nsource_lang = "de"\n[targets]\nen = "en.json"'
+    )
     change("de.json", done="Na wa", new="Na {n} wa", other="Na na", stale="Wa")
     change("en.json", done="Done", stale="Old")
     fewpair.sync(project)

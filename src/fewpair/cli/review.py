@@ -24,7 +24,8 @@ def review(
         Argument(metavar="[MODEL]", help="A model folder. Without one, texts are labelled from scratch."),
     ],
     file: Annotated[
-        Path | None, Argument(metavar="FILE", help="Any file that translate or classify reads, or a fewpair.toml.")
+        Path | None,
+        Argument(metavar="FILE", help="Any file that translate or classify reads, or a fewpair.toml."),
     ] = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="Else that of last time, or any free one.")
@@ -36,7 +37,9 @@ def review(
     multi_label: Annotated[
         bool, Option("--multi-label", help="Without a model: a text may get any number of labels.")
     ] = False,
-    target: Annotated[str | None, Option("--to", metavar="NAME", help="The language of a project to review.")] = None,
+    target: Annotated[
+        str | None, Option("--to", metavar="NAME", help="The language of a project to review.")
+    ] = None,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     column: Annotated[
@@ -64,7 +67,8 @@ def review(
             file or model,
             store=store,
             reverse=reverse,
-            multi_label=multi_label, target=target,
+            multi_label=multi_label,
+            target=target,
             encoding=encoding,
             columns=column,
             format=format,

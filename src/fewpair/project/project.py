@@ -78,7 +78,9 @@ class Project:
                 texts = [each.text for each in entry.segments if each.has_words] if entry else []
                 if entry and file.target.is_catalogue:
                     texts = entry.text.split("\n") if len(its) > 1 else [entry.text]
-                found.append(ProjectEntry(file.name, key, its, texts, file.state(key), blanks.document, starts[key]))
+                found.append(
+                    ProjectEntry(file.name, key, its, texts, file.state(key), blanks.document, starts[key])
+                )
         return found
 
     def confirm(self, language: str, translations: Mapping[tuple[str, str], Sequence[str]]) -> None:

@@ -8,10 +8,9 @@ from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 from random import Random
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from fewpair.classification.estimator import Classifier
-from fewpair.classification.survey.themes import Theme, find_themes
 from fewpair.classification.tools.suggest import to_label
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output
@@ -25,6 +24,9 @@ from fewpair.reviewing.sample import Estimates, estimate
 from fewpair.reviewing.session import Review, as_text, lessons, titles_from
 from fewpair.reviewing.sheet import write_labels
 from fewpair.reviewing.store import Decision, Key, Status, Store, occurrences
+
+if TYPE_CHECKING:
+    from fewpair.classification.survey.themes import Theme
 
 RANDOM_EVERY = 3  # One text in so many is drawn at random, for the estimates.
 POOL_SIZE = 500  # The open texts that `suggest` chooses among.
@@ -147,7 +149,7 @@ class LabelReview(Review[Classifier | None]):
             name = None if new is None else self._spelled([new], besides=old)[0]
             return self._record(Decision(0, Key(old, -1), "renamed", name, None))
 
-    def themes(self) -> list[Theme]:
+    def themes(self) -> "list[Theme]":
         """For a review without a model: subjects of the texts that no class has been named after yet."""
         themes = self._themes if self._original is None else []
         with self._lock:
@@ -189,7 +191,9 @@ class LabelReview(Review[Classifier | None]):
         write_table(["text", "label"], rows, self._checked(output))
 
     @cached_property
-    def _themes(self) -> list[Theme]:
+    def _themes(self) -> "list[Theme]":
+        from fewpair.classification.survey.themes import find_themes
+
         with suppress(InputError):  # There are too few texts.
             return find_themes([key.source for key in self._positions])
         return []

@@ -68,14 +68,18 @@ class ProjectReview(TranslationReview):
                 entry, seen = now.get(name), self._in_files[name]
                 if entry is None or entry.sources != seen.sources:
                     del pending[name]
-                    self._notify(f"The source of {seen.key} has changed, so it is not written. Run this again.")
+                    self._notify(
+                        f"The source of {seen.key} has changed, so it is not written. Run this again."
+                    )
                 elif entry.state in ("done", "stale") and entry.texts not in (seen.texts, _answers(states)):
                     del pending[name]
                     self._in_files[name] = entry
                     for number, state in enumerate(states):
                         self._record(state._replace(status="rival", answer=_text_of(entry, number)))
                     self._notify(f"Someone has changed {entry.key} in its file. Choose the text to keep.")
-            self._project.confirm(self._language, {name: _answers(states) for name, states in pending.items()})
+            self._project.confirm(
+                self._language, {name: _answers(states) for name, states in pending.items()}
+            )
             for name, states in pending.items():
                 self._in_files[name] = replace(now[name], texts=_answers(states), state="done")
 
@@ -101,7 +105,9 @@ class ProjectReview(TranslationReview):
 
     def _unwritten(self) -> dict[tuple[str, str], list[Decision]]:
         found, disputed = {}, {each.key for each in self._rivals}
-        for position in [self._positions[each.key] for each in self._confirmed() if each.key in self._positions]:
+        for position in [
+            self._positions[each.key] for each in self._confirmed() if each.key in self._positions
+        ]:
             entry, number = self._places[position]
             states = [self._state(position - number + each) for each in range(len(entry.sources))]
             is_ready = all(each.status == "confirmed" and each.key not in disputed for each in states)
@@ -114,7 +120,9 @@ class ProjectReview(TranslationReview):
         """From then on the files count, where people may change or delete it. Gives the names with work left."""
         history = store.decisions()
         latest = {each.key.name: each for each in history}
-        done = {name for each in self._in_files.values() if each.state == "done" for name in self._names_of(each)}
+        done = {
+            name for each in self._in_files.values() if each.state == "done" for name in self._names_of(each)
+        }
         unfinished = {name for name, each in latest.items() if each.status in ("edited", "rival")}
         store.remove(*(each for each in history if each.key.name in done - unfinished))
         return unfinished

@@ -148,7 +148,9 @@ class Store:
 
     def remove(self, *decisions: Decision) -> None:
         with self._errors(), self._connection:
-            self._connection.executemany("DELETE FROM decisions WHERE version = ?", [each[:1] for each in decisions])
+            self._connection.executemany(
+                "DELETE FROM decisions WHERE version = ?", [each[:1] for each in decisions]
+            )
 
     def _prepare(self) -> None:
         run = self._connection.execute

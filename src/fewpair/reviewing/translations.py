@@ -85,7 +85,14 @@ class TranslationReview(Review[Translator]):
     """Drafts are made when they are asked for, by a model that has learned each confirmed segment."""
 
     def __init__(
-        self, model: Translator, file: Path, document: Document, store: Store, reverse: bool = False, glossary: Sequence[Pair] = (), parts: Sequence[str] = ()
+        self,
+        model: Translator,
+        file: Path,
+        document: Document,
+        store: Store,
+        reverse: bool = False,
+        glossary: Sequence[Pair] = (),
+        parts: Sequence[str] = (),
     ) -> None:
         self._reverse, self._names = reverse, document.keys
         self._glossary = Glossary(glossary, model.direction(reverse).source_spaced) if glossary else None
@@ -344,7 +351,11 @@ class TranslationReview(Review[Translator]):
         if self._drafted_by is not self.model:
             self._drafts, self._drafted_by = {}, self.model
         missing = [position for position in positions if position not in self._drafts]
-        drafts = self.model.translate([self.key_at(each).source for each in missing], reverse=self._reverse, glossary=cast(Any, self._glossary))
+        drafts = self.model.translate(
+            [self.key_at(each).source for each in missing],
+            reverse=self._reverse,
+            glossary=cast(Any, self._glossary),
+        )
         self._drafts.update(zip(missing, drafts, strict=True))
         return [self._drafts[position] for position in positions]
 

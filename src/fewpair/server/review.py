@@ -116,7 +116,12 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
 
     @router.get("/")
     def index() -> Response:
-        return HTMLResponse(templates.get_template(f"{page}.html").render(kind=page, is_project=hasattr(review, "write_back")), headers=PAGE_HEADERS)
+        return HTMLResponse(
+            templates.get_template(f"{page}.html").render(
+                kind=page, is_project=hasattr(review, "write_back")
+            ),
+            headers=PAGE_HEADERS,
+        )
 
     @router.get("/api/state")
     def state() -> Json:
@@ -235,7 +240,12 @@ def _add_label_routes(router: APIRouter, review: "LabelReview") -> None:
 
     @router.get("/api/themes")
     def themes() -> Json:
-        return {"themes": [{"name": each.name, "words": each.words, "examples": each.examples} for each in review.themes()]}
+        return {
+            "themes": [
+                {"name": each.name, "words": each.words, "examples": each.examples}
+                for each in review.themes()
+            ]
+        }
 
     @router.post("/api/rename")
     def rename(body: Renaming) -> Json:

@@ -128,7 +128,7 @@ def test_a_repeated_answer_is_offered_once_and_a_skip_erases_nothing(model, tmp_
 
 
 def test_each_column_has_its_own_work(model, tmp_path):
-    file = write(tmp_path / "answers.csv", ["id,first,second", "1,Nothing,Nothing", "2,music,compost"])
+    file = write(tmp_path / "answers.csv", ["id,first,second", "1,Nothing,Nothing", "2,spade,compost"])
     with fewpair.review(model, file, columns="first") as review:
         review.confirm(0, "empty")
     with fewpair.review(model, file, columns="second") as review:

@@ -117,7 +117,7 @@ class ProjectReview(TranslationReview):
         return found
 
     def _forget_written(self, store: Store) -> set[str]:
-        """From then on the files count, where people may change or delete it. Gives the names with work left."""
+        """Once an entry is written, only its file counts. Gives the names that have unfinished work."""
         history = store.decisions()
         latest = {each.key.name: each for each in history}
         done = {

@@ -29,6 +29,7 @@ from fewpair.text.glossary import Glossary
 from fewpair.translation.check import CheckedPair, check_pairs
 from fewpair.translation.inputs import Inputs
 from fewpair.translation.result import Translation
+from fewpair.translation.suggest import UnknownWord, words_to_ask
 from fewpair.translation.translator import Translator
 from fewpair.translation.update import updated
 
@@ -69,16 +70,6 @@ class Entry(NamedTuple):
 
     translations: list[tuple[str, float]]
     uses: list[Pair]
-
-
-class NewWord(NamedTuple):
-    """A source word that the model can only copy or guess at."""
-
-    word: str
-    uses: int
-    example: str
-    """A segment that has it."""
-    guess: str
 
 
 class TranslationReview(Review[Translator]):
@@ -224,20 +215,11 @@ class TranslationReview(Review[Translator]):
             shares = [(text, probability / total) for text, probability in translations]
             return Entry(shares, uses_of(self._pairs(), word))
 
-    def new_words(self, positions: Sequence[int]) -> list[NewWord]:
+    def new_words(self, positions: Sequence[int]) -> list[UnknownWord]:
         """The words that are worth a `define` before these segments are reviewed, the commonest first."""
-        found: dict[str, list[NewWord]] = {}
         with self._lock:
-            positions = [each for each in positions if self._state(each).status == "draft"]
-            for position, draft in zip(positions, self._drafted(positions), strict=True):
-                source = self._texts[position]
-                unsure = {link.source: link for link in draft.links if link.mark not in (None, "dropped")}
-                for link in unsure.values():
-                    word, guess = source[slice(*link.source)], draft.text[slice(*link.output)]
-                    if word[:1].isalpha():
-                        found.setdefault(word.casefold(), []).append(NewWord(word, 1, source, guess))
-        words = [uses[0]._replace(uses=len(uses)) for uses in found.values()]
-        return sorted(words, key=lambda each: -each.uses)
+            sources = [each.key.source for each in map(self._state, positions) if each.status == "draft"]
+            return words_to_ask(_turned_round(self.model) if self._reverse else self.model, sources)
 
     def chapter_at(self, position: int, size: int = 40) -> tuple[str, list[int]]:
         """The name and the positions of a verse's chapter, or else of a stretch of `size` segments."""

@@ -18,8 +18,8 @@ export async function askForWords(position, defined) {
   $("new-words-card").hidden = !answer.words.length;
 }
 
-function question({ word, uses, example, guess }, defined) {
-  const field = element("input", { dir: "auto", placeholder: guess, autocomplete: "off", enterKeyHint: "next" });
+function question({ word, uses, example }, defined) {
+  const field = element("input", { dir: "auto", autocomplete: "off", enterKeyHint: "next" });
   const name = element("span", { title: example }, textIn("bdi", word), element("small", {}, uses > 1 ? ` ×${uses}` : ""));
   const item = element("li", {}, element("label", {}, name, field));
   let sent = "";

@@ -91,6 +91,7 @@ export class Row {
 
   enter() {
     this.isRedrafted = this.#hasTyped = false;
+    this.history.clear(); // Ctrl+Z now means the confirmation that led here.
     this.#reading.restart();
     this.render();
   }

@@ -96,8 +96,10 @@ function loadEarlier() {
 }
 
 function focus(row) {
-  row?.editor.focus({ preventScroll: true });
-  row?.node.scrollIntoView({ block: "nearest" });
+  if (!row) return;
+  page.entered(row); // A tab in the background gets no event for the focus.
+  row.editor.focus({ preventScroll: true });
+  row.node.scrollIntoView({ block: "nearest" });
 }
 
 /** Shows a segment among its neighbours, whatever was searched for. */

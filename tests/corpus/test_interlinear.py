@@ -75,7 +75,7 @@ FILES = [
         eaf(["A_phrase", "A_word-txt-wal", "A_morph-txt-wal", "A_morph-gls-en", "A_phrase-gls-en"], True),
     ),
 ]
-PAIRS = [("kanat woxo", "wild.dog-PL bark"), ("keettay", "house=and")]
+PAIRS = [("kanat woxo", "wild.dog-PL bark"), ("keettay", "house=and"), ("kana", "hound")]
 each_file = pytest.mark.parametrize(("name", "text"), FILES, ids=range(len(FILES)))
 
 
@@ -94,7 +94,7 @@ def test_only_empty_glosses_are_filled_and_a_draft_is_not_learned_from(name, tex
     drafted, confirmed = (document.with_translations(["dog h&me-PL"], each) for each in ([], [0]))
     assert open_document(write(name, drafted)).texts == []
     assert read_pairs(write(name, drafted)).items == PAIRS
-    assert read_pairs(write(name, confirmed)).items == [*PAIRS, ("kana keettat", "hound h&me-PL")]
+    assert read_pairs(write(name, confirmed)).items == [*PAIRS[:2], ("kana keettat", "hound h&me-PL")]
     ids = etree.fromstring(drafted).xpath("//@ANNOTATION_ID")
     assert len(ids) == len(set(ids))
 

@@ -270,6 +270,7 @@ def test_prose_that_starts_with_markup_is_still_prose(text, write):
         ("a.srt", "1\n00:01 --> 00:02\nText"),
         ("a.vtt", "WEBVTT\n:00:04.000 --> 00:00:06.000\nText"),
         ("a.html", "<p>a</p>\n<!-- b"),
+        ("a.mdx", "a\n{b"),
         ("a.html", '<p>a</p>\n<a b="c>d</a><p>e</p>'),
         pytest.param("a.html", f"<p>a</p>\n<img alt='&#{'9' * 5000};'>", id="reference"),
     ],

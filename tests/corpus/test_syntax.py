@@ -13,7 +13,7 @@ from fewpair.corpus.lexicon import read_lexicon
 INTO_GERMAN = ReadOptions(source_lang="en", target_lang="de")
 # Each stretch between ⟦ and ⟧ is translated, and nothing else. Those in one segment are joined by ⟨ and ⟩.
 MARKED = [
-    ("a.html", "<p>{% if user %}⟦A man⟧{% else %}⟦A dog⟧{% endif %}</p>{# a note #}"),
+    ("a.html", "<p>{% if user %}⟦A man⟧{% else %}⟦A dog⟧{% endif %}</p>{#- a `note` -#}{#b#}"),
     ("a.html", "<p><%= name %> ⟦runs⟧<% if a < b %>⟦now⟧<% end %></p>"),
     ("a.html", '<a title="⟦See⟩ {{ _("it") }} ⟨now⟧" {% if a > b %}hidden{% endif %}>⟦Go⟧</a>'),
     ("a.html", "<p>{{#each all}}⟦One⟧{{else}}⟦None⟧{{/each}}{{ if .A }}⟦Two⟧{{ end }}</p>"),
@@ -33,7 +33,7 @@ MARKED = [
         "a.md",
         "⟦Write⟩ `{%` ⟨and then⟩ `%}` ⟨again⟧\n\n[^note]: ⟦Below⟧\n\n    ⟦On⟧\n\n::: pkg.mod\n    a: b\n",
     ),
-    ("a.mdx", "---\ntitle: a\n---\nimport {A} from './a'\nexport const b = {\n  c: 'd e',\n}\n\n# ⟦Dogs⟧\n"),
+    ("a.mdx", "---\ntitle: a\n---\nimport {A} from './a'\nexport const b = {\n  c: 'd e',\n}\n\n# ⟦Dogs⟧ {/* #id */}\n"),
     (
         "a.mdx",
         '<Tabs\n  items={["a > b", {c: 1}]}\n>\n    <Tab label="x">\n      ⟦A dog⟧\n    </Tab>\n</Tabs>\n',

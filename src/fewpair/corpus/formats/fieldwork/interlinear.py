@@ -55,21 +55,24 @@ class Sentence(NamedTuple):
 
 
 def grid_of(source: Source, name: str, sentences: list[Sentence]) -> Grid:
-    """With Toolbox's columns. Where there are no glosses, the free translation is the target."""
+    """With Toolbox's columns. Where there are no glosses, the free translation is the target.
+
+    Of a sentence that is partly glossed, the words that a person has glossed make a row of their own.
+    """
     grid, line_of = Grid(source.name, [], [], source.described(name), list(TIERS)), Parsed(source, []).line_of
     has_glosses = any(word.is_glossed for sentence in sentences for word in sentence.words)
     for sentence in sentences:
-        slots = [slot for word in sentence.words for slot in word.slots]
-        is_done = all(slot.gloss and not slot.is_draft for slot in slots)
-        glosses = " ".join(
-            _joined(word.slots, [each.gloss for each in word.slots]) for word in sentence.words
-        )
+        done = [
+            word for word in sentence.words if all(each.gloss and not each.is_draft for each in word.slots)
+        ]
+        glosses = " ".join(_joined(word.slots, [each.gloss for each in word.slots]) for word in done)
         forms = [_joined(word.morphemes, [each.form for each in word.morphemes]) for word in sentence.words]
         free = sentence.free.gloss if sentence.free and not sentence.free.is_draft else ""
-        target = (glosses if is_done else "") if has_glosses else free
-        grid.add(
-            [sentence.text, target, " ".join(forms) if all(forms) else "", free], line_of(sentence.node.start)
-        )
+        if done and done != sentence.words:
+            grid.add([sentence._replace(words=done).text, glosses, "", ""], line_of(sentence.node.start))
+            glosses = ""
+        row = [sentence.text, glosses if has_glosses else free, " ".join(forms) if all(forms) else "", free]
+        grid.add(row, line_of(sentence.node.start))
     return grid
 
 

@@ -12,7 +12,7 @@ import regex
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats.prose.html_parser import OVERLONG_REFERENCE, Parser
-from fewpair.corpus.formats.prose.masks import FILLER, TEMPLATES, Masked
+from fewpair.corpus.formats.prose.masks import FILLER, PROSE, TEMPLATES, Masked
 from fewpair.corpus.languages import is_right_to_left, likeness
 from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
@@ -36,7 +36,7 @@ _TEXT_METADATA = {
 }
 _ATTRIBUTE = re.compile(r"""\s([^\s/>=]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
 _DECLARING = re.compile(r"<(html|meta|[a-z]\w*+(?=\s[^<>]*lang))\b[^<>]*+>", re.IGNORECASE)
-_TEMPLATES = regex.compile(TEMPLATES)
+_TEMPLATES = regex.compile(f"{TEMPLATES}|{PROSE}")
 _UNCLOSED = re.compile(r"<(?:[A-Za-z/!?][^<>]*+<){20}|<!--(?!.*?-->)", re.DOTALL)
 
 
@@ -112,7 +112,7 @@ class _Page(Parsed):
 
 
 def parse(source: Source) -> Parsed:
-    page = _Page(source, [], pairs_by_position=True, masked=Masked.of(source.decoded.text, _TEMPLATES))
+    page = _Page(source, [], pairs_by_position=True, masked=Masked.of(source, _TEMPLATES))
     page.segments = segments_in(page, page.masked, 0, len(page.text))
     if declared := re.search(r"""(?i)<html\b[^<>]*\slang=["']?([\w-]+)""", page.masked.text):
         page.languages = declared[1], None

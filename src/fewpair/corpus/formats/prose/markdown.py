@@ -19,7 +19,7 @@ from markdown_it.token import Token as MarkdownToken
 
 from fewpair.corpus import limits
 from fewpair.corpus.formats.prose import html
-from fewpair.corpus.formats.prose.masks import FRONT_MATTER, TEMPLATES, Masked
+from fewpair.corpus.formats.prose.masks import FRONT_MATTER, PROSE, TEMPLATES, Masked
 from fewpair.corpus.segments import Edit, Parsed, Segment, Token, line_starts, segments_of
 from fewpair.corpus.sources import Source
 
@@ -33,7 +33,7 @@ _TITLE = r"[^\r\n]*?(?P<break>[\"\]]?[ \t]*+(?:\r*\n|\r|\Z))"
 # A block with an indented body is parsed as the item of a list.
 EXTENSIONS = (
     r"(?<=(?:^|\r)[ \t>]*)(?:"
-    rf'(?P<item>(?:!!!|\?\?\?|===)[ +!])(?P<break> *+(?:[\w -]*+"|\w*+)){_TITLE}'  # Admonitions and tabs
+    rf'(?P<item>(?:!!!|\?\?\?|===(?=.? ?"))[ +!])(?P<break> *+(?:[\w -]*+"|\w*+)){_TITLE}'  # Admonitions
     r"|(?P<item>\[\^[^\s\]]\]|\[\^[^\s\]]{2})(?P<break>[^\s:]{0,60}:)"  # Footnotes
     r"|(?P<item>: )"  # Definitions
     r"|(?P<break>::: \w+\.[\w.]+(?:\r?\n[ \t]+\S.*)*|(?:--8<--|\+[-=+:]{3,}|:[\w-]+:[ \t]).*)"
@@ -50,7 +50,7 @@ EXTENSIONS = (
 _SYNTAX = regex.compile(
     rf"{CODE}|{TEMPLATES}|{EXTENSIONS}"
     r"|(?P<break>^import [^\n]*[\"'];?(?=\r?$)"
-    r"|^export (?:const|default|function) (?:[^\n]|\n(?![ \t\r]*\n))*+)",
+    rf"|^export (?:const|default|function) (?:[^\n]|\n(?![ \t\r]*\n))*+)|{PROSE}",
     regex.MULTILINE,
 )
 _DECLARED = re.compile(r"""^(?:lang|language|locale) ?[:=] *["']?([a-z]{2,3}(?:[-_]\w+)*)["']?\r?$""", re.M)
@@ -86,7 +86,7 @@ class _Document(Parsed):
 
 def parse(source: Source, syntax: regex.Pattern[str] = _SYNTAX, is_mdx: bool = False) -> Parsed:
     parsed = _Document(source, [], pairs_by_position=True)
-    masked = Masked.of(parsed.text.replace("\0", "\ufffd"), syntax)  # The parser replaces a NUL too.
+    masked = Masked.of(source, syntax)
     text = masked.text
     start = front.end() if (front := re.match(FRONT_MATTER, parsed.text)) else 0
     starts = [*(start + each for each in line_starts(text[start:])), len(text)]

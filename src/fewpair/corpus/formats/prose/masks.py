@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import regex
 
-from fewpair.corpus.segments import Edit, Token, spliced
+from fewpair.common.errors import InputError
+from fewpair.corpus.segments import Edit, Parsed, Token, spliced
+from fewpair.corpus.sources import Source
 
 FILLER = "\ufdd0"  # Unicode sets it aside for such use.
 KINDS = ("break", "value", "code", "open", "close")
-# No tag runs over an empty line or a backtick, so that a stray opening hides little.
-_INSIDE = r"(?:[^\n`]|\n(?![ \t\r]*\n)){0,2000}?"
 _CONTROL = (
     r"(?:if|else|elseif|end\w*|range|with|define|block|template|for|foreach|unless|section|extends|include)\b"
 )
@@ -23,19 +23,37 @@ FRONT_MATTER = (
     r"\A\s*+(?P<fence>---|\+\+\+)[ \t]*+(?>\r*\n|\r)(?![ \t]*[\r\n])(?s:.*?)[\r\n]"
     r"(?:(?P=fence)|\.\.\.)[ \t]*(?![^\r\n])"
 )
-TEMPLATES = (
-    rf"(?P<break>{FRONT_MATTER}"
-    r"|\{%-?\s*(?P<block>raw|verbatim|comment|highlight|schema|javascript|stylesheet)\b"
-    r"(?s:.{0,20000}?)\{%-?\s*end(?P=block)\s*-?%\}"
-    rf"|\{{%{_INSIDE}%\}}|\{{#\s{_INSIDE}#\}}"  # Jinja, Django, Liquid and Twig
-    r"|<%(?![=-]|\w+%>)(?s:.{0,20000}?)%>|<\?php(?s:.{0,20000}?)\?>"  # ERB, EJS, JSP and PHP
-    rf"|\{{\{{[-~]?\s*(?:[#/^>!<%]|--|{_CONTROL}){_INSIDE}\}}\}}"  # Handlebars, Go and Hugo
-    rf"|\{{(?:[#:/](?:if|else|each|await|then|catch|key)|/?(?:if|else|elseif|foreach))\b[^{{}}\n]{{0,500}}\}}"
-    rf"|</?#\w[^<>]{{0,500}}>|(?<![\w@])@(?=[a-z]){_CONTROL}(?: ?\([^\n]{{0,500}}\))?)"  # Blade
-    rf"|(?P<value>\{{\{{{_INSIDE}\}}\}}\}}?|\{{!!{_INSIDE}!!\}}|<%{_INSIDE}%>|<\?={_INSIDE}\?>"
-    r"|\$\{[^{}\n]{1,500}\})"
-)
+
+
+def _tag(opening: str, closing: str, first: str = "") -> str:
+    """It stops at the next opening, so that a stray one hides nothing and costs little."""
+    return rf"{opening}{first}(?s:(?!{opening}|{closing}).)*+{closing}"
+
+
+_BLOCKS = "raw|verbatim|comment|highlight|schema|javascript|stylesheet"
+_BREAKS = [
+    FRONT_MATTER,
+    _tag(rf"\{{%-? *(?:{_BLOCKS})\b", rf"\{{%-? *end(?:{_BLOCKS}) *-?%\}}"),  # Jinja, Django, Liquid and Twig
+    _tag(r"\{%", r"%\}"),
+    _tag(r"\{#", r"#\}", r"(?![\w-]+\})"),
+    _tag("<%", "%>", "(?![=-])"),  # ERB, EJS and JSP
+    _tag(r"<\?php", r"\?>"),
+    _tag(r"\{\{", r"\}\}", rf"[-~]? *(?:[#/^>!<%]|{_CONTROL})"),  # Handlebars, Go and Hugo
+    r"\{(?:[#:/](?:if|else|each|await|then|catch)|/?(?:if|else|elseif|foreach)(?=[ }]))\b[^{}\n]*+\}",
+    r"</?#\w[^<>]*+>",  # FreeMarker
+    rf"(?<![\w@])@{_CONTROL}(?: ?\([^\n@]*\))?",  # Blade
+]
+_VALUES = [
+    _tag(r"\{\{", r"\}\}\}?"),
+    _tag(r"\{!!", r"!!\}"),
+    _tag("<%", "%>"),
+    _tag(r"<\?=", r"\?>"),
+    r"\$\{[^{}\n]++\}",
+]
+TEMPLATES = f"(?P<break>{'|'.join(_BREAKS)})|(?P<value>{'|'.join(_VALUES)})"
 """What chooses between texts is a break, so that each text stays in its branch. What prints is a value."""
+PROSE = r"[^-\n\r\\`~{<@$!?=:\[+*/^]++(*SKIP)(*FAIL)"
+"""As a pattern's last choice, it passes over what starts no syntax, which is several times as fast."""
 
 
 class Masked(NamedTuple):
@@ -43,10 +61,13 @@ class Masked(NamedTuple):
     markup: list[Token]
 
     @classmethod
-    def of(cls, text: str, pattern: regex.Pattern[str]) -> "Masked":
+    def of(cls, source: Source, pattern: regex.Pattern[str]) -> "Masked":
         """Each group of the pattern is named as a kind of markup. `item` is written as a list's marker."""
-        markup, edits = [], []
+        markup, edits, text = [], [], source.decoded.text.replace("\0", "\ufffd")  # As parsers do.
         for found in pattern.finditer(text):
+            if found.lastgroup == "unclosed":
+                line = Parsed(source, []).line_of(found.start())
+                raise InputError(f"{source.name}, line {line}: a brace or a tag is never closed. Mend it.")
             kinds: Any = (kind for kind in KINDS if kind in pattern.groupindex)
             markup += [
                 Token(kind, *span) for kind in kinds for span in found.spans(kind) if span[0] < span[1]

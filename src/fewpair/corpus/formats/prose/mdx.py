@@ -3,7 +3,7 @@
 import regex
 
 from fewpair.corpus.formats.prose import markdown
-from fewpair.corpus.formats.prose.masks import FRONT_MATTER
+from fewpair.corpus.formats.prose.masks import FRONT_MATTER, PROSE
 from fewpair.corpus.segments import Parsed
 from fewpair.corpus.sources import Source
 
@@ -20,7 +20,9 @@ _SYNTAX = regex.compile(
     rf"|{markdown.EXTENSIONS}"
     rf"|^[ \t]*+(?P<break>(?:(?:{_TAG}|(?&expression))[ \t]*+)++)(?=\r?$)"
     rf"|(?P<break><br\s*/?>|</?(?:li|p|td|th|dt|dd|div|summary|h\d|TabItem)\b(?&attributes)>)"
-    rf"|(?P<value><{_NAME}(?&attributes)/>|(?&expression))|(?P<close></(?:{_NAME})?\s*>)|(?P<open>{_TAG}))",
+    r"|(?P<code>(?=\{\s*/\*)(?&expression))"
+    rf"|(?P<value><{_NAME}(?&attributes)/>|(?&expression))|(?P<close></(?:{_NAME})?\s*>)|(?P<open>{_TAG})"
+    rf"|(?P<unclosed>\{{|<{_NAME})|{PROSE})",
     regex.MULTILINE,
 )
 

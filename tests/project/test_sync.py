@@ -11,6 +11,7 @@ import pytest
 import fewpair
 from fewpair.api.sync import _Run
 from fewpair.translation.translator import Translator
+from fewpair.translation.update import lexicon_of
 
 SETTINGS = 'source = "{}"\nsource_lang = "en"\n\n[targets]\nfr = "{}"\n'
 PO = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n'
@@ -149,6 +150,16 @@ def test_a_doubtful_entry_is_left_until_there_is_more_to_learn(learned):
     assert synced() == (2, 2, 0, 0)
 
 
+def test_a_draft_is_known_under_a_new_key_and_in_a_renamed_file(learned):
+    source, target = start()
+    synced()
+    for path in source, target:
+        edit(path, "k3", "print")
+    source.rename("english.json")
+    edit(Path("fewpair.toml"), "en.json", "english.json")
+    assert (synced(), len(learned)) == ((2, 2, 0, 0), 2)
+
+
 def test_a_cleared_mark_approves_a_draft(learned):
     _, target = start("po")
     synced()
@@ -268,3 +279,11 @@ def test_a_real_model_is_trained_once_and_then_updated(toy, tmp_path, monkeypatc
         False,
         1,
     )
+    with pytest.raises(fewpair.InputError, match="belongs to a project"):
+        fewpair.update(".fewpair/fr", pairs=toy.pairs[:1], output=".fewpair/fr")
+
+    edit(Path("fewpair.toml"), "[targets]", 'lexicon = "words.tsv"\n[targets]')
+    for word in "elk", "yak":
+        Path("words.tsv").write_text(f"{word}\t{word}us\n")
+        fewpair.sync()
+    assert lexicon_of(fewpair.load(".fewpair/fr")) == [("yak", "yakus")]

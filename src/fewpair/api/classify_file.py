@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from io import BytesIO
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewpair.classification.model import FALSE_ALARMS, Classification, ClassifierModel
@@ -15,9 +14,10 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import log
 from fewpair.corpus import Catalogue, ReadOptions, check_output, open_document
+from fewpair.corpus.guard import is_same_file
 from fewpair.corpus.labels import label_cell
-from fewpair.corpus.output import Answer, Value, write_answers
-from fewpair.corpus.rows import Columns
+from fewpair.corpus.output import Answer, write_answers
+from fewpair.corpus.rows import Columns, Value
 from fewpair.corpus.streams import Input
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def classify_file(
     classify([])  # A bad rate shows before a pipe's first line.
     if precision is not None and (shortfall := classifier.calibration.shortfall(precision)):
         log.warning("%s", shortfall)
-    check_output(output, overwrite=overwrite or _is_same_file(file, output))
+    check_output(output, overwrite=overwrite or is_same_file(file, output))
     document = open_document(file, ReadOptions(encoding, columns), segmented=False)
     if isinstance(document, Catalogue):
         raise InputError(f"{document.name} is a file to translate. Give lines of text, or a table.")
@@ -126,11 +126,6 @@ def classifier_model(model: object) -> ClassifierModel:
     if not isinstance(inner := getattr(model, "model_", None), ClassifierModel):
         raise InputError("Expected a trained classifier, or its folder.")
     return inner
-
-
-def _is_same_file(file: Input, output: Output | None) -> bool:
-    paths = [Path(each) for each in (file, output) if isinstance(each, str | os.PathLike)]
-    return len(paths) == 2 and all(map(Path.exists, paths)) and paths[0].samefile(paths[1])
 
 
 def _answer(result: Classification, names: list[str], abstain: bool, as_json: bool) -> Answer:

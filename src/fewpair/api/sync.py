@@ -154,7 +154,7 @@ class _Run:
         from fewpair.api.load import as_translator
         from fewpair.api.train import train
         from fewpair.api.update import update
-        from fewpair.translation.update import without_sources
+        from fewpair.translation.update import forgetting
 
         lesson, learned, model = self.lesson, Lesson.learned_by(self.folder), None
         code, data = self.language.code, {role: paths or None for role, paths in self.language.data.items()}
@@ -173,15 +173,15 @@ class _Run:
             deleted = learned.targets.keys() - lesson.targets.keys()
             deleted &= {text for file in self.files for text in file.untranslated()}
             pairs, words = lesson.pairs(learned), data["lexicon"] if "lexicon" in news else None
-            if deleted:
-                model = without_sources(model, deleted)
+            if deleted or "lexicon" in news:
+                model = forgetting(model, deleted, "lexicon" in news)
             if pairs or words:
                 new = [amount(len(pairs), "new pair")] * bool(pairs) + ["the word list"] * bool(words)
                 log.info("%s: learning %s.", code, " and ".join(new))
                 model = as_translator(update(model, pairs=pairs or None, lexicon=words, threads=threads), "")
             kept = {source: its for source, its in learned.targets.items() if source not in deleted}
             lesson = Lesson(kept | lesson.targets, lesson.files, learned.trained_on)
-            if deleted or pairs or words:
+            if deleted or pairs or "lexicon" in news:
                 model.save(self.folder)
         else:
             log.info("%s: training on %s.", code, amount(len(lesson.pairs()), "pair"))

@@ -16,6 +16,7 @@ from fewpair.common.files import PathLike
 from fewpair.corpus import ReadOptions
 from fewpair.corpus.labelled import read_examples
 from fewpair.corpus.labels import labels_of
+from fewpair.project.lesson import Lesson
 from fewpair.translation.inputs import Inputs, separately
 from fewpair.translation.translator import Translator
 
@@ -70,6 +71,11 @@ def update(
         raise InputError("Give --target-text or --language-model, not both.")
     # The lock comes first: a model that is loaded before it may lack another run's update.
     with store.claim(output) if output else nullcontext() as folder, using_threads(threads):
+        if folder and Lesson.learned_by(folder):
+            raise InputError(
+                f"{folder} belongs to a project, and sync would replace it. "
+                "Name the pairs or the lexicon in the project's file, or choose another folder."
+            )
         loaded = as_model(model)
         if isinstance(loaded, Translator):
             from fewpair.translation.update import lexicon_inputs, updated

@@ -115,10 +115,9 @@ class Project:
     def files(self, language: str, record: Record) -> list[TargetFile]:
         """Internal: the files of a language, as they are on the disk now."""
         source, translated = self.settings.source, self.language(language).path
-        options, found = ReadOptions(None, None, self.settings.source_lang, language), []
-        for path, place in (
-            counterparts(source, translated) if source.is_dir() else {source: translated}
-        ).items():
+        places = counterparts(source, translated) if source.is_dir() else {source: translated}
+        options, found = ReadOptions(None, None, self.settings.source_lang, language), {}
+        for path, place in places.items():
             document = open_document(path, options)
             if not isinstance(document, Table | Segmented):
                 document = as_verses(document, options)
@@ -127,13 +126,20 @@ class Project:
                     target = _cleared(target.changed(target.source.text), list(target.source.entries))
                 if target.format != "lines" and kind_of_output(document, place, False) != "filled":
                     raise InputError(f"{place} must have the format of {path}. Give it the same ending.")
-                name = path.relative_to(source).as_posix() if source.is_dir() else path.name
-                found.append(TargetFile(name, place, target, record.files.get((language, name), {})))
+                found[path.relative_to(source).as_posix() if source.is_dir() else path.name] = place, target
         if not found:
             raise InputError(
                 f"{source} has no keys or verses to keep track of. Use fewpair translate for it."
             )
-        return found
+        recorded = {name: notes for (code, name), notes in record.files.items() if code == language}
+        moved = {
+            note.fingerprint: note
+            for name, notes in recorded.items()
+            for key, note in notes.items()
+            if note.kind in ("draft", "stale")
+            and not (name in found and key in found[name][1].source.entries)
+        }
+        return [TargetFile(name, *its, recorded.get(name, {}), moved) for name, its in found.items()]
 
     @contextmanager
     def locked(self) -> Iterator[Record]:

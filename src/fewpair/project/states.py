@@ -37,6 +37,8 @@ class TargetFile:
     path: Path
     target: Target
     recorded: Notes
+    moved: Notes
+    """By their texts' fingerprints, the notes of entries whose key or file the source no longer has."""
     notes: Notes = field(init=False)
     """What the record has to say of it now."""
     outdated: list[str] = field(init=False)
@@ -47,6 +49,9 @@ class TargetFile:
         for key, source in self.sources.items():
             old = self.recorded.get(key)
             if entry := self.written(key):
+                former = self.moved.get(fingerprint(entry.text)) if self.moved and old is None else None
+                if former and (former.source == source or former.kind == "stale"):
+                    old = former  # A draft under a new name is still a draft.
                 if old is None and self._is_unedited(entry):
                     continue  # Only the table beside a book says that it is a draft, so it is never replaced.
                 note = self._judged(key, entry, old)

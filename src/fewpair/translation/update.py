@@ -132,12 +132,15 @@ def add_pairs(
     return Translator.of(directions, pairs, model.dev, model.record)
 
 
-def without_sources(model: Translator, sources: Container[str]) -> Translator:
-    """A model that has forgotten the pairs with these sources."""
+def forgetting(model: Translator, sources: Container[str], lexicon: bool) -> Translator:
+    """A model without the pairs that have these sources, and if `lexicon`, without its word lists."""
     pairs, directions = [pair for pair in model.pairs if pair[0] not in sources], model.directions
     for way in directions.keys() & {FORWARD, BACKWARD}:
         memory = {pair[0]: pair[1] for pair in directions[way].memory.items() if pair[way[0]] not in sources}
-        system = _with_pairs(directions[way].system, _oriented(pairs, way))
+        system = directions[way].system
+        if lexicon:
+            system = with_parts(system, PhraseProposer, lambda part: replace(part, lexicon=[]))
+        system = _with_pairs(system, _oriented(pairs, way))
         directions[way] = replace(directions[way], system=system, memory=memory)
     return Translator.of(directions, pairs, model.dev, model.record)
 

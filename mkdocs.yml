@@ -97,6 +97,7 @@ nav:
       - reference/python.md
       - reference/nn.md
       - reference/results.md
+      - reference/scores.md
       - reference/files.md
       - reference/formats.md
       - reference/protected.md

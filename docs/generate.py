@@ -1,4 +1,4 @@
-"""Writes the references of the command line and the config file from the code. `make reference` runs it."""
+"""Writes the references of commands, options and scores from the code. `make reference` runs it."""
 
 import ast
 import inspect
@@ -14,6 +14,8 @@ from typing import Any, Literal, get_args, get_origin
 from typer.main import get_command
 
 from fewpair.cli.app import app
+from fewpair.phrase_based.decoder.scores import SCORES
+from fewpair.phrase_based.style.model import EDIT_SCORES
 from fewpair.translation.options import Options
 
 FOLDER = Path(__file__).parent / "reference"
@@ -46,11 +48,32 @@ A classifier has no config file. Its options are those of
 [`fewpair train-classifier`](commands.md#train-classifier).
 """
 
+DECODER = """\
+# The decoder's scores
+
+These are the `scores` of a translation by [counts](../concepts/counts.md). Each is a sum over the phrases of
+the output. Tuning starts from the first weight for sentences, and from the second for letters, sounds and
+text without pairs. `fewpair inspect MODEL` shows where it ended. Logarithms are natural.
+"""
+
 
 def pages() -> dict[Path, str]:
     """The text of each generated page, by its path."""
     written = {"commands.md": [COMMANDS, *_commands()], "config.md": [CONFIG, *_tables(Options, "General")]}
+    written["scores.md"] = [
+        DECODER,
+        *_scores(SCORES),
+        "A change of style adds these.\n",
+        *_scores(EDIT_SCORES),
+    ]
     return {FOLDER / name: "\n".join([NOTICE, "", *lines]) for name, lines in written.items()}
+
+
+def _scores(scores: list[Any]) -> Iterator[str]:
+    rows = [
+        [f"`{each.name}`", each.description, f"{each.weight:g}", f"{each.other_weight:g}"] for each in scores
+    ]
+    return _table(["Score", "Meaning", "Weight for sentences", "Otherwise"], rows)
 
 
 def _commands() -> Iterator[str]:

@@ -7,8 +7,10 @@ import pytest
 
 from fewpair import store
 from fewpair.common.errors import ModelError
+from fewpair.ngram.kneser_ney import estimate_ngrams
+from fewpair.phrase_based.table import PhraseTable
 from fewpair.store.folder import _manifest_digest
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
 MODEL = Vocabulary([f"word{n}" for n in range(2000)])
 
@@ -106,3 +108,31 @@ def test_another_programs_manifest_is_not_saved_over(tmp_path):
     (tmp_path / "manifest.json").write_text('{"name": "mine"')
     with pytest.raises(ModelError, match=r"holds manifest\.json"):
         store.save(MODEL, tmp_path)
+
+
+def test_the_reverse_direction_is_built_when_it_is_first_used(toy, toy_folder, monkeypatch):
+    built = []
+    monkeypatch.setattr(PhraseTable, "__post_init__", lambda table: built.append(table))
+    model = store.load(toy_folder)
+    model.translate([toy.test[0].source])
+    assert len(built) == 1
+    assert not built[0].features.flags.owndata
+    assert model.translate([toy.pairs[0].target], reverse=True)[0].text == toy.pairs[0].source
+    assert len(built) == 2
+
+
+@pytest.mark.parametrize(
+    ("array", "column", "value"),
+    [
+        ("states", "first_arc", 10**6),
+        ("states", "suffix", 5),
+        ("arcs", "state", -1),
+        ("arcs", "state", 10**6),
+    ],
+)
+def test_a_language_model_cannot_point_outside_itself(array, column, value, tmp_path):
+    model = estimate_ngrams(RaggedIds.of([[3, 4, 5], [5, 3]]), 6, 3)
+    getattr(model, array)[column][4] = value
+    store.save(model, tmp_path)
+    with pytest.raises(ModelError, match="damaged"):
+        store.load(tmp_path)

@@ -3,9 +3,10 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import langcodes
-from langcodes import Language
+if TYPE_CHECKING:
+    from langcodes import Language
 
 # Spellings in use that the Unicode locale data lacks. zt and pb are LibreTranslate's.
 _ALIASES = {
@@ -31,7 +32,7 @@ def language_of(name: str | None) -> str | None:
     if language is None:
         return None
     code, script = _code(language), language.maximize().script
-    return code if script == Language.get(code).maximize().script else f"{code}-{script}"
+    return code if script == _get(code).maximize().script else f"{code}-{script}"
 
 
 def likeness(first: str | None, second: str | None) -> int:
@@ -52,7 +53,7 @@ def likeness(first: str | None, second: str | None) -> int:
 def name_of(code: str) -> str:
     """The language's name in English, or `code` if it is unknown."""
     language = language_of(code)
-    return Language.get(language).display_name() if language else code
+    return _get(language).display_name() if language else code
 
 
 def languages_in_name(name: str) -> tuple[str, str] | tuple[None, None]:
@@ -67,18 +68,18 @@ def languages_in_name(name: str) -> tuple[str, str] | tuple[None, None]:
 
 def standard_tag(name: str | None) -> str | None:
     """The tag of BCP 47 that file formats ask for: `pt-BR` for `pt_BR`, and `de` for `German`."""
-    if name and name.isascii() and langcodes.tag_is_valid(name) and len(re.split("[-_]", name)[0]) <= 3:
+    if name and name.isascii() and _is_valid(name) and len(re.split("[-_]", name)[0]) <= 3:
         return name.replace("_", "-")
     return language_of(name)
 
 
 def with_region(tag: str) -> str:
     """`de-DE` for `de`, as Word needs it."""
-    return tag if "-" in tag else f"{tag}-{Language.get(tag).maximize().territory}"
+    return tag if "-" in tag else f"{tag}-{_get(tag).maximize().territory}"
 
 
 def script_of(tag: str) -> str | None:
-    return Language.get(tag).maximize().script
+    return _get(tag).maximize().script
 
 
 def is_right_to_left(tag: str) -> bool:
@@ -87,12 +88,12 @@ def is_right_to_left(tag: str) -> bool:
 
 def is_code(name: str) -> bool:
     """Whether `name` is any of the 8,000 codes of ISO 639, many of which are also words."""
-    return len(name) <= 3 and langcodes.tag_is_valid(name)
+    return len(name) <= 3 and _is_valid(name)
 
 
 def may_be_a_word(name: str) -> bool:
     """`cat` and `kat` are the codes of Catalan and Georgian, but are more likely to be words."""
-    return len(name) == 3 and is_code(name) and Language.get(name).speaking_population() < WIDELY_SPOKEN
+    return len(name) == 3 and is_code(name) and _get(name).speaking_population() < WIDELY_SPOKEN
 
 
 def _spelled(name: str) -> str:
@@ -100,13 +101,25 @@ def _spelled(name: str) -> str:
     return _ALIASES.get(name, name).casefold().replace("_", "-")
 
 
-def _code(language: Language) -> str:
+def _get(tag: str) -> "Language":
+    import langcodes  # Its tables take a tenth of a cold start, and plain text needs none of them.
+
+    return langcodes.Language.get(tag)
+
+
+def _is_valid(tag: str) -> bool:
+    import langcodes
+
+    return langcodes.tag_is_valid(tag)
+
+
+def _code(language: "Language") -> str:
     code = str(language.prefer_macrolanguage().language)
     return {"nb": "no", "fil": "tl"}.get(code, code)
 
 
 @lru_cache(maxsize=10_000)
-def _parsed(name: str | None) -> Language | None:
+def _parsed(name: str | None) -> "Language | None":
     """The language of a whole tag or name, or else that of its first part, as in `de_text`."""
     name = _spelled(name or "")
     qualified = _QUALIFIED.fullmatch(name) if len(name) < 60 else None
@@ -116,20 +129,20 @@ def _parsed(name: str | None) -> Language | None:
     return _from_tag(name) or _from_name(name) or _from_tag(first) or _from_name(first)
 
 
-def _from_tag(tag: str) -> Language | None:
+def _from_tag(tag: str) -> "Language | None":
     """A rare language needs its script, as in `git_Latn`, or columns such as `pos` and `age` would count."""
-    if not (tag.isascii() and len(tag.split("-")[0]) in (2, 3) and langcodes.tag_is_valid(tag)):
+    if not (tag.isascii() and len(tag.split("-")[0]) in (2, 3) and _is_valid(tag)):
         return None
-    language = Language.get(tag)
+    language = _get(tag)
     code = _code(language)
-    is_known = language.language and (
-        language.script or len(code) == 2 or Language.get(code).speaking_population()
-    )
+    is_known = language.language and (language.script or len(code) == 2 or _get(code).speaking_population())
     return language if is_known else None
 
 
-def _from_name(name: str) -> Language | None:
+def _from_name(name: str) -> "Language | None":
     """langcodes also finds a word that only begins like a name, or is one in some remote language."""
+    import langcodes
+
     with suppress(LookupError):
         language = langcodes.find(name)
         names = {language.display_name(each).casefold() for each in (*_NAMED_IN, str(language))}

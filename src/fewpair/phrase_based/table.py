@@ -82,24 +82,27 @@ class PhraseTable:
     def nearest_form(self, form: str) -> str | None:
         """The shortest of the known words that open most like this one, if they share enough."""
         word, known = form.lower(), self._sorted_words
-        at = bisect_left(known, (word, ""))
-        openings = (word[: Prefix.similarity(word, other)] for other, _ in known[max(0, at - 1) : at + 1])
+        at = bisect_left(known, word, key=str.lower)
+        openings = (
+            word[: Prefix.similarity(word, other.lower())] for other in known[max(0, at - 1) : at + 1]
+        )
         opening = max(openings, key=len, default="")
         if len(opening) < max(MIN_SHARED_LETTERS, MIN_SHARED_PART * len(word)):
             return None
-        first = bisect_left(known, (opening, ""))
+        first = bisect_left(known, opening, key=str.lower)
         relatives = (
-            each for lower, each in known[first : first + MAX_RELATIVES] if lower.startswith(opening)
+            each for each in known[first : first + MAX_RELATIVES] if each.lower().startswith(opening)
         )
         return min(relatives, key=len)
 
     @cached_property
-    def _sorted_words(self) -> list[tuple[str, str]]:
-        return sorted(
-            (form.lower(), form)
+    def _sorted_words(self) -> list[str]:
+        words = [
+            form
             for form in self.forms.tokens
-            if form[0].isalpha() and not any(map(str.isdigit, form))
-        )
+            if form.isalpha() or (form[0].isalpha() and not any(map(str.isdigit, form)))
+        ]
+        return sorted(sorted(words), key=str.lower)
 
     def find(self, keys: Ints) -> tuple[Ints, Ints]:
         """The first row of each key, and how many it has."""

@@ -6,21 +6,22 @@ switches from the old model to the new, so a run that dies at any point leaves a
 
 import hashlib
 import json
+import mmap
+import os
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
-from filelock import FileLock, Timeout
-from safetensors import SafetensorError
+import numpy as np
+from numpy.typing import NDArray
 
 from fewpair.common.errors import ModelError
 from fewpair.common.files import PARTIAL_PREFIX, PathLike, write_atomically
 from fewpair.store.migrations import migrate
 from fewpair.store.packing import Packed, pack, unpack
+from fewpair.store.stored import SIGNS_OF_DAMAGE
 
 FORMAT = "fewpair"
 FORMAT_VERSION = 2
@@ -28,12 +29,16 @@ MANIFEST = "manifest.json"
 LOCK = ".lock"
 DATA_FILE = re.compile(r"[0-9a-f]{16}\.(safetensors|model)")
 TRAINING_FILE = re.compile(r"checkpoint.*\.safetensors|training-log\.jsonl")
-_SIGNS_OF_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RuntimeError, ArithmeticError)
+_TYPES = {"BOOL": "?"} | {
+    f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (1, 2, 4, 8)
+}
 
 
 @contextmanager
 def claim(folder: PathLike) -> Iterator[Path]:
     """Reserve a folder that is new, empty or holds a model, so that no other run can write to it."""
+    from filelock import FileLock, Timeout  # It brings in asyncio, and only writers need it.
+
     path = Path(folder)
     is_new = not path.exists()
     lock = FileLock(path.resolve() / LOCK, timeout=0, is_singleton=True)
@@ -59,6 +64,8 @@ def claim(folder: PathLike) -> Iterator[Path]:
 
 
 def save(model: object, folder: PathLike) -> None:
+    import safetensors.numpy
+
     packed = pack(model)
     with claim(folder) as path:
         _remove_unused(path)  # What a killed run left may be what fills the disk.
@@ -102,7 +109,7 @@ def remove_checkpoints(folder: Path) -> None:
 
 def holds_network(folder: Path) -> bool:
     """Whether the model has a network that was trained for it. PyTorch is not imported."""
-    with suppress(ModelError, *_SIGNS_OF_DAMAGE):
+    with suppress(ModelError, *SIGNS_OF_DAMAGE):
         kinds = {part["kind"] for part in _read_manifest(folder)["parts"].values()}
         return bool(kinds & {"network", "lstm_scorer", "independent_lstms"})
     return False
@@ -118,16 +125,10 @@ def _build(path: Path, manifest: dict[str, Any]) -> object:
         is_old = manifest["format_version"] == 1 and "checksum" not in manifest
         if not is_old and manifest["checksum"] != _manifest_digest(manifest):
             raise ValueError(f"{MANIFEST} does not match its checksum")
-        files = {name: _read_data(path, name) for name in (manifest["arrays"], *manifest["blobs"].values())}
-        with ThreadPoolExecutor(1) as pool:  # Checking takes as long as building, so both go on at once.
-            checked = pool.submit(_check_sums, files)
-            try:
-                blobs = {name: files[file] for name, file in manifest["blobs"].items()}
-                arrays = safetensors.numpy.load(files[manifest["arrays"]])
-                return unpack(Packed(manifest["parts"], arrays, blobs), migrate if is_old else None)
-            finally:
-                checked.result()
-    except (*_SIGNS_OF_DAMAGE, OSError, SafetensorError) as error:
+        blobs = {name: bytes(_read_data(path, file)) for name, file in manifest["blobs"].items()}
+        arrays = _arrays_in(_read_data(path, manifest["arrays"]))
+        return unpack(Packed(manifest["parts"], arrays, blobs), migrate if is_old else None)
+    except (*SIGNS_OF_DAMAGE, OSError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise ModelError(f"The model in {path} is damaged ({cause}). Copy it again, or retrain.") from error
 
@@ -167,7 +168,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     if not (path / MANIFEST).is_file():
         raise ModelError(f"{path} is not a model: a model is a folder with a {MANIFEST}.")
     try:
-        manifest = json.loads(_read_inside(path, MANIFEST))
+        manifest = json.loads(_inside(path, MANIFEST).read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise ModelError(f"The model in {path} is damaged ({MANIFEST}: {error}). Copy it again.") from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
@@ -175,7 +176,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return manifest
 
 
-def _digest(content: bytes) -> str:
+def _digest(content: bytes | bytearray | mmap.mmap) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
@@ -190,20 +191,32 @@ def _write_data(folder: Path, content: bytes, suffix: str) -> str:
     return name
 
 
-def _read_data(folder: Path, name: str) -> bytes:
+def _read_data(folder: Path, name: str) -> bytearray | mmap.mmap:
+    """It is mapped, except on Windows, where a mapped file could not be replaced or removed."""
     if not DATA_FILE.fullmatch(name):
         raise ValueError(f"{name!r} is not the name of a data file")
-    return _read_inside(folder, name)
+    with _inside(folder, name).open("rb") as file:
+        is_mapped = os.name != "nt"
+        content = (
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) if is_mapped else bytearray(file.read())
+        )
+    if not name.startswith(_digest(content)):
+        raise ValueError(f"{name} does not match its checksum")
+    return content
 
 
-def _check_sums(files: dict[str, bytes]) -> None:
-    for name, content in files.items():
-        if not name.startswith(_digest(content)):
-            raise ValueError(f"{name} does not match its checksum")
+def _arrays_in(content: bytearray | mmap.mmap) -> dict[str, NDArray[Any]]:
+    """Views of a safetensors file. The library's own reader would copy them."""
+    start = 8 + int.from_bytes(content[:8], "little")
+    data = np.frombuffer(content, np.uint8, offset=start)
+    return {
+        name: data[slice(*each["data_offsets"])].view(_TYPES[each["dtype"]]).reshape(each["shape"])
+        for name, each in json.loads(content[8:start]).items()
+    }
 
 
-def _read_inside(folder: Path, name: str) -> bytes:
+def _inside(folder: Path, name: str) -> Path:
     file = folder / name
     if file.is_symlink() or not file.is_file():
         raise ValueError(f"{name} is missing, or is a link")
-    return file.read_bytes()
+    return file

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewpair.store.kinds import kind_of
-from fewpair.store.stored import Stored
+from fewpair.store.stored import Stored, StoredJson
 
 LONGEST_INLINE_VALUE = 4000  # Longer ones, such as vocabularies, would make the manifest unreadable.
 
@@ -81,7 +81,8 @@ def unpack(packed: Packed, convert: Callable[[Stored], None] | None = None) -> o
             case {"blob": name}:
                 return packed.blobs[name]
             case {"json": name}:
-                return json.loads(packed.arrays[name].tobytes())
+                text = StoredJson(packed.arrays[name])
+                return text.built if convert else text
             case {"dict": items}:
                 return {key: decode(item) for key, item in items.items()}
             case {"list": items}:

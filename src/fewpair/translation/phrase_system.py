@@ -122,7 +122,7 @@ class SystemBuilder:
             back_translated=list(map(list, chosen.back_translated)) if data.pairs else [],
             width=WIDTH_FOR_A_CHOICE if rescorers else WIDTH,
         )
-        weights = starting_weights(bool(data.pairs) and self.writes_sentences)
+        weights = starting_weights(bool(data.pairs) and self.writes_sentences, proposer.scores)
         return System({PHRASES: proposer}, rescorers, weights, RESCORED_SPELLINGS if rescorers else 1)
 
     def for_job(self, job: Job) -> "SystemBuilder":

@@ -19,6 +19,7 @@ from fewpair.phrase_based.style.model import STYLE_FEATURES
 from fewpair.scoring.protocols import RunsOnDevice, parts_of
 from fewpair.scoring.system import MAX_CANDIDATES, System
 from fewpair.store.packing import Packed, pack, unpack
+from fewpair.store.stored import on_demand
 from fewpair.text.glossary import Glossary
 from fewpair.translation.direction import Direction
 from fewpair.translation.record import Record
@@ -28,6 +29,7 @@ BATCH = 2000
 STRONGEST = 100
 
 
+@on_demand("backward", "pairs", "others")
 @dataclass(eq=False)
 class Translator:
     """Made by `fewpair.train` or `fewpair.load`. Its fields are internal."""
@@ -192,7 +194,8 @@ class Translator:
 
     def direction(self, reverse: bool, source: str | None = None, target: str | None = None) -> Direction:
         """Internal, like the fields."""
-        direction = self.directions.get(self.way(reverse, source, target))
+        way = self.way(reverse, source, target)
+        direction = self.forward if way == FORWARD else self.directions.get(way)
         if direction is None:
             raise InputError(
                 f"This model (method {self.record['method']}) translates one way only. "

@@ -23,6 +23,7 @@ from fewpair.phrase_based.decoder.scores import (
     AutomatonScore,
     HasScore,
     PhraseScore,
+    Score,
 )
 from fewpair.phrase_based.decoder.sources import SourceReader, Sources
 from fewpair.phrase_based.decoder.spans import collect_options
@@ -87,11 +88,12 @@ class PhraseProposer:
         return copy
 
     @property
+    def scores(self) -> list[Score]:
+        return [*SCORES, *(part.score for part in self.models)]
+
+    @property
     def score_names(self) -> set[str]:
-        return {
-            *self.table.feature_names,
-            *(each.name for each in [*SCORES, *(part.score for part in self.models)]),
-        }
+        return {*self.table.feature_names, *(each.name for each in self.scores)}
 
     def can_write(self, text: str) -> bool:
         model = self.language_model

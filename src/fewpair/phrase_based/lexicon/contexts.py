@@ -58,10 +58,9 @@ class Contexts:
 
     def roles(self, size: int) -> Floats:
         """Dense vectors that are alike for words which stand in like places."""
-        matrix = sparse.hstack(
-            [association(self.following), association(self.following.T), association(self.nearby)]
-        )
-        return condensed(matrix, size, passes=2)
+        sides = self.following, self.following.T, self.nearby
+        common = np.count_nonzero(self.counts >= 5)  # Rarer contexts add only work.
+        return condensed(sparse.hstack([association(each)[:, :common] for each in sides]), size, passes=1)
 
 
 def _cooccurrences(sentences: RaggedIds, rank: Ints, size: int) -> tuple[Sparse, Sparse]:

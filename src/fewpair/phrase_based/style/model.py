@@ -7,6 +7,7 @@ import numpy as np
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Pair
+from fewpair.phrase_based.decoder.scores import Score
 from fewpair.phrase_based.table import BY_FORM, phrase_keys
 from fewpair.text.tokeniser import Tokeniser
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
@@ -14,6 +15,14 @@ from fewpair.text.vocabulary import RaggedIds, Vocabulary
 STYLE, STYLE_GAIN = "style", "style_gain"
 STYLE_FEATURES = STYLE, STYLE_GAIN, "language_model", "rarity", "length"
 """All that speaks for a change. Their weights are multiplied by the strength."""
+EDIT_SCORES = [
+    Score(STYLE_GAIN, 0.3, 0.3, "how much further the edits lean towards the new style"),
+    Score("likeness", 1, 1, "the log-similarity of the contexts of what an edit removes and adds"),
+    Score("edits", -1, -1, "the number of edits"),
+    Score("content_lost", -0.7, -0.7, "the words that edits remove, each by how little it is style"),
+    Score("content_added", -0.7, -0.7, "the same for the words that they add"),
+]
+"""Those of a table of edits."""
 LONGEST_RUN = 3
 CAUTION = 2.0  # An output must be well past the boundary before it counts as changed.
 

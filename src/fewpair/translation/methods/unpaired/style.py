@@ -9,8 +9,9 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task
 from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decoder.proposer import WIDTH_FOR_A_CHOICE, PhraseProposer
+from fewpair.phrase_based.decoder.scores import starting_weights
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.style.model import STYLE, STYLE_GAIN, Style
+from fewpair.phrase_based.style.model import EDIT_SCORES, STYLE, STYLE_GAIN, Style
 from fewpair.phrase_based.style.training import Edits, find_edits, learn_style
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.phrase_based.training.listed import listed_table
@@ -25,16 +26,11 @@ from fewpair.translation.phrase_system import PHRASES
 
 POOL = 60
 FULL_LEANING = 2.0  # A word that leans this much is all style and no content.
-WEIGHTS = {
+WEIGHTS = starting_weights(True, EDIT_SCORES) | {
     STYLE: 8.0,
-    STYLE_GAIN: 0.3,
     "language_model": 0.5,
     "rarity": 0.35,
     "length": -0.5,
-    "likeness": 1.0,
-    "edits": -1.0,
-    "content_lost": -0.7,
-    "content_added": -0.7,
 }
 
 

@@ -26,7 +26,7 @@ SAVED_AS = {
     "xz": lambda text: lzma.compress(text.encode("utf-16")),
     **{
         name: lambda text, name=name: text.encode(name)
-        for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac-roman", "cp850"]
+        for name in ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
     },
 }
 
@@ -49,16 +49,21 @@ def test_same_result_as_the_clean_file(way, pairs, write):
         ("cp932", "今日は天気がいいので、みんなで公園へ散歩に行きましょう。"),
     ],
 )
-def test_an_older_encoding_is_found_and_named_with_its_flag(encoding, text, write, messages):
-    assert read_text(write("text.txt", text.encode(encoding))).items == [text]
-    assert "--encoding" in messages.text
+def test_an_older_encoding_is_read_with_the_flag_that_its_message_gives(encoding, text, write):
+    path = write("text.txt", text.encode(encoding))
+    with pytest.raises(InputError, match="line 1") as refusal:
+        read_text(path)
+    named = str(refusal.value).split("--encoding ")[1].rstrip(".")
+    assert read_text(path, ReadOptions(encoding=named)).items == [text]
 
 
-def test_a_guess_is_named_and_the_flag_settles_it(write, messages):
-    path = write("text.txt", b"fine\nx\xa4y\xacz\n")
-    guess = read_text(path).understood["encoding"]
-    assert f"text.txt is not UTF-8, and reads as {guess}" in messages.text
-    assert read_text(path, ReadOptions(encoding="latin-1")).items == ["fine", "x¤y¬z"]
+@pytest.mark.parametrize("line", [1, 2, 500])
+@pytest.mark.parametrize("text", ["schön", "plain", "नमस्ते"])
+def test_one_bad_byte_names_its_line(text, line, write):
+    lines = [text.encode()] * 500
+    lines[line - 1] = b"sp\xe4t"
+    with pytest.raises(InputError, match=f"line {line}: the text is not valid utf-8"):
+        read_text(write("text.txt", b"\n".join(lines)))
 
 
 def test_a_bad_byte_in_the_named_encoding_names_its_line(write):
@@ -73,7 +78,7 @@ def test_ascii_is_never_taken_for_another_encoding(text, write):
     assert (rows.items, rows.understood["encoding"]) == ([text], "utf-8")
 
 
-def test_a_declared_charset_outranks_a_guess(write):
+def test_a_declared_charset_needs_no_flag(write):
     po = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset=ISO-8859-2\\n"\n\nmsgid "a"\nmsgstr "ű"\n'
     tmx = (
         '<?xml version="1.0" encoding="ISO-8859-2"?><tmx version="1.4"><body><tu><tuv lang="en"><seg>a</seg>'
@@ -83,15 +88,10 @@ def test_a_declared_charset_outranks_a_guess(write):
         assert read_pairs(write(name, text.encode("iso-8859-2"))).items == [("a", "ű")]
 
 
-def test_the_flag_warns_of_a_file_that_it_garbles(write, messages):
-    assert read_text(write("text.txt", "früh"), ReadOptions(encoding="cp1252")).items == ["frÃ¼h"]
-    assert "looks like UTF-8" in messages.text
-
-
-def test_a_byte_order_mark_outranks_the_flag(write):
-    assert read_text(write("text.txt", "früh".encode("utf-16")), ReadOptions(encoding="cp1252")).items == [
-        "früh"
-    ]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_unicode_outranks_the_flag(encoding, write):
+    path = write("text.txt", "früh".encode(encoding))
+    assert read_text(path, ReadOptions(encoding="cp1252")).items == ["früh"]
 
 
 @pytest.mark.parametrize("name", ["klingon", "rot13", "hex", ""])

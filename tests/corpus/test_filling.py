@@ -40,7 +40,9 @@ def shouted(path, read_options=None):
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_table_gains_a_column_and_keeps_every_other_byte(name, before, after, encoding, write):
-    assert shouted(write(name, before.encode(encoding))) == after.encode(encoding)
+    assert shouted(write(name, before.encode(encoding)), ReadOptions(encoding=encoding)) == after.encode(
+        encoding
+    )
 
 
 def test_a_text_file_is_a_table_only_if_a_column_is_named(write):
@@ -55,7 +57,7 @@ def test_a_row_whose_cells_may_have_shifted_is_refused(write):
 
 
 def test_letters_that_the_old_encoding_lacks_turn_the_file_to_utf8(write, messages):
-    table = open_document(write("a.csv", "text\nfrüh\n".encode("cp1252")))
+    table = open_document(write("a.csv", "text\nfrüh\n".encode("cp1252")), ReadOptions(encoding="cp1252"))
     assert table.with_columns({"new": ["早"]}) == "text,new\nfrüh,早\n".encode("utf-8-sig")
     assert "result is in UTF-8" in messages.text
 

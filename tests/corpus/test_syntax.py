@@ -33,7 +33,10 @@ MARKED = [
         "a.md",
         "⟦Write⟩ `{%` ⟨and then⟩ `%}` ⟨again⟧\n\n[^note]: ⟦Below⟧\n\n    ⟦On⟧\n\n::: pkg.mod\n    a: b\n",
     ),
-    ("a.mdx", "---\ntitle: a\n---\nimport {A} from './a'\nexport const b = {\n  c: 'd e',\n}\n\n# ⟦Dogs⟧ {/* #id */}\n"),
+    (
+        "a.mdx",
+        "---\ntitle: a\n---\nimport {A} from './a'\nexport const b = {\n  c: 'd e',\n}\n\n# ⟦Dogs⟧ {/* #id */}\n",
+    ),
     (
         "a.mdx",
         '<Tabs\n  items={["a > b", {c: 1}]}\n>\n    <Tab label="x">\n      ⟦A dog⟧\n    </Tab>\n</Tabs>\n',

@@ -13,8 +13,10 @@ from fewpair.corpus import limits
 
 BOM = "\ufeff"
 _MARKED = ["utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"]  # UTF-32's mark begins with UTF-16's.
-_PO_CHARSET = re.compile(rb'^"Content-Type:.*charset=(?!CHARSET)([\w.-]+)', re.M)
-_NEVER_GUESSED = ["utf-7", "hz"]  # Plain ASCII can pass for either.
+_DECLARED = re.compile(
+    rb"""(?:\A\s*<\?xml[^>]*encoding|<meta[^<>]*charset|^"Content-Type:.*charset)=["']?([\w.-]+)""",
+    re.M | re.I,
+)
 _INNER_NUL = re.compile('\0[^\0\t\r\n,;|" ]')
 
 
@@ -33,18 +35,26 @@ class Decoded(NamedTuple):
 
 
 def decode(content: bytes, name: str, encoding: str | None = None, first_line: int = 1) -> Decoded:
-    """A byte-order mark outranks `encoding`, as that one flag serves all the files of a command."""
+    """A byte-order mark or valid UTF-8 outranks `encoding`, which serves all the files of a command.
+
+    An older encoding is never guessed: no detector tells one from UTF-8 with a damaged byte.
+    """
     marked = next((each for each in _MARKED if content.startswith(BOM.encode(each))), None)
-    if encoding and not marked and _is_utf8_instead(content, encoding):
-        log.warning("%s looks like UTF-8, but is read as %s, as --encoding asks.", name, encoding)
-    encoding = marked or encoding or _detect(content, name)
+    named = encoding or _declared(content)
+    encoding = (
+        marked or ("utf-8" if named and _is_utf8_instead(content, named) else named) or _unicode(content)
+    )
     try:
         text = content.decode(encoding)
     except UnicodeError as error:
         line = first_line + content[: getattr(error, "start", 0)].decode(encoding, "ignore").count("\n")
+        guess = (
+            chardet.detect(content, prefer_superset=True, exclude_encodings=[*_MARKED, "ascii"])["encoding"]
+            or "windows-1252"
+        )
         raise InputError(
-            f"{name}, line {line}: the text is not valid {encoding}. "
-            "Mend that line, or name the right encoding with --encoding."
+            f"{name}, line {line}: the text is not valid {encoding}. Mend that line. If the whole file is in "
+            f"an older encoding, save it as UTF-8, or name that, as in --encoding {guess.lower()}."
         ) from None
     if nul := "\0" in text and _INNER_NUL.search(text):
         line = first_line + text.count("\n", 0, nul.start())
@@ -69,22 +79,20 @@ def split_lines(text: str, name: str, first_line: int = 1) -> list[str]:
     return lines
 
 
+def _unicode(content: bytes) -> str:
+    found = chardet.detect(content, include_encodings=_MARKED, no_match_encoding="utf-8")
+    return (found["encoding"] or "utf-8").lower()
+
+
 def _is_utf8_instead(content: bytes, encoding: str) -> bool:
     with suppress(UnicodeError):
         return "utf" not in codecs.lookup(encoding).name and not content.decode("utf-8").isascii()
     return False
 
 
-def _detect(content: bytes, name: str) -> str:
-    """chardet heeds the charset that XML or HTML declares, but not that of a PO file."""
-    found = chardet.detect(content, max_bytes=len(content) + 1, exclude_encodings=_NEVER_GUESSED)
-    encoding = (found["encoding"] or "utf-8").lower()
-    if encoding == "ascii":
-        return "utf-8"  # So that any translation fits into it.
-    if encoding.startswith("utf"):
-        return encoding
-    if declared := _PO_CHARSET.search(content):
-        with suppress(LookupError):
-            return codecs.lookup(declared[1].decode()).name
-    log.warning("%s is not UTF-8, and reads as %s. If that is wrong, pass --encoding.", name, encoding)
-    return encoding
+def _declared(content: bytes) -> str | None:
+    """As XML, HTML and PO files do. A template says CHARSET, and ASCII would not hold a translation."""
+    with suppress(LookupError, ValueError):
+        if (found := _DECLARED.search(content[:10_000])) and "a".encode(name := found[1].decode()) == b"a":
+            return None if codecs.lookup(name).name == "ascii" else codecs.lookup(name).name
+    return None

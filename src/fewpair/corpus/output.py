@@ -120,7 +120,8 @@ def write_filled(document: Document, content: bytes, output: Output) -> None:
         from fewpair.corpus.formats.prose.subtitles import converted
 
         if document.parsed.text.lstrip().startswith("WEBVTT") != (suffix == ".vtt"):
-            content = converted(decode(content, document.name).text, suffix).encode()
+            text = decode(content, document.name, document.parsed.source.decoded.encoding).text
+            content = converted(text, suffix).encode()
     with writing(output) as stream:
         stream.write(content)
 

@@ -93,6 +93,8 @@ def test_a_span_is_found_whole(kind, text):
     "text",
     [
         "a < b > c",
+        "He said, <<Go, and say <A man stands here> >>",
+        "<<Stop>> <Go home.>",
         "half % done",
         "R&D; more",
         "Note: this",

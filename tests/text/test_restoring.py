@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewpair.common.types import Link, Pair
-from fewpair.text.casing import Capitals, Truecaser
+from fewpair.text.casing import Truecaser
 from fewpair.text.edits import Edit, Edited
 from fewpair.text.policy import Policy
 from fewpair.text.protected import KINDS
@@ -173,9 +173,10 @@ def test_mending_changes_no_letter(source, output):
 
 
 def test_a_line_that_continues_a_sentence_gets_no_capital_though_each_verse_has_one():
-    verses = [Pair("And he went", "E foi")] * 3 + [Pair("and he went", "E foi")]
-    assert not Capitals.learn(verses).wanted("did not consider")
-    assert Capitals.learn(verses[3:] * 3).wanted("did not consider")
+    verses = [Pair("And he went not to God", "E não foi a Deus")] * 3 + [Pair("and he went", "E foi")]
+    assert repaired("did not consider", "Não considerou", verses) == "não considerou"
+    assert repaired("whom God sent", "Deus enviou", verses) == "Deus enviou"
+    assert repaired("did not consider", "Não considerou", verses[3:]) == "Não considerou"
 
 
 @given(st.lists(st.tuples(st.text("ab", max_size=3), st.text("cd", max_size=3), st.text("ef", max_size=3))))

@@ -11,8 +11,9 @@ from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.text.protected import KINDS
+from fewpair.text.scripts import without_invisibles
 from fewpair.text.subwords import Subwords, WordPieces
-from fewpair.text.tokeniser import GLUE, Tokeniser
+from fewpair.text.tokeniser import GLUE, MASK, Tokeniser
 
 PIECES = WordPieces.learn({source: 3 for source, _ in LEXICON}, 30)
 TOKENISERS = [
@@ -34,7 +35,7 @@ WORDS = st.text(CHARACTERS.filter(lambda char: not char.isspace()), min_size=1, 
 def test_text_round_trips(tokeniser, words):
     text = " ".join(words)
     forms = tokeniser.forms(text)
-    assert tokeniser.join(forms) == text
+    assert tokeniser.join(forms) == without_invisibles(text)
     assert forms == [token.form for token in tokeniser.cut(text)]
 
 
@@ -179,3 +180,9 @@ def test_a_compound_is_not_cut_before_a_vowel_sign():
     morphology = Morphology({"नगरक": 50, "िताब": 50, "किताब": 50, "नगरी": 50}, [], [""])
     assert morphology.parts("नगरकिताब") == ["नगरकिताब"]
     assert morphology.parts("नगरीकिताब") == ["नगरी", "किताब"]
+
+
+def test_a_span_or_a_term_takes_a_clitic_as_a_word_does():
+    tokeniser = Tokeniser(masked=["placeholder"])
+    assert tokeniser.forms("l’{#0}’s")[::2] == tokeniser.forms("l’homme Paul’s")[::3]
+    assert tokeniser.join(tokeniser.forms("l’%s’s")).replace(f"{MASK}placeholder{MASK}", "%s") == "l’%s’s"

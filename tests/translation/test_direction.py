@@ -86,6 +86,7 @@ def translated(direction, text, glossary=None):
         ("OPEN THE FILE %s <b>SIZE</b>", "ÖFFNE DIE DATEI %s <b>GRÖSSE</b>"),
         ("Open NOT the file", "Öffne NICHT die Datei"),
         ("NATO", "NATO"),
+        ("{% if a %}the file{% else %}Open{% endif %}", "{% if a %}die Datei{% else %}Öffne{% endif %}"),
         ("Open the _file", "Ö_ffne die Datei"),
         ("<range>", "<range>"),
     ],

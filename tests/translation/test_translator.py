@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -53,6 +54,38 @@ def test_alternatives_are_distinct_and_ranked(toy, toy_model):
     assert [each.scores["total"] for each in ranked] == sorted(
         (each.scores["total"] for each in ranked), reverse=True
     )
+
+
+def test_asking_for_alternatives_never_changes_the_first_translation(toy, toy_model):
+    sources = [source for source, _ in toy.test]
+    for alone, best in zip(toy_model.translate(sources), toy_model.translate(sources, nbest=8), strict=True):
+        assert (alone.text, alone.confidence) == (best.text, pytest.approx(best.confidence))
+        confidences = [each.confidence for each in (best, *best.alternatives)]
+        assert confidences == sorted(confidences, reverse=True)
+
+
+@pytest.mark.parametrize("form", ["<p>{}.</p>", "**{}.**", "<b>{}</b>.", "{}<g1/>.", "\u2060{}\xad."])
+def test_markup_around_a_sentence_changes_neither_its_draft_nor_its_confidence(toy, toy_model, form):
+    source = next(source for source, _ in toy.test if source.endswith("."))
+    bare, marked = toy_model.translate([source, form.format(source[:-1].replace(" ", "\xa0", 1))])
+    assert marked.text == form.format(bare.text[:-1]).strip("\u2060").replace("\xad", "")
+    assert (marked.confidence, marked.unfamiliar) == (pytest.approx(bare.confidence), bare.unfamiliar)
+
+
+def test_a_tag_follows_its_word_and_leaves_the_draft_alone(toy, toy_model):
+    """The adjective goes before its noun."""
+    source = next(source for source, _ in toy.pairs if " wa " in source)[:-1] + "!"
+    noun = source.split()[1]
+    bare, marked = toy_model.translate([source, source.replace(noun, f"<b>{noun}</b>", 1)])
+    assert marked.text == bare.text.replace(dict(LEXICON)[noun], f"<b>{dict(LEXICON)[noun]}</b>", 1)
+
+
+def test_every_word_that_the_pairs_lack_is_marked(toy, toy_model):
+    seen = {word.lower() for source, _ in toy.pairs for word in re.findall(r"[^\W\d]+", source)}
+    sources = [source.replace(" ", "s ", 2) for source, _ in toy.test]
+    for source, result in zip(sources, toy_model.translate(sources), strict=True):
+        marked = {word for words in result.marks.values() for word in words}
+        assert marked >= {word for word in re.findall(r"[^\W\d]+", source) if word.lower() not in seen}
 
 
 def test_the_alignment_covers_both_sides(toy, toy_model):

@@ -6,6 +6,8 @@ score(y) = w1 log p(y|x) + w2 log p(x|y) + w3 log p(y) + w4 |y| + ...
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
+from operator import mul
 from typing import Any, Protocol, Self, runtime_checkable
 
 from fewpair.common.types import Pair, Query
@@ -82,7 +84,8 @@ class System:
         return replace(self, weights=weights)
 
     def total(self, candidate: Candidate) -> float:
-        return sum(self.weights.get(name, 0.0) * value for name, value in candidate.scores.items())
+        scores = candidate.scores
+        return sum(map(mul, map(self.weights.get, scores, repeat(0.0)), scores.values()))  # type: ignore[no-any-return]
 
 
 def _pooled(offers: Mapping[str, list[Candidate]]) -> list[Candidate]:

@@ -96,9 +96,9 @@ class Analyser:
     def _parts(self, token: Token) -> list[Token]:
         assert self.morphology
         word, counts = token.form.lower(), self.morphology.counts
-        if word in self._whole or not word[0].isalnum():
+        if word in self._whole or not word[0].isalnum() or (word.isalpha() and not self.morphology.links):
             return [token]
-        halves = self._hyphen.split(word)
+        halves = [word] if word.isalpha() else self._hyphen.split(word)
         if len(halves) == 1 or min(counts.get(half, 0) for half in halves) <= counts.get(word, 0):
             halves = [word]
         parts = [part for half in halves for part in self.morphology.parts(half)]

@@ -41,7 +41,7 @@ class Truecaser:
 
     def usual(self, word: str, is_first: bool) -> str:
         forms = self._forms_of(word)
-        if forms is None:
+        if forms is None or forms[0] == word:
             return word
         if not is_first:
             for spelling in word, word.translate(_OTHER_APOSTROPHE):
@@ -62,7 +62,8 @@ class Truecaser:
     def recased(self, shouted: str) -> list[Edit]:
         """The edits that put each word of a text in capitals in its usual case."""
         edits = [
-            Edit(*word.span(), self.usual(self._lowered(word[0]), True)) for word in _WORD.finditer(shouted)
+            Edit(word.start(), word.end(), self.usual(self._lowered(word[0]), True))
+            for word in _WORD.finditer(shouted)
         ]
         if _FIRST_LETTER.match(shouted):
             edits[0] = edits[0]._replace(text=capitalised(edits[0].text))
@@ -87,7 +88,10 @@ class Truecaser:
         return self._forms_of(word) is not None
 
     def _forms_of(self, word: str) -> list[str] | None:
-        return self.forms.get(word.lower()) or self.forms.get(word.lower().translate(_OTHER_APOSTROPHE))
+        lower = word.lower()
+        return self.forms.get(lower) or (
+            None if lower.isalpha() else self.forms.get(lower.translate(_OTHER_APOSTROPHE))
+        )
 
 
 @dataclass(eq=False)
@@ -101,10 +105,7 @@ class Capitals:
         seen = Counter((opening(source), opening(target)) for source, target in pairs)
         # Without evidence, the output follows the source.
         seen["upper", "upper"] += 1
-        after = {how: seen[how, "upper"] > seen[how, "lower"] for how in ("upper", "lower", "none")}
-        # Where sources have capitals, one without continues a sentence, though each verse's target has one.
-        after["lower"] &= seen["lower", "upper"] > seen["upper", "upper"] - 1
-        return cls(after)
+        return cls({how: seen[how, "upper"] > seen[how, "lower"] for how in ("upper", "lower", "none")})
 
     @classmethod
     def learn_unpaired(cls, sources: Sequence[str], targets: Sequence[str]) -> "Capitals":
@@ -121,10 +122,9 @@ class Capitals:
 
 def capitalised(text: str) -> str:
     """A word that already holds a capital, such as "iPhone", is left alone, and so is an address or code."""
-    match = _FIRST_LETTER.match(text)
-    if match is None or text[match.end() : match.end() + 1].isupper():
+    at = _first_letter(text)
+    if at is None or text[at + 1 : at + 2].isupper():
         return text
-    at: int = match.start(1)
     word = text[at:].partition(" ")[0]
     if not word.isalpha() and any(span.start == 0 for span in find_spans(word)):
         return text
@@ -133,6 +133,13 @@ def capitalised(text: str) -> str:
 
 def opening(text: str) -> str:
     """The case of a text's first letter: "upper", "lower" or "none"."""
-    match = _FIRST_LETTER.match(text)
-    letter = match.group(1) if match else ""
+    at = _first_letter(text)
+    letter = "" if at is None else text[at]
     return "upper" if letter.istitle() else "lower" if letter.islower() else "none"
+
+
+def _first_letter(text: str) -> int | None:
+    if text[:1].isalpha():
+        return 0
+    match = _FIRST_LETTER.match(text)
+    return match.start(1) if match else None

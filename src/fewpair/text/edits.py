@@ -75,9 +75,11 @@ def linked(source: str, output: str, pieces: Sequence[Piece]) -> list[Link]:
 
 def located(text: str, pieces: Iterable[str]) -> list[Range]:
     """The offsets of the pieces that make up a text, in any case. One that is not there has no length."""
-    text, ranges, done = lowered(text), [], 0
+    lower, ranges, done = lowered(text), [], 0
     for piece in pieces:
-        start = text.find(lowered(piece), done)
+        start = text.find(piece, done, done + len(piece) + 1)
+        if start < 0:
+            start = lower.find(lowered(piece), done)
         start, done = (start, start + len(piece)) if start >= 0 else (done, done)
         ranges.append((start, done))
     return ranges

@@ -37,15 +37,22 @@ class Morphology:
         return lru_cache(1 << 17)(self._stem)
 
     def _stem(self, word: str) -> str:
+        counts, others = self.counts, self._other_endings
         while True:
-            commonest = max(self._relatives(word), key=self._count, default=word)
-            if self._count(commonest) <= self._count(word):
+            relatives = [
+                relative
+                for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1)
+                for relative in map(word[:cut].__add__, others.get(word[cut:], ()))
+                if relative in counts
+            ]
+            commonest = max(relatives, key=counts.__getitem__, default=word)
+            if commonest == word or counts[commonest] <= counts.get(word, 0):
                 return word
             word = commonest
 
     def parts(self, word: str) -> list[str]:
         """Split a word whose parts are far commoner than it, in geometric mean (Koehn and Knight 2003)."""
-        if len(word) > LONGEST_COMPOUND:
+        if len(word) > LONGEST_COMPOUND or not self.links:
             return [word]
         best, least = [word], 4.0 * (self._count(word) + 1)
         for first, _, rest in self._cuts(word, self.links):
@@ -67,18 +74,14 @@ class Morphology:
             others[ending].append(other)
         return dict(others)
 
-    def _relatives(self, word: str) -> Iterator[str]:
-        for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1):
-            for other in self._other_endings.get(word[cut:], ()):
-                yield word[:cut] + other
-
     def _cuts(self, word: str, links: list[str] | None) -> Iterator[tuple[str, str, str]]:
         """A common first part, a link and the rest. None allows any link of up to two letters."""
         for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
-            if self._count(word[:cut]) > 2:
+            if self.counts.get(word[:cut], 0) > 2:
                 for end in range(cut, min(cut + 2, len(word) - SHORTEST_PART) + 1):
-                    parts_a_sign = any(unicodedata.category(word[at])[0] == "M" for at in (cut, end))
-                    if (links is None or word[cut:end] in links) and not parts_a_sign:
+                    if (links is None or word[cut:end] in links) and not (
+                        _is_sign(word[cut]) or _is_sign(word[end])
+                    ):
                         yield word[:cut], word[cut:end], word[end:]
 
     def _learn_links(self, words: list[str]) -> list[str]:
@@ -95,6 +98,10 @@ class Morphology:
         if links.total() < 0.04 * len(rare):
             return []
         return [link for link, count in links.items() if count >= 0.02 * links.total()]
+
+
+def _is_sign(char: str) -> bool:
+    return unicodedata.category(char)[0] == "M"
 
 
 def _learn_rules(words: list[str]) -> list[list[str]]:

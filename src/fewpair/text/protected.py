@@ -11,7 +11,11 @@ from fewpair.text.scripts import CASED, CJK, DIRECTION_MARKS
 # So that no line takes quadratic time, each repeat is bounded, or stops at the next place where it can start.
 _NAME = rf"[^\W{CJK}]"  # Chinese and Japanese put no space around a name or an address, so they end it.
 _ATTRIBUTES = r"""(?:\s(?:="[^"<]*+"|[^<>])*+)?"""
-TAG = rf"</?[A-Za-z][\w:.-]{{0,60}}{_ATTRIBUTES}/?>|</?\d{{1,4}}/?>|<!--(?:(?!<!--|-->).)*+-->"
+# Some type quotation marks as "<<" and "<", so a tag holds no sentence.
+_WORD = r"(?:[^\s<>=]{1,60}+\s)"
+_NO_SENTENCE = rf"(?!{_WORD}{{3}}[^<>=]*+>|{_WORD}[^<>=]*+(?<=[.!?,])>|(?<=<<)[^<>=]*+>>)"
+_ELEMENT = rf"<(?:/|{_NO_SENTENCE})[A-Za-z][\w:.-]{{0,60}}{_ATTRIBUTES}/?>"
+TAG = rf"{_ELEMENT}|</?\d{{1,4}}/?>|<!--(?:(?!<!--|-->).)*+-->"
 _SUBTITLE_CODE = r"\{\\[^{}]*+\}|\\[Nh]|[♩-♬]++"
 _ESCAPE = r"(?:\\[nrt])++"
 

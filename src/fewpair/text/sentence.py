@@ -15,12 +15,13 @@ from fewpair.text.casing import Truecaser
 from fewpair.text.edits import Edit, Edited
 from fewpair.text.glossary import Glossary
 from fewpair.text.policy import Policy, SpelledNumbers, rewrites_code
-from fewpair.text.protected import STAND_IN, Span, find_spans, hidden
+from fewpair.text.protected import STAND_IN, Span, find_spans, hidden, is_plain
 from fewpair.text.scripts import INVISIBLE, UNSPACED, has_invisibles
 from fewpair.text.segmenting import layout
 from fewpair.text.segmenting.accelerators import Accelerator, find_accelerator
 from fewpair.text.segmenting.markup import Marker, Tag, find_markup, lift
 from fewpair.text.segmenting.message import Message
+from fewpair.text.segmenting.sentences import split_long
 
 LONGEST_TOKEN = 200
 _TOKEN = regex.compile(rf"[^\s\0{UNSPACED}]++")
@@ -91,7 +92,9 @@ def normalised(text: str) -> Edited:
         edited.apply(Edit(*match.span()) for match in INVISIBLE.finditer(text))
     if not unicodedata.is_normalized("NFC", edited.text):
         letters = regex.finditer(r"\X", edited.text)
-        edited.apply(Edit(*match.span(), unicodedata.normalize("NFC", match[0])) for match in letters)
+        edited.apply(
+            Edit(match.start(), match.end(), unicodedata.normalize("NFC", match[0])) for match in letters
+        )
     return edited
 
 
@@ -107,9 +110,17 @@ class Reader:
 
     def read(self, text: str, glossary: Glossary | None = None, is_whole: bool = False) -> list[Passage]:
         """The passages of a normalised text. If it `is_whole`, it is not taken apart."""
+        if self._is_plain_sentence(text):
+            pieces = [layout.Piece("", 0, len(text), "")]
+            return [Passage(Message(Edited(text)), pieces, [self._sentence(text, (), (), glossary)], None)]
         if is_whole or not self.policy.is_prose:
             return [self._passage(Message(Edited(text)), glossary, is_whole)]
         return [self._passage(message, glossary, False) for message in Message.of(text).parts()]
+
+    def _is_plain_sentence(self, text: str) -> bool:
+        """A quick test for the commonest case, in which there is nothing to find."""
+        is_short = len(text) <= LONGEST_TOKEN and len(split_long(text, self.policy.longest)) == 1
+        return is_short and is_plain(text) and "  " not in f" {text} "
 
     def _passage(self, message: Message, glossary: Glossary | None, is_whole: bool) -> Passage:
         policy, accelerator = self.policy, None
@@ -151,7 +162,9 @@ class Reader:
             sentence.markup = lift(sentence.edited, markup, self.truecaser.knows)
             sentence.spans = find_spans(sentence.text)  # Markup may have stood inside a number or an address.
         if "\xa0" in written or "\u202f" in written:
-            sentence.apply([Edit(*space.span(), " ") for space in _NO_BREAK_SPACE.finditer(sentence.plain)])
+            sentence.apply(
+                [Edit(space.start(), space.end(), " ") for space in _NO_BREAK_SPACE.finditer(sentence.plain)]
+            )
         spans = sentence.spans
         if spans:
             sentence.spans = [s for s in spans if s.kind in self.policy.copy or STAND_IN.fullmatch(s.text)]

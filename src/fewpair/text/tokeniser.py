@@ -145,6 +145,8 @@ class Tokeniser:
     def _cut(self, chunk: str, is_first: bool) -> list[Token]:
         if self.unit == "word" and chunk.isalpha():  # By far the commonest case.
             return [Token(self.truecaser.usual(chunk, is_first) if self.truecaser else chunk, chunk)]
+        if self.unit == "word" and chunk[:-1].isalpha() and chunk[-1] in ",.;!?" and not self.presplit:
+            return [*self._cached_cut(chunk[:-1], is_first), Token(GLUE + chunk[-1], chunk[-1])]
         # Code stands where placeholders do, and the pairs show far more of those.
         spans = _masked(chunk, self.masked)
         kinds = (span.kind.replace("code", "placeholder") for span in spans)

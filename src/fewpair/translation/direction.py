@@ -10,7 +10,7 @@ from numpy.random import Generator
 from fewpair.common.types import Link, Pair, Query
 from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate, HasLexicon, HasVocabulary, parts_of
-from fewpair.scoring.sampling import draw
+from fewpair.scoring.sampling import POOL, draw
 from fewpair.scoring.system import System
 from fewpair.text.casing import Truecaser
 from fewpair.text.edits import Edited
@@ -24,6 +24,7 @@ from fewpair.text.restoring.conventions import Conventions
 from fewpair.text.restoring.draft import Draft, missing_terms
 from fewpair.text.restoring.links import in_whole_words
 from fewpair.text.restoring.passes import restored, with_markup
+from fewpair.text.restoring.projection import HAS_WORDS
 from fewpair.text.sentence import Passage, Reader, Sentence, normalised
 from fewpair.translation.confidence import Confidence, Trust
 from fewpair.translation.result import Details, Joined, Translation
@@ -87,6 +88,12 @@ class Direction:
     def _search(self, queries: Sequence[Query], count: int) -> list[list[Candidate]]:
         distinct = list(dict.fromkeys(queries))
         found = dict(zip(distinct, self.system.search(distinct, count), strict=True))
+        # A source such as "and" may be dropped whole. Any candidate with a word is better.
+        if empty := [
+            query for query, pool in found.items() if not HAS_WORDS(pool[0].text) and HAS_WORDS(query.text)
+        ]:
+            for query, pool in zip(empty, self.system.search(empty, count + POOL), strict=True):
+                found[query] = [each for each in pool if HAS_WORDS(each.text)] or pool
         return [found[query] for query in queries]
 
     def _offers(self, sentences: Sequence[Sentence], count: int, search: Search) -> list[list[Offer]]:
@@ -174,22 +181,22 @@ class Direction:
         lengths = [len(part.draft.sentence.text) for part in parts]
         return Joined(written, text, [part.translation() for part in parts], lengths, align)
 
-    def is_new(self, word: str) -> bool:
+    @cached_property
+    def is_new(self) -> Callable[[str], bool]:
         """Whether neither the pairs nor a word list had a source word. Without sentence pairs, none is."""
         counts = self.confidence.word_counts
         if not (counts and self.policy.is_prose):
-            return False
-        return any(each not in counts[0] and each not in self._listed for each in plain_words(word))
-
-    @cached_property
-    def _listed(self) -> set[str]:
-        lexicons = (part.lexicon for part in parts_of(self.system, HasLexicon))
-        return set(plain_words(" ".join(source for lexicon in lexicons for source, _ in lexicon)))
+            return lambda word: False
+        listed = (source for part in parts_of(self.system, HasLexicon) for source, _ in part.lexicon)
+        known = {*counts[0], *plain_words(" ".join(listed))}
+        return lambda word: word.lower() not in known and not known.issuperset(plain_words(word))
 
     @cached_property
     def _phrase_tables(self) -> list[HasVocabulary]:
         """All the proposers, if none can write a word that it has not seen."""
-        limited = [each for each in self.system.proposers.values() if isinstance(each, HasVocabulary)]
+        limited: list[HasVocabulary] = [
+            each for each in self.system.proposers.values() if isinstance(each, HasVocabulary)
+        ]
         return limited if len(limited) == len(self.system.proposers) else []
 
     @cached_property
@@ -259,4 +266,6 @@ class _OfSentence(Details):
         if self.proposer != "memory":
             source = hidden(sentence.plain, sentence.terms)
             links = in_whole_words(source, self.draft.plain, links, self.batch.direction.is_new)
-        return tuple(link._replace(source=sentence.edited.back(*link.source)) for link in links)
+        if sentence.edited.steps:
+            links = [Link(sentence.edited.back(*source), output, mark) for source, output, mark in links]
+        return tuple(links)

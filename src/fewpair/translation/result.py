@@ -61,7 +61,7 @@ class Translation(_Deferred):
             with_alternatives: Whether to add the key `alternatives`, even if there are none.
         """
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "alternatives"}
-        values["links"] = [link._asdict() for link in self.links]
+        values["links"] = [{"source": one, "output": other, "mark": mark} for one, other, mark in self.links]
         if with_alternatives:
             values["alternatives"] = [each.as_json() for each in self.alternatives]
         return values
@@ -84,10 +84,8 @@ class Details:
 
     @property
     def alignment(self) -> tuple[Pair, ...]:
-        return tuple(
-            Pair(_tidy(source), target)
-            for source, target in aligned_pieces(self.source, self.text, self.links)
-        )
+        pieces = aligned_pieces(self.source, self.text, self.links)
+        return tuple(pieces if _tidy(self.source) == self.source else (Pair(_tidy(a), b) for a, b in pieces))
 
     @property
     def marks(self) -> dict[str, list[str]]:

@@ -1,15 +1,21 @@
 """Reads the decoder's paths back: their text, and their links by position."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from fewpair.common.compute import Ints
 from fewpair.common.types import Link, Mark
 from fewpair.phrase_based.decoder.lattice import ScoredOptions
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.edits import located
 from fewpair.text.tokeniser import GLUE, MASK, SPACE, Token, Tokeniser
+from fewpair.text.vocabulary import RaggedIds
 
 MIN_LOST = 0.7  # Nats. A word that the pairs mostly leave untranslated, such as an article, is not marked.
 
@@ -33,18 +39,37 @@ class Batch:
     tokeniser: Tokeniser
 
     def step(self, option: int) -> Step:
-        span, row = self.options.lattice.options[option], int(self.options.rows[option])
-        start, end, extra = int(span["start"]), int(span["end"]), row - len(self.table.features)
+        """What an option writes, with the source's spans in place of its masks."""
+        (start, end), row = self._spans[option].tolist(), int(self.options.rows[option])
+        extra = row - len(self.table.features)
         pieces: Sequence[str]
         links: Sequence[int]
         if extra < 0:
             pieces, links = self.table.row(row)
         else:
             pieces, links = self.options.extras[extra].pieces, self.options.extras[extra].links
-        if any(MASK in piece for piece in pieces):
+        if MASK in "".join(pieces):
             originals = [token for token in self.sources.tokens[start:end] if MASK in token.form]
             pieces = [_unmasked(piece, originals) for piece in pieces]
         return Step(start, end, pieces, links)
+
+    @cached_property
+    def _spans(self) -> Ints:
+        return np.column_stack([self.options.lattice.options[side] for side in ("start", "end")])
+
+    def texts(self, paths: RaggedIds) -> list[str]:
+        """What each path writes."""
+        rows, marked = self.options.rows[paths.ids], self.tokeniser.marked
+        extras = rows - len(self.table.features)
+        listed = self.table.translations.take(np.where(extras < 0, rows, 0))
+        forms = list(map(self.table.targets.tokens.__getitem__, listed.ids.tolist()))
+        written = [marked(forms[start:end]) for start, end in pairwise(listed.offsets.tolist())]
+        for at in np.flatnonzero(extras >= 0).tolist():
+            written[at] = marked(self.options.extras[extras[at]].pieces)
+        for at in [at for at, text in enumerate(written) if MASK in text]:
+            written[at] = marked(self.step(paths.ids[at]).pieces)
+        ends = pairwise(paths.offsets.tolist())
+        return [self.tokeniser.join(filter(None, written[start:end])) for start, end in ends]
 
     def links(self, sentence: int, path: Sequence[int], text: str) -> list[Link]:
         """Between the words of a source and the pieces of the `text` that a path wrote for it."""
@@ -55,25 +80,26 @@ class Batch:
         places, links, done = iter(located(text, pieces)), [], 0
         for option, step in zip(path, steps, strict=True):
             written = [(next(places), bits) for bits in step.links]
+            scores = self.options.scores_of(option)
             for bit, word in enumerate(self.sources.word_of[step.start : step.end].tolist()):
                 own = [place for place, bits in written if bits >> bit & 1]
-                mark = self._mark(option, step.start + bit, word, bool(own))
+                mark = self._mark(scores, step.start + bit, word, bool(own))
                 links += [Link(origins[word], place, mark) for place in own or [(done, done)]]
             links += [Link((0, 0), place) for place, bits in written if not bits]
             done = written[-1][0][1] if written else done
         return links
 
-    def _mark(self, option: int, token: int, word: int, is_linked: bool) -> Mark | None:
-        sources, features = self.sources, self.options.scores_of(option)
+    def _mark(self, scores: Mapping[str, float], token: int, word: int, is_linked: bool) -> Mark | None:
+        sources = self.sources
         if word in sources.names:
             return "copied" if sources.fixed[word] == sources.words[word].written else "transliterated"
         if word in sources.fixed:
             return None
-        if features["copied"]:
+        if scores["copied"]:
             return "copied"
-        if not is_linked and features.get("lost", MIN_LOST) >= MIN_LOST:
+        if not is_linked and scores.get("lost", MIN_LOST) >= MIN_LOST:
             return "dropped"
-        return "guessed" if features["induced"] or sources.is_guessed[token] else None
+        return "guessed" if scores["induced"] or sources.is_guessed[token] else None
 
 
 def _unmasked(piece: str, originals: list[Token]) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewpair.common.compute import Floats, Ints, map_blocks
+from fewpair.common.compute import Floats, map_blocks
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.decoder.lattice import Options
@@ -138,12 +138,11 @@ class PhraseProposer:
 
         paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
         batch = Batch(sources, options, self.table, model.tokeniser)
-        steps, written = chosen.tolist(), self._written(batch, chosen)
+        steps, ends = chosen.tolist(), pairwise(paths.offsets.tolist())
         pools: list[dict[str, Candidate]] = [{} for _ in found]
-        for owner, (start, end), scores in zip(
-            owners.tolist(), pairwise(paths.offsets.tolist()), options.path_scores(paths, owners), strict=True
+        for owner, (start, end), text, scores in zip(
+            owners.tolist(), ends, batch.texts(paths), options.path_scores(paths, owners), strict=True
         ):
-            text = model.tokeniser.join(filter(None, written[start:end]))
             text = capitalised(text) if capitals[owner](text) else text
             if text not in pools[owner]:
                 pools[owner][text] = Candidate(
@@ -161,9 +160,7 @@ class PhraseProposer:
 
         sources, forms = self.read([Query(pair.source)]), self.language_model.tokeniser.forms(pair.target)
         corrections = (self.corrections or Corrections()).with_pair(sources, forms, self.parts)
-        changed = replace(self, corrections=corrections)
-        changed._row_text = self._row_text
-        return changed
+        return replace(self, corrections=corrections)
 
     def with_language_model(self, model: LanguageModel) -> "PhraseProposer":
         return replace(self, language_model=model, word_biases={})
@@ -207,23 +204,6 @@ class PhraseProposer:
         """A term comes out as the glossary writes it."""
         wanted, terms = self.capitals.wanted(query.text), tuple(term.target for term in query.terms)
         return lambda text: wanted and not text.startswith(terms)
-
-    def _written(self, batch: Batch, chosen: Ints) -> list[str]:
-        """Each chosen option's output, with glue marks."""
-        used, which = np.unique(chosen, return_inverse=True)
-        outputs, listed = [], len(self.table.features)
-        for option, row in zip(used.tolist(), batch.options.rows[used].tolist(), strict=True):
-            text = self._row_text.get(row)
-            if text is None:
-                text = batch.tokeniser.marked(batch.step(option).pieces)
-                if row < listed and not any(MASK in form for form in self.table.row(row)[0]):
-                    self._row_text[row] = text
-            outputs.append(text)
-        return [outputs[index] for index in which.tolist()]
-
-    @cached_property
-    def _row_text(self) -> dict[int, str]:
-        return {}
 
     def _word_biases(self, phrases: Phrases) -> Floats:
         biases = phrases.sums(list(map(self.word_biases.get, phrases.forms, repeat(0.0))))

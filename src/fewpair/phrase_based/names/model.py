@@ -1,14 +1,16 @@
 """Recognises new names in a source, and spells each in the target language."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import repeat
-from typing import Protocol
+from typing import Any, Protocol
 
 from fewpair.text.casing import Truecaser
 from fewpair.text.tokeniser import GLUE, Token
+
+_EDGE = Token("", "")
 
 
 class Speller(Protocol):
@@ -37,9 +39,11 @@ class Names:
         """The places of the new names."""
         found: list[int] = []
         for at, word in enumerate(words):
+            if not (self.caseless or word.written[:1].isupper()):  # Spares most words the tests below.
+                continue
             after_name = bool(found) and found[-1] == at - 1
-            if self.may_be_name(word) and (after_name or word.written.lower() not in self._known):
-                weights = map(self.weights.get, self.features(words, at, after_name), repeat(0))
+            if (after_name or word.written.lower() not in self._known) and self.may_be_name(word):
+                weights = (self._weight(*group) for group in self._groups(words, at, after_name))
                 if word.written in self.spellings or sum(weights) > 0:
                     found.append(at)
         return found
@@ -63,33 +67,53 @@ class Names:
         return (initial.isupper() or (self.caseless and initial.isalpha())) and word.form[0].isalpha()
 
     def features(self, words: Sequence[Token], at: int, after_name: bool) -> Iterator[str]:
-        word = words[at].written
-        before, after = (
-            words[place] if 0 <= place < len(words) else Token("", "") for place in (at - 1, at + 1)
-        )
+        for features, *arguments in self._groups(words, at, after_name):
+            yield from features(self, *arguments)
+
+    @staticmethod
+    def _groups(words: Sequence[Token], at: int, after_name: bool) -> list[tuple[Any, ...]]:
+        """The features of the word and of each neighbour, as functions with their arguments."""
+        before, after = words[at - 1] if at else _EDGE, words[at + 1] if at + 1 < len(words) else _EDGE
         is_inner = before.written[:1].isalnum() or before.written == ","
-        source_case = usual_case(self.source_cases, word)
-        yield "any"
-        yield from self.habits.get(word, ["unseen"])
-        yield f"inner={is_inner}"
-        yield f"source={source_case}, inner={is_inner}"
-        yield f"target={usual_case(self.target_cases, word)}"
-        yield f"after name={after_name}, known={word.lower() in self._known}"
-        yield f"ending={word[-2:]}"
-        yield f"ending={word[-3:]}"
-        yield f"last part={self._is_noun_like(word)}"
-        yield f"length={min(len(word) // 3, 4)}"
-        yield f"capitals={word.isupper()}, hyphen={'-' in word}"
-        for side, neighbour in ("before", before), ("after", after):
-            is_new = neighbour.written.lower() not in self._known
-            yield f"{side}={neighbour.form.strip(GLUE)}"
-            yield f"{side} capital={neighbour.form[:1].isupper()}, new={is_new}"
-            yield f"{side} in target={usual_case(self.target_cases, neighbour.written)}"
-        yield f"before ending={before.written[-2:]}"
+        return [
+            (Names._of_word, words[at].written, is_inner, after_name),
+            (Names._of_neighbour, "before", before),
+            (Names._of_neighbour, "after", after),
+        ]
+
+    @cached_property
+    def _weight(self) -> Callable[..., float]:
+        """Of a group of features. Words and their neighbours come again and again."""
+        return lru_cache(1 << 16)(
+            lambda features, *given: sum(map(self.weights.get, features(self, *given), repeat(0)))
+        )
+
+    def _of_word(self, word: str, is_inner: bool, after_name: bool) -> list[str]:
+        return [
+            "any",
+            *self.habits.get(word, ["unseen"]),
+            f"inner={is_inner}",
+            f"source={usual_case(self.source_cases, word)}, inner={is_inner}",
+            f"target={usual_case(self.target_cases, word)}",
+            f"after name={after_name}, known={word.lower() in self._known}",
+            f"ending={word[-2:]}",
+            f"ending={word[-3:]}",
+            f"last part={self._is_noun_like(word)}",
+            f"length={min(len(word) // 3, 4)}",
+            f"capitals={word.isupper()}, hyphen={'-' in word}",
+        ]
+
+    def _of_neighbour(self, side: str, word: Token) -> list[str]:
+        return [
+            f"{side}={word.form.strip(GLUE)}",
+            f"{side} capital={word.form[:1].isupper()}, new={word.written.lower() not in self._known}",
+            f"{side} in target={usual_case(self.target_cases, word.written)}",
+            *([f"before ending={word.written[-2:]}"] if side == "before" else []),
+        ]
 
     def _is_noun_like(self, word: str) -> bool:
         """Whether it ends in a known word, as a compound does."""
-        return any(word[at:].lower() in self._known for at in range(3, len(word) - 3))
+        return not self._known.isdisjoint([word[at:].lower() for at in range(3, len(word) - 3)])
 
     @cached_property
     def _known(self) -> frozenset[str]:

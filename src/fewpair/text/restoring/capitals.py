@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 
-import regex
-
 from fewpair.common.types import Range
-from fewpair.text.casing import IN_CAPITALS, capitalised
+from fewpair.text.casing import IN_CAPITALS, capitalised, opening
 from fewpair.text.edits import Edit
-from fewpair.text.restoring.conventions import Conventions
+from fewpair.text.restoring.conventions import LETTERS, Conventions
 from fewpair.text.restoring.draft import Draft
-
-_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
 def restore_capitals(draft: Draft, conventions: Conventions) -> None:
@@ -19,6 +15,8 @@ def restore_capitals(draft: Draft, conventions: Conventions) -> None:
     if sentence.is_shouted:
         _raise(draft, [(0, len(draft.text))], conventions)
         return
+    if opening(sentence.text) == "lower" and opening(draft.text) == "upper":
+        _continue(draft, conventions)
     if IN_CAPITALS.search(draft.text):
         draft.apply(_echoes(draft, conventions))
     if IN_CAPITALS.search(sentence.text) and (stressed := conventions.source_cases.stressed(sentence.plain)):
@@ -29,8 +27,22 @@ def restore_capitals(draft: Draft, conventions: Conventions) -> None:
 
 def _raise(draft: Draft, ranges: Sequence[Range], conventions: Conventions) -> None:
     terms, letters = draft.terms, draft.plain.replace("i", "İ") if conventions.has_dotless_i else draft.plain
-    words = [word for word in _LETTERS.finditer(letters) if _is_within(word.span(), ranges)]
-    draft.apply(Edit(*word.span(), word[0].upper()) for word in words if not _is_within(word.span(), terms))
+    words = [word for word in LETTERS.finditer(letters) if _is_within(word.span(), ranges)]
+    draft.apply(
+        Edit(word.start(), word.end(), word[0].upper())
+        for word in words
+        if not _is_within(word.span(), terms)
+    )
+
+
+def _continue(draft: Draft, conventions: Conventions) -> None:
+    """A line of poetry that goes on from the last has no capital, though each verse of the pairs had one."""
+    word = LETTERS.search(draft.plain)
+    if word and conventions.sources_open_with_capitals and not _is_within(word.span(), draft.terms):
+        usual, source = word[0].lower(), draft.sentence.text
+        is_common = conventions.usual_forms.get(word[0].upper()) == usual or usual in source.split()
+        if is_common and word[0].istitle() and word[0] not in source:
+            draft.apply([Edit(word.start(), word.end(), usual)])
 
 
 def _echoes(draft: Draft, conventions: Conventions) -> list[Edit]:
@@ -43,7 +55,8 @@ def _echoes(draft: Draft, conventions: Conventions) -> list[Edit]:
             if any(not each.isupper() and each.upper() in conventions.source_capitals for each in origins):
                 edits.append(
                     Edit(
-                        *word.span(),
+                        word.start(),
+                        word.end(),
                         capitalised(usual) if not word.start() and source[0].isupper() else usual,
                     )
                 )

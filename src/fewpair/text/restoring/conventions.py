@@ -9,7 +9,7 @@ from functools import cached_property
 import regex
 
 from fewpair.common.types import Pair
-from fewpair.text.casing import IN_CAPITALS, Truecaser
+from fewpair.text.casing import IN_CAPITALS, Truecaser, opening
 from fewpair.text.policy import PRIOR_COUNT, Policy
 from fewpair.text.protected import TAG
 from fewpair.text.restoring.pairs import Marks, brackets_in, quotes_in
@@ -17,7 +17,9 @@ from fewpair.text.scripts import SENTENCE_MARKS
 
 MIN_SHARE = 0.25  # Of the chances for it, for a way of writing to be a convention.
 CLOSERS = r"""[\p{Pe}\p{Pf}\p{Pi}"'\s\0]*"""
+_TAG = regex.compile(TAG)
 END = regex.compile(rf"(?r)(?P<mark>[{SENTENCE_MARKS}…]++){CLOSERS}")
+LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 ODD_SPACING = re.compile(r" [,.;:!?](?![.\d\0()-])|[,;](?=[^\W\d])")
 
 
@@ -66,9 +68,14 @@ class Conventions:
     @cached_property
     def quotes(self) -> list[tuple[str, str]]:
         """The targets' opening and closing quotes, commonest first."""
-        found = (quotes_in(regex.sub(TAG, "", target)) for _, target in self.pairs)
+        found = (quotes_in(_TAG.sub("", target)) for _, target in self.pairs)
         styles = Counter((first.char, last.char) for marks in found for first, last in marks.pairs)
         return [style for style, count in styles.most_common() if count >= MIN_SHARE * styles.total()]
+
+    @cached_property
+    def sources_open_with_capitals(self) -> bool:
+        """Then a source that does not continues a sentence."""
+        return 2 * sum(opening(source) == "upper" for source, _ in self.pairs) > len(self.pairs)
 
     @cached_property
     def source_capitals(self) -> set[str]:
@@ -78,7 +85,7 @@ class Conventions:
     @cached_property
     def usual_forms(self) -> dict[str, str]:
         """For a target word in capitals, its commonest other form inside a sentence."""
-        words = Counter(word for _, target in self.pairs for word in regex.findall(r"\w+", target)[1:])
+        words = Counter(word for _, target in self.pairs for word in LETTERS.findall(target)[1:])
         return {word.upper(): word for word, _ in reversed(words.most_common()) if not word.isupper()}
 
     @cached_property

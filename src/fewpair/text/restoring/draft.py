@@ -50,10 +50,12 @@ class Draft:
         targets = {term.target for term in self.sentence.terms}
         return [place for target in targets for place in places_of(target, self.text)]
 
-    def links(self) -> list[Link]:
+    def links(self) -> Sequence[Link]:
         """Between the sentence's text and the output as it is now."""
-        found = [*((link, 0) for link in self.align()), *self._added]
-        return [link._replace(output=self.edited.forward(*link.output, since)) for link, since in found]
+        if not self.edited.steps:
+            return self.align()
+        found, forward = [*((link, 0) for link in self.align()), *self._added], self.edited.forward
+        return [Link(source, forward(*output, since), mark) for (source, output, mark), since in found]
 
     def apply(self, edits: Iterable[Edit]) -> None:
         self.edited.apply(edits)

@@ -1,6 +1,6 @@
 """Tells a model's links, which may be between subwords or letters, in whole words."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 
 import regex
@@ -20,20 +20,22 @@ def in_whole_words(
     All links of a source word have its mark. A word that `is_new` has one, whatever the model did with it.
     What `source` has hidden gets no mark.
     """
-    source_words, output_words = ([word.span() for word in _WORD.finditer(text)] for text in (source, output))
+    source_words, output_words = _Words(source), _Words(output)
     outputs: dict[Range, dict[Range, None]] = {}
     marks: dict[Range, Mark] = {}
     added = []
     for origin, place, mark in links:
-        word, place = _widened(origin, source_words), _widened(place, output_words)
+        word, place = source_words.around(*origin), output_words.around(*place)
         if not source[slice(*word)].strip():
             added += [place] if output[slice(*place)].strip() else []
             continue
         outputs.setdefault(word, {})[place] = None
         if mark and (mark != "dropped" or word not in marks):
             marks[word] = mark
-    covered = {at for word in outputs for at in range(*word)}
-    missed = [word for word in source_words if word[0] not in covered and is_new(source[slice(*word)])]
+    unlinked = [
+        word for word in source_words.ends.items() if word not in outputs and is_new(source[slice(*word)])
+    ]
+    missed = [word for word in unlinked if not any(start <= word[0] < end for start, end in outputs)]
     outputs |= {word: {_copy_of(source[slice(*word)], output): None} for word in missed}
     found = []
     for word, places in outputs.items():
@@ -42,7 +44,7 @@ def in_whole_words(
         if not mark and is_new(written):
             is_copy = any(lowered(output[slice(*each)]) == lowered(written) for each in filled)
             mark = "copied" if is_copy else "guessed" if filled or word in missed else "dropped"
-        mark = mark if any(map(str.isalpha, written)) else None
+        mark = mark if mark and any(map(str.isalpha, written)) else None
         found += [Link(word, place, mark) for place in filled or [(min(places)[0],) * 2]]
     explained = {link.output for link in found}
     found += [Link((0, 0), place) for place in dict.fromkeys(added) if place not in explained]
@@ -51,21 +53,18 @@ def in_whole_words(
 
 def aligned_pieces(source: str, output: str, links: Sequence[Link]) -> list[Pair]:
     """The smallest groups of words that no link leaves, in the order of the output."""
-    last = {side: at for at, link in enumerate(links) for side in _sides(link)}
+    last_of_source = {link.source: at for at, link in enumerate(links) if link.source[0] < link.source[1]}
+    last_of_output = {link.output: at for at, link in enumerate(links) if link.output[0] < link.output[1]}
     pairs, first, reach = [], 0, 0
-    for at, link in enumerate(links):
-        reach = max(reach, at, *map(last.__getitem__, _sides(link)))
-        if reach == at:
-            group, first = links[first : at + 1], at + 1
-            origins, places = {each.source for each in group}, {each.output for each in group}
+    for at, (origin, place, _) in enumerate(links):
+        reach = max(reach, last_of_source.get(origin, at), last_of_output.get(place, at))
+        if first == reach == at:
+            pairs.append(Pair(source[origin[0] : origin[1]], output[place[0] : place[1]]))
+        elif reach == at:
+            origins, places, _ = zip(*links[first : at + 1], strict=True)
             pairs.append(Pair(_text_at(source, origins), _text_at(output, places)))
+        first = at + 1 if reach == at else first
     return pairs
-
-
-def _sides(link: Link) -> list[tuple[int, Range]]:
-    return [
-        (side, (start, end)) for side, (start, end) in enumerate((link.source, link.output)) if start < end
-    ]
 
 
 def _text_at(text: str, ranges: Iterable[Range]) -> str:
@@ -78,15 +77,19 @@ def _text_at(text: str, ranges: Iterable[Range]) -> str:
     return found
 
 
-def _widened(place: Range, words: Sequence[Range]) -> Range:
-    start, end = place
-    if start == end:
-        return place
-    first, last = (bisect_right(words, at, key=lambda word: word[0]) - 1 for at in (start, end - 1))
-    return (
-        words[first][0] if first >= 0 and start < words[first][1] else start,
-        max(end, words[last][1]) if last >= 0 else end,
-    )
+class _Words:
+    def __init__(self, text: str) -> None:
+        self.ends: dict[int, int] = dict(map(regex.Match.span, _WORD.finditer(text)))
+        self.starts = list(self.ends)
+
+    def around(self, start: int, end: int) -> Range:
+        """A range with the whole of each word that it touches."""
+        if start == end or self.ends.get(start) == end:
+            return start, end
+        first, last = bisect_right(self.starts, start) - 1, bisect_left(self.starts, end) - 1
+        if first >= 0 and start < self.ends[self.starts[first]]:
+            start = self.starts[first]
+        return start, max(end, self.ends[self.starts[last]]) if last >= 0 else end
 
 
 def _copy_of(word: str, output: str) -> Range:

@@ -5,6 +5,7 @@ between two words of the output: the links that would be on its wrong side. Dyna
 cheapest gaps that keep the markers in order.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
@@ -21,7 +22,7 @@ from fewpair.text.words import COMPOUND, SYLLABLE
 _WORD = regex.compile(rf"(?V1){SYLLABLE}|{COMPOUND}")
 _GAP = regex.compile(r"(?s)(?P<closing>.*?)\s*(?P<opening>(?<=\s)\S*|[\p{Ps}\p{Pi}¿¡]*)")
 _MARKS_BEFORE, _MARKS_AFTER = regex.compile(r"(?r)[^\w\0]*"), regex.compile(r"[^\w\0]*")
-HAS_WORDS = regex.compile(r"[^\W_]|\0").search
+HAS_WORDS = re.compile(r"[^\W_]|\0").search
 
 
 class Gap(NamedTuple):
@@ -42,6 +43,11 @@ def insert_marks(draft: Draft, markers: Sequence[Marker], hints: Sequence[int] =
         edits.append(Edit(max(start, done), max(end, done), marker.text))
         done = edits[-1].end
     draft.apply(edits)
+    growth = 0
+    for marker, (start, end, text) in zip(markers, edits, strict=True):
+        if marker.start < marker.end:
+            draft.link(marker[:2], (start + growth, start + growth + len(text)))
+        growth += len(text) - (end - start)
     return is_clear
 
 
@@ -58,12 +64,16 @@ def insert_words(draft: Draft, markers: Sequence[Marker]) -> None:
 
 def _place(marker: Marker, source: str, gap: Gap) -> int:
     """Inside as many of the gap's marks as it is in the source."""
-    before, after = _MARKS_BEFORE.match(source, 0, marker.start)[0], _MARKS_AFTER.match(source, marker.end)[0]
+    before, after = _marks_around(marker, source)
     inner, outer = (
         (after.strip(), before[-1:].strip()) if marker.leans_right else (before.strip(), after[:1].strip())
     )
     passed = len(inner) if outer or not inner else gap.end
     return max(gap.end - passed, gap.opened) if marker.leans_right else min(gap.start + passed, gap.closed)
+
+
+def _marks_around(marker: Marker, source: str) -> tuple[str, str]:
+    return _MARKS_BEFORE.match(source, 0, marker.start)[0], _MARKS_AFTER.match(source, marker.end)[0]
 
 
 def _project(draft: Draft, markers: Sequence[Marker], hints: Sequence[int]) -> tuple[list[Gap], bool]:
@@ -74,7 +84,8 @@ def _project(draft: Draft, markers: Sequence[Marker], hints: Sequence[int]) -> t
     for (origin, past), (start, end), _ in draft.links():
         for word in range(bisect_right(ends, start), bisect_left(starts, end)) if start < end else ():
             origins[word] |= {origin} if HAS_WORDS(source, origin, past) else set()
-    costs = [_costs(marker, source, origins) for marker in markers]
+    gaps = [_gap(draft.text, *each) for each in zip([0, *ends], [*starts, len(draft.text)], strict=True)]
+    costs = [_costs(marker, source, origins, gaps) for marker in markers]
     for number, at in enumerate(hints):
         costs[number] = [100 * abs(gap - bisect_right(ends, at)) for gap in range(len(words) + 1)]
     for origin, at in _anchors(draft, markers):
@@ -82,11 +93,14 @@ def _project(draft: Draft, markers: Sequence[Marker], hints: Sequence[int]) -> t
         for marker, row in zip(markers, costs, strict=True):
             for gap in range(word + 1) if origin < marker.start else range(word + 1, len(row)):
                 row[gap] += 1e6
-    apart = [False, *(bool(HAS_WORDS(source, one.end, other.start)) for one, other in pairwise(markers))]
-    chosen = _cheapest(costs, apart)
-    is_emptied = any(apart[at] and chosen[at - 1] == chosen[at] for at in range(len(markers)))
-    gaps = [_gap(draft.text, [0, *ends][gap], [*starts, len(draft.text)][gap]) for gap in chosen]
-    return gaps, any(origins) and not is_emptied and not _crosses(markers, chosen, origins)
+    # Markers that had words between them should keep some, and those that touched should touch.
+    sharing = [0.0]
+    for one, other in pairwise(markers):
+        sharing.append(10 if HAS_WORDS(source, one.end, other.start) else -0.5 * (one.end == other.start))
+    chosen = _cheapest(costs, sharing)
+    is_emptied = any(cost > 0 and chosen[at - 1] == chosen[at] for at, cost in enumerate(sharing))
+    is_clear = any(origins) and not is_emptied and not _crosses(markers, chosen, origins)
+    return [gaps[at] for at in chosen], is_clear
 
 
 def _words(draft: Draft) -> list[Range]:
@@ -117,7 +131,7 @@ def _anchors(draft: Draft, markers: Sequence[Marker]) -> list[tuple[int, int]]:
     return list(zip(wanted, (span.start for span in draft.spans if span.keeps_order), strict=False))
 
 
-def _costs(marker: Marker, source: str, origins: Sequence[set[int]]) -> list[float]:
+def _costs(marker: Marker, source: str, origins: Sequence[set[int]], gaps: Sequence[Gap]) -> list[float]:
     """For each gap. `origins` has, for each word of the output, where its source words start."""
     here = marker.start
     # What each word adds to the cost by standing before the marker, and not after it.
@@ -137,15 +151,20 @@ def _costs(marker: Marker, source: str, origins: Sequence[set[int]]) -> list[flo
         len(_WORD.findall(side.replace("\0", "x"))) for side in (source[:here], source[marker.end :])
     )
     expected = len(origins) * before / max(1, before + after)
-    return [cost + abs(gap - expected) / 1000 for gap, cost in enumerate(accumulate(weights, initial=0.0))]
+    # Beside a comma in the source, it would rather be beside one in the output.
+    at_pause = "".join(_marks_around(marker, source)).strip() != ""
+    return [
+        cost + abs(at - expected) / 1000 - 0.3 * (at_pause and gap.start < gap.closed)
+        for at, (cost, gap) in enumerate(zip(accumulate(weights, initial=0.0), gaps, strict=True))
+    ]
 
 
-def _cheapest(costs: Sequence[Sequence[float]], apart: Sequence[bool]) -> list[int]:
-    """Rising gaps of the least total cost. A marker `apart` from the last pays for sharing its gap."""
+def _cheapest(costs: Sequence[Sequence[float]], sharing: Sequence[float]) -> list[int]:
+    """Rising gaps of the least total cost. Each marker pays its `sharing` to be in the gap of the last."""
     totals, steps = [0.0] * len(costs[0]), []
-    for row, is_apart in zip(costs, apart, strict=True):
+    for row, price in zip(costs, sharing, strict=True):
         earlier = [(1e9, 0), *accumulate(((total, gap) for gap, total in enumerate(totals)), min)]
-        best = [min(earlier[gap], (total + 10 * is_apart, gap)) for gap, total in enumerate(totals)]
+        best = [min(earlier[gap], (total + price, gap)) for gap, total in enumerate(totals)]
         totals = [cost + total for cost, (total, _) in zip(row, best, strict=True)]
         steps.append([gap for _, gap in best])
     chosen = [totals.index(min(totals))]

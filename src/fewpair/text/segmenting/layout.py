@@ -21,6 +21,7 @@ _BEFORE = regex.compile(rf"(?:\s|{_CODE}|{_MARKER})*+")
 _AFTER = regex.compile(rf"(?r)(?:\s|{_CODE})*")
 # An escaped line break inside a sentence stays a span, so that the sentence is translated as one.
 _CELL_END = regex.compile(r"[ ]?\t[ \t]*+|[ ]{2,}+\t*+|\\t|\\[nN](?=[\p{Lu}-])")
+_CONTROL = regex.compile(r"\{%-? ?(?:if|el(?:se|s?if)|unless|for|case|when|plural|end\w*)\b|<%(?![=-])")
 SENTENCE_END = regex.compile(rf"[{SENTENCE_MARKS}]\W{{0,3}}$")
 
 
@@ -77,16 +78,17 @@ def _unframed(text: str, start: int, end: int, starting: dict[int, Tag], ending:
 
 
 def _cell_ends(text: str, spans: Sequence[Span]) -> list[int]:
-    """Columns are separated by tabs or by runs of spaces."""
+    """Tabs or runs of spaces separate columns, and statements separate the branches of a template."""
+    ends = [at for span in spans if _CONTROL.match(span.text) for at in span[:2]]
     if not ("\t" in text or "\\" in text or "  " in text):
-        return []
+        return ends
     spans = [span for span in spans if not span.text.startswith(("\\n", "\\N", "\\t"))]
-    ends, start = [], 0
+    start = 0
     for line in hidden(text, spans).split("\n"):
         is_row = _is_row(line)
         ends += [start + gap.end() for gap in _CELL_END.finditer(line) if is_row or gap[0] != "  "]
         start += len(line) + 1
-    return ends
+    return sorted(ends)
 
 
 def _is_row(line: str) -> bool:

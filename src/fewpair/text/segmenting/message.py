@@ -95,9 +95,11 @@ class Message:
                 text, starts = branch.filled(outputs, is_branch=True)
                 inner += [(name, len(values[name]) + start) for start in starts]
                 values[name] += text + closing
-        found = {match[0]: match.span() for match in STAND_IN.finditer(output.text)} if values else {}
+        found: dict[str, Range] = (
+            {match[0]: match.span() for match in STAND_IN.finditer(output.text)} if values else {}
+        )
         since = len(output.steps)
-        output.apply(Edit(*place, values.get(name, name)) for name, place in found.items())
+        output.apply(Edit(start, end, values.get(name, name)) for name, (start, end) in found.items())
         return output.text, [
             0,
             *(output.forward(*found.get(name, (0, 0)), since)[0] + at for name, at in inner),

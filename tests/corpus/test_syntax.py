@@ -78,7 +78,7 @@ def shouted(document):
     return content.decode()
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(("name", "marked"), MARKED)
 def test_only_the_text_changes_and_each_text_stays_in_its_place(name, marked, end, write):
     marked = marked.replace("\n", end)

@@ -29,10 +29,10 @@ CODE = (
     r"|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t\r]*\n)){1,2000}?(?<!`)(?P=ticks)(?!`)|\\[\\`{<$])(*SKIP)(*FAIL)"
 )
 """Nothing is masked in code, or after a backslash."""
-_TITLE = r"[^\r\n]*?(?P<break>[\"\]]?[ \t]*+(?:\r*\n|\r|\Z))"
+_TITLE = r"[^\r\n]*?(?P<break>[\"\]]?[ \t]*+(?:\r*\n|\Z))"
 # A block with an indented body is parsed as the item of a list.
 EXTENSIONS = (
-    r"(?<=(?:^|\r)[ \t>]*)(?:"
+    r"(?<=^[ \t>]*)(?:"
     rf'(?P<item>(?:!!!|\?\?\?|===(?=.? ?"))[ +!])(?P<break> *+(?:[\w -]*+"|\w*+)){_TITLE}'  # Admonitions
     r"|(?P<item>\[\^[^\s\]]\]|\[\^[^\s\]]{2})(?P<break>[^\s:]{0,60}:)"  # Footnotes
     r"|(?P<item>: )"  # Definitions

@@ -64,6 +64,7 @@ class Masked(NamedTuple):
     def of(cls, source: Source, pattern: regex.Pattern[str]) -> "Masked":
         """Each group of the pattern is named as a kind of markup. `item` is written as a list's marker."""
         markup, edits, text = [], [], source.decoded.text.replace("\0", "\ufffd")  # As parsers do.
+        text = re.sub(r"\r(?!\r*\n)", "\n", text)
         for found in pattern.finditer(text):
             if found.lastgroup == "unclosed":
                 line = Parsed(source, []).line_of(found.start())

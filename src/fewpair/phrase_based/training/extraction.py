@@ -9,12 +9,11 @@ from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_keys
 from fewpair.phrase_based.training import filters
+from fewpair.phrase_based.training.filters import MAX_LOOSE_TOKENS, sums
 from fewpair.text.protected import KINDS
 from fewpair.text.spelling import is_punctuation, plain_spelling
 from fewpair.text.tokeniser import GLUE, MASK
 from fewpair.text.vocabulary import Vocabulary
-
-MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each side.
 
 
 def extract_spans(source_offsets: Ints, target_offsets: Ints, links: Links, longest: int) -> Ints:
@@ -96,7 +95,8 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
 
     Between whole words, no phrase makes a word of a stray mark, or adds or drops a word that carries meaning.
     """
-    links = filters.without_stray_punctuation(bitext, links) if bitext.of_words else links
+    for link_filter in filters.LINK_FILTERS.values() if bitext.of_words else ():
+        links = link_filter(bitext, links)
     forms = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
     targets = np.concatenate([bitext.target.ids, bitext.targets.encode([dictionary.targets]).ids])
     stems, entries = bitext.stem_of[forms], np.arange(len(dictionary.sources))
@@ -121,23 +121,21 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
     by_stems = stem_keys[end - start, start]
     by_target = phrase_keys(targets, longest + 1, BY_FORM)[right - left, left]
     # A mask takes its text from the source, so both sides need the same masks.
-    fits = _sums(_mask_codes(bitext.forms)[forms], start, end) == _sums(
+    fits = sums(_mask_codes(bitext.forms)[forms], start, end) == sums(
         _mask_codes(bitext.targets)[targets], left, right
     )
     if bitext.of_words:
-        surprises = _sums(lost > filters.MAX_SURPRISE, start, end)
-        surprises += _sums(invented > filters.MAX_SURPRISE, left, right)
-        fits &= (surprises == 0) | filters.are_idioms(by_stems, by_target, stem_keys)
-        fits[: len(extracted)] &= ~filters.borrows(extracted, bitext, loose_target, MAX_LOOSE_TOKENS)
-        added_names = filters.added_names(bitext, forms, targets, at_source, at_target)
-        fits &= _sums(added_names, left, right) == 0
+        tokens = filters.Tokens(forms, targets, at_source, at_target, lost, invented, loose_target)
+        found = filters.PhrasePairs(bitext, tokens, spans, len(extracted), by_stems, by_target, stem_keys)
+        for is_unsafe in filters.PHRASE_FILTERS.values():
+            fits &= ~is_unsafe(found)
     start, end, left, right = spans[fits].T
 
     first_link, link_bits = np.full(len(targets), len(forms)), np.zeros(len(targets), np.int64)
     np.minimum.at(first_link, at_target, at_source)
     np.bitwise_or.at(link_bits, at_target, 1 << np.minimum(at_source - first_link[at_target], LONGEST_PHRASE))
-    source_words = _sums(~filters.are(is_punctuation, bitext.forms)[forms], start, end)
-    target_words = _sums(~filters.are(is_punctuation, bitext.targets)[targets], left, right)
+    source_words = sums(~filters.are(is_punctuation, bitext.forms)[forms], start, end)
+    target_words = sums(~filters.are(is_punctuation, bitext.targets)[targets], left, right)
     return PhraseOccurrences(
         forms=phrase_keys(forms, longest, BY_FORM)[end - start, start],
         stems=by_stems[fits],
@@ -146,13 +144,13 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
         weight=weight[fits],
         guess=guess[fits],
         word_scores={
-            "word_direct": _sums(direct, left, right),
-            "stem_direct": _sums(stem_direct, left, right),
-            "word_channel": _sums(channel, start, end),
-            "unlinked_source": _sums(loose_source, start, end),
-            "unlinked_target": _sums(loose_target, left, right),
-            "lost": _sums(lost, start, end),
-            "invented": _sums(invented, left, right),
+            "word_direct": sums(direct, left, right),
+            "stem_direct": sums(stem_direct, left, right),
+            "word_channel": sums(channel, start, end),
+            "unlinked_source": sums(loose_source, start, end),
+            "unlinked_target": sums(loose_target, left, right),
+            "lost": sums(lost, start, end),
+            "invented": sums(invented, left, right),
         },
         target_ids=targets,
         source_span=spans[fits, :2],
@@ -189,8 +187,3 @@ def _mask_codes(vocabulary: Vocabulary) -> Ints:
     """Sums of these are equal only for equally many masks of each kind."""
     codes = {f"{MASK}{kind}{MASK}": 64**index for index, kind in enumerate(KINDS)}
     return np.array([codes.get(token.strip(GLUE), 0) for token in vocabulary.tokens])
-
-
-def _sums(values: np.ndarray, starts: Ints, ends: Ints) -> Floats:
-    before: Floats = np.concatenate([[0], np.cumsum(values)])
-    return before[ends] - before[starts]

@@ -1,6 +1,7 @@
 """Finds the links and phrase pairs that agree with an alignment, but would add or lose meaning."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,6 +12,7 @@ from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokeniser import GLUE
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
 
+MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each side.
 # These were set on the dev files of the captions and the five real sets.
 MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is,
 MIN_IDIOM_SHARE = 0.4  # unless so many of its source's uses are translated that way.
@@ -20,15 +22,46 @@ MIN_SHARE_OF_CAPITALS = 0.9  # Of a source word's uses, for it to be a name.
 MIN_NAMING_SHARE = 0.3  # Of another word's uses, for a name to be its translation.
 
 
-def are_idioms(sources: Ints, targets: Ints, all_sources: Ints) -> np.ndarray:
-    """For each phrase pair, whether it is its source's usual translation. All three are hashes."""
-    _, phrase_pair, together = np.unique(sources * GOLDEN + targets, return_inverse=True, return_counts=True)
-    distinct, uses = np.unique(all_sources, return_counts=True)
-    needed = np.maximum(2, MIN_IDIOM_SHARE * uses[np.searchsorted(distinct, sources)])
-    return together[phrase_pair] >= needed  # type: ignore[no-any-return]
+class Tokens(NamedTuple):
+    """Those of the pairs and of the dictionary, end to end, with the two ends of each link."""
+
+    forms: Ints
+    targets: Ints
+    at_source: Ints
+    at_target: Ints
+    lost: Floats
+    invented: Floats
+    """How surprising it is that each source token, and each target token, has no link."""
+    is_loose: Floats
+    """Whether each target token has none."""
 
 
-def without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
+class PhrasePairs(NamedTuple):
+    bitext: Bitext
+    tokens: Tokens
+    spans: Ints
+    """Rows of source start and end, and target start and end."""
+    extracted: int
+    """So many come from the alignment. Each of the rest is a single link."""
+    sources: Ints
+    targets: Ints
+    all_sources: Ints
+    """These three are hashes: of each row's two sides, and of every run of source tokens."""
+
+
+def _adds_or_drops(found: PhrasePairs) -> np.ndarray:
+    """A word that nearly always has a link has none here, and this is not its source's usual translation."""
+    start, end, left, right = found.spans.T
+    lost, invented = found.tokens.lost > MAX_SURPRISE, found.tokens.invented > MAX_SURPRISE
+    keys = found.sources * GOLDEN + found.targets
+    _, phrase_pair, together = np.unique(keys, return_inverse=True, return_counts=True)
+    distinct, uses = np.unique(found.all_sources, return_counts=True)
+    needed = np.maximum(2, MIN_IDIOM_SHARE * uses[np.searchsorted(distinct, found.sources)])
+    is_surprising = sums(lost, start, end) + sums(invented, left, right) > 0
+    return is_surprising & (together[phrase_pair] < needed)  # type: ignore[no-any-return]
+
+
+def _without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
     """A mark is linked with a word only where that is usual, as of "?" with a question particle."""
     ours, theirs = bitext.source.ids[links.source], bitext.target.ids[links.target]
     is_mixed = are(is_punctuation, bitext.forms)[ours] & ~are(is_punctuation, bitext.targets)[theirs]
@@ -73,23 +106,25 @@ def _presence(sentences: RaggedIds, size: int) -> csr_array:
     return csr_array((np.ones(len(rows)), (rows, sentences.ids)), (sentences.size, size)).sign()
 
 
-def borrows(spans: Ints, bitext: Bitext, is_loose: Floats, depth: int) -> np.ndarray:
-    """Whether a phrase pair has a word, within `depth` of its edges, that is called for from outside it."""
-    start, end, left, right = spans.T
-    callers, found = _callers(bitext, is_loose), np.zeros(len(spans), bool)
-    for step in range(depth):
+def _borrows(found: PhrasePairs) -> np.ndarray:
+    """A word at the edge of a phrase pair is called for from outside it."""
+    start, end, left, right = found.spans.T
+    callers, borrows = _callers(found.bitext, found.tokens.is_loose), np.zeros(len(start), bool)
+    for step in range(MAX_LOOSE_TOKENS):
         for at in left + step, right - 1 - step:
             caller = callers[at.clip(0, len(callers) - 1)]
-            found |= (left <= at) & (at < right) & (caller >= 0) & ((caller < start) | (caller >= end))
-    return found
+            borrows |= (left <= at) & (at < right) & (caller >= 0) & ((caller < start) | (caller >= end))
+    borrows[found.extracted :] = False
+    return borrows
 
 
-def added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_target: Ints) -> np.ndarray:
-    """For each target token, whether it is a name that no source word accounts for.
+def _adds_name(found: PhrasePairs) -> np.ndarray:
+    """A phrase pair has a name that no source word accounts for.
 
     Translators write "Jesus" for "he", but in another book "he" is someone else. A target word counts as a
     name if it is mostly linked with one, so this works in a script without capitals too.
     """
+    bitext, (forms, targets, at_source, at_target, *_) = found.bitext, found.tokens
     stems, is_capital = bitext.stem_of[forms], are(is_name, bitext.forms)[forms]
     ours, theirs, in_pairs = stems[at_source], targets[at_target], at_source < len(bitext.source.ids)
     uses = np.bincount(stems[: len(bitext.source.ids)], minlength=len(bitext.stems))
@@ -103,7 +138,7 @@ def added_names(bitext: Bitext, forms: Ints, targets: Ints, at_source: Ints, at_
     added = are(is_name, bitext.targets)[targets]
     added[at_target] = True
     added[at_target[~is_to_name | is_capital[at_source] | is_from_name | is_usual | is_listed]] = False
-    return added
+    return sums(added, found.spans[:, 2], found.spans[:, 3]) > 0
 
 
 def _may_be_name(form: str) -> bool:
@@ -113,3 +148,18 @@ def _may_be_name(form: str) -> bool:
 
 def are(kind: Callable[[str], bool], vocabulary: Vocabulary) -> np.ndarray:
     return np.array(list(map(kind, vocabulary.tokens)))
+
+
+def sums(values: np.ndarray, starts: Ints, ends: Ints) -> Floats:
+    """The sum of the values in each range."""
+    before: Floats = np.concatenate([[0], np.cumsum(values)])
+    return before[ends] - before[starts]
+
+
+# benchmarks/repairs.py switches each of these off.
+LINK_FILTERS = {"stray punctuation": _without_stray_punctuation}
+PHRASE_FILTERS = {
+    "added or dropped word": _adds_or_drops,
+    "borrowed word": _borrows,
+    "added name": _adds_name,
+}

@@ -50,10 +50,10 @@ def drafted(model: fewpair.Translator, test: list[Pair]) -> tuple[float, float]:
 def answers_in(pairs: list[Pair]) -> dict[str, str]:
     """What an aligner, which sees the references, takes for each word's usual translation."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    for alignment in WordAligner.learn(pairs).align(pairs):
-        for source, target in alignment.alignment:
-            if source and target:
-                found[Words.key(source)][target] += 1
+    for pair in WordAligner.learn(pairs).compare(pairs):
+        for place, word in enumerate(pair.source.words.keys):
+            if linked := pair.words_for(place):
+                found[word][" ".join(pair.target.words.written(linked))] += 1
     return {word: targets.most_common(1)[0][0] for word, targets in found.items()}
 
 

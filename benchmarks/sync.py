@@ -46,7 +46,7 @@ def rows(pairs: list[Pair], folder: Path, size: int, kills: int) -> Iterator[lis
     change(source, side(size + 2 * NEW, 4 * NEW, 0))
     change(target, side(size + NEW, 4 * NEW, 1))
     started = time.monotonic()
-    yield row(f"{NEW} new strings, and {4 * NEW} new translations")
+    yield (last := row(f"{NEW} new strings, and {4 * NEW} new translations"))
     seconds, whole, people = time.monotonic() - started, 0, side(0, size + 5 * NEW, 1)
     for kill in range(kills):
         change(source, {key: f"{text} {kill}" for key, text in side(size + 5 * NEW, NEW, 0).items()})
@@ -54,7 +54,7 @@ def rows(pairs: list[Pair], folder: Path, size: int, kills: int) -> Iterator[lis
             time.sleep(random.Random(kill).uniform(0, seconds / 2))
             process.kill()
         is_whole = people.items() <= json.loads(target.read_bytes()).items()
-        whole += is_whole and measure(command).output.split()[-4:] == [f"{len(people):,}", str(NEW), "0", "0"]
+        whole += is_whole and row("")[-1] == last[-1]
     if kills:
         yield [f"Killed at a random moment, then run again: right in {whole} of {kills}", "", "", ""]
 

@@ -12,8 +12,9 @@ import numpy as np
 from fewpair.api.classify_file import classifier_model
 from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.model import ClassifierModel
+from fewpair.classification.survey.estimate import Estimate
 from fewpair.classification.survey.result import Shares as Shares
-from fewpair.classification.survey.shares import Estimate, Quantifier, Texts
+from fewpair.classification.survey.shares import Quantifier, Texts
 from fewpair.classification.survey.subjects import NewSubject, Reservoir, new_subjects
 from fewpair.common.compute import Ints
 from fewpair.common.errors import InputError

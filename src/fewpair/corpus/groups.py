@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from fewpair.corpus.tables.columns import answer_column, named_columns
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import BLANK_SIDE, Cells
 
-PERIODS = {
+PERIODS: dict[str, Callable[[date], str]] = {
     "day": date.isoformat,
     "week": lambda day: f"week of {day - timedelta(day.weekday())}",
     "month": lambda day: f"{day:%Y-%m}",

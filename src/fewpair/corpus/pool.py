@@ -37,7 +37,7 @@ class Pool:
         names = self.names if max(map(len, self.rows.values()), default=1) > 1 else ["text"]
         if self.has_labels or not any(names):
             return self
-        rows = {text: [*row, ""] for text, row in self.rows.items()}
+        rows: dict[str, Sequence[str]] = {text: [*row, ""] for text, row in self.rows.items()}
         return replace(self, rows=rows, names=[*names, *unused_names(["label"], names)])
 
     def write(self, texts: Sequence[str], output: Output) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from fewpair.classification.survey.estimate import Change, Share
 from fewpair.classification.survey.keywords import Theme
-from fewpair.classification.survey.shares import Change, Share
 
 if TYPE_CHECKING:
     import pandas

@@ -6,7 +6,6 @@ teach only p(class | scores), so their own frequencies are never taken for those
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from fewpair.classification.decision import Flags
 from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
 from fewpair.classification.model import ClassifierModel
+from fewpair.classification.survey.estimate import Estimate
 from fewpair.classification.survey.posterior import SHAPE, Calibrations, logs
 from fewpair.classification.training.prior import looks_balanced
 from fewpair.common.compute import Floats, Ints
@@ -25,27 +25,6 @@ UNSEEN_ERRORS = 2.0
 """Held-out labels may happen to lack the model's rarer errors, so this many are imagined among them."""
 DOUBT = 1.5
 """How much less is known of the calibration, in standard deviations, if the labels were chosen."""
-
-
-@dataclass(frozen=True)
-class Share:
-    """A class's share of the texts and its 95% interval, from 0 to 1."""
-
-    share: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Change:
-    """How far a class's share has moved from what it was `before`, and the 95% interval of that."""
-
-    before: float
-    change: float
-    low: float
-    high: float
-    verdict: Literal["rose", "probably rose", "no clear change", "probably fell", "fell"]
-    """It says "probably" where the 95% interval leaves out zero, but the 99% one does not."""
 
 
 class Texts(NamedTuple):
@@ -91,40 +70,6 @@ class Texts(NamedTuple):
                 and min((is_own | is_labelled).mean(), np.isin(held_out.pool_keys, keys).mean()) > 0.97
             ),
         )
-
-
-class Estimate(NamedTuple):
-    texts: int
-    shares: Floats
-    draws: Floats
-    """[draws, C]. One quantifier's estimates share their calibrations, so their draws can be subtracted."""
-
-    def with_intervals(self) -> list[Share]:
-        """The bounds are whole numbers of texts."""
-        lows, highs = (np.quantile(self.draws, [0.025, 0.975], axis=0) * self.texts).round() / self.texts
-        figures = np.stack(
-            [self.shares, np.minimum(lows, self.shares), np.maximum(highs, self.shares)], axis=1
-        )
-        return [Share(*row) for row in (figures.clip(0, 1) + 0.0).tolist()]
-
-    def in_population(self, random: np.random.Generator) -> Floats:
-        """Draws of the shares among all the texts that the file could have got."""
-        counts = np.tile(self.draws.clip(0, 1), (4, 1)) * self.texts
-        return random.beta(counts + 0.3, self.texts - counts + 0.3)
-
-    def since(self, earlier: "Estimate") -> list[Change]:
-        """Each class's change from `earlier`. It also allows for chance in which texts each file got."""
-        random = np.random.default_rng(0)
-        moves = self.in_population(random) - earlier.in_population(random)
-        least, low, high, most = np.quantile(moves, [0.005, 0.025, 0.975, 0.995], axis=0)
-        verdicts = np.select(
-            [least > 0, low > 0, most < 0, high < 0],
-            ["rose", "probably rose", "fell", "probably fell"],
-            "no clear change",
-        )
-        change = self.shares - earlier.shares
-        columns = earlier.shares, change, np.minimum(low, change), np.maximum(high, change), verdicts
-        return list(map(Change, *(each.tolist() for each in columns)))
 
 
 class Quantifier:
@@ -191,7 +136,8 @@ class _Problem:
         self, held_out: HeldOutPredictions, frequencies: Floats, sampling: str, label: int | None
     ) -> None:
         self._label, self._sampling = label, sampling
-        predicted, truth, pool = map(self._classes, (held_out.probabilities, held_out.truth, held_out.pool))
+        predicted, pool = self._classes(held_out.probabilities), self._classes(held_out.pool)
+        truth = self._classes(held_out.truth)
         frequencies, random = self._classes(frequencies), np.random.default_rng(1)
         smoothed = frequencies + 0.5 / len(truth)
         usual = pool.mean(axis=0) if len(pool) else smoothed
@@ -227,7 +173,7 @@ class _Problem:
             )
             self._on_new = (theirs - self._slope * ours).mean(axis=0)
         # A class's only label is never held out. It stands here as a text that the model recognises.
-        reference = [np.eye(len(usual))[~truth.any(axis=0)]]
+        reference: list[Floats] = [np.eye(len(usual))[~truth.any(axis=0)]]
         reference += [predicted] if sampling != "chosen" or not len(pool) else []
         reference += (
             [pool if _is_cross_fitted(held_out) else self._softened(pool)] if sampling != "balanced" else []
@@ -262,7 +208,7 @@ class _Problem:
         shares = (
             population if texts.are_training and self._sampling != "balanced" else shifted(every, population)
         )
-        whole, means, draws = counted(every, shares), [], []
+        whole, means, draws = counted(every, shares), list[Floats](), list[Floats]()
         for groups in groupings:
             if len(groups) == 1 and means:
                 means, draws = [*means, means[0]], [*draws, draws[0]]

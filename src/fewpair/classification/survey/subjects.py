@@ -74,7 +74,7 @@ def new_subjects(model: ClassifierModel, sample: Reservoir) -> list[NewSubject]:
     is_new = (
         is_unusual & (rates < max(0.003, 1 / trained_texts)) & (p_values < 0.05 / (1 + (found > 4).sum()))
     )
-    subjects, is_free = [], np.ones(len(copies), bool)
+    subjects, is_free = list[Ints](), np.ones(len(copies), bool)
     for word in sorted(np.flatnonzero(is_new).tolist(), key=p_values.__getitem__):
         seeds = np.flatnonzero(matrix[:, [word]].toarray()[:, 0] * is_free)
         if len(seeds) > found[word] / 2 and len(subjects) < 3:
@@ -92,7 +92,8 @@ def _training_rates(model: ClassifierModel, tokens: list[str], trained_texts: in
     """How often each token stood in a text of training, on average."""
     text_model = model.familiarity.text_model
     ids, logs = look_up(tokens, text_model.vocabulary), text_model.background.log_probability
-    return np.maximum((ids != UNKNOWN) * np.exp(logs[1 + ids] - logs[1 + END]), 0.1 / trained_texts)
+    rates: Floats = (ids != UNKNOWN) * np.exp(logs[1 + ids] - logs[1 + END])
+    return rates.clip(0.1 / trained_texts)
 
 
 def _grown(matrix: Matrix, seeds: Ints, rates: Floats, is_unusual: np.ndarray, is_free: np.ndarray) -> Ints:

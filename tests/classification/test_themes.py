@@ -28,7 +28,7 @@ def sheet(tmp_path):
 def test_each_topic_gets_a_theme_with_its_words_and_share():
     found = fewpair.themes(pandas.DataFrame(ROWS, columns=["said", "topic"]), 3)
     for theme, topic, count in zip(found, TOPICS, (240, 120, 60), strict=False):
-        assert set(theme.words[:3]) <= set(WORDS[topic])
+        assert len(set(theme.words) & set(WORDS[topic])) >= 6
         assert {dict(ROWS)[each] for each in theme.examples} == {topic}
         assert theme.share == pytest.approx(count / 420, abs=0.05)
     assert list(found.to_pandas().name) == list(found.codebook)

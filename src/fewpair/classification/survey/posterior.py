@@ -25,7 +25,7 @@ SHAPE = 8, 32
 BLOCK = 4000
 # Tuned constants, measured by `benchmarks.shares`.
 SLOPE_DEVIATION, BIAS_DEVIATION = 0.4, 1.0
-PRIOR_TEXTS = 2.0
+PRIOR_TEXTS = 3.0
 """The prior on θ is worth this many texts a class."""
 
 

@@ -21,8 +21,8 @@ from fewpair.classification.training.prior import looks_balanced
 from fewpair.common.compute import Floats, Ints
 
 # Tuned constants, measured by `benchmarks.shares`.
-UNSEEN_ERRORS = 2.0
-"""Held-out labels may happen to lack the model's rarer errors, so this many are imagined among them."""
+UNSEEN_ERRORS = 0.35
+"""Held-out labels may happen to lack the model's rarer errors, so this many a class are imagined too."""
 DOUBT = 1.5
 """How much less is known of the calibration, in standard deviations, if the labels were chosen."""
 
@@ -151,9 +151,9 @@ class _Problem:
             doubt=DOUBT if sampling == "chosen" else 1,
         )
         self._impurity = 1 - (predicted**2).sum(axis=1).mean()
-        self._unseen = random.gamma(UNSEEN_ERRORS / len(usual), size=(np.prod(SHAPE), len(usual))) / len(
-            truth
-        )
+        shape, expected = (np.prod(SHAPE), len(usual)), UNSEEN_ERRORS * len(usual) * usual + 1e-9
+        self._gained = random.gamma(UNSEEN_ERRORS, size=shape) / len(truth)
+        self._lost = (random.gamma(expected, size=shape) / (len(truth) * usual + 1e-9)).clip(max=1)
         # The errors that are known are those of the folds' models, so the final model is mapped to those.
         self._on_own = (
             _offsets(pool, self._classes(held_out.pool.mean(axis=0) + held_out.drift)) if len(pool) else 0
@@ -216,11 +216,11 @@ class _Problem:
             parts = [whole] if len(groups) == 1 else [counted(rows, shifted(rows, shares)) for rows in groups]
             expected, variances, new = np.stack(parts, axis=1)
             expected = _raked(expected, whole[0])
-            strays = expected.sum(axis=2, keepdims=True) * self._unseen
-            expected = (expected + strays) / (1 + self._unseen.sum(axis=1, keepdims=True))
+            gained, lost = expected.sum(axis=2, keepdims=True) * self._gained, expected * self._lost
             expected += np.array(list(map(known, groups)))[:, None]
             means.append(expected.mean(axis=1))
-            draws.append(expected + np.sqrt(variances + strays) * random.normal(size=expected.shape))
+            noise = np.sqrt(variances + gained + lost) * random.normal(size=expected.shape)
+            draws.append(expected + gained - lost + noise)
             draws[-1][:, ::2] -= new[:, ::2]
         kept = slice(None if self._label is None else 1)
         return np.concatenate(means)[..., kept], np.concatenate(draws)[..., kept]

@@ -9,6 +9,7 @@ from pathlib import Path
 import fewpair
 from benchmarks.common import parser, print_table
 from fewpair.common.types import Pair
+from fewpair.evaluation.comparison import compare
 from fewpair.phrase_based.word_aligner import WordAligner
 from fewpair.scoring.metrics import chrf
 from fewpair.text.words import Words
@@ -40,11 +41,19 @@ def of_mark(data: Path, name: str, models: Path) -> fewpair.Translator:
     return fewpair.load(models / name)
 
 
-def drafted(model: fewpair.Translator, test: list[Pair]) -> tuple[float, float]:
-    """chrF, and the marked words in a verse."""
-    drafts = model.translate([source for source, _ in test])
-    marked = sum(len(words) for each in drafts for words in each.marks.values())
-    return chrf([each.text for each in drafts], [[target] for _, target in test]).value, marked / len(test)
+def scored(models: Iterable[fewpair.Translator], test: list[Pair]) -> list[list[str]]:
+    """For each: chrF, how far the last model is ahead of it, and the marked words in a verse."""
+    scores, marked = [], []
+    for model in models:
+        drafts = model.translate([source for source, _ in test])
+        scores.append({"chrf": chrf([each.text for each in drafts], [[target] for _, target in test])})
+        marked.append(sum(len(words) for each in drafts for words in each.marks.values()) / len(test))
+    leads = [compare(scores[-1], each)["chrf"] for each in scores[:-1]]
+    shown = [f"{each.value:+.1f} ({each.low:+.1f} to {each.high:+.1f})" for each in leads]
+    return [
+        [f"{score['chrf'].value:.1f}", lead, f"{marks:.2f}"]
+        for score, lead, marks in zip(scores, [*shown, ""], marked, strict=True)
+    ]
 
 
 def answers_in(pairs: list[Pair]) -> dict[str, str]:
@@ -66,10 +75,13 @@ def word_rows(data: Path, name: str, model: fewpair.Translator) -> Iterator[list
         "at random": random.Random(0).sample(unknown, ANSWERS),
         "`--words`": unknown[:ANSWERS],
     }
-    for title, words in lists.items():
-        lexicon = [(each.word, answers[key]) for each in words if (key := Words.key(each.word)) in answers]
-        score, marked = drafted(fewpair.update(model, lexicon=lexicon) if lexicon else model, acts)
-        yield [name, title, len(lexicon), sum(each.uses for each in words), f"{score:.1f}", f"{marked:.2f}"]
+    lexicons = [
+        [(each.word, answers[key]) for each in words if (key := Words.key(each.word)) in answers]
+        for words in lists.values()
+    ]
+    scores = scored((fewpair.update(model, lexicon=each) if each else model for each in lexicons), acts)
+    for (title, words), lexicon, its in zip(lists.items(), lexicons, scores, strict=True):
+        yield [name, title, len(lexicon), sum(each.uses for each in words), *its]
 
 
 def chapter_rows(data: Path, name: str, model: fewpair.Translator) -> Iterator[list[object]]:
@@ -97,10 +109,10 @@ def chapter_rows(data: Path, name: str, model: fewpair.Translator) -> Iterator[l
         },
         "`--chapters`": [each.name for each in ranked],
     }
-    for title, order in orders.items():
-        pairs = learned(order)
-        score, marked = drafted(fewpair.update(model, pairs=pairs) if pairs else model, test)
-        yield [name, title, len(pairs), f"{score:.1f}", f"{marked:.2f}"]
+    added = list(map(learned, orders.values()))
+    scores = scored((fewpair.update(model, pairs=each) if each else model for each in added), test)
+    for title, pairs, its in zip(orders, added, scores, strict=True):
+        yield [name, title, len(pairs), *its]
 
 
 if __name__ == "__main__":
@@ -114,7 +126,7 @@ if __name__ == "__main__":
         "chapters": (chapter_rows, ["Chapters added", "Verses"]),
     }[given.measure]
     print_table(
-        ["Target", *columns, "chrF", "Marked words a verse"],
+        ["Target", *columns, "chrF", "`suggest` is ahead by", "Marked words a verse"],
         (
             row
             for name in given.sets

@@ -160,6 +160,14 @@ def test_a_draft_is_known_under_a_new_key_and_in_a_renamed_file(learned):
     assert (synced(), len(learned)) == ((2, 2, 0, 0), 2)
 
 
+def test_a_file_in_an_older_encoding_stays_in_it(learned):
+    _, target = start("properties")
+    target.write_bytes("k1=Ouvrir\nk2=Fenêtre\n".encode("latin-1"))
+    edit(Path("fewpair.toml"), "[targets]", 'encoding = "latin-1"\n[targets]')
+    assert (synced(), learned[1].target) == ((2, 2, 0, 0), "Fenêtre")
+    assert target.read_bytes().startswith("k1=Ouvrir\nk2=Fenêtre\nk3=".encode("latin-1"))
+
+
 def test_a_cleared_mark_approves_a_draft(learned):
     _, target = start("po")
     synced()

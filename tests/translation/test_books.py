@@ -53,8 +53,9 @@ def test_the_chapter_that_teaches_most_of_the_others_comes_first(toy, toy_model,
 def test_two_books_are_scored_and_learned_verse_by_verse(cli, toy, toy_folder, tmp_path):
     sources, targets = zip(*toy.test[:4], strict=True)
     books = book(tmp_path / "a.sfm", sources), book(tmp_path / "b.sfm", ["Something else.", *targets[1:3]])
-    scored = cli("evaluate", toy_folder, *books, "--json")
+    scored = cli("evaluate", toy_folder, *books, "--json", "--report", tmp_path / "report.html")
     assert (json.loads(scored.out)["lines"], "ACT 1:4, which" in scored.err) == (3, True)
+    assert "ACT 1:1" in (tmp_path / "report.html").read_text()
     assert cli("suggest", toy_folder, books[0], "-n", 1).out.startswith("ACT 1:")
     assert (
         "Took in 3 pairs" in cli("update", toy_folder, "--pair-files", *books, "-o", tmp_path / "model").err

@@ -3,13 +3,13 @@
 from collections import Counter
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import amount, listed, log
 from fewpair.common.types import Pair
-from fewpair.corpus import ReadOptions, check_output
+from fewpair.corpus import check_output
 from fewpair.corpus.drafts import add_drafts
 from fewpair.project.lesson import Lesson
 from fewpair.project.project import DEFAULT_NAME, Project
@@ -60,6 +60,7 @@ def sync(
     check: bool = False,
     min_confidence: float | None = None,
     threads: int | None = None,
+    encoding: str | None = None,
 ) -> Synced:
     """Bring a project's translations up to date: learn from people's work, and draft what is missing.
 
@@ -71,10 +72,11 @@ def sync(
         min_confidence: Leave an entry empty if its draft's confidence, from 0 to 1, is below this. It
             overrides the project's own setting.
         threads: How many cores to use. The default is all.
+        encoding: That of the files that are not in Unicode. It overrides the project's own setting.
     """
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise InputError(f"--min-confidence must be from 0 to 1, such as 0.5, not {min_confidence:g}.")
-    project, result = project if isinstance(project, Project) else Project(project), Synced()
+    project, result = project if isinstance(project, Project) else Project(project, encoding), Synced()
     languages = [
         each if min_confidence is None else replace(each, min_confidence=min_confidence)
         for each in project.settings.targets.values()
@@ -102,9 +104,9 @@ def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]
     """The terms that drafts in a language must use."""
     from fewpair.api.drafting import glossary_for
 
-    its, options = project.language(language), ReadOptions(None, None, project.settings.source_lang, language)
+    its = project.language(language)
     paths, ends = its.data["glossary"] or [""], (project.settings.source, its.path)
-    return [term for path in paths for term in glossary_for(model.forward, path, options, [], ends)]
+    return [term for path in paths for term in glossary_for(model.forward, path, its.read_options, [], ends)]
 
 
 class _Run:
@@ -114,7 +116,7 @@ class _Run:
         self.project, self.language, self.record = project, language, record
         self.folder = project.model_folder(language.code)
         self.files = project.files(language.code, record)
-        self.lesson = Lesson.of(language, project.settings.source_lang, self.files)
+        self.lesson = Lesson.of(language, self.files)
         self.fingerprint = self.lesson.fingerprint(language.min_confidence)
 
     def changes(self) -> list[str]:
@@ -158,6 +160,7 @@ class _Run:
 
         lesson, learned, model = self.lesson, Lesson.learned_by(self.folder), None
         code, data = self.language.code, {role: paths or None for role, paths in self.language.data.items()}
+        shared: dict[str, Any] = {"threads": threads, "encoding": self.language.read_options.encoding}
         if not lesson.targets:
             return None
         news = {role for role, each in lesson.files.items() if not learned or learned.files.get(role) != each}
@@ -178,7 +181,7 @@ class _Run:
             if pairs or words:
                 new = [amount(len(pairs), "new pair")] * bool(pairs) + ["the word list"] * bool(words)
                 log.info("%s: learning %s.", code, " and ".join(new))
-                model = as_translator(update(model, pairs=pairs or None, lexicon=words, threads=threads), "")
+                model = as_translator(update(model, pairs=pairs or None, lexicon=words, **shared), "")
             kept = {source: its for source, its in learned.targets.items() if source not in deleted}
             lesson = Lesson(kept | lesson.targets, lesson.files, learned.trained_on)
             if deleted or pairs or "lexicon" in news:
@@ -193,7 +196,7 @@ class _Run:
                 source_lang=self.project.settings.source_lang,
                 target_lang=code,
                 method="counts",
-                threads=threads,
+                **shared,
             )
             model.save(self.folder)
             lesson = replace(lesson, trained_on=len(lesson.targets))

@@ -23,11 +23,12 @@ def sync(
     ] = None,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
+    encoding: flags.Encoding = None,
 ) -> None:
     """Bring a project's translations up to date: learn from people's work, and draft what is missing."""
     from fewpair.api.sync import sync
 
-    result = sync(project, check=check, min_confidence=min_confidence, threads=threads)
+    result = sync(project, check=check, min_confidence=min_confidence, threads=threads, encoding=encoding)
     with writing(None) as stream:
         write_lines(stream, [json.dumps(asdict(result))] if as_json else str(result).splitlines())
     if check and result.changed:

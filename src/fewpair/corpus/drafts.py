@@ -27,7 +27,8 @@ def table_beside(book: PathLike) -> Path:
 def read_drafts(book: PathLike) -> dict[str, DraftedVerse]:
     if not table_beside(book).is_file():
         return {}
-    rows = delimited.read(sources.load(table_beside(book), None))[0].rows[1:]
+    table = sources.load(table_beside(book), "windows-1252")  # If it is no longer UTF-8, Excel has saved it.
+    rows = delimited.read(table)[0].rows[1:]
     width = len(DraftedVerse._fields)
     return {row[0]: DraftedVerse(*row[:width]) for row in rows if len(row) >= width}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fewpair.common.files import write_atomically
 from fewpair.common.types import Pair
-from fewpair.corpus import ReadOptions, read_pairs
+from fewpair.corpus import read_pairs
 from fewpair.corpus.sources import files_in
 from fewpair.project.record import fingerprint
 from fewpair.project.settings import Language
@@ -25,9 +25,9 @@ class Lesson:
     """How many sources there were when the model was last trained from the start."""
 
     @classmethod
-    def of(cls, language: Language, source_lang: str, files: list[TargetFile]) -> "Lesson":
+    def of(cls, language: Language, files: list[TargetFile]) -> "Lesson":
         """The project's own translation of a source outranks one from further pairs."""
-        options = ReadOptions(None, None, source_lang, language.code)
+        options = language.read_options
         targets: dict[str, list[str]] = {}
         further = [pair for path in language.data["pairs"] for pair in read_pairs(path, options).items]
         for pairs in further, [pair for file in files for pair in file.pairs()]:
@@ -36,7 +36,7 @@ class Lesson:
                 found.setdefault(source, []).append(target)
             targets |= found
         fingerprints = {role: _of_files(paths) for role, paths in language.data.items() if role != "pairs"}
-        return cls(targets, fingerprints | {"source_lang": source_lang})
+        return cls(targets, fingerprints | {"source_lang": str(options.source_lang)})
 
     @classmethod
     def learned_by(cls, model: Path) -> "Lesson | None":

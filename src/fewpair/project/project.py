@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import listed
-from fewpair.corpus import ReadOptions, Segmented, Table, open_document
+from fewpair.corpus import Segmented, Table, open_document
 from fewpair.corpus.drafts import remove_drafts
 from fewpair.corpus.filling import Target, as_verses
 from fewpair.corpus.folders import counterparts
@@ -46,11 +46,12 @@ class Project:
 
     Args:
         path: The project's file, or the folder that holds its `fewpair.toml`.
+        encoding: That of the files that are not in Unicode, in place of the project's own setting.
     """
 
-    def __init__(self, path: PathLike = DEFAULT_NAME) -> None:
+    def __init__(self, path: PathLike = DEFAULT_NAME, encoding: str | None = None) -> None:
         path = Path(path)
-        self.settings = read_settings(path / DEFAULT_NAME if path.is_dir() else path)
+        self.settings = read_settings(path / DEFAULT_NAME if path.is_dir() else path, encoding)
         self.record_path = self.settings.path.with_suffix(".lock")
         self._cache = self.settings.path.with_name(f".{self.settings.path.stem}")
 
@@ -116,12 +117,12 @@ class Project:
         """Internal: the files of a language, as they are on the disk now."""
         source, translated = self.settings.source, self.language(language).path
         places = counterparts(source, translated) if source.is_dir() else {source: translated}
-        options, found = ReadOptions(None, None, self.settings.source_lang, language), {}
+        options, found = self.language(language).read_options, {}
         for path, place in places.items():
             document = open_document(path, options)
             if not isinstance(document, Table | Segmented):
                 document = as_verses(document, options)
-            if target := Target.of(document, place, None):
+            if target := Target.of(document, place, options.encoding):
                 if target.is_catalogue and not target.present:  # The source's own translations are not ours.
                     target = _cleared(target.changed(target.source.text), list(target.source.entries))
                 if target.format != "lines" and kind_of_output(document, place, False) != "filled":

@@ -15,6 +15,7 @@ from fewpair.corpus.rows import OtherLanguageError
 DATA = ("pairs", "glossary", "lexicon", "source_text", "target_text")
 """The keys that name further files. They stand at the top for all targets, or in the table of one."""
 _SHARED_KEYS = (*DATA, "min_confidence", "books")
+_TOP_KEYS = ("source", "source_lang", "encoding", *_SHARED_KEYS)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Language:
     path: Path
     data: dict[str, list[Path]]
     min_confidence: float
+    read_options: ReadOptions
     books: list[str] | None
     """The codes of the books to draft, if not all."""
 
@@ -35,27 +37,31 @@ class Settings:
     targets: dict[str, Language]
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path, encoding: str | None) -> Settings:
     if not path.is_file():
         raise InputError(
             f'There is no {path}. Write one with source = "en.json" and source_lang = "en", '
             'and under [targets] a line such as fr = "fr.json".'
         )
     top = _Table(path, read_toml(path), ())
-    top.allow("source", "source_lang", "targets", *_SHARED_KEYS)
+    top.allow("targets", *_TOP_KEYS)
     source = top.file("source", top.get("source", str, '"en.json"'))
     declared = project.language if source.is_dir() and (project := project_of(source)) else None
     source_lang = top.get("source_lang", str, '"en"', declared)
+    if encoding is None and "encoding" in top.values:
+        encoding = top.get("encoding", str, '"windows-1252"')
     listed = _Table(path, top.values.get("targets", {}), ("targets",))
     if not (isinstance(listed.values, dict) and listed.values):
         raise top.error("targets", 'name the translations under [targets], as in fr = "fr.json".')
     targets: dict[str, Language] = {}
     for code in listed.values:
-        if code in ("source", "source_lang", *_SHARED_KEYS):
+        if code in _TOP_KEYS:
             raise listed.error(code, f"{code} stands among the targets. Move it above [targets].")
         if not re.fullmatch(r"[A-Za-z][\w@-]*", code):
             raise listed.error(code, f"'{code}' is no language code. Write one such as fr or pt-BR.")
-        language = targets[code] = _language(top, listed, code, source_lang)
+        language = targets[code] = _language(
+            top, listed, code, ReadOptions(encoding, None, source_lang, code)
+        )
         if language.path.exists() and language.path.is_dir() != source.is_dir():
             kind = "folder" if source.is_dir() else "file"
             raise listed.error(code, f"the source is a {kind}, and {language.path} is not. Name a {kind}.")
@@ -69,7 +75,7 @@ def read_settings(path: Path) -> Settings:
     return Settings(path, source, source_lang, targets)
 
 
-def _language(top: "_Table", listed: "_Table", code: str, source_lang: str) -> Language:
+def _language(top: "_Table", listed: "_Table", code: str, options: ReadOptions) -> Language:
     is_table = isinstance(listed.values[code], dict)
     own = _Table(top.path, listed.values[code] if is_table else {}, ("targets", code))
     own.allow("path", *_SHARED_KEYS)
@@ -77,7 +83,7 @@ def _language(top: "_Table", listed: "_Table", code: str, source_lang: str) -> L
     data = {key: [own.file(key, each) for each in own.names(key)] for key in DATA}
     for key in DATA:
         for each in top.names(key):
-            if len(listed.values) == 1 or key == "source_text" or _is_in(top, key, each, source_lang, code):
+            if len(listed.values) == 1 or key == "source_text" or _is_in(top, key, each, options):
                 data[key].append(top.file(key, each))
     table = own if "min_confidence" in own.values else top
     least = table.get("min_confidence", int | float, "0.5", 0)
@@ -87,18 +93,18 @@ def _language(top: "_Table", listed: "_Table", code: str, source_lang: str) -> L
     books = [each.upper() for each in table.names("books")] if "books" in table.values else None
     if any(len(each) != 3 for each in books or ()):
         raise table.error("books", 'name each book by its code, as in books = ["MRK", "ACT"].')
-    return Language(code, top.path.parent / name, data, least, books)
+    return Language(code, top.path.parent / name, data, least, options, books)
 
 
-def _is_in(top: "_Table", key: str, name: str, source_lang: str, code: str) -> bool:
+def _is_in(top: "_Table", key: str, name: str, options: ReadOptions) -> bool:
     """Whether a file for all targets serves this one. Its header has to tell."""
     try:
-        options = ReadOptions(None, None, source_lang, code)
         if key != "target_text" and all(read_terms(top.file(key, name), options).languages):
             return True
     except OtherLanguageError:
         return False
-    raise top.error(key, f"{name} does not say which target it is for. Move {key} under [targets.{code}].")
+    table = f"[targets.{options.target_lang}]"
+    raise top.error(key, f"{name} does not say which target it is for. Move {key} under {table}.")
 
 
 @dataclass

@@ -25,7 +25,7 @@ from benchmarks.common import parser, print_table
 from fewpair.classification.tools.doubts import doubt_labels
 from fewpair.common.compute import using_threads
 from fewpair.corpus import Labelled
-from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.answers.labelled import read_examples
 from fewpair.evaluation.classification import Report, evaluate
 
 SETS = ("trec", "csabstruct", "afrisenti-sw", "goemotions-gratitude")

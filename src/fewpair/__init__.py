@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, Any
 from fewpair.common.errors import FewpairError, InputError, ModelError
 
 if TYPE_CHECKING:
-    from fewpair.api.check import check
-    from fewpair.api.classify_file import ClassifiedFile, classify_file
+    from fewpair.api.classification.classify_file import ClassifiedFile, classify_file
+    from fewpair.api.classification.shares import Shares, shares
+    from fewpair.api.classification.themes import Themes, themes
+    from fewpair.api.classification.train_classifier import train_classifier
     from fewpair.api.curve import curve
     from fewpair.api.evaluate import evaluate
     from fewpair.api.export import export
     from fewpair.api.inspect import Inspection, inspect
     from fewpair.api.load import load
     from fewpair.api.review import review
-    from fewpair.api.shares import Shares, shares
     from fewpair.api.suggest import suggest, suggest_chapters, suggest_words
-    from fewpair.api.sync import Synced, sync
-    from fewpair.api.themes import Themes, themes
-    from fewpair.api.train import train
-    from fewpair.api.train_classifier import train_classifier
-    from fewpair.api.translate_file import TranslatedFile, translate_file
-    from fewpair.api.update import update
+    from fewpair.api.translation.check import check
+    from fewpair.api.translation.sync import Synced, sync
+    from fewpair.api.translation.train import train
+    from fewpair.api.translation.translate_file import TranslatedFile, translate_file
+    from fewpair.api.translation.update import update
     from fewpair.classification.estimator import Classifier
     from fewpair.classification.model import Classification
     from fewpair.evaluation.curve import Curve
@@ -76,37 +76,37 @@ __all__ = [
 _HOMES = {
     "CheckedPair": "translation.check",
     "Classification": "classification.model",
-    "ClassifiedFile": "api.classify_file",
+    "ClassifiedFile": "api.classification.classify_file",
     "Classifier": "classification.estimator",
     "Curve": "evaluation.curve",
     "Evaluation": "evaluation.result",
     "Inspection": "api.inspect",
     "Project": "project.project",
-    "Synced": "api.sync",
-    "Shares": "api.shares",
-    "Themes": "api.themes",
-    "TranslatedFile": "api.translate_file",
+    "Synced": "api.translation.sync",
+    "Shares": "api.classification.shares",
+    "Themes": "api.classification.themes",
+    "TranslatedFile": "api.translation.translate_file",
     "Translation": "translation.result",
     "Translator": "translation.translator",
-    "check": "api.check",
-    "classify_file": "api.classify_file",
+    "check": "api.translation.check",
+    "classify_file": "api.classification.classify_file",
     "create_app": "server.app",
     "curve": "api.curve",
     "evaluate": "api.evaluate",
     "export": "api.export",
     "inspect": "api.inspect",
     "load": "api.load",
-    "shares": "api.shares",
+    "shares": "api.classification.shares",
     "review": "api.review",
     "suggest": "api.suggest",
     "suggest_chapters": "api.suggest",
     "suggest_words": "api.suggest",
-    "sync": "api.sync",
-    "themes": "api.themes",
-    "train": "api.train",
-    "train_classifier": "api.train_classifier",
-    "translate_file": "api.translate_file",
-    "update": "api.update",
+    "sync": "api.translation.sync",
+    "themes": "api.classification.themes",
+    "train": "api.translation.train",
+    "train_classifier": "api.classification.train_classifier",
+    "translate_file": "api.translation.translate_file",
+    "update": "api.translation.update",
 }
 
 

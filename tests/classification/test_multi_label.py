@@ -9,7 +9,7 @@ from topics import TOPICS, WORDS, two_topics, write
 
 import fewpair
 from fewpair.corpus import ReadOptions
-from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.answers.labelled import read_examples
 
 ROWS = [("late box", ["delivery"]), ("wrong bill", ["billing"]), ("late and dear", ["delivery", "billing"])]
 BOTH = " ".join(WORDS["music"][:4] + WORDS["sailing"][:4])

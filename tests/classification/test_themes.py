@@ -9,7 +9,7 @@ import pytest
 from topics import TOPICS, WORDS, examples, texts, write
 
 import fewpair
-from fewpair.corpus.labelled import read_codebook
+from fewpair.corpus.answers.labelled import read_codebook
 
 ROWS = examples([240, 120, 60], seed=4)
 LOST = [

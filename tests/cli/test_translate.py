@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from fewpair.api.translate_file import translate_file
+from fewpair.api.translation.translate_file import translate_file
 from fewpair.translation.translator import Translator
 
 

@@ -14,7 +14,7 @@ import usfmtc
 from moz.l10n.resource import parse_resource
 from ruamel.yaml import YAML
 
-from fewpair.api.translate_file import translate_file
+from fewpair.api.translation.translate_file import translate_file
 from fewpair.corpus import read_pairs
 from fewpair.corpus.output import write_table
 from fewpair.translation.translator import Translator

@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from fewpair.corpus import read_pairs
-from fewpair.corpus.labelled import read_examples
-from fewpair.corpus.labels import label_cell, labels_of
+from fewpair.corpus.answers.labelled import read_examples
+from fewpair.corpus.answers.labels import label_cell, labels_of
 from fewpair.corpus.output import write_table
 from fewpair.corpus.rows import clean
 

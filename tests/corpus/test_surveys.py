@@ -4,8 +4,8 @@ import pytest
 
 import fewpair
 from fewpair.corpus import ReadOptions, open_document
-from fewpair.corpus.labelled import labels_in, read_examples
-from fewpair.corpus.labels import label_cell, split_cells
+from fewpair.corpus.answers.labelled import labels_in, read_examples
+from fewpair.corpus.answers.labels import label_cell, split_cells
 
 ANSWERS = ["The parcel came late", "My invoice is wrong", "The courier lost the box", "I was charged twice"]
 CODES = ["delivery", "billing"] * 2

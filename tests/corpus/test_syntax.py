@@ -35,7 +35,8 @@ MARKED = [
     ),
     (
         "a.mdx",
-        "---\ntitle: a\n---\nimport {A} from './a'\nexport const b = {\n  c: 'd e',\n}\n\n# ⟦Dogs⟧ {/* #id */}\n",
+        "---\ntitle: a\n---\nimport {A} from './a'\n"
+        "export const b = {\n  c: 'd e',\n}\n\n# ⟦Dogs⟧ {/* #id */}\n",
     ),
     (
         "a.mdx",

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import fewpair
-from fewpair.api.sync import _Run
+from fewpair.api.translation.sync import _Run
 from fewpair.translation.translator import Translator
 from fewpair.translation.update import lexicon_of
 
@@ -231,7 +231,10 @@ def test_a_review_lists_the_entries_and_writes_its_work_back(learned, suffix):
     *_, third, fourth = [each for each in project.entries("fr") if each.state == "drafted"]
     assert (third.sources, third.texts) == (["Print a page"], ["PRINT A PAGE"])
     project.confirm("fr", {(third.file, third.key): third.texts, (fourth.file, fourth.key): ["Enregistrer"]})
-    assert (synced(), fewpair.api.sync.current_model(project, "fr") is None) == ((4, 0, 0, 0), False)
+    assert (synced(), fewpair.api.translation.sync.current_model(project, "fr") is None) == (
+        (4, 0, 0, 0),
+        False,
+    )
     assert learned[2:] == [("Print a page", "PRINT A PAGE"), ("Save your work", "Enregistrer")]
 
 

@@ -6,7 +6,7 @@ from topics import columns, examples, write
 
 import fewpair
 from fewpair.corpus import read_labelled
-from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.answers.labelled import read_examples
 from fewpair.corpus.output import write_table
 
 

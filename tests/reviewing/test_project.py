@@ -3,7 +3,7 @@ import json
 import pytest
 
 import fewpair
-from fewpair.api.sync import _Run
+from fewpair.api.translation.sync import _Run
 
 
 def test_a_project_is_reviewed_and_gets_the_confirmed_work(toy, toy_model, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from serving import serving
 from topics import examples, two_topics, write
 
 import fewpair
-from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.answers.labelled import read_examples
 from fewpair.corpus.output import write_table
 from fewpair.server import review as routes
 

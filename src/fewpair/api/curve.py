@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from fewpair.api.train import PairData, TextData, train
+from fewpair.api.translation.train import PairData, TextData, train
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.training.train import train_classifier
 from fewpair.common.errors import InputError, require_extra

@@ -11,7 +11,7 @@ from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.corpus import ReadOptions, Referenced, Rows, check_output, read_aligned, read_references
-from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.answers.labelled import read_examples
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
 from fewpair.evaluation.result import TITLES, Evaluation

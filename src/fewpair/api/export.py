@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from fewpair.api.classify_file import classifier_model
+from fewpair.api.classification.classify_file import classifier_model
 from fewpair.api.load import as_model, as_translator, name_of
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike, write_lines, writing

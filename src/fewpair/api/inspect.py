@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import ReadOptions, Rows
+from fewpair.corpus.answers.labelled import Sheet, read_any
+from fewpair.corpus.answers.labels import labels_of
 from fewpair.corpus.diagnosis import Finding, cells_of, diagnose
-from fewpair.corpus.labelled import Sheet, read_any
-from fewpair.corpus.labels import labels_of
 from fewpair.corpus.reader import Data
 from fewpair.corpus.rows import Columns
 

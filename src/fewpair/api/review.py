@@ -91,7 +91,7 @@ def review(
 
 
 def _of_project(path: Path, store: Path, language: str | None) -> TranslationReview:
-    from fewpair.api.sync import current_model, terms_of
+    from fewpair.api.translation.sync import current_model, terms_of
     from fewpair.project.project import Project
     from fewpair.reviewing.project import ProjectReview
 

@@ -7,15 +7,15 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from fewpair.api.classify_file import classifier_model
+from fewpair.api.classification.classify_file import classifier_model
 from fewpair.api.load import as_model, as_translator
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, Rows, check_output, read_text
+from fewpair.corpus.answers.pool import read_pool
 from fewpair.corpus.output import write_table
-from fewpair.corpus.pool import read_pool
 from fewpair.corpus.rows import Value
 from fewpair.corpus.sources import suffix_of
 from fewpair.translation.suggest import (

@@ -18,7 +18,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import read_text
-from fewpair.corpus.labels import labels_of, spelled_as
+from fewpair.corpus.answers.labels import labels_of, spelled_as
 from fewpair.corpus.rows import clean
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewpair.common.errors import InputError
 from fewpair.common.settings import fill, require_positive
-from fewpair.corpus.labelled import read_codebook
+from fewpair.corpus.answers.labelled import read_codebook
 
 PRIORS = ("learn", "balanced", "sample")
 MULTI_LABEL_METHODS = ("auto", "naive-bayes", "linear", "gaussian")

@@ -12,7 +12,7 @@ from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
-from fewpair.corpus.labels import (
+from fewpair.corpus.answers.labels import (
     Example,
     MultiLabelled,
     is_unlabelled,

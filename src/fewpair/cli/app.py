@@ -7,24 +7,24 @@ from collections.abc import Sequence
 
 import typer
 
-from fewpair.cli.check import check
-from fewpair.cli.classify import classify
+from fewpair.cli.classification.classify import classify
+from fewpair.cli.classification.shares import shares
+from fewpair.cli.classification.themes import themes
+from fewpair.cli.classification.train_classifier import train_classifier
 from fewpair.cli.console import reporting, tell
 from fewpair.cli.curve import curve
-from fewpair.cli.demo import demo
 from fewpair.cli.evaluate import evaluate
 from fewpair.cli.export import export
 from fewpair.cli.inspect import inspect
 from fewpair.cli.review import review
 from fewpair.cli.serve import serve
-from fewpair.cli.shares import shares
 from fewpair.cli.suggest import suggest
-from fewpair.cli.sync import sync
-from fewpair.cli.themes import themes
-from fewpair.cli.train import TrainCommand, train
-from fewpair.cli.train_classifier import train_classifier
-from fewpair.cli.translate import translate
-from fewpair.cli.update import update
+from fewpair.cli.translation.check import check
+from fewpair.cli.translation.demo import demo
+from fewpair.cli.translation.sync import sync
+from fewpair.cli.translation.train import TrainCommand, train
+from fewpair.cli.translation.translate import translate
+from fewpair.cli.translation.update import update
 from fewpair.common.errors import FewpairError
 from fewpair.common.files import silence_closed_pipe
 

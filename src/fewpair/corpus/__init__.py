@@ -1,9 +1,9 @@
 """Users' files: the one reader, and the writers that fill a file in. See docs/reference/files.md."""
 
+from fewpair.corpus.answers.labelled import read_any, read_labelled
+from fewpair.corpus.answers.labels import merge_labels
 from fewpair.corpus.documents import Catalogue, Document, Segmented, Table
 from fewpair.corpus.guard import check_output
-from fewpair.corpus.labelled import read_any, read_labelled
-from fewpair.corpus.labels import merge_labels
 from fewpair.corpus.reader import (
     read_aligned,
     read_pairs,

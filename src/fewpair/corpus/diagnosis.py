@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-from fewpair.corpus.labels import MultiLabelled, label_cell, labels_of
+from fewpair.corpus.answers.labels import MultiLabelled, label_cell, labels_of
 from fewpair.corpus.rows import Labelled, Rows
 from fewpair.corpus.tables.header import looks_like_name
 

@@ -12,7 +12,7 @@ from fewpair.classification.model import ClassifierModel
 from fewpair.classification.scores import f1_intervals, f1_scores, percent, wilson
 from fewpair.common.compute import Floats
 from fewpair.common.progress import log
-from fewpair.corpus.labels import Example, labels_of, spelled_as
+from fewpair.corpus.answers.labels import Example, labels_of, spelled_as
 
 BINS = 10
 

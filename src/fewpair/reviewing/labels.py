@@ -16,8 +16,8 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import Output
 from fewpair.common.progress import amount
 from fewpair.corpus import Document, Table
-from fewpair.corpus.labelled import labels_in
-from fewpair.corpus.labels import label_cell, label_key
+from fewpair.corpus.answers.labelled import labels_in
+from fewpair.corpus.answers.labels import label_cell, label_key
 from fewpair.corpus.output import write_table
 from fewpair.corpus.tables.columns import answer_column
 from fewpair.reviewing.sample import Estimates, estimate

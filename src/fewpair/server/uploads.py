@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from fastapi import HTTPException
 
-from fewpair.api.translate_file import translate_file
+from fewpair.api.translation.translate_file import translate_file
 from fewpair.common.errors import InputError
 from fewpair.common.files import COMPRESSORS
 from fewpair.corpus import open_document

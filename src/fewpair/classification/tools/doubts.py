@@ -12,7 +12,7 @@ from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.training.stacking import weigh
 from fewpair.classification.training.train import prepare
 from fewpair.common.compute import Floats
-from fewpair.corpus.labels import Example, labels_of, spelled_as
+from fewpair.corpus.answers.labels import Example, labels_of, spelled_as
 
 
 @dataclass(frozen=True)

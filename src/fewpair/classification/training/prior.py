@@ -17,7 +17,7 @@ from fewpair.classification.training.stacking import spread
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
-from fewpair.corpus.labels import label_key
+from fewpair.corpus.answers.labels import label_key
 
 # Tuned constants, measured by `benchmarks.classify uneven`.
 POOL = 4000

@@ -16,7 +16,7 @@ from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import log
-from fewpair.corpus.labels import Example, labels_of
+from fewpair.corpus.answers.labels import Example, labels_of
 
 if TYPE_CHECKING:
     from fewpair.classification.scorers.encoder import SentenceEncoder

@@ -23,7 +23,7 @@ from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.progress import log
 from fewpair.common.progress import task as announce
-from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as
+from fewpair.corpus.answers.labels import Example, label_key, labels_of, spelled_as
 
 EMBEDDED_AT_ONCE = 1000
 MIN_FOR_OUTLOOK = 30

@@ -30,7 +30,7 @@ from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.corpus import Labelled
-from fewpair.corpus.labels import Example, labels_of, spelled_as
+from fewpair.corpus.answers.labels import Example, labels_of, spelled_as
 from fewpair.corpus.rows import clean
 
 # Tuned constants, measured by `benchmarks.classify new_classes`.

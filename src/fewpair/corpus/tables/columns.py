@@ -5,7 +5,7 @@ from collections.abc import Callable, Container
 from typing import Literal
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.labels import MULTI_LABEL_ADVICE
+from fewpair.corpus.answers.labels import MULTI_LABEL_ADVICE
 from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions
 from fewpair.corpus.tables.layout import Layout

@@ -3,7 +3,7 @@
 import re
 
 from fewpair.corpus import limits
-from fewpair.corpus.labels import is_unlabelled
+from fewpair.corpus.answers.labels import is_unlabelled
 from fewpair.corpus.languages import is_code, may_be_a_word
 from fewpair.corpus.rows import Grid, ReadOptions, clean
 from fewpair.corpus.tables.layout import ColumnProfile, Layout, is_datum, profiles_of

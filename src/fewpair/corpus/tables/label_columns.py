@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from fewpair.common.progress import log
-from fewpair.corpus.labels import is_unlabelled, label_key, split_cells
+from fewpair.corpus.answers.labels import is_unlabelled, label_key, split_cells
 from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.tables.columns import (
     answer_column,

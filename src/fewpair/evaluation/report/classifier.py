@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.classification.model import Classification, ClassifierModel
-from fewpair.corpus.labels import Example, label_key, labels_of, spelled_as
+from fewpair.corpus.answers.labels import Example, label_key, labels_of, spelled_as
 from fewpair.evaluation.classification import Report, evaluate
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import Page, highest

@@ -8,7 +8,7 @@ import numpy as np
 from fewpair.classification.scores import wilson
 from fewpair.classification.survey.result import Shares
 from fewpair.classification.survey.shares import Texts
-from fewpair.corpus.groups import Answers
+from fewpair.corpus.answers.groups import Answers
 from fewpair.evaluation.report.page import template
 
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.cli.train import dev_text, in_twos
+from fewpair.cli.translation.train import dev_text, in_twos
 from fewpair.common.progress import amount
 
 Files = list[Path] | None

@@ -11,7 +11,7 @@ from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike
 from fewpair.corpus import ReadOptions, check_output
-from fewpair.corpus.groups import read_answers
+from fewpair.corpus.answers.groups import read_answers
 from fewpair.corpus.output import write_table
 from fewpair.corpus.reader import Data
 from fewpair.corpus.rows import Columns

@@ -36,7 +36,7 @@ def classify(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Label lines of text, or a column of a table."""
-    from fewpair.api import classify_file as api
+    from fewpair.api.classification import classify_file as api
 
     api.classify_file(
         model,

@@ -26,7 +26,7 @@ def sync(
     encoding: flags.Encoding = None,
 ) -> None:
     """Bring a project's translations up to date: learn from people's work, and draft what is missing."""
-    from fewpair.api.sync import sync
+    from fewpair.api.translation.sync import sync
 
     result = sync(project, check=check, min_confidence=min_confidence, threads=threads, encoding=encoding)
     with writing(None) as stream:

@@ -47,9 +47,9 @@ def check(
         rows = read_pairs(data, ReadOptions(encoding, columns, *languages, keep_blank=True))
         results, shown = check_pairs(loaded, rows.items), ["source", "target"]
     else:
-        from fewpair.api.classify_file import classifier_model
+        from fewpair.api.classification.classify_file import classifier_model
         from fewpair.classification.tools.doubts import doubt_labels
-        from fewpair.corpus.labelled import read_examples
+        from fewpair.corpus.answers.labelled import read_examples
 
         classifier = classifier_model(loaded)
         rows = sheet = read_examples(

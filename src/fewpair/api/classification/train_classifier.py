@@ -7,7 +7,7 @@ from typing import Any
 
 from fewpair import store
 from fewpair.api.replacing import refuse_to_train_over
-from fewpair.api.train import PairData, TextData
+from fewpair.api.translation.train import PairData, TextData
 from fewpair.classification.estimator import Classifier, as_estimator
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.training import train
@@ -16,7 +16,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, Rows, read_text
-from fewpair.corpus.labelled import read_examples
+from fewpair.corpus.answers.labelled import read_examples
 from fewpair.corpus.rows import Columns
 from fewpair.translation.inputs import account, separately
 

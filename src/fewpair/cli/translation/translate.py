@@ -63,7 +63,7 @@ def translate(
     device: Annotated[str | None, Option(metavar="D", help="For a pretrained model: cpu or cuda.")] = None,
 ) -> None:
     """Translate text, a table, a catalogue, app strings, subtitles, scripture or a document."""
-    from fewpair.api.translate_file import translate_file
+    from fewpair.api.translation.translate_file import translate_file
 
     translate_file(
         model,

@@ -13,8 +13,8 @@ from typing import Any
 
 from numpy.random import default_rng
 
-from fewpair.api.drafting import Drafter, glossary_for
 from fewpair.api.load import as_translator, name_of
+from fewpair.api.translation.drafting import Drafter, glossary_for
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line

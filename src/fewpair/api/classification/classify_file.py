@@ -14,8 +14,8 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import log
 from fewpair.corpus import Catalogue, ReadOptions, check_output, open_document
+from fewpair.corpus.answers.labels import label_cell
 from fewpair.corpus.guard import is_same_file
-from fewpair.corpus.labels import label_cell
 from fewpair.corpus.output import Answer, write_answers
 from fewpair.corpus.rows import Columns, Value
 from fewpair.corpus.streams import Input

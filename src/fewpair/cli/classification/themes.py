@@ -32,7 +32,7 @@ def themes(
     ] = None,
 ) -> None:
     """Propose a codebook: the themes of some texts, with their words, examples and rough shares."""
-    from fewpair.api import themes as api
+    from fewpair.api.classification import themes as api
 
     result = api.themes(
         file,

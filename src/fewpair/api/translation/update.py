@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from fewpair import store
 from fewpair.api.load import as_model, name_of
 from fewpair.api.replacing import refuse_to_update_over
-from fewpair.api.train import PairData, TextData
+from fewpair.api.translation.train import PairData, TextData
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.corpus import ReadOptions
-from fewpair.corpus.labelled import read_examples
-from fewpair.corpus.labels import labels_of
+from fewpair.corpus.answers.labelled import read_examples
+from fewpair.corpus.answers.labels import labels_of
 from fewpair.project.lesson import Lesson
 from fewpair.translation.inputs import Inputs, separately
 from fewpair.translation.translator import Translator

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewpair.api.classify_file import classifier_model
+from fewpair.api.classification.classify_file import classifier_model
 from fewpair.classification.held_out import HeldOutPredictions
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.survey.estimate import Estimate
@@ -21,8 +21,8 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, check_output
-from fewpair.corpus.groups import Answers, read_answers
-from fewpair.corpus.labels import label_key
+from fewpair.corpus.answers.groups import Answers, read_answers
+from fewpair.corpus.answers.labels import label_key
 from fewpair.corpus.output import write_table
 from fewpair.corpus.reader import Data
 from fewpair.corpus.rows import Columns

@@ -34,7 +34,7 @@ def shares(
     ] = None,
 ) -> None:
     """Estimate how common each class is, with intervals that allow for the model's errors."""
-    from fewpair.api import shares as api
+    from fewpair.api.classification import shares as api
 
     ways = list(dict.fromkeys(by or ()))
     result = api.shares(

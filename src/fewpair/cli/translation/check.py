@@ -24,7 +24,7 @@ def check(
     columns: flags.Columns = None,
 ) -> None:
     """Say which of these translations, or labels, are probably wrong, and why."""
-    from fewpair.api.check import check
+    from fewpair.api.translation.check import check
 
     results = check(model, file, output or "-", as_json=as_json, encoding=encoding, columns=columns)
     doubtful = sum(each.doubt > DOUBTFUL for each in results)

@@ -64,7 +64,7 @@ def train_classifier(
     columns: flags.Columns = None,
 ) -> None:
     """Train a classifier from a few labelled texts and plenty of unlabelled ones."""
-    from fewpair.api import train_classifier as api
+    from fewpair.api.classification import train_classifier as api
 
     model = api.train_classifier(
         labelled,

@@ -18,7 +18,7 @@ from fewpair.project.settings import Language
 from fewpair.project.states import TargetFile
 
 if TYPE_CHECKING:
-    from fewpair.api.drafting import Drafter
+    from fewpair.api.translation.drafting import Drafter
     from fewpair.translation.translator import Translator
 
 GROWTH_TO_RETRAIN = 1.25  # An update adds phrases. It leaves the language model and the weights as they are.
@@ -102,7 +102,7 @@ def current_model(project: Project, language: str) -> "Translator | None":
 
 def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]:
     """The terms that drafts in a language must use."""
-    from fewpair.api.drafting import glossary_for
+    from fewpair.api.translation.drafting import glossary_for
 
     its = project.language(language)
     paths, ends = its.data["glossary"] or [""], (project.settings.source, its.path)
@@ -129,7 +129,7 @@ class _Run:
         return bool(learned and (self.lesson.pairs(learned) or self.lesson.files != learned.files))
 
     def carry_out(self, threads: int | None) -> list[str]:
-        from fewpair.api.drafting import Drafter
+        from fewpair.api.translation.drafting import Drafter
         from fewpair.common.compute import using_threads
 
         for name in self.changes():
@@ -154,8 +154,8 @@ class _Run:
     def learn(self, threads: int | None) -> "Translator | None":
         """Update the model, or train it where an update will not do."""
         from fewpair.api.load import as_translator
-        from fewpair.api.train import train
-        from fewpair.api.update import update
+        from fewpair.api.translation.train import train
+        from fewpair.api.translation.update import update
         from fewpair.translation.update import forgetting
 
         lesson, learned, model = self.lesson, Lesson.learned_by(self.folder), None

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import reader
-from fewpair.corpus.labelled import read_columns
-from fewpair.corpus.labels import merge_labels
+from fewpair.corpus.answers.labelled import read_columns
+from fewpair.corpus.answers.labels import merge_labels
 from fewpair.corpus.rows import ReadOptions, Rows
 from fewpair.corpus.tables.columns import answer_column, named_columns
 from fewpair.corpus.tables.layout import Layout

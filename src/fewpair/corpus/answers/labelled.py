@@ -15,9 +15,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import formats, reader, sources
-from fewpair.corpus.documents import Table
-from fewpair.corpus.folders import class_folders
-from fewpair.corpus.labels import (
+from fewpair.corpus.answers.labels import (
     MULTI_LABEL_ADVICE,
     Example,
     MultiLabelled,
@@ -27,6 +25,8 @@ from fewpair.corpus.labels import (
     warn_of_blanks,
     with_several_labels,
 )
+from fewpair.corpus.documents import Table
+from fewpair.corpus.folders import class_folders
 from fewpair.corpus.rows import Labelled, ReadOptions, Rows, clean
 from fewpair.corpus.tables import columns
 from fewpair.corpus.tables.label_columns import (

@@ -1,0 +1,1 @@
+"""Sheets of texts to classify, with their labels and groups."""

@@ -2,7 +2,7 @@ import pytest
 
 from fewpair.text.edits import Edited
 from fewpair.text.protected import KINDS, find_spans, with_enclosed_values
-from fewpair.text.repair import keeps_spans
+from fewpair.text.restoring.spans import keeps_spans
 from fewpair.text.segmenting.accelerators import find_accelerator
 
 SPANS = {

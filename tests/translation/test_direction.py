@@ -18,7 +18,7 @@ from fewpair.text.edits import linked
 from fewpair.text.glossary import Glossary
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.protected import KINDS
-from fewpair.text.repair import keeps_spans
+from fewpair.text.restoring.spans import keeps_spans
 
 WORDS = {"open": "öffne", "the": "die", "file": "Datei", "files": "Dateien", "size": "Größe", "not": "nicht"}
 WORDS |= {"of": "de l'", "12": "zwölf", "1": "hundert"}

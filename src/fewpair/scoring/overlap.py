@@ -15,13 +15,12 @@ import regex
 
 from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.text.vocabulary import RaggedIds, Vocabulary
-from fewpair.text.words import RUN, SYLLABLE
+from fewpair.text.words import COMPOUND, LETTERS
 
 MetricName = Literal["bleu", "chrf", "rouge", "accuracy"]
 
-_WORD = regex.compile(rf"(?V1){SYLLABLE}|{RUN}")
-_TOKEN = regex.compile(rf"(?V1){SYLLABLE}|{RUN}(?:['’_-]{RUN})*|\S")
-_words_in, _tokens_in = (lru_cache(1 << 16)(each.findall) for each in (_WORD, _TOKEN))
+_TOKEN = regex.compile(rf"{COMPOUND.pattern}|\S")
+_words_in, _tokens_in = (lru_cache(1 << 16)(each.findall) for each in (LETTERS, _TOKEN))
 SMOOTHING = 0.1
 
 

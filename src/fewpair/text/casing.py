@@ -9,10 +9,10 @@ import regex
 from fewpair.common.types import Pair, Range
 from fewpair.text.edits import Edit
 from fewpair.text.protected import find_spans
+from fewpair.text.words import WORD
 
 MIN_SHARE_OF_A_FORM = 0.1
 _OTHER_APOSTROPHE = str.maketrans("'’", "’'")
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
 IN_CAPITALS = regex.compile(r"\p{Lu}(?<!\w.)\p{Lu}++\b")
 _FIRST_LETTER = regex.compile(r"""[\s\p{Pi}\p{Pf}\p{Ps}"'¿¡–—]*(?:<[^<>]*>[\s♩-♬]*)*(\p{L})""")
 
@@ -53,7 +53,7 @@ class Truecaser:
         """Whether a text is in capitals, though some of its words usually are not. "NATO" is not shouted."""
         if not text.isupper():
             return False
-        words = _WORD.findall(text)
+        words = WORD.findall(text)
         known = [forms for word in words if len(word) > 1 and (forms := self._forms_of(self._lowered(word)))]
         if len(words) == 1 and known and words[0] in known[0]:
             return False
@@ -63,7 +63,7 @@ class Truecaser:
         """The edits that put each word of a text in capitals in its usual case."""
         edits = [
             Edit(word.start(), word.end(), self.usual(self._lowered(word[0]), True))
-            for word in _WORD.finditer(shouted)
+            for word in WORD.finditer(shouted)
         ]
         if _FIRST_LETTER.match(shouted):
             edits[0] = edits[0]._replace(text=capitalised(edits[0].text))

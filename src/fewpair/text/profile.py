@@ -10,6 +10,7 @@ from fewpair.text.casing import Truecaser
 from fewpair.text.scripts import HYPHENS
 from fewpair.text.subwords import WordPieces
 from fewpair.text.tokeniser import Tokeniser, Unit, chunks, clitic_and_host
+from fewpair.text.words import WORD
 
 SAMPLE = 2000
 LONGEST_USUAL_WORD = 16
@@ -19,7 +20,6 @@ PIECES_OF_RUNS = 3000  # In unspaced text the pieces must do the work of words.
 MIN_SHARE_OF_A_LETTER = 0.02
 MIN_WORDS_WITH_A_LETTER = 20
 MIN_SHARE_OF_FREE_HOSTS = 0.1
-_WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)*")
 _INNER_SYMBOL = regex.compile(r"(?<=\p{L})[\p{S}:·ʼ](?=\p{L})")
 
 
@@ -65,7 +65,7 @@ def is_presplit(lines: Sequence[str]) -> bool:
 
 def _apostrophe_is_a_letter(lines: Sequence[str]) -> bool:
     """What follows the "l'" of French is a word by itself. What follows the "k'" of K'iche' is not."""
-    words = {word for line in lines[:: max(1, len(lines) // SAMPLE)] for word in _WORD.findall(line.lower())}
+    words = {word for line in lines[:: max(1, len(lines) // SAMPLE)] for word in WORD.findall(line.lower())}
     hosts = [parts[1] for parts in map(clitic_and_host, words) if parts]
     is_common = len(hosts) > max(MIN_WORDS_WITH_A_LETTER, MIN_SHARE_OF_A_LETTER * len(words))
     return is_common and sum(host in words for host in hosts) < MIN_SHARE_OF_FREE_HOSTS * len(hosts)

@@ -7,16 +7,20 @@ from typing import NamedTuple
 import regex
 
 from fewpair.text.scripts import UNSPACED
-from fewpair.text.tokeniser import GLUE
 
 # Where no spaces mark the words, each letter with its vowel signs counts as one, as in sacreBLEU's "zh".
 SYLLABLE = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
 RUN = rf"(?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{M}}\u200c\u200d])+"
-WORD = rf"{RUN}(?:['’]{RUN})*"
-COMPOUND = rf"{RUN}(?:['’_-]{RUN})*"
+_JOINED = rf"{RUN}(?:['’]{RUN})*"
+LETTERS = regex.compile(rf"(?V1){SYLLABLE}|{RUN}")
+"""A run of letters and digits."""
+WORD = regex.compile(rf"(?V1){SYLLABLE}|{_JOINED}")
+"""Apostrophes join its runs."""
+COMPOUND = regex.compile(rf"(?V1){SYLLABLE}|{RUN}(?:['’_-]{RUN})*")
+"""So do hyphens."""
 _GROUPED = r"\d{1,3}(?:[.,'’ \xa0\u202f]\d{3})+(?![\d\p{Latin}])(?:[.,]\d+)?"
 _NUMBER = rf"{_GROUPED}|\d+(?:[.,:]\d{{1,3}}(?!\d))*(?:\.\d+)?"
-_WORD = regex.compile(rf"(?V1){_NUMBER}|{SYLLABLE}|{WORD}")
+_WORD_OR_NUMBER = regex.compile(rf"(?V1){_NUMBER}|{SYLLABLE}|{_JOINED}")
 _GROUP_MARK = regex.compile(r"\D(?=\d{3}(?!\d))")
 
 
@@ -28,13 +32,13 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Words":
-        found = list(_WORD.finditer(text))
+        found = list(_WORD_OR_NUMBER.finditer(text))
         return cls(text, [each.span() for each in found], [cls.key(each[0]) for each in found])
 
     @staticmethod
     def key(word: str) -> str:
         """In lower case. A number has ASCII digits, no groups, and points between its parts."""
-        word = word.strip(GLUE)
+        word = word.strip()  # Glue marks count as white space.
         if not word[:1].isdecimal():
             return word.lower().replace("’", "'")
         plain = _GROUP_MARK.sub("", word).replace(",", ".").replace(":", ".")

@@ -18,7 +18,7 @@ from fewpair.corpus.drafts import DraftedVerse, verse_text
 from fewpair.corpus.filling import Merged, Target
 from fewpair.corpus.formats.fieldwork.paratext import key_terms, project_of
 from fewpair.text.glossary import Glossary
-from fewpair.text.repair import keeps_spans
+from fewpair.text.restoring.spans import keeps_spans
 from fewpair.translation.direction import Direction
 from fewpair.translation.result import MARKS, Translation
 from fewpair.translation.translator import Translator, read_glossary

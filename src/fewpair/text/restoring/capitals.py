@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from fewpair.common.types import Range
 from fewpair.text.casing import IN_CAPITALS, capitalised, opening
 from fewpair.text.edits import Edit
-from fewpair.text.restoring.conventions import LETTERS, Conventions
+from fewpair.text.restoring.conventions import Conventions
 from fewpair.text.restoring.draft import Draft
+from fewpair.text.words import LETTERS
 
 
 def restore_capitals(draft: Draft, conventions: Conventions) -> None:

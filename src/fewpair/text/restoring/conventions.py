@@ -14,12 +14,12 @@ from fewpair.text.policy import PRIOR_COUNT, Policy
 from fewpair.text.protected import TAG
 from fewpair.text.restoring.pairs import Marks, brackets_in, quotes_in
 from fewpair.text.scripts import SENTENCE_MARKS
+from fewpair.text.words import LETTERS
 
 MIN_SHARE = 0.25  # Of the chances for it, for a way of writing to be a convention.
 CLOSERS = r"""[\p{Pe}\p{Pf}\p{Pi}"'\s\0]*"""
 _TAG = regex.compile(TAG)
 END = regex.compile(rf"(?r)(?P<mark>[{SENTENCE_MARKS}…]++){CLOSERS}")
-LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 ODD_SPACING = re.compile(r" [,.;:!?](?![.\d\0()-])|[,;](?=[^\W\d])")
 
 

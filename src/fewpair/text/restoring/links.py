@@ -7,9 +7,7 @@ import regex
 
 from fewpair.common.types import Link, Mark, Pair, Range
 from fewpair.text.edits import lowered
-from fewpair.text.words import SYLLABLE, WORD
-
-_WORD = regex.compile(rf"(?V1){SYLLABLE}|{WORD}")
+from fewpair.text.words import COMPOUND
 
 
 def in_whole_words(
@@ -79,7 +77,7 @@ def _text_at(text: str, ranges: Iterable[Range]) -> str:
 
 class _Words:
     def __init__(self, text: str) -> None:
-        self.ends: dict[int, int] = dict(map(regex.Match.span, _WORD.finditer(text)))
+        self.ends: dict[int, int] = dict(map(regex.Match.span, COMPOUND.finditer(text)))
         self.starts = list(self.ends)
 
     def around(self, start: int, end: int) -> Range:

@@ -17,9 +17,8 @@ from fewpair.common.types import Range
 from fewpair.text.edits import Edit
 from fewpair.text.restoring.draft import Draft
 from fewpair.text.segmenting.markup import Marker
-from fewpair.text.words import COMPOUND, SYLLABLE
+from fewpair.text.words import COMPOUND
 
-_WORD = regex.compile(rf"(?V1){SYLLABLE}|{COMPOUND}")
 _GAP = regex.compile(r"(?s)(?P<closing>.*?)\s*(?P<opening>(?<=\s)\S*|[\p{Ps}\p{Pi}¿¡]*)")
 _MARKS_BEFORE, _MARKS_AFTER = regex.compile(r"(?r)[^\w\0]*"), regex.compile(r"[^\w\0]*")
 HAS_WORDS = re.compile(r"[^\W_]|\0").search
@@ -106,7 +105,7 @@ def _project(draft: Draft, markers: Sequence[Marker], hints: Sequence[int]) -> t
 def _words(draft: Draft) -> list[Range]:
     """Each span and each term is one word."""
     words: list[Range] = []
-    found = [word.span() for word in _WORD.finditer(draft.plain)]
+    found = [word.span() for word in COMPOUND.finditer(draft.plain)]
     for start, end in sorted([*found, *(span[:2] for span in draft.spans), *draft.terms]):
         if words and start < words[-1][1]:
             words[-1] = words[-1][0], max(end, words[-1][1])
@@ -148,7 +147,7 @@ def _costs(marker: Marker, source: str, origins: Sequence[set[int]], gaps: Seque
         ]
     # Where the links do not decide, it goes about as far into the output as it was into the source.
     before, after = (
-        len(_WORD.findall(side.replace("\0", "x"))) for side in (source[:here], source[marker.end :])
+        len(COMPOUND.findall(side.replace("\0", "x"))) for side in (source[:here], source[marker.end :])
     )
     expected = len(origins) * before / max(1, before + after)
     # Beside a comma in the source, it would rather be beside one in the output.

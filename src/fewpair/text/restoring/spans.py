@@ -1,18 +1,19 @@
 """Each protected span and each term of a source is in its output once, and in order if it must be."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import regex
 
 from fewpair.common.types import Query, Term
 from fewpair.text.edits import Edit, Edited, lowered
-from fewpair.text.protected import Span, find_spans
+from fewpair.text.protected import Span, find_spans, hidden
 from fewpair.text.restoring.conventions import Conventions
-from fewpair.text.restoring.draft import Draft, missing_terms, places_of
+from fewpair.text.restoring.draft import Draft, as_wanted, missing_terms, places_of
 from fewpair.text.restoring.projection import insert_words
 from fewpair.text.scripts import CASED
-from fewpair.text.segmenting.markup import Marker
+from fewpair.text.segmenting.markup import Marker, find_markup
+from fewpair.text.segmenting.message import Message
 from fewpair.text.sentence import Sentence
 
 _RUN = regex.compile(rf"(?:[{CASED}\d]|(?<=\d)[.,:](?=\d)){{2,100}}")
@@ -52,7 +53,7 @@ def is_intact(draft: Draft) -> bool:
     sentence = draft.sentence
     if not (sentence.spans or sentence.terms):
         return not _surplus(draft.spans, [])
-    return are_kept(draft.spans, _wanted(draft)) and not missing_terms(sentence.query, draft.text)
+    return _are_kept(draft.spans, _wanted(draft)) and not missing_terms(sentence.query, draft.text)
 
 
 def with_terms(query: Query, output: str) -> str:
@@ -60,6 +61,21 @@ def with_terms(query: Query, output: str) -> str:
     draft = Draft(Sentence(query.text, Edited(query.text), terms=query.terms), Edited(output))
     _restore_terms(draft)
     return draft.text
+
+
+def keeps_spans(source: str, output: str, kinds: Collection[str]) -> bool:
+    """Whether a translation has each span of its source once, and those that must be in order so."""
+    messages = Message.of(source), Message.of(output)
+    wanted, found = ([span for part in each.parts() for span in part.spans(kinds)] for each in messages)
+    if _are_kept(as_wanted(found, wanted), wanted, in_order=not messages[0].choices):  # Plurals may swap.
+        return True
+    # Markup that stood inside a number or an address has moved to its edge.
+    tags, bare = [], []
+    for text in source, output:
+        markup = find_markup(text, find_spans(text, kinds))
+        tags.append([tag.text for tag in markup])
+        bare.append(hidden(text, markup, ""))
+    return bool(tags[0]) and tags[0] == tags[1] and keeps_spans(bare[0], bare[1], kinds)
 
 
 def _wanted(draft: Draft) -> Sequence[Span]:
@@ -125,7 +141,7 @@ def _surplus(found: Sequence[Span], wanted: Sequence[Span]) -> list[Span]:
     ]
 
 
-def are_kept(found: Sequence[Span], wanted: Sequence[Span], in_order: bool = True) -> bool:
+def _are_kept(found: Sequence[Span], wanted: Sequence[Span], in_order: bool = True) -> bool:
     """Whether each wanted span is found once, and no other but a number."""
     orders = [[span.text for span in spans if in_order and span.keeps_order] for spans in (found, wanted)]
     return orders[0] == orders[1] and not _missing(found, wanted) and not _surplus(found, wanted)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
 
@@ -82,8 +82,9 @@ class PhraseProposer:
         return [pool for pools in map_blocks(block, len(queries), BLOCK) for pool in pools]
 
     def remembering(self) -> "PhraseProposer":
-        """A copy for tuning, which searches the same sources many times, and prepares them only once."""
+        """A copy for tuning. It prepares the same sources only once, and its n-best lists are more varied."""
         copy = replace(self)
+        copy._n_best_width = WIDTH_FOR_A_CHOICE
         copy._prepare = cache(self._prepare)  # type: ignore[method-assign]
         return copy
 
@@ -133,7 +134,8 @@ class PhraseProposer:
     ) -> list[list[Candidate]]:
         """`capitals` says of each source's outputs if they open with one."""
         model, sources, options = self.language_model, prepared.phrases.sources, prepared.weighted(weights)
-        beam = Beam(self.beam, self.width * max(float(weights.get(LANGUAGE_MODEL.name, 0)), 0.1), count)
+        width = self.width if count == 1 else self._n_best_width
+        beam = Beam(self.beam, width * max(float(weights.get(LANGUAGE_MODEL.name, 0)), 0.1), count)
         found, lengths, chosen = decode(options.lattice, options.automata, beam)
 
         paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
@@ -196,6 +198,11 @@ class PhraseProposer:
                     word_pair = Pair(_shown(form), _shown(self.language_model.tokeniser.marked(words)))
                     entries[word_pair] = max(entries.get(word_pair, 0), probabilities[row])
         return entries
+
+    @cached_property
+    def _n_best_width(self) -> float:
+        """The same, so that asking for alternatives does not change the first."""
+        return self.width
 
     def _prepare(self, queries: tuple[Query, ...]) -> tuple[Options, list[Callable[[str], bool]]]:
         return self.options(self.read(queries)), list(map(self._wants_capital, queries))

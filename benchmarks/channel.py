@@ -15,16 +15,16 @@ from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.devices import torch_threads
 from fewpair.scoring.tune import tune
 from fewpair.text.policy import Policy
-from fewpair.translation.data import Data
-from fewpair.translation.finish import finish
-from fewpair.translation.inputs import Inputs
-from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.methods import noisy_channel
-from fewpair.translation.methods.hybrid import channel_of
-from fewpair.translation.methods.supervised import train_direct
-from fewpair.translation.options import NetworkOptions, Options
-from fewpair.translation.seq2seq import training
-from fewpair.translation.validation import Validator
+from fewpair.translation.methods.neural import noisy_channel
+from fewpair.translation.methods.neural.hybrid import channel_of
+from fewpair.translation.methods.neural.seq2seq import training
+from fewpair.translation.methods.neural.supervised import train_direct
+from fewpair.translation.methods.neural.validation import Validator
+from fewpair.translation.training.data import Data
+from fewpair.translation.training.finish import finish
+from fewpair.translation.training.inputs import Inputs
+from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.options import NetworkOptions, Options
 
 TURNS = 2
 

@@ -10,7 +10,7 @@ import fewpair
 from benchmarks.common import parser, print_table
 from fewpair.common.types import Pair
 from fewpair.corpus import read_pairs
-from fewpair.translation.check import misaligned
+from fewpair.translation.checking.check import misaligned
 
 SETS = {
     "bible-en-wal": "pairs.tsv",

@@ -24,12 +24,12 @@ from fewpair.scoring.protocols import Candidate, Proposer
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.policy import Policy
-from fewpair.translation.data import Data
-from fewpair.translation.job import Job
-from fewpair.translation.methods import ssnt, supervised
-from fewpair.translation.options import Options
-from fewpair.translation.seq2seq import training
-from fewpair.translation.validation import Validator
+from fewpair.translation.methods.neural import ssnt, supervised
+from fewpair.translation.methods.neural.seq2seq import training
+from fewpair.translation.methods.neural.validation import Validator
+from fewpair.translation.training.data import Data
+from fewpair.translation.training.job import Job
+from fewpair.translation.training.options import Options
 
 MIXES = {
     "direct + LM + bias": {DIRECT: 1.0, LANGUAGE: 0.1, LENGTH: 1.0},

@@ -33,7 +33,7 @@ from fewpair.neural.models.model import NeuralModel, build
 from fewpair.neural.training.likelihood import Examples, PairBatches, likelihood
 from fewpair.neural.training.loop import Trainer
 from fewpair.neural.training.options import Schedule, Setup
-from fewpair.text.subwords import PAD
+from fewpair.text.tokens.subwords import PAD
 
 PEERS = {
     "JoeyNMT": (

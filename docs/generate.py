@@ -16,7 +16,7 @@ from typer.main import get_command
 from fewpair.cli.app import app
 from fewpair.phrase_based.decoder.scores import SCORES
 from fewpair.phrase_based.style.model import EDIT_SCORES
-from fewpair.translation.options import Options
+from fewpair.translation.training.options import Options
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by `make reference`. To change this page, change the code. -->"

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from fewpair.evaluation.result import Evaluation
     from fewpair.project.project import Project
     from fewpair.server.app import create_app as create_app
-    from fewpair.translation.check import CheckedPair
+    from fewpair.translation.checking.check import CheckedPair
     from fewpair.translation.result import Translation
     from fewpair.translation.translator import Translator
 
@@ -74,7 +74,7 @@ __all__ = [
 ]  # `create_app` is left out, since it needs the server extra.
 
 _HOMES = {
-    "CheckedPair": "translation.check",
+    "CheckedPair": "translation.checking.check",
     "Classification": "classification.model",
     "ClassifiedFile": "api.classification.classify_file",
     "Classifier": "classification.estimator",

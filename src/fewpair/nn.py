@@ -23,8 +23,8 @@ from fewpair.neural.decoding.beam import Hypothesis, Scorer
 from fewpair.neural.decoding.grid import Mix, Output
 from fewpair.neural.models import configs, recurrent, ssnt
 from fewpair.neural.models.ssnt import log_marginal
-from fewpair.text.subwords import BLANK, PAD
-from fewpair.text.vocabulary import END, START
+from fewpair.text.tokens.subwords import BLANK, PAD
+from fewpair.text.tokens.vocabulary import END, START
 
 __all__ = [
     "END",

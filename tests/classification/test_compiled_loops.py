@@ -19,7 +19,7 @@ from fewpair.classification.features.tf_idf import UNKNOWN_LESSER, Columns, emph
 from fewpair.classification.scorers.bigram_table import BigramTable
 from fewpair.classification.scorers.familiarity import TextModel
 from fewpair.ngram.kneser_ney import estimate_ngrams
-from fewpair.text.vocabulary import RESERVED, Vocabulary
+from fewpair.text.tokens.vocabulary import RESERVED, Vocabulary
 
 KEYS = st.lists(st.integers(-3, 3) | st.integers(-(2**63), 2**63 - 1), max_size=60)
 NEW_TEXTS = [*texts(5, seed=9), "", "unheard of", texts(1)[0] * 3]

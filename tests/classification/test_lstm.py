@@ -8,7 +8,7 @@ from fewpair import Classifier
 torch = pytest.importorskip("torch")
 
 from fewpair.classification.scorers.lstm import Batch, DiscriminativeLstm, GenerativeLstm  # noqa: E402
-from fewpair.text.vocabulary import START, RaggedIds  # noqa: E402
+from fewpair.text.tokens.vocabulary import START, RaggedIds  # noqa: E402
 
 SENTENCES = RaggedIds(np.array([3, 0, 5, 2, 4, 2]), np.array([0, 4, 6]))
 

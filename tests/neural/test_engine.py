@@ -24,8 +24,8 @@ from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import NeuralModel, build, log_likelihoods
 from fewpair.neural.models.padding import pad
 from fewpair.neural.training.loop import seeded
-from fewpair.text.subwords import TAGS, Subwords
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.subwords import TAGS, Subwords
+from fewpair.text.tokens.vocabulary import END
 
 TEXTS = ["mira pelu tolo", "sefa", "nuka kimo rado mira vasi mira", "tolo rado sefa", ""]
 CONFIGS = {

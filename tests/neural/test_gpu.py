@@ -12,7 +12,7 @@ from fewpair.neural.training.likelihood import PairBatch, likelihood
 from fewpair.neural.training.loop import seeded
 from fewpair.neural.training.optimiser import Optimiser
 from fewpair.neural.training.options import Schedule
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.vocabulary import END
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no GPU.")
 

@@ -10,7 +10,7 @@ from fewpair.neural.models.layers import Dropout
 from fewpair.neural.models.model import build
 from fewpair.neural.models.network import log_softmax_at
 from fewpair.neural.training.loop import seeded
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.vocabulary import END
 
 CONFIGS = {
     "transformer": TransformerConfig(16, heads=2),

@@ -12,7 +12,7 @@ from fewpair.neural.models.ssnt import Side
 from fewpair.neural.training.loop import Trainer, seeded
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.options import Schedule, Setup
-from fewpair.text.vocabulary import END, START
+from fewpair.text.tokens.vocabulary import END, START
 
 
 def make(config, seed=0, vocabulary_size=10):

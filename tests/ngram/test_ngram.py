@@ -10,8 +10,8 @@ from fewpair.ngram.arpa import LN10, arpa_lines, arpa_word, read_arpa
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.ngram.model import advance
 from fewpair.text.profile import learn_tokeniser
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import START
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.text.tokens.vocabulary import START
 
 SIZES = [("word", 4, 2000), ("char", 6, 300), ("word", 3, 2)]
 

@@ -9,8 +9,8 @@ from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.alignment.hmm import BAND, both_ways
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.training.extraction import MAX_LOOSE_TOKENS, extract_spans
-from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.tokeniser import Tokeniser
 
 
 def bitext_of(pairs):

@@ -14,9 +14,9 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.guards import safe_guesses
 from fewpair.phrase_based.training.calibration import at_reference_length
 from fewpair.phrase_based.training.estimation import learn_phrases
-from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 PLAIN = Tokeniser()
 

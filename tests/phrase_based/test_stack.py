@@ -8,7 +8,7 @@ from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.ngram.model import NgramModel
 from fewpair.phrase_based.decoder.scores import SCORES, AutomatonScore, Reading
 from fewpair.phrase_based.decoder.stack import Beam, Lattice, WeightedAutomaton, decode, rank_options
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 SIZE, WORDS, FLUENCY, DISTORTION = 5, 7, 0.8, 0.3
 

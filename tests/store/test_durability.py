@@ -12,7 +12,7 @@ from fewpair import store
 from fewpair.common.errors import FewpairError, ModelError
 from fewpair.common.files import replacing, write_atomically
 from fewpair.store import folder as store_folder
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 OLD, NEW = (Vocabulary([f"{word}{n}" for n in range(2000)]) for word in ("old", "new"))
 

@@ -10,7 +10,7 @@ from fewpair.common.errors import ModelError
 from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.store.folder import _manifest_digest
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 MODEL = Vocabulary([f"word{n}" for n in range(2000)])
 
@@ -31,7 +31,7 @@ def edit(folder, **changes):
     (folder / "manifest.json").write_text(json.dumps(manifest | {"checksum": _manifest_digest(manifest)}))
 
 
-@pytest.mark.parametrize("kind", ["os.mkdir", "fewpair.text.vocabulary.Vocabulary", "", None, []])
+@pytest.mark.parametrize("kind", ["os.mkdir", "fewpair.text.tokens.vocabulary.Vocabulary", "", None, []])
 def test_a_kind_is_never_an_import_path(kind, folder, tmp_path):
     edit(folder, parts={"model": {"kind": kind, "fields": {"path": {"value": str(tmp_path / "made")}}}})
     with pytest.raises(ModelError, match="damaged"):

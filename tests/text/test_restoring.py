@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewpair.common.types import Link, Pair
-from fewpair.text.casing import Truecaser
 from fewpair.text.edits import Edit, Edited
 from fewpair.text.policy import Policy
 from fewpair.text.protected import KINDS
@@ -17,6 +16,7 @@ from fewpair.text.restoring.assembly import assembled
 from fewpair.text.restoring.conventions import Conventions
 from fewpair.text.restoring.passes import restored
 from fewpair.text.sentence import Reader
+from fewpair.text.tokens.casing import Truecaser
 
 POLICY = Policy(list(KINDS), True, 60, restores_end_mark=True)
 GERMAN = [Pair('Open "a".', "„a“ öffnen."), Pair("Open", "Öffnen")]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewpair.text.subwords import TAGS, Subwords
+from fewpair.text.tokens.subwords import TAGS, Subwords
 
 TEXTS = ["the ſtone ﬁsh", "ｆｕｌｌ　ｗｉｄｔｈ，", "می‌خواهم", "two  spaces ▁ mark", "x" * 5000]
 SUBWORDS = Subwords.learn(TEXTS)

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 from toy import LEXICON
 
 from fewpair.common.types import Pair
-from fewpair.text.casing import Capitals, capitalised
-from fewpair.text.morphology import Morphology
 from fewpair.text.policy import Policy
 from fewpair.text.profile import Profile, learn_tokeniser
 from fewpair.text.protected import KINDS
 from fewpair.text.scripts import without_invisibles
-from fewpair.text.subwords import Subwords, WordPieces
-from fewpair.text.tokeniser import GLUE, MASK, Tokeniser
+from fewpair.text.tokens.casing import Capitals, capitalised
+from fewpair.text.tokens.morphology import Morphology
+from fewpair.text.tokens.subwords import Subwords, WordPieces
+from fewpair.text.tokens.tokeniser import GLUE, MASK, Tokeniser
 
 PIECES = WordPieces.learn({source: 3 for source, _ in LEXICON}, 30)
 TOKENISERS = [

@@ -9,7 +9,7 @@ import fewpair
 from fewpair.common.types import Pair
 from fewpair.phrase_based.word_aligner import WordAligner
 from fewpair.text.words import Words
-from fewpair.translation.check import Checker, damaged, misaligned
+from fewpair.translation.checking.check import Checker, damaged, misaligned
 
 NAMES = ["Maria", "Peter", "Anna", "Simon"]
 WORDS = [

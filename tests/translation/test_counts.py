@@ -5,8 +5,8 @@ from toy import LEXICON, Toy, share_right
 
 import fewpair
 from fewpair.common.types import Pair
-from fewpair.translation.data import Data
-from fewpair.translation.phrase_system import count_rescorers
+from fewpair.translation.methods.counts.phrase_system import count_rescorers
+from fewpair.translation.training.data import Data
 
 
 def test_unpaired_text_helps_in_both_directions(toy, toy_model):

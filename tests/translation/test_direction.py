@@ -13,12 +13,12 @@ from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
-from fewpair.text.casing import capitalised, opening
 from fewpair.text.edits import linked
 from fewpair.text.glossary import Glossary
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.protected import KINDS
 from fewpair.text.restoring.spans import keeps_spans
+from fewpair.text.tokens.casing import capitalised, opening
 
 WORDS = {"open": "öffne", "the": "die", "file": "Datei", "files": "Dateien", "size": "Größe", "not": "nicht"}
 WORDS |= {"of": "de l'", "12": "zwölf", "1": "hundert"}

@@ -7,11 +7,11 @@ from toy import made_up_words
 
 from fewpair.common.types import Pair
 from fewpair.text.policy import Policy
-from fewpair.translation.data import Data
-from fewpair.translation.estimates import dev_score
-from fewpair.translation.job import Job
-from fewpair.translation.metric_choice import choose_metric
-from fewpair.translation.options import Options
+from fewpair.translation.training.data import Data
+from fewpair.translation.training.estimates import dev_score
+from fewpair.translation.training.job import Job
+from fewpair.translation.training.metric_choice import choose_metric
+from fewpair.translation.training.options import Options
 
 WORDS = list(zip(made_up_words("ptkm", "aiu", 1), made_up_words("bdlrs", "eo", 2), strict=True))
 

@@ -15,8 +15,8 @@ from fewpair.common.errors import InputError
 from fewpair.corpus import open_document, streams
 from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.phrase_based.lexicon.contexts import Contexts
-from fewpair.text import vocabulary
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens import vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 
 def make_everything_large(patch):

@@ -19,7 +19,7 @@ from fewpair.evaluation import classification
 from fewpair.evaluation.curve import Curve, choose_sizes, draw, hold_out, shuffled, stratified, trace
 from fewpair.scoring import metrics
 from fewpair.text.profile import Profile
-from fewpair.translation.inputs import Inputs
+from fewpair.translation.training.inputs import Inputs
 
 MIN_PAIRS = 20
 

@@ -26,7 +26,7 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike
 from fewpair.corpus.rows import clean
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.vocabulary import END
 
 FALSE_ALARMS = 0.05
 BLOCK = 8192

@@ -8,8 +8,8 @@ import numpy as np
 from fewpair.common.errors import InputError
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.ngram.model import ROOT, NgramModel
-from fewpair.text.tokeniser import GLUE, MASK, SPACE, Tokeniser
-from fewpair.text.vocabulary import RESERVED, Vocabulary
+from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE, Tokeniser
+from fewpair.text.tokens.vocabulary import RESERVED, Vocabulary
 
 LN10 = math.log(10)
 UNLISTED = -7.0  # For <unk> in a model with a closed vocabulary.

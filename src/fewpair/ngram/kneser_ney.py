@@ -13,8 +13,8 @@ import numpy as np
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.ngram.model import NgramModel
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import END, START, RaggedIds, Vocabulary
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.text.tokens.vocabulary import END, START, RaggedIds, Vocabulary
 
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
 NEVER = -99 * np.log(10)  # ARPA's stand-in for log 0.

@@ -10,8 +10,8 @@ import numpy as np
 from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.ngram.model import NgramModel
-from fewpair.text.tokeniser import GLUE, Tokeniser
-from fewpair.text.vocabulary import RESERVED, UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.tokeniser import GLUE, Tokeniser
+from fewpair.text.tokens.vocabulary import RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
 
 @dataclass(eq=False)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
-from fewpair.text.vocabulary import END, START, UNKNOWN, RaggedIds
+from fewpair.text.tokens.vocabulary import END, START, UNKNOWN, RaggedIds
 
 ROOT = 0
 # A state's arcs run from its `first_arc` to that of the next state.

@@ -9,8 +9,8 @@ import numpy as np
 from fewpair.common.compute import Floats, Ints, ranges
 from fewpair.common.types import Pair
 from fewpair.phrase_based.table import BY_STEM, PhraseTable, phrase_keys
-from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.tokeniser import Tokeniser
 
 UNEXPLAINED = 1e-3
 

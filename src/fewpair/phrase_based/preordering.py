@@ -15,8 +15,8 @@ import numpy as np
 from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.text.spelling import is_name, is_punctuation
-from fewpair.text.tokeniser import MASK
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.tokeniser import MASK
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 LONGEST_CLAUSE = 40  # Tokens. A longer one is reordered in parts, since CKY takes cubic time.
 TEMPLATES = 16

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Prefix
 
 from fewpair.common.compute import GOLDEN, Floats, Ints
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 BY_FORM, BY_STEM = 1, 2
 LONGEST_PHRASE = 30

@@ -23,7 +23,7 @@ from fewpair.phrase_based.alignment.hmm import both_ways, first_jumps
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.scoring.coverage import Matrix
 from fewpair.text.spelling import name_likeness, plain_spelling
-from fewpair.text.vocabulary import UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds, Vocabulary
 from fewpair.text.words import Words
 
 # Set on the dev files of benchmarks/check.py.

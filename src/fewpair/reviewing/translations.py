@@ -26,10 +26,10 @@ from fewpair.reviewing.session import ConflictError, Review, as_text, lessons, t
 from fewpair.reviewing.store import Decision, Key, Status, Store
 from fewpair.reviewing.validity import filled, problem_with, without_tags
 from fewpair.text.glossary import Glossary
-from fewpair.translation.check import CheckedPair, check_pairs
-from fewpair.translation.inputs import Inputs
+from fewpair.translation.checking.check import CheckedPair, check_pairs
 from fewpair.translation.result import Translation
 from fewpair.translation.suggest import UnknownWord, words_to_ask
+from fewpair.translation.training.inputs import Inputs
 from fewpair.translation.translator import Translator
 from fewpair.translation.update import updated
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fewpair.common.compute import Floats
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 OWN_LINE = 0.9
 Matrix = Any  # A SciPy sparse array, which has no types.

@@ -14,7 +14,7 @@ import numpy as np
 import regex
 
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 from fewpair.text.words import COMPOUND, LETTERS
 
 MetricName = Literal["bleu", "chrf", "rouge", "accuracy"]

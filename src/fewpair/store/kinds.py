@@ -8,13 +8,13 @@ from fewpair.common.errors import require_extra
 # Classes are named, not imported, so that opening a count-based model never loads PyTorch.
 KINDS = {
     # Translators
-    "vocabulary": "text.vocabulary.Vocabulary",
-    "truecaser": "text.casing.Truecaser",
-    "capitals": "text.casing.Capitals",
-    "word_pieces": "text.subwords.WordPieces",
-    "tokeniser": "text.tokeniser.Tokeniser",
-    "morphology": "text.morphology.Morphology",
-    "analyser": "text.analyser.Analyser",
+    "vocabulary": "text.tokens.vocabulary.Vocabulary",
+    "truecaser": "text.tokens.casing.Truecaser",
+    "capitals": "text.tokens.casing.Capitals",
+    "word_pieces": "text.tokens.subwords.WordPieces",
+    "tokeniser": "text.tokens.tokeniser.Tokeniser",
+    "morphology": "text.tokens.morphology.Morphology",
+    "analyser": "text.tokens.analyser.Analyser",
     "policy": "text.policy.Policy",
     "ngram": "ngram.model.NgramModel",
     "language_model": "ngram.language_model.LanguageModel",
@@ -56,7 +56,7 @@ KINDS = {
     "gaussian_scorer": "classification.scorers.gaussian.GaussianScorer",
     "centres": "classification.scorers.gaussian.Centres",
     # Networks
-    "subwords": "text.subwords.Subwords",
+    "subwords": "text.tokens.subwords.Subwords",
     "network": "neural.models.model.NeuralModel",
     "transformer_config": "neural.models.configs.TransformerConfig",
     "lstm_config": "neural.models.configs.LstmConfig",
@@ -81,9 +81,9 @@ KINDS = {
     "chat_proposer": "translation.chat.proposer.ChatProposer",
     "chat_prompter": "translation.chat.prompt.Prompter",
     "reply_check": "translation.chat.replies.ReplyCheck",
-    "aligned": "translation.judging.Aligned",
-    "changed_spans": "translation.judging.ChangedSpans",
-    "word_count": "translation.judging.WordCount",
+    "aligned": "translation.checking.judging.Aligned",
+    "changed_spans": "translation.checking.judging.ChangedSpans",
+    "word_count": "translation.checking.judging.WordCount",
     "shortlist": "scoring.system.NBestProposer",
 }
 _KIND_OF_CLASS = {f"fewpair.{path}": kind for kind, path in KINDS.items()}

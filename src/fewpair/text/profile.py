@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import regex
 
-from fewpair.text.casing import Truecaser
 from fewpair.text.scripts import HYPHENS
-from fewpair.text.subwords import WordPieces
-from fewpair.text.tokeniser import Tokeniser, Unit, chunks, clitic_and_host
+from fewpair.text.tokens.casing import Truecaser
+from fewpair.text.tokens.subwords import WordPieces
+from fewpair.text.tokens.tokeniser import Tokeniser, Unit, chunks, clitic_and_host
 from fewpair.text.words import WORD
 
 SAMPLE = 2000

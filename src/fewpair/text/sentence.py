@@ -11,7 +11,6 @@ from typing import NamedTuple, TypeVar
 import regex
 
 from fewpair.common.types import Pair, Query, Term
-from fewpair.text.casing import Truecaser
 from fewpair.text.edits import Edit, Edited
 from fewpair.text.glossary import Glossary
 from fewpair.text.policy import Policy, SpelledNumbers, rewrites_code
@@ -22,6 +21,7 @@ from fewpair.text.segmenting.accelerators import Accelerator, find_accelerator
 from fewpair.text.segmenting.markup import Marker, Tag, find_markup, lift
 from fewpair.text.segmenting.message import Message
 from fewpair.text.segmenting.sentences import split_long
+from fewpair.text.tokens.casing import Truecaser
 
 LONGEST_TOKEN = 200
 _TOKEN = regex.compile(rf"[^\s\0{UNSPACED}]++")

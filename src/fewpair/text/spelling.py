@@ -11,7 +11,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from fewpair.common.compute import Floats
-from fewpair.text.tokeniser import GLUE
+from fewpair.text.tokens.tokeniser import GLUE
 
 _SOUNDS = str.maketrans("cqgxzdvwfp", "kkksstbbbb", "aeiouyjh0123456789")
 _REPEATS = re.compile(r"(.)\1+")

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
-from fewpair.text.vocabulary import RESERVED, Vocabulary
+from fewpair.text.tokens.vocabulary import RESERVED, Vocabulary
 
 FORMAT = "Each line needs a word and its numbers, as in the text files of GloVe, word2vec and fastText."
 

@@ -12,7 +12,6 @@ from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate, HasLexicon, HasVocabulary, parts_of
 from fewpair.scoring.sampling import POOL, draw
 from fewpair.scoring.system import System
-from fewpair.text.casing import Truecaser
 from fewpair.text.edits import Edited
 from fewpair.text.glossary import Glossary
 from fewpair.text.memory import Memory
@@ -26,6 +25,7 @@ from fewpair.text.restoring.links import in_whole_words
 from fewpair.text.restoring.passes import restored, with_markup
 from fewpair.text.restoring.projection import HAS_WORDS
 from fewpair.text.sentence import Passage, Reader, Sentence, normalised
+from fewpair.text.tokens.casing import Truecaser
 from fewpair.translation.confidence import Confidence, Trust
 from fewpair.translation.result import Details, Joined, Translation
 

@@ -3,7 +3,7 @@
 from typing import Any, NotRequired, TypedDict
 
 from fewpair.scoring.overlap import MetricName
-from fewpair.text.tokeniser import Unit
+from fewpair.text.tokens.tokeniser import Unit
 
 
 class FileAccount(TypedDict):

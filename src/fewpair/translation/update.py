@@ -19,16 +19,16 @@ from fewpair.scoring.protocols import LearnsAtOnce, LearnsFromPairs, parts_of, w
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.profile import Profile, learn_tokeniser
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.translation.data import Data, thinned, without_dev_sentences
-from fewpair.translation.finish import finish_direction
-from fewpair.translation.held_out import related_sources
-from fewpair.translation.inputs import Inputs
-from fewpair.translation.job import Job, Trained
-from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.options import Options
-from fewpair.translation.phrase_system import word_rescorers
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.translation.methods.counts.phrase_system import word_rescorers
 from fewpair.translation.record import Record
+from fewpair.translation.training.data import Data, thinned, without_dev_sentences
+from fewpair.translation.training.finish import finish_direction
+from fewpair.translation.training.held_out import related_sources
+from fewpair.translation.training.inputs import Inputs
+from fewpair.translation.training.job import Job, Trained
+from fewpair.translation.training.monolingual import MonolingualCorpus
+from fewpair.translation.training.options import Options
 from fewpair.translation.translator import Translator
 
 NEW_RESCORER_WEIGHT = 0.1

@@ -20,8 +20,8 @@ from fewpair.neural.training.unpaired.batch import DomainBatch, supervision, way
 from fewpair.neural.training.unpaired.feature_matching import FeatureMatching
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
 from fewpair.neural.training.unpaired.rivals import CrossAlignment, LatentMatching, LatentVariables
-from fewpair.text.subwords import BLANK
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.subwords import BLANK
+from fewpair.text.tokens.vocabulary import END
 
 TEXTS = [torch.tensor([[5, 6, 7, END], [6, END, 0, 0]]), torch.tensor([[8, 9, END], [9, 9, END]])]
 TOKENS = [torch.tensor([END, 5, 6, 7]), torch.tensor([END, 8, 9])]

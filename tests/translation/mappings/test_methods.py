@@ -11,10 +11,10 @@ from fewpair.common.errors import InputError
 from fewpair.common.settings import read_toml
 from fewpair.server.registry import ModelRegistry
 from fewpair.text.policy import Policy
-from fewpair.translation.data import Data
-from fewpair.translation.job import Job
-from fewpair.translation.methods.mappings import RoundTrip
-from fewpair.translation.options import Options
+from fewpair.translation.methods.neural.mappings import RoundTrip
+from fewpair.translation.training.data import Data
+from fewpair.translation.training.job import Job
+from fewpair.translation.training.options import Options
 
 NO_COUNTS = {"additions": ["sharing", "optimiser", "plain-attention", "denoising"]}
 LITERAL = {"additions": []}

@@ -13,7 +13,7 @@ import fewpair
 from fewpair.neural.training.likelihood import PairBatch
 from fewpair.neural.training.unpaired import tables
 from fewpair.neural.training.unpaired.batch import DomainBatch
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.vocabulary import RaggedIds
 from fewpair.translation.methods import counts
 
 LINES = [[[2, 3, 1], [3, 2], [2]], [[3, 4], [2, 4, 4, 1]]]

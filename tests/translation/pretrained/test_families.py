@@ -18,7 +18,7 @@ from fewpair.neural.pretrained.model import Pretrained, fetch_translation_tokeni
 from fewpair.neural.pretrained.proposers import PretrainedRescorer
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.text.protected import KINDS
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 # The text before the source, and the tokeniser's keywords, for German to English.
 CARDS = {

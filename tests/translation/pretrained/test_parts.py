@@ -21,7 +21,7 @@ from fewpair.neural.pretrained.model import Pretrained, fetch_translation_tokeni
 from fewpair.neural.pretrained.proposers import TranslationProposer
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.neural.pretrained.word_vectors import word_vectors
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 from fewpair.translation.methods.pretrained.dictionary import Lexis, find_guesses
 
 CAUSAL = {

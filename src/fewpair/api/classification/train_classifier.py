@@ -18,7 +18,7 @@ from fewpair.common.progress import log
 from fewpair.corpus import ReadOptions, Rows, read_text
 from fewpair.corpus.answers.labelled import read_examples
 from fewpair.corpus.rows import Columns
-from fewpair.translation.inputs import account, separately
+from fewpair.translation.training.inputs import account, separately
 
 
 def train_classifier(

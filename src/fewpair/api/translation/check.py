@@ -8,7 +8,7 @@ from fewpair.api.load import as_model
 from fewpair.common.files import Output, PathLike, json_line, write_lines, writing
 from fewpair.corpus import ReadOptions, Rows, check_output, read_pairs
 from fewpair.corpus.output import write_table
-from fewpair.translation.check import CheckedPair, check_pairs
+from fewpair.translation.checking.check import CheckedPair, check_pairs
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:

@@ -64,14 +64,14 @@ def train(
     from fewpair.common.settings import fill, read_toml
     from fewpair.corpus import ReadOptions
     from fewpair.text.policy import Policy
-    from fewpair.translation.check import report_misaligned
-    from fewpair.translation.data import Data
-    from fewpair.translation.finish import finish
-    from fewpair.translation.inputs import Inputs
-    from fewpair.translation.job import Budget, Job
+    from fewpair.translation.checking.check import report_misaligned
     from fewpair.translation.methods import check_data, recipe_for
     from fewpair.translation.methods.pretrained import with_pretrained
-    from fewpair.translation.options import Options
+    from fewpair.translation.training.data import Data
+    from fewpair.translation.training.finish import finish
+    from fewpair.translation.training.inputs import Inputs
+    from fewpair.translation.training.job import Budget, Job
+    from fewpair.translation.training.options import Options
     from fewpair.translation.update import with_updates_of
 
     options = {

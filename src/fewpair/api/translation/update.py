@@ -17,7 +17,7 @@ from fewpair.corpus import ReadOptions
 from fewpair.corpus.answers.labelled import read_examples
 from fewpair.corpus.answers.labels import labels_of
 from fewpair.project.lesson import Lesson
-from fewpair.translation.inputs import Inputs, separately
+from fewpair.translation.training.inputs import Inputs, separately
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:

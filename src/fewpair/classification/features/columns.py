@@ -19,7 +19,7 @@ from fewpair.classification.features.tf_idf import (
     sparse_rows,
 )
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
 Matrix = Any  # A SciPy sparse array, which has no types.
 

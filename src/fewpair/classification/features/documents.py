@@ -13,7 +13,7 @@ import regex
 from fewpair.classification.features.key_table import MISSING, KeyTable, numbered
 from fewpair.common.compute import Floats, Ints, compiled, compiled_step, ranges
 from fewpair.text.scripts import CJK, SOUTHEAST_ASIAN
-from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
 SPACE, LETTER, MARK, ALONE = range(4)
 GOES_ON = np.zeros((4, 4), np.uint8)

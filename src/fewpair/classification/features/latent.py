@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from fewpair.classification.features.columns import Features, Matrix
 from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats
-from fewpair.text.vocabulary import RESERVED
+from fewpair.text.tokens.vocabulary import RESERVED
 
 # Tuned constants, measured by `benchmarks.survey samples`.
 AXES, WORD_DIMENSIONS, WINDOW = 20, 60, 3

@@ -27,7 +27,7 @@ from fewpair.neural.training.likelihood import LengthBatches
 from fewpair.neural.training.loop import Trainer, seeded
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.options import Schedule, Setup
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 # Tuned constants, measured by `benchmarks.classify_slides`.
 VOCABULARY = 5000

@@ -17,8 +17,8 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import Labelled
+from fewpair.text.tokens.vocabulary import RESERVED, Vocabulary
 from fewpair.text.vectors import centred, entries, read_vectors
-from fewpair.text.vocabulary import RESERVED, Vocabulary
 
 # Tuned constants, measured by `benchmarks.classify new_classes`.
 SEEDS = 30

@@ -10,7 +10,7 @@ from fewpair.classification.features.key_table import AHEAD, MISSING, KeyTable
 from fewpair.classification.features.prefetch import prefetch
 from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.ngram.model import ROOT, NgramModel
-from fewpair.text.vocabulary import END, START, RaggedIds
+from fewpair.text.tokens.vocabulary import END, START, RaggedIds
 
 
 def word_count(model: NgramModel) -> int:

@@ -17,7 +17,7 @@ from fewpair.classification.scorers.bigram_table import BigramTable, word_count
 from fewpair.classification.scorers.gaussian import Centres
 from fewpair.common.compute import Floats
 from fewpair.ngram.model import NgramModel
-from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RESERVED, RaggedIds, Vocabulary
 
 # Tuned constants, measured by `benchmarks.classify familiarity`.
 STATISTIC_WEIGHTS = np.array([2.0, 1.0, 1.0])

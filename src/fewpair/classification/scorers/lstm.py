@@ -20,7 +20,7 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.neural.models.layers import Dropout, at_least_single, shifted
 from fewpair.neural.models.network import log_softmax_at
 from fewpair.neural.models.padding import by_length, pad
-from fewpair.text.vocabulary import UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds, Vocabulary
 
 SIZE = 100
 DROPOUT = 0.2

@@ -7,7 +7,7 @@ import numpy as np
 from fewpair.classification.features.documents import Documents, with_ends
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.model import NgramModel
-from fewpair.text.vocabulary import END, Vocabulary
+from fewpair.text.tokens.vocabulary import END, Vocabulary
 
 
 @dataclass(eq=False)

@@ -16,7 +16,7 @@ from fewpair.classification.features.documents import Documents, look_up
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.survey.keywords import Theme, describer, occurrences
 from fewpair.common.compute import Floats, Ints
-from fewpair.text.vocabulary import END, UNKNOWN
+from fewpair.text.tokens.vocabulary import END, UNKNOWN
 
 # Tuned constants, measured by `benchmarks.shares subjects`.
 SHIFT = 2.5

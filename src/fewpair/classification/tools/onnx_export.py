@@ -31,7 +31,7 @@ from fewpair.classification.model import ClassifierModel
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.tools.onnx_graph import Graph, Value
 from fewpair.common.errors import InputError
-from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
+from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 
 OPSETS = {"": 18, "ai.onnx.ml": 3, "com.microsoft": 1}
 START_MARK, END_MARK = "\x02", "\x03"

@@ -11,7 +11,7 @@ from fewpair.common.types import Query, Term
 from fewpair.neural.decoding.beam import Hypothesis, Limits, Scorer, beam_search
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.text.restoring.spans import with_terms
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 SEARCHED_TOKENS = 6000  # In one batch, over all hypotheses.
 LONGEST = 1024

@@ -9,7 +9,7 @@ from torch import Generator, Tensor
 
 from fewpair.common.compute import Ints
 from fewpair.neural.models.layers import gumbel_like
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.vocabulary import END
 
 State = TypeVar("State")
 

@@ -18,8 +18,8 @@ from torch import Tensor
 from fewpair.neural.decoding.beam import Limits, Scorer
 from fewpair.neural.models.layers import Tensors, log, shifted
 from fewpair.neural.models.ssnt import Side, Ssnt, arrive, passed
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import END, START
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import END, START
 
 Columns = TypeVar("Columns", bound=Tensors)
 

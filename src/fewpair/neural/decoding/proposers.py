@@ -30,8 +30,8 @@ from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.models.ssnt import Ssnt
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.subwords import PAD, Subwords
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.subwords import PAD, Subwords
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 Role = Literal["direct", "channel", "language", "length"]
 

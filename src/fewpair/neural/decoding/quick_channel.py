@@ -15,8 +15,8 @@ from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.models.transformer import Layer, Transformer, causal_mask, placed
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 COMMONEST = 500
 TOKENS_AT_ONCE = 1000

@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from fewpair.common.compute import Floats
 from fewpair.common.types import Mark, Query
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.edits import linked
-from fewpair.text.tokeniser import GLUE, MASK, Token, Tokeniser
+from fewpair.text.tokens.casing import Capitals, capitalised
+from fewpair.text.tokens.tokeniser import GLUE, MASK, Token, Tokeniser
 
 FEATURE = "word_table"
 MIN_CERTAIN = -0.7  # The log-probability below which a word is marked as a guess: about a half.

@@ -9,7 +9,7 @@ from fewpair.common.types import Link, Pair
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import pad
 from fewpair.text.edits import located
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.vocabulary import END
 
 
 @dataclass(eq=False)

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.layers import padding_bias
 from fewpair.neural.models.transformer import Attention, placed
-from fewpair.text.subwords import PAD
+from fewpair.text.tokens.subwords import PAD
 
 FILTER_WIDTHS, FILTERS = range(1, 6), 64
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.neural.models.configs import NetworkConfig, Precision, TransformerConfig
-from fewpair.text.subwords import BLANK, Subwords
-from fewpair.text.vocabulary import END, START, RaggedIds
+from fewpair.text.tokens.subwords import BLANK, Subwords
+from fewpair.text.tokens.vocabulary import END, START, RaggedIds
 
 POSITIONS = 2048  # CTranslate2 fails beyond its table, where our networks repeat their last position.
 TOKENS_AT_ONCE = 1000

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fewpair.neural.models.configs import NetworkConfig
-from fewpair.text.subwords import BLANK, PAD
-from fewpair.text.vocabulary import START
+from fewpair.text.tokens.subwords import BLANK, PAD
+from fewpair.text.tokens.vocabulary import START
 
 Tensors = tuple[Tensor, ...]
 

@@ -15,8 +15,8 @@ from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.models.recurrent import GruEncoderDecoder, LstmEncoderDecoder, RecurrentLanguageModel
 from fewpair.neural.models.ssnt import Ssnt
 from fewpair.neural.models.transformer import Transformer
-from fewpair.text.subwords import Subwords
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.subwords import Subwords
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 TOKENS_AT_ONCE = 2000
 

@@ -16,8 +16,8 @@ from fewpair.neural.models.layers import (
     padding_bias,
     shifted,
 )
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import START
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import START
 
 State = TypeVar("State")
 

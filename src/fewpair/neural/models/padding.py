@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from fewpair.common.compute import Ints
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 
 def pad(sentences: RaggedIds, chosen: Ints) -> Tensor:

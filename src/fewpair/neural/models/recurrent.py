@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from fewpair.neural.models.configs import GruConfig, LanguageModelConfig, LstmConfig
 from fewpair.neural.models.layers import BidirectionalLstm, Lstm, Tensors, padding_bias
 from fewpair.neural.models.network import Decoded, EncoderDecoder
-from fewpair.text.subwords import PAD
+from fewpair.text.tokens.subwords import PAD
 
 
 class RecurrentLanguageModel(EncoderDecoder):

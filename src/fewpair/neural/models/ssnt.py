@@ -25,8 +25,8 @@ from torch.nn import functional as F
 from fewpair.neural.models.configs import SsntConfig
 from fewpair.neural.models.layers import BidirectionalLstm, Lstm, Tensors, at_least_single, log, shifted
 from fewpair.neural.models.network import Network, still_searched
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import END, START
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import END, START
 
 DECISION_WIDTH = 32
 

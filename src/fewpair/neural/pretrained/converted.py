@@ -24,7 +24,7 @@ from fewpair.neural.models.devices import find_device
 from fewpair.neural.models.padding import by_length
 from fewpair.neural.pretrained.families import SHIFT
 from fewpair.neural.pretrained.model import Pretrained
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 SEARCHED_TOKENS = 3000  # In one batch, over all hypotheses.
 SCORED_TOKENS = 1000

@@ -20,8 +20,8 @@ from fewpair.neural.models.devices import find_device
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.pretrained.families import SHIFT
 from fewpair.neural.pretrained.model import Pretrained
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 TOKENS_AT_ONCE = 1500
 

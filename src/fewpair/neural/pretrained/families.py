@@ -9,7 +9,7 @@ from langcodes.data_dicts import MACROLANGUAGES
 
 from fewpair.corpus.languages import language_of, name_of, standard_tag
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 SHIFT = END + 1
 """A model's ids are shifted up past PAD, START and END, so that our batches and beam search take them."""

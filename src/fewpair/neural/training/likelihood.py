@@ -13,8 +13,8 @@ from fewpair.common.errors import InputError
 from fewpair.common.types import Pair
 from fewpair.neural.models.padding import cut, pad
 from fewpair.neural.training.optimiser import Objective
-from fewpair.text.subwords import PAD, Subwords
-from fewpair.text.vocabulary import END, RaggedIds
+from fewpair.text.tokens.subwords import PAD, Subwords
+from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 BANDS = (1, 2, 3, 5)  # Widths of the bands of length that are tried. The one with least padding is kept.
 

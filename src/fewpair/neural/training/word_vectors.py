@@ -8,8 +8,8 @@ from torch import nn
 
 from fewpair.common.progress import log
 from fewpair.neural.models.layers import Embedding
-from fewpair.text.subwords import Subwords
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.subwords import Subwords
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 
 def start_from_vectors(module: nn.Module, subwords: Subwords, path: str | None) -> None:

@@ -17,7 +17,7 @@ from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR
 from fewpair.phrase_based.decoder.paths import Batch
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.decoder.sources import Sources
-from fewpair.text.tokeniser import GLUE, MASK
+from fewpair.text.tokens.tokeniser import GLUE, MASK
 
 CANDIDATES = 20
 MAX_LAG = 3  # Source tokens that are further behind the typed words count as translated.

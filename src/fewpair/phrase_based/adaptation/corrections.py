@@ -33,8 +33,8 @@ from fewpair.phrase_based.decoder.spans import TranslationOptions
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.phrase_based.training.extraction import extract_spans
 from fewpair.text.spelling import is_punctuation
-from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import UNKNOWN
+from fewpair.text.tokens.tokeniser import GLUE, MASK
+from fewpair.text.tokens.vocabulary import UNKNOWN
 
 WEIGHTS = starting_weights(True, [CORRECTED, CACHE])
 # These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.

@@ -10,9 +10,9 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.text.analyser import Analyser
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.text.tokens.vocabulary import RESERVED, RaggedIds, Vocabulary
 
 LONGEST_PAIR = 1000  # Tokens. The grid of a pair grows with the square.
 

@@ -15,7 +15,7 @@ from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.alignment.hmm import first_jumps, posteriors
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.text.spelling import is_name, name_likeness, plain_spelling
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 # These were set on the dev files of the captions and of the five real sets.
 PREFIX, SUFFIX = 5, 4  # Letters that stand for a target word's stem.

@@ -8,7 +8,7 @@ import numpy as np
 from fewpair.common.compute import Floats
 from fewpair.phrase_based.alignment.hmm import both_ways, first_jumps
 from fewpair.text.spelling import is_punctuation, name_likeness, plain_spelling
-from fewpair.text.tokeniser import GLUE, MASK
+from fewpair.text.tokens.tokeniser import GLUE, MASK
 
 # These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.
 OPENING = 4  # Words that share so many letters are taken for forms of one word.

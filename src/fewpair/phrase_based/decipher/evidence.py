@@ -15,7 +15,7 @@ from fewpair.ngram.model import Automaton, NgramModel, advance
 from fewpair.phrase_based.decipher.seed import UNMATCHED
 from fewpair.phrase_based.lexicon.contexts import Contexts, association, condensed, dot_products
 from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours
-from fewpair.text.vocabulary import END, UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import END, UNKNOWN, RaggedIds, Vocabulary
 
 ORDER = 3
 BY_ROLE, BY_COMPANY = 14, 24  # Guesses for each word.

@@ -6,7 +6,7 @@ from fewpair.common.compute import Ints, compiled
 from fewpair.ngram.model import Automaton, advance
 from fewpair.phrase_based.decipher.evidence import Text
 from fewpair.phrase_based.decipher.seed import UNMATCHED
-from fewpair.text.vocabulary import START, UNKNOWN
+from fewpair.text.tokens.vocabulary import START, UNKNOWN
 
 SAMPLE, LARGER_SAMPLE = 400, 4000  # Letters.
 RESTARTS, SWAPS = 12, 12_000

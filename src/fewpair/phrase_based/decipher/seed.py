@@ -5,7 +5,7 @@ from scipy.optimize import linear_sum_assignment
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.phrase_based.lexicon.contexts import Contexts
-from fewpair.text.vocabulary import RESERVED, START
+from fewpair.text.tokens.vocabulary import RESERVED, START
 
 FIRST_SIZE, LAST_SIZE = 12, 1500
 GROWTH = 1.5

@@ -20,7 +20,7 @@ from fewpair.phrase_based.decoder.scores import (
 )
 from fewpair.phrase_based.decoder.spans import orientations, reach
 from fewpair.phrase_based.decoder.stack import Automata, Lattice, WeightedAutomaton, rank_options
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 OPTIONS_A_SPAN = 8
 

@@ -14,8 +14,8 @@ from fewpair.phrase_based.decoder.lattice import ScoredOptions
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.edits import located
-from fewpair.text.tokeniser import GLUE, MASK, SPACE, Token, Tokeniser
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE, Token, Tokeniser
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 MIN_LOST = 0.7  # Nats. A word that the pairs mostly leave untranslated, such as an article, is not marked.
 

@@ -12,8 +12,8 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import PhraseTable
-from fewpair.text.analyser import Analyser
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 
 class Parts(NamedTuple):

@@ -33,10 +33,10 @@ from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.analyser import Analyser
-from fewpair.text.casing import Capitals, capitalised
-from fewpair.text.tokeniser import GLUE, MASK, SPACE
-from fewpair.text.vocabulary import RESERVED, RaggedIds
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.casing import Capitals, capitalised
+from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE
+from fewpair.text.tokens.vocabulary import RESERVED, RaggedIds
 
 if TYPE_CHECKING:
     from fewpair.phrase_based.adaptation.corrections import Corrections

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.model import NgramModel
 from fewpair.phrase_based.decoder.phrases import Phrases
-from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import UNKNOWN
+from fewpair.text.tokens.tokeniser import GLUE, MASK
+from fewpair.text.tokens.vocabulary import UNKNOWN
 
 NGRAM, LETTERS_A_WORD = 4, 5  # The second puts counts of letters on the scale of counts of words.
 

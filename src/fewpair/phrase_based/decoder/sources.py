@@ -11,12 +11,12 @@ from fewpair.common.types import Query, Range
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import PhraseTable
-from fewpair.text.analyser import Analyser
 from fewpair.text.edits import Edit, Edited, located
 from fewpair.text.protected import stand_in
 from fewpair.text.spelling import is_name
-from fewpair.text.tokeniser import GLUE, MASK, Token
-from fewpair.text.vocabulary import UNKNOWN, RaggedIds
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.tokeniser import GLUE, MASK, Token
+from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds
 
 NUMBER = f"{MASK}number"
 

@@ -10,8 +10,8 @@ from fewpair.phrase_based.decoder.phrases import ExtraOption
 from fewpair.phrase_based.decoder.scores import COPIED
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
-from fewpair.text.tokeniser import GLUE, MASK, SPACE, Tokeniser
-from fewpair.text.vocabulary import UNKNOWN
+from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE, Tokeniser
+from fewpair.text.tokens.vocabulary import UNKNOWN
 
 _WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»:;：；*§/\p{{Sm}}]|^\p{{Pd}}+$')
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
 from fewpair.ngram.model import ROOT, advance, backed_off, may_follow
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.vocabulary import END
 
 WIDEST_WINDOW = 30  # With the longest phrase, it must fit the bits of `coverage`.
 HELP_FROM_CONTEXT = 0.7  # The share of an option's first word's surprise that the words before it may remove.
@@ -274,7 +274,9 @@ def _expand(
                     break
                 for at in range(option["first"], option["past"]):
                     output = (output + outputs[at] + 1) * GOLDEN
-                new["paths"] = _insert(work.paths[now, place], new["paths"], output, score, index - 1, slot, rank)
+                new["paths"] = _insert(
+                    work.paths[now, place], new["paths"], output, score, index - 1, slot, rank
+                )
             work.priorities[now, place] = work.paths[now, place, 0]["score"] + rest
             needed = _raise_floor(work, now, place, width) - best - jump - rest
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.ngram.model import NgramModel, advance
-from fewpair.text.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
+from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 
 # Set on the dev file of gloss-ntu.
 ROUNDS, ORDER = 5, 3

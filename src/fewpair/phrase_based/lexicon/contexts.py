@@ -9,7 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.phrase_based.lexicon.similarity import Sparse
-from fewpair.text.vocabulary import START, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import START, RaggedIds, Vocabulary
 
 MAX_WORDS = 20_000
 WINDOW = 8

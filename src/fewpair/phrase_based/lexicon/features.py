@@ -14,7 +14,7 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.phrase_based.lexicon.contexts import Contexts, association, dot_products
 from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours, strongest
 from fewpair.text.spelling import plain_spelling
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 BY_CONTEXT, BY_STEM, BY_SPELLING = 15, 6, 4  # Candidates for each source word.
 ROLE_SIZE = 100

@@ -10,8 +10,8 @@ from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.text.spelling import is_name, is_punctuation, name_likeness
-from fewpair.text.tokeniser import MASK
-from fewpair.text.vocabulary import UNKNOWN
+from fewpair.text.tokens.tokeniser import MASK
+from fewpair.text.tokens.vocabulary import UNKNOWN
 
 # These were set on the dev files of news-de-en, news-tr-en and the captions.
 MIN_SHARE_BY_NUMBERS = 0.3  # Of its uses, for a word to be taken for a unit, a currency or a month.

@@ -20,8 +20,8 @@ from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.features import FeatureFinder, PairFeatures
 from fewpair.phrase_based.lexicon.similarity import Sparse
-from fewpair.text.tokeniser import MASK
-from fewpair.text.vocabulary import RESERVED, START, Vocabulary
+from fewpair.text.tokens.tokeniser import MASK
+from fewpair.text.tokens.vocabulary import RESERVED, START, Vocabulary
 
 MIN_EXAMPLES = 10
 MIN_SHARE = 0.25  # Of a word's uses in the pairs, for a link to be an example of a translation.

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, Protocol
 
-from fewpair.text.casing import Truecaser
-from fewpair.text.tokeniser import GLUE, Token
+from fewpair.text.tokens.casing import Truecaser
+from fewpair.text.tokens.tokeniser import GLUE, Token
 
 _EDGE = Token("", "")
 

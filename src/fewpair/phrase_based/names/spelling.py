@@ -13,9 +13,9 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.transliteration import Transliterator, spaced_letters
 from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.scoring.system import System
-from fewpair.text.analyser import Analyser
-from fewpair.text.casing import Capitals
-from fewpair.text.tokeniser import Tokeniser
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.casing import Capitals
+from fewpair.text.tokens.tokeniser import Tokeniser
 
 # These were set on the new names in the dev files of bible-en-wal and bible-en-hi.
 WEIGHTS = {

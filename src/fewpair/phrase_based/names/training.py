@@ -14,11 +14,11 @@ from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.phrase_based.names.model import Names, usual_case
 from fewpair.phrase_based.names.spelling import learn_transliterator
-from fewpair.text.analyser import Analyser
-from fewpair.text.casing import Truecaser
 from fewpair.text.spelling import is_name, name_likeness
-from fewpair.text.tokeniser import GLUE, Token, Tokeniser
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.casing import Truecaser
+from fewpair.text.tokens.tokeniser import GLUE, Token, Tokeniser
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 # Set on the dev files of the five real sets.
 MIN_LIKENESS, MIN_EVIDENCE = 0.45, 0.5

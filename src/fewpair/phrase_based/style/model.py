@@ -9,8 +9,8 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Pair
 from fewpair.phrase_based.decoder.scores import Score
 from fewpair.phrase_based.table import BY_FORM, phrase_keys
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 STYLE, STYLE_GAIN = "style", "style_gain"
 STYLE_FEATURES = STYLE, STYLE_GAIN, "language_model", "rarity", "length"

@@ -14,8 +14,8 @@ from fewpair.phrase_based.lexicon.contexts import association
 from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours
 from fewpair.phrase_based.style.model import Style, runs_of
 from fewpair.phrase_based.table import BY_FORM, phrase_keys
-from fewpair.text.tokeniser import Tokeniser
-from fewpair.text.vocabulary import START, RaggedIds, Vocabulary
+from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.text.tokens.vocabulary import START, RaggedIds, Vocabulary
 
 LONGEST = 3
 SURROUNDINGS = [(1, 1), (2, 1), (1, 2)]  # Words to the left and to the right.

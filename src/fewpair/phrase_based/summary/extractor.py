@@ -11,9 +11,9 @@ from fewpair.common.compute import Floats
 from fewpair.common.types import Link, Pair, Query
 from fewpair.phrase_based.summary.salience import Salience
 from fewpair.scoring.protocols import Candidate
-from fewpair.text.casing import Capitals, capitalised
 from fewpair.text.edits import located
-from fewpair.text.tokeniser import GLUE, Token, Tokeniser
+from fewpair.text.tokens.casing import Capitals, capitalised
+from fewpair.text.tokens.tokeniser import GLUE, Token, Tokeniser
 
 BLOCK = 200
 # A selection pays a price for each token and a cost for each run of tokens. There is one for each of these.

@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints, compiled
-from fewpair.text.tokeniser import GLUE, Token
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.tokeniser import GLUE, Token
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 OPENING, CLOSING = "^", "$"
 FARTHEST_LOOK = 12

@@ -25,8 +25,8 @@ from fewpair.phrase_based.summary.salience import (
     move_probabilities,
 )
 from fewpair.text.spelling import plain_spelling
-from fewpair.text.tokeniser import GLUE, Token, Tokeniser
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.tokeniser import GLUE, Token, Tokeniser
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 COMMON_WORDS = 80
 CLASSES = 16

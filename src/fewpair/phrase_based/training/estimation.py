@@ -18,7 +18,7 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import LONGEST_PHRASE, PhraseTable
 from fewpair.phrase_based.training.extraction import PhraseOccurrences, find_occurrences
 from fewpair.phrase_based.training.reordering import learn_orientations
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 MAX_TRANSLATIONS = 20
 UNSEEN = 0.5  # A count kept back for translations that were not seen.

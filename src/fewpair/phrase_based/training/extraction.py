@@ -12,8 +12,8 @@ from fewpair.phrase_based.training import filters
 from fewpair.phrase_based.training.filters import MAX_LOOSE_TOKENS, sums
 from fewpair.text.protected import KINDS
 from fewpair.text.spelling import is_punctuation, plain_spelling
-from fewpair.text.tokeniser import GLUE, MASK
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.tokeniser import GLUE, MASK
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 
 def extract_spans(source_offsets: Ints, target_offsets: Ints, links: Links, longest: int) -> Ints:

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from fewpair.common.compute import GOLDEN, Floats, Ints, ranges
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.text.spelling import is_name, is_punctuation
-from fewpair.text.tokeniser import GLUE
-from fewpair.text.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.tokeniser import GLUE
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each side.
 # These were set on the dev files of the captions and the five real sets.

@@ -8,7 +8,7 @@ from fewpair.common.compute import Floats
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import BY_FORM, PhraseTable, phrase_keys
-from fewpair.text.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 
 def listed_table(

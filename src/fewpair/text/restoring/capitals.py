@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from fewpair.common.types import Range
-from fewpair.text.casing import IN_CAPITALS, capitalised, opening
 from fewpair.text.edits import Edit
 from fewpair.text.restoring.conventions import Conventions
 from fewpair.text.restoring.draft import Draft
+from fewpair.text.tokens.casing import IN_CAPITALS, capitalised, opening
 from fewpair.text.words import LETTERS
 
 

@@ -9,11 +9,11 @@ from functools import cached_property
 import regex
 
 from fewpair.common.types import Pair
-from fewpair.text.casing import IN_CAPITALS, Truecaser, opening
 from fewpair.text.policy import PRIOR_COUNT, Policy
 from fewpair.text.protected import TAG
 from fewpair.text.restoring.pairs import Marks, brackets_in, quotes_in
 from fewpair.text.scripts import SENTENCE_MARKS
+from fewpair.text.tokens.casing import IN_CAPITALS, Truecaser, opening
 from fewpair.text.words import LETTERS
 
 MIN_SHARE = 0.25  # Of the chances for it, for a way of writing to be a convention.

@@ -4,11 +4,11 @@ import re
 
 import regex
 
-from fewpair.text.casing import capitalised, opening
 from fewpair.text.edits import Edit
 from fewpair.text.restoring.conventions import CLOSERS, END, ODD_SPACING, Conventions
 from fewpair.text.restoring.draft import Draft
 from fewpair.text.scripts import SENTENCE_MARKS
+from fewpair.text.tokens.casing import capitalised, opening
 
 _PAUSES = ",;:，；：、،؛"
 # A mark with nothing before it to close, a comma that another mark follows, and a vowel sign with no letter.

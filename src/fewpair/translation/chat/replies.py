@@ -20,7 +20,7 @@ from fewpair.phrase_based.word_aligner import Comparison, WordAligner
 from fewpair.scoring.overlap import METRICS, plain_words
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.segmenting.sentences import split_sentences
-from fewpair.translation.differences import unmatched_numbers
+from fewpair.translation.checking.differences import unmatched_numbers
 
 # Set on the dev pairs of news-de-en and mafand-en-lug, by `benchmarks/large_models.py replies`.
 FALSE_ALARM_RATE = 0.03

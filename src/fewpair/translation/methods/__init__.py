@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from fewpair.common.errors import InputError, require_extra
-from fewpair.translation.job import Recipe
-from fewpair.translation.options import Options
+from fewpair.translation.training.job import Recipe
+from fewpair.translation.training.options import Options
 
 
 class Method(NamedTuple):
@@ -19,15 +19,15 @@ class Method(NamedTuple):
 METHODS = {
     "auto": Method("auto", is_neural=False),
     "counts": Method("counts", is_neural=False),
-    "transformer": Method("supervised", "run_transformer", needs_pairs=True),
-    "noisy-channel": Method("noisy_channel", needs_pairs=True),
-    "lstm": Method("supervised", "run_lstm", needs_pairs=True),
-    "ssnt": Method("ssnt", needs_pairs=True),
-    "fmae": Method("fmae"),
-    "denoising": Method("rivals", "run_denoising"),
-    "latent": Method("rivals", "run_latent"),
-    "latent-matching": Method("rivals", "run_latent_matching"),
-    "cross-aligned": Method("rivals", "run_cross_aligned"),
+    "transformer": Method("neural.supervised", "run_transformer", needs_pairs=True),
+    "noisy-channel": Method("neural.noisy_channel", needs_pairs=True),
+    "lstm": Method("neural.supervised", "run_lstm", needs_pairs=True),
+    "ssnt": Method("neural.ssnt", needs_pairs=True),
+    "fmae": Method("neural.fmae"),
+    "denoising": Method("neural.rivals", "run_denoising"),
+    "latent": Method("neural.rivals", "run_latent"),
+    "latent-matching": Method("neural.rivals", "run_latent_matching"),
+    "cross-aligned": Method("neural.rivals", "run_cross_aligned"),
 }
 
 

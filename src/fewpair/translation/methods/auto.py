@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from fewpair.common.errors import InputError, require_extra
-from fewpair.translation.job import Job, Outcome
 from fewpair.translation.methods import counts
+from fewpair.translation.training.job import Job, Outcome
 
 MIN_SECONDS, MIN_SECONDS_WITHOUT_PAIRS = 30, 180
 ENOUGH_FOR_A_NETWORK = 5_000  # Pairs and lines of target text together.
@@ -38,7 +38,7 @@ def run(job: Job) -> Iterator[Outcome]:
 
 def _with_a_network(job: Job, by_counts: Outcome) -> Iterator[Outcome]:
     if job.data.pairs and job.budget.left() >= MIN_SECONDS:
-        from fewpair.translation.methods.two_way import improve
+        from fewpair.translation.methods.neural.two_way import improve
 
         yield from improve(job, by_counts)
     elif not job.data.pairs and job.budget.left() >= MIN_SECONDS_WITHOUT_PAIRS:

@@ -10,7 +10,7 @@ from fewpair.neural.models.layers import Tensors, shifted
 from fewpair.neural.models.mappings import Mapping, Mappings
 from fewpair.neural.training.likelihood import PairBatch
 from fewpair.neural.training.optimiser import Objective
-from fewpair.text.subwords import PAD
+from fewpair.text.tokens.subwords import PAD
 
 
 @dataclass(eq=False)

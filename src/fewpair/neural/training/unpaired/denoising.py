@@ -7,8 +7,8 @@ from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.unpaired.batch import DomainBatch, surprise, total
 from fewpair.neural.training.unpaired.free_run import FreeRun
-from fewpair.text.subwords import BLANK, PAD
-from fewpair.text.vocabulary import END
+from fewpair.text.tokens.subwords import BLANK, PAD
+from fewpair.text.tokens.vocabulary import END
 
 FURTHEST_MOVE, DROPPED, BLANKED = 3, 0.1, 0.2
 HALVED_AFTER = 2000  # Batches. Denoising starts the mappings off, and later only holds them back.

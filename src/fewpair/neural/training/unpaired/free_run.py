@@ -12,8 +12,8 @@ from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.models.layers import Tensors, at_least_single, gumbel_like
 from fewpair.neural.models.mappings import Mappings
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import END, START
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import END, START
 
 DECISIVE = 1e4
 TOKENS_A_WAIT = 8  # Asking a GPU whether all outputs have ended makes the program wait for it.

@@ -19,7 +19,7 @@ from fewpair.neural.training.unpaired.batch import DomainBatch, surprise, total
 from fewpair.neural.training.unpaired.denoising import damaged
 from fewpair.neural.training.unpaired.feature_matching import Critics, Features
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation, Written
-from fewpair.text.subwords import PAD
+from fewpair.text.tokens.subwords import PAD
 
 RELAXATION = Relaxation(temperature=0.1, is_noisy=True, is_hard=False)
 WORST_TRUSTED_LOSS = 1.2  # Of a discriminator. Guessing costs 2 log 2, or 1.39.

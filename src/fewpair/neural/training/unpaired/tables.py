@@ -21,8 +21,8 @@ from fewpair.neural.models.critics import Critic, WindowCritic
 from fewpair.neural.models.layers import log
 from fewpair.neural.training.optimiser import Adversary, Objective
 from fewpair.neural.training.unpaired.batch import DomainBatch, total
-from fewpair.text.subwords import PAD
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.subwords import PAD
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 RARE, FIRST_WORD = 1, 2
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fewpair.common.errors import InputError
-from fewpair.translation.job import Job, Outcome, Recipe
+from fewpair.translation.training.job import Job, Outcome, Recipe
 
 
 def with_pretrained(recipe: Recipe, job: Job) -> Iterator[Outcome]:

@@ -12,8 +12,8 @@ from fewpair.translation.chat.prompt import Prompter
 from fewpair.translation.chat.proposer import BY_LLM, MARGIN, NAME, ChatProposer
 from fewpair.translation.chat.replies import ReplyCheck
 from fewpair.translation.chat.server import ChatServer
-from fewpair.translation.job import Job, Outcome, Recipe
 from fewpair.translation.methods.pretrained.trial import Pooling, best_of, judged, try_out, word_aligner
+from fewpair.translation.training.job import Job, Outcome, Recipe
 
 TIME_SHARE = 0.5  # Of --minutes, kept for the requests.
 # A reply that passed the check starts ahead. The margin keeps the counts' further drafts in their order.

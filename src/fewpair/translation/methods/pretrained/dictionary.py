@@ -22,7 +22,7 @@ from fewpair.neural.models.devices import find_device
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.neural.pretrained.word_vectors import word_vectors
 from fewpair.text.words import Words
-from fewpair.translation.job import Job, Outcome, Recipe
+from fewpair.translation.training.job import Job, Outcome, Recipe
 
 # These were set on the dev pairs of news-tr-en, with paraphrase-multilingual-MiniLM-L12-v2.
 SOURCE_WORDS, TARGET_WORDS = 50_000, 20_000

@@ -23,12 +23,12 @@ from fewpair.neural.pretrained.model import Pretrained
 from fewpair.neural.training import checkpoint, loop
 from fewpair.neural.training.likelihood import Examples, PairBatches, likelihood
 from fewpair.neural.training.options import Schedule, Setup
-from fewpair.translation.back_translation import SyntheticPairs
-from fewpair.translation.job import Job, Outcome
+from fewpair.translation.methods.neural.seq2seq import setup_for, training_record
+from fewpair.translation.methods.neural.synthetic import examples_of, restore_round, save_round
 from fewpair.translation.methods.pretrained.tags import Tag
-from fewpair.translation.methods.synthetic import examples_of, restore_round, save_round
 from fewpair.translation.record import Record
-from fewpair.translation.seq2seq import setup_for, training_record
+from fewpair.translation.training.back_translation import SyntheticPairs
+from fewpair.translation.training.job import Job, Outcome
 
 ALL_WEIGHTS, LORA = "pretrained", "lora"  # The names of their checkpoints.
 SYNTHETIC_TAG = "roughly "

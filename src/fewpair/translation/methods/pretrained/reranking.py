@@ -10,9 +10,9 @@ from fewpair.neural.pretrained.language import PretrainedLanguageModel
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.scoring.metrics import headline
 from fewpair.scoring.system import System
-from fewpair.translation.combination import SENTENCES_AT_ONCE, reranking, tuned_once
-from fewpair.translation.finish import dev_outputs
-from fewpair.translation.job import Job, Outcome, Recipe, Trained
+from fewpair.translation.training.combination import SENTENCES_AT_ONCE, reranking, tuned_once
+from fewpair.translation.training.finish import dev_outputs
+from fewpair.translation.training.job import Job, Outcome, Recipe, Trained
 
 FEATURE = "pretrained_language_model"
 # These three were measured on multi30k-de-en with distilgpt2.

@@ -11,7 +11,7 @@ from fewpair.common.progress import task
 from fewpair.common.types import Pair
 from fewpair.neural.pretrained.families import Family
 from fewpair.neural.pretrained.proposers import Runner
-from fewpair.translation.job import Job
+from fewpair.translation.training.job import Job
 
 TRIED_PAIRS = 5
 SHOWN_TAGS = 5

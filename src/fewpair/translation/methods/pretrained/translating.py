@@ -23,8 +23,6 @@ from fewpair.neural.pretrained.proposers import (
 )
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.scoring.system import NBestProposer, Subsystem, System
-from fewpair.translation.combination import COUNTS
-from fewpair.translation.job import Job, Outcome
 from fewpair.translation.methods import METHODS, counts
 from fewpair.translation.methods.pretrained.tags import choose_tags, given_tags
 from fewpair.translation.methods.pretrained.trial import (
@@ -36,6 +34,8 @@ from fewpair.translation.methods.pretrained.trial import (
     try_out,
     word_aligner,
 )
+from fewpair.translation.training.combination import COUNTS
+from fewpair.translation.training.job import Job, Outcome
 
 NAME, CHANNEL = "pretrained", "pretrained_channel"
 MAX_UNSPELLABLE = 0.2  # Of the pairs' texts.

@@ -14,12 +14,12 @@ from fewpair.scoring.overlap import METRICS
 from fewpair.scoring.protocols import Candidate, Rescorer, parts_of
 from fewpair.scoring.system import NBestProposer, Replay, System
 from fewpair.scoring.tune import tune
-from fewpair.translation.combination import COUNTS, SENTENCES_AT_ONCE, held_out_outputs
-from fewpair.translation.finish import dev_outputs
-from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.judging import Aligned, ChangedSpans, WordCount
-from fewpair.translation.phrase_system import count_rescorers
-from fewpair.translation.selection import Selection
+from fewpair.translation.checking.judging import Aligned, ChangedSpans, WordCount
+from fewpair.translation.methods.counts.phrase_system import count_rescorers
+from fewpair.translation.training.combination import COUNTS, SENTENCES_AT_ONCE, held_out_outputs
+from fewpair.translation.training.finish import dev_outputs
+from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.selection import Selection
 
 # These were set on the dev pairs of news-de-en and mafand-en-lug, with flan-t5-base.
 SCREENED = 40  # Dev pairs, after which a hopeless model is given up.

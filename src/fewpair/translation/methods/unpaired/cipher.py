@@ -15,13 +15,13 @@ from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.training.listed import word_table
 from fewpair.scoring.system import System
-from fewpair.text.analyser import Analyser
-from fewpair.text.casing import Capitals
-from fewpair.text.vocabulary import RESERVED
-from fewpair.translation.job import Job, Outcome, Trained
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.casing import Capitals
+from fewpair.text.tokens.vocabulary import RESERVED
+from fewpair.translation.methods.counts.phrase_system import PHRASES
 from fewpair.translation.methods.unpaired.fluency import Fluency
-from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import PHRASES
+from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.monolingual import MonolingualCorpus
 
 MIN_PROBABILITY = 0.01
 JUDGED_LINES = 2000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewpair.ngram.language_model import LanguageModel
-from fewpair.text.vocabulary import RaggedIds
+from fewpair.text.tokens.vocabulary import RaggedIds
 
 MIN_RANGE = 0.05  # Nats. In a text without any order, nothing can read well.
 

@@ -16,14 +16,19 @@ from fewpair.phrase_based.lexicon.induction import grow_dictionary
 from fewpair.phrase_based.lexicon.seed_words import SeedWords, find_seed_words
 from fewpair.phrase_based.training.listed import word_table
 from fewpair.scoring.system import System
-from fewpair.text.casing import Capitals
-from fewpair.text.tokeniser import MASK
-from fewpair.text.vocabulary import RESERVED
-from fewpair.translation.back_translation import SyntheticPairs
-from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import PHRASES, Hyperparameters, SystemBuilder, learn_analyser
+from fewpair.text.tokens.casing import Capitals
+from fewpair.text.tokens.tokeniser import MASK
+from fewpair.text.tokens.vocabulary import RESERVED
+from fewpair.translation.methods.counts.phrase_system import (
+    PHRASES,
+    Hyperparameters,
+    SystemBuilder,
+    learn_analyser,
+)
 from fewpair.translation.record import Record
+from fewpair.translation.training.back_translation import SyntheticPairs
+from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.monolingual import MonolingualCorpus
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
 TURNS, LINES_A_TURN = 6, 5000

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from fewpair.common.types import DomainPair
-from fewpair.translation.combination import COUNTS
-from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.methods import fmae
-from fewpair.translation.methods.hybrid import MIXES, START_WEIGHTS, channel_of, joined
-from fewpair.translation.methods.mappings import UnsupervisedTrainer
+from fewpair.translation.methods.neural import fmae
+from fewpair.translation.methods.neural.hybrid import MIXES, START_WEIGHTS, channel_of, joined
+from fewpair.translation.methods.neural.mappings import UnsupervisedTrainer
+from fewpair.translation.training.combination import COUNTS
+from fewpair.translation.training.job import Job, Outcome, Trained
 
 SECONDS_TO_CHOOSE = 60
 MIN_GAIN = 0.005

@@ -7,12 +7,12 @@ from fewpair.common.errors import InputError
 from fewpair.common.mapped import gathered
 from fewpair.common.progress import task
 from fewpair.text.profile import Profile, is_presplit, learn_tokeniser
-from fewpair.text.tokeniser import Tokeniser, Unit
-from fewpair.translation.job import Job, Outcome
+from fewpair.text.tokens.tokeniser import Tokeniser, Unit
 from fewpair.translation.methods.unpaired.cipher import Decipherment
 from fewpair.translation.methods.unpaired.languages import UnpairedDirection, translate_without_pairs
 from fewpair.translation.methods.unpaired.style import change_style
-from fewpair.translation.monolingual import MonolingualCorpus
+from fewpair.translation.training.job import Job, Outcome
+from fewpair.translation.training.monolingual import MonolingualCorpus
 
 LINES_FOR_LETTERS = 5000
 MIN_TARGET_LINES = 20

@@ -16,13 +16,13 @@ from fewpair.phrase_based.style.training import Edits, find_edits, learn_style
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.phrase_based.training.listed import listed_table
 from fewpair.scoring.system import System
-from fewpair.text.analyser import Analyser
-from fewpair.text.casing import Capitals
-from fewpair.text.tokeniser import MASK
-from fewpair.text.vocabulary import RESERVED, RaggedIds, Vocabulary
-from fewpair.translation.job import Job, Outcome, Trained
-from fewpair.translation.monolingual import MonolingualCorpus
-from fewpair.translation.phrase_system import PHRASES
+from fewpair.text.tokens.analyser import Analyser
+from fewpair.text.tokens.casing import Capitals
+from fewpair.text.tokens.tokeniser import MASK
+from fewpair.text.tokens.vocabulary import RESERVED, RaggedIds, Vocabulary
+from fewpair.translation.methods.counts.phrase_system import PHRASES
+from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.monolingual import MonolingualCorpus
 
 POOL = 60
 FULL_LEANING = 2.0  # A word that leans this much is all style and no content.

@@ -1,0 +1,1 @@
+"""Judges a source and anyone's translation of it."""

@@ -1,0 +1,1 @@
+"""The methods that train networks. They need PyTorch."""

@@ -1,0 +1,1 @@
+"""What every method of training shares: options, data, splits, selection and finishing."""

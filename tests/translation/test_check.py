@@ -7,9 +7,12 @@ from toy import Toy, write_lines
 
 import fewpair
 from fewpair.common.types import Pair
+from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.word_aligner import WordAligner
 from fewpair.text.words import Words
-from fewpair.translation.checking.check import Checker, damaged, misaligned
+from fewpair.translation.checking.checker import damaged, misaligned
+from fewpair.translation.checking.features import Folds
+from fewpair.translation.checking.languages import DENIES
 
 NAMES = ["Maria", "Peter", "Anna", "Simon"]
 WORDS = [
@@ -27,8 +30,12 @@ RIGHT = Pair("papu tatu kaku Maria 1.500.", "beso deso leso Maria 1,500.")
 
 
 @pytest.fixture(scope="module")
-def checker():
-    return Checker(PAIRS)
+def model():
+    return fewpair.train(PAIRS, copy=["placeholder"], counts={"trials": False})
+
+
+def doubts(model, pairs):
+    return [each.doubt for each in fewpair.check(model, pairs)]
 
 
 @pytest.mark.parametrize(
@@ -41,29 +48,116 @@ def checker():
         ("beso deso leso Maria 1,500. %s", {"reasons": ["Placeholders, tags or addresses differ: %s."]}),
     ],
 )
-def test_each_fault_is_named_and_raises_the_doubt(checker, target, found):
-    right, wrong = checker.check([RIGHT, Pair(RIGHT.source, target)], ["placeholder"])
+def test_each_fault_is_named_and_raises_the_doubt(model, target, found):
+    right, wrong = fewpair.check(model, [RIGHT, Pair(RIGHT.source, target)])
     assert right.reasons == []
     assert right.doubt < 0.2 < wrong.doubt
     assert {name: getattr(wrong, name) for name in found} == found
 
 
-def test_a_doubt_does_not_depend_on_the_other_pairs(checker):
+# English, and a made-up language without capitals, in which "ez" before a verb's ending denies.
+NOUNS = {
+    "house": "kuri",
+    "bread": "pamo",
+    "water": "lisu",
+    "stone": "dorba",
+    "river": "welo",
+    "boat": "tanki",
+}
+VERBS = {"see": "mir", "take": "gul", "find": "hob", "bring": "rand", "leave": "sef", "keep": "tok"}
+COUNTS = {"two": "ile", "three": "hezo", "five": "chasha", "seven": "lapun"}
+PEOPLE = {"Peter": "पतरस", "John": "यूहन्ना", "Maria": "मरियम", "Simon": "शमौन"}
+
+
+def verse(name, denies, verb, count, noun, place):
+    source = f"And in that {place} {name} is {'not ' * denies}to {verb} {count} of the {noun}."
+    words = NOUNS[place], PEOPLE[name], VERBS[verb] + "ez" * denies + "an", COUNTS[count], NOUNS[noun]
+    return Pair(source, " ".join(words) + ".")
+
+
+def verses(seeds):
+    choices = list(PEOPLE), [False, False, True], list(VERBS), list(COUNTS), list(NOUNS), list(NOUNS)
+    return [verse(*map(random.Random(seed).choice, choices)) for seed in seeds]
+
+
+@pytest.fixture(scope="module")
+def of_verses(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("verses") / "model"
+    fewpair.train(verses(range(200)), counts={"trials": False}, output=folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("denies", "old", "new", "reason"),
+    [
+        (False, "hezo", "lapun", "Numbers differ: three, lapun."),
+        (False, "hezo", "7", "Numbers differ: three, 7."),
+        (False, "पतरस", "यूहन्ना", "Names differ: Peter, यूहन्ना."),
+        (False, "miran", "mirezan", "Negation added: mirezan."),
+        (True, "mirezan", "miran", "Negation dropped: not."),
+    ],
+)
+def test_what_consultants_fear_is_learned_for_an_unknown_language(of_verses, denies, old, new, reason):
+    source, target = verse("Peter", denies, "see", "three", "boat", "river")
+    right, wrong = fewpair.check(of_verses, [(source, target), (source, target.replace(old, new))])
+    assert (right.doubt < 0.5 < wrong.doubt, right.reasons, wrong.reasons[0]) == (True, [], reason)
+
+
+def test_few_right_pairs_are_in_doubt_and_a_saved_model_learns_nothing_anew(of_verses, monkeypatch):
+    model = fewpair.load(of_verses)
+    new = [pair for pair in verses(range(200, 320)) if list(pair) not in model.pairs]
+    monkeypatch.delattr(Folds, "model")
+    assert sum(each > 0.5 for each in doubts(model, new)) <= 0.05 * len(new)
+    found = model.checker.model.languages[1].negations_in(Words.of("welo hobezan hoban"))
+    assert (list(found), found[1] >= DENIES) == ([1], True)
+
+
+def test_two_books_are_checked_by_verse_and_their_key_terms_compared(cli, of_verses, tmp_path):
+    pairs = [
+        Pair(f"{source[:-1]} jailer.", f"{target[:-1]} wardo.") for source, target in verses(range(300, 308))
+    ]
+    pairs[2] = pairs[2]._replace(target=pairs[2].target.replace("wardo", "gaolu"))
+    for name, side in zip(("source", "target"), zip(*pairs, strict=True), strict=True):
+        (tmp_path / name).mkdir()
+        lines = ["\\id ACT", "\\c 16", "\\p", *(f"\\v {n} {text}" for n, text in enumerate(side, 1))]
+        write_lines(tmp_path / name / f"{name}.sfm", lines)
+    books = tmp_path / "source", tmp_path / "target"
+    status, out, err = cli("check", of_verses, *books, "--json", "--threads", 1)
+    rows = list(map(json.loads, out.splitlines()))
+    assert (status, "jailer (1)" in err) == (0, True)
+    assert [(row["key"], row["terms"]) for row in rows if row["terms"]] == [("ACT 16:3", {"jailer": "wardo"})]
+    listed = fewpair.check(
+        of_verses, books[0], tmp_path / "out.csv", target=books[1], glossary={"jailer": "gaolu"}
+    )
+    assert [each.key for each in listed if not each.terms] == ["ACT 16:3"]
+    assert ",ACT 16:8," in (tmp_path / "out.csv").read_text()
+    assert cli("check", of_verses, *books, "-o", books[1] / "target.sfm").status == 2
+
+
+def test_a_pair_that_is_too_long_is_refused_by_its_line(cli, of_verses, tmp_path):
+    path = write_lines(
+        tmp_path / "long.tsv", [*verses([1, 2]), [" ".join(x) for x in zip(*verses(range(200)), strict=True)]]
+    )
+    status, _, err = cli("check", of_verses, path)
+    assert (status, "line 3, has over 1,000 words" in " ".join(err.split())) == (2, True)
+
+
+def test_a_doubt_does_not_depend_on_the_other_pairs(model):
     pairs = [pair for copies in damaged(PAIRS[:5], random.Random(1)) for pair in copies] + [RIGHT]
-    assert checker.check(pairs, []) == [checker.check([pair], [])[0] for pair in pairs]
+    assert doubts(model, pairs) == [doubts(model, [pair])[0] for pair in pairs]
 
 
 @pytest.mark.parametrize("pair", [("papu", ""), ("", "beso"), ("papu tatu kaku", "…"), ("papu " * 400, "7")])
-def test_a_side_without_its_words_is_in_doubt(checker, pair):
-    assert checker.check([Pair(*pair)], [])[0].doubt > 0.9
+def test_a_side_without_its_words_is_in_doubt(model, pair):
+    assert doubts(model, [pair])[0] > 0.9
 
 
 def test_misaligned_pairs_are_found_and_right_ones_are_not():
     pairs = list(PAIRS)
     for number in range(40, 50):
         pairs[number] = Pair(PAIRS[number].source, PAIRS[number + 1].target)
-    assert misaligned(PAIRS) == []
-    found = set(misaligned(pairs))
+    assert misaligned(Folds(PAIRS, Dictionary())) == []
+    found = set(misaligned(Folds(pairs, Dictionary())))
     assert len(found & set(range(40, 50))) >= 8
     assert len(found) <= 12
 

@@ -3,8 +3,9 @@ import random
 import numpy as np
 import pytest
 from sacrebleu import sentence_chrf
-from toy import made_up_words
+from toy import made_up_words, write_lines
 
+import fewpair
 from fewpair.common.types import Pair
 from fewpair.text.policy import Policy
 from fewpair.translation.training.data import Data
@@ -47,6 +48,20 @@ def test_no_held_out_pair_shares_its_target_or_its_verse_with_a_training_pair(sh
     data = Data.prepare(first + second, None, [], [], seed=0, keys=verses if shared == "verse" else None)
     assert {verses[pair] for pair in data.held_out}.isdisjoint(verses[pair] for pair in data.pairs)
     assert (len(data.held_out), len({verses[pair] for pair in data.dev}), len(data.dev)) == (80, 40, 40)
+
+
+def test_two_translations_of_a_book_are_held_out_by_verse(tmp_path):
+    files = []
+    for offset in 0, 1000:
+        sides = zip(*(line(seed + offset) for seed in range(50)), strict=True)
+        books = (
+            ["\\id LUK", "\\c 1", "\\p", *(f"\\v {n} {x}" for n, x in enumerate(side, 1))] for side in sides
+        )
+        files.append([write_lines(tmp_path / f"{offset}-{n}.sfm", book) for n, book in enumerate(books)])
+    model = fewpair.train(pair_files=files, counts={"trials": False})
+    verses = {line(seed + offset).source: seed for seed in range(50) for offset in (0, 1000)}
+    learned = {verses[source] for source, _ in model.pairs[:80]}  # The held-out pairs come last.
+    assert (len(model.dev), learned.isdisjoint(verses[source] for source, _ in model.dev)) == (10, True)
 
 
 def test_a_target_that_many_pairs_have_stays_in_training():

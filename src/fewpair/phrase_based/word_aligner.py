@@ -9,7 +9,7 @@ a known word is known too. With K for those weights, C for the links and n, m fo
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +78,7 @@ class Comparison(NamedTuple):
     def words_for(self, word: int) -> list[int]:
         """The target words whose likeliest source is this word."""
         is_linked = (self.links.argmax(axis=0) == word) & (self.links[word] > MIN_LINK)
-        return np.flatnonzero(is_linked).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(is_linked).tolist()
 
 
 @dataclass(eq=False)
@@ -124,7 +124,7 @@ class WordAligner:
     def _tables(self) -> tuple["_Spellings", "_Spellings", Matrix]:
         shape = len(self.sources), len(self.targets)
         counts = csr_array((self.link_counts, tuple(self.links)), shape)
-        return _Spellings(self.sources.tokens), _Spellings(self.targets.tokens), counts
+        return _spellings(self.sources), _spellings(self.targets), counts
 
     def _compare_block(self, block: Sequence[tuple[Words, Words]]) -> Iterator[Comparison]:
         sources, source = Vocabulary.learn(each.keys for each, _ in block)
@@ -137,11 +137,11 @@ class WordAligner:
         repeated.data = np.maximum(counts.data - DISCOUNT, 0)
         our_share = np.minimum(ours @ repeated.sum(1) / our_uses, MAX_EXPECTED)
         their_share = np.minimum(theirs @ repeated.sum(0) / their_uses, MAX_EXPECTED)
-        lift = (ours @ counts @ theirs.T).toarray() * self.link_counts.sum() / our_uses[:, None] / their_uses
-        spelled = np.array(sources.tokens, object), np.array(targets.tokens, object)
+        lift, scale = (ours @ counts @ theirs.T).toarray(), self.link_counts.sum()
         ids = (np.split(side.ids, side.offsets[1:-1]) for side in (source, target))
         for (our_words, their_words), rows, columns in zip(block, *ids, strict=True):
-            grid = lift[np.ix_(rows, columns)] + _spelling_lift(spelled[0][rows], spelled[1][columns])
+            grid = lift[rows[:, None], columns] * scale / our_uses[rows, None] / their_uses[columns]
+            grid += _spelling_lift(our_words.keys, their_words.keys)
             ahead, behind = _link_probabilities(grid, our_share[rows], their_share[columns])
             yield Comparison(
                 _side(our_words, our_share[rows], our_uses[rows], grid, ahead, behind),
@@ -212,6 +212,13 @@ class _Spellings:
         return csr_array((values, found.ids, found.offsets), (found.size, len(self._ngrams)))
 
 
+@lru_cache(2)
+def _spellings(words: Vocabulary) -> _Spellings:
+    """The aligners of all folds have the same two vocabularies."""
+    return _Spellings(words.tokens)
+
+
+@lru_cache(1 << 15)
 def _ngrams(word: str) -> list[str]:
     """A number is like no other, however many digits they share."""
     marked = f"<{word}>"
@@ -220,20 +227,15 @@ def _ngrams(word: str) -> list[str]:
     return list(dict.fromkeys(marked[at : at + NGRAM] for at in range(max(len(marked) - NGRAM + 1, 1))))
 
 
-def _spelling_lift(sources: np.ndarray, targets: np.ndarray) -> Floats:
-    """For names, numbers and loan words."""
-    lift: Floats = LIKENESS_LIFT * (sources[:, None] == targets)
+def _spelling_lift(sources: list[str], targets: list[str]) -> Floats:
+    """For names, numbers and loan words. A number or a short word must be the same."""
     rows, columns = (
-        np.flatnonzero([len(word) >= MIN_LETTERS and not word[0].isdigit() for word in side])
+        np.array([len(word) >= MIN_LETTERS and not word[0].isdigit() for word in side], bool)
         for side in (sources, targets)
     )
-    if len(rows) and len(columns):
-        likeness = name_likeness(
-            sources[rows].repeat(len(columns)).tolist(), targets[columns].tolist() * len(rows)
-        )
-        excess = np.maximum(likeness - MIN_LIKENESS, 0) / (1 - MIN_LIKENESS)
-        lift[np.ix_(rows, columns)] = LIKENESS_LIFT * excess.reshape(len(rows), -1) ** 2
-    return lift
+    excess = np.maximum(name_likeness(sources, targets, crossed=True) - MIN_LIKENESS, 0) / (1 - MIN_LIKENESS)
+    is_same = np.array(sources, object)[:, None] == np.array(targets, object)
+    return np.where(rows[:, None] & columns, LIKENESS_LIFT * excess**2, LIKENESS_LIFT * is_same)
 
 
 def _link_probabilities(lift: Floats, our_share: Floats, their_share: Floats) -> tuple[Floats, Floats]:

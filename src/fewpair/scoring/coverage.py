@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fewpair.common.compute import Floats
-from fewpair.text.tokens.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 OWN_LINE = 0.9
 Matrix = Any  # A SciPy sparse array, which has no types.
@@ -22,7 +22,12 @@ Matrix = Any  # A SciPy sparse array, which has no types.
 def ngram_matrix(lines: Sequence[Sequence[str]], order: int) -> Matrix:
     """[lines, n-grams]: 1 where the line holds the n-gram, for each n up to `order`."""
     ngrams, found = Vocabulary.learn(_ngrams(line, order) for line in lines)
-    return csr_array((np.ones(len(found.ids)), found.ids, found.offsets), (found.size, len(ngrams)))
+    return incidence(found, len(ngrams))
+
+
+def incidence(found: RaggedIds, vocabulary_size: int) -> Matrix:
+    """[sentences, tokens]: 1 where the sentence holds the token, which it must do only once."""
+    return csr_array((np.ones(len(found.ids)), found.ids, found.offsets), (found.size, vocabulary_size))
 
 
 def cover(matrix: Matrix, worth: Floats, costs: Floats, decay: float) -> Iterator[int]:

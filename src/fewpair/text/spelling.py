@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from anyascii import anyascii
 from rapidfuzz.distance import Indel
-from rapidfuzz.process import cpdist
+from rapidfuzz.process import cdist, cpdist
 
 from fewpair.common.compute import Floats
 from fewpair.text.tokens.tokeniser import GLUE
@@ -36,10 +37,11 @@ def consonants(form: str) -> str:
     return _REPEATS.sub(r"\1", romanised(form).replace("ph", "f").translate(_SOUNDS))
 
 
-def name_likeness(ours: Sequence[str], theirs: Sequence[str]) -> Floats:
-    """How alike each two words sound, from 0 to 1, in any two scripts."""
+def name_likeness(ours: Sequence[str], theirs: Sequence[str], crossed: bool = False) -> Floats:
+    """How alike each two words sound, from 0 to 1, in any two scripts. `crossed` gives [ours, theirs]."""
+    compare: Any = cdist if crossed else cpdist
     by_letters, by_consonants = (
-        cpdist(list(map(spell, ours)), list(map(spell, theirs)), scorer=Indel.normalized_similarity)
+        compare(list(map(spell, ours)), list(map(spell, theirs)), scorer=Indel.normalized_similarity)
         for spell in (romanised, consonants)
     )
     return (by_letters + np.where(by_letters > 0, by_consonants, 0)) / 2  # type: ignore[no-any-return]

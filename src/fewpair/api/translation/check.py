@@ -1,14 +1,18 @@
 """`fewpair.check`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any, cast
 
-from fewpair.api.load import as_model
+from fewpair.api.load import as_model, name_of
+from fewpair.common.compute import using_threads
+from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line, write_lines, writing
-from fewpair.corpus import ReadOptions, Rows, check_output, read_pairs
+from fewpair.common.types import Pair
+from fewpair.corpus import ReadOptions, Rows, check_output, read_aligned, read_pairs, read_terms
 from fewpair.corpus.output import write_table
-from fewpair.translation.checking.check import CheckedPair, check_pairs
+from fewpair.text.glossary import Glossary
+from fewpair.translation.checking.check import CheckedPair, check_pairs, refuse_long_pairs
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
@@ -21,7 +25,10 @@ def check(
     data: PathLike | Iterable[Sequence[str]],
     output: Output | None = None,
     *,
+    target: PathLike | None = None,
+    glossary: PathLike | Mapping[str, str] | None = None,
     as_json: bool = False,
+    threads: int | None = None,
     encoding: str | None = None,
     columns: str | None = None,
 ) -> "list[CheckedPair] | list[LabelDoubt]":
@@ -31,21 +38,31 @@ def check(
         model: A model, or its folder.
         data: A file or rows in memory, each a source with its translation, or a text with its label.
         output: Where to write the results as well: a table, whose name decides its format, or "-".
+        target: A file or folder that translates the file or folder `data`. They are paired as in training.
+        glossary: Key terms with their renderings, as a file or a mapping. Others are found by themselves.
         as_json: Write a JSON object for each row, in place of a table.
+        threads: The most cores to use.
         encoding: The file's encoding, if it is not found.
         columns: The columns to read, such as "de,en" or "2,3", if they are not found.
 
     Returns:
         A result for each row, in order, with its `doubt` from 0 to 1 and its `reasons`.
     """
-    check_output(output, data, endings=[".jsonl", ".ndjson", ".json"] if as_json else ())
+    check_output(output, data, target, glossary, endings=[".jsonl", ".ndjson", ".json"] if as_json else ())
     loaded = as_model(model)
     rows: Rows[Any]
     results: list[CheckedPair] | list[LabelDoubt]
     if isinstance(loaded, Translator):
-        languages = loaded.source_lang, loaded.target_lang
-        rows = read_pairs(data, ReadOptions(encoding, columns, *languages, keep_blank=True))
-        results, shown = check_pairs(loaded, rows.items), ["source", "target"]
+        options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang, keep_blank=True)
+        rows = (
+            read_pairs(data, options)
+            if target is None
+            else read_aligned(cast(PathLike, data), target, options)
+        )
+        with using_threads(threads):
+            results, shown = _of_translations(loaded, rows, glossary), ["source", "target"]
+    elif target is not None or glossary is not None:
+        raise InputError(f"{name_of(model)} is a classifier. Give it one file, of labelled texts.")
     else:
         from fewpair.api.classification.classify_file import classifier_model
         from fewpair.classification.tools.doubts import doubt_labels
@@ -55,10 +72,25 @@ def check(
         rows = sheet = read_examples(
             data, ReadOptions(encoding, columns), classifier.multi_label, classifier.labels
         )
-        results, shown = doubt_labels(classifier, sheet.require_labels()), ["text", "label", "suggestion"]
+        with using_threads(threads):
+            results, shown = doubt_labels(classifier, sheet.require_labels()), ["text", "label", "suggestion"]
     if output is not None:
         _write(rows, [asdict(each) for each in results], shown, output, as_json)
     return results
+
+
+def _of_translations(
+    model: Translator, rows: Rows[Pair], glossary: PathLike | Mapping[str, str] | None
+) -> list[CheckedPair]:
+    keys: Sequence[str | None] = rows.keys or [None for _ in rows.items]
+    refuse_long_pairs(rows.items, lambda at: f"{rows.name}, {keys[at] or f'line {rows.place_of(at)}'},")
+    if glossary is not None and not isinstance(glossary, Mapping):
+        options = ReadOptions(source_lang=model.source_lang, target_lang=model.target_lang)
+        glossary = dict(read_terms(glossary, options).items)
+    terms = Glossary(glossary.items(), model.forward.source_spaced) if glossary else None
+    return [
+        replace(each, key=key) for each, key in zip(check_pairs(model, rows.items, terms), keys, strict=True)
+    ]
 
 
 def _write(
@@ -71,6 +103,6 @@ def _write(
         with writing(output) as stream:
             write_lines(stream, map(json_line, placed))
         return
-    names = ["doubt", "line", *shown]
+    names = ["doubt", "key" if results[0].get("key") else "line", *shown]
     cells = ([*(each[name] for name in names), " ".join(each["reasons"])] for each in placed)
     write_table([*names, "reasons"], cells, output)

@@ -15,7 +15,7 @@ from fewpair.common.files import PathLike
 from fewpair.translation.record import Record
 from fewpair.translation.translator import Translator
 
-MIN_SECONDS_TO_CHECK = 120
+MIN_SECONDS_TO_CHECK, SECONDS_TO_CHECK = 120, 15
 
 PairData = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 TextData = PathLike | Iterable[os.PathLike[str]] | Iterable[str]
@@ -64,7 +64,7 @@ def train(
     from fewpair.common.settings import fill, read_toml
     from fewpair.corpus import ReadOptions
     from fewpair.text.policy import Policy
-    from fewpair.translation.checking.check import report_misaligned
+    from fewpair.translation.checking.check import check_training_pairs
     from fewpair.translation.methods import check_data, recipe_for
     from fewpair.translation.methods.pretrained import with_pretrained
     from fewpair.translation.training.data import Data
@@ -105,7 +105,7 @@ def train(
         check_data(chosen, bool(inputs.pairs), len(domains or ()), bool(inputs.lexicon))
         chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
         data = Data.prepare(
-            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed
+            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed, inputs.keys
         ).with_more(inputs.more_texts, chosen.seed)
         data = replace(data, lexicon=inputs.lexicon)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
@@ -118,12 +118,15 @@ def train(
             record["domains"] = list(domains)
         if inputs.parted:
             record["parted"] = inputs.parted
-        if job.budget.left() > MIN_SECONDS_TO_CHECK:
-            record |= report_misaligned(inputs.pairs)
+        checks, checker = job.budget.left() > MIN_SECONDS_TO_CHECK, None
         if folder is not None and not goes_on:
             store.remove_checkpoints(folder)
-        for outcome in with_pretrained(recipe, job):
+        for outcome in with_pretrained(recipe, job.reserving(checks * SECONDS_TO_CHECK)):
             model = finish(job, outcome, record)
+            if checks:  # After the first outcome, whose dictionary it uses.
+                record |= check_training_pairs(model)
+                checks, checker = False, model.checker
+            model = replace(model, record=record | model.record, checker=checker)
             if isinstance(earlier, Translator):
                 model = with_updates_of(earlier, model)
             if folder is not None:

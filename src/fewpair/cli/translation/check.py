@@ -1,5 +1,6 @@
 """`fewpair check`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -16,16 +17,36 @@ def check(
     file: Annotated[
         str, Argument(metavar="FILE", help="Translations, or labelled texts.", show_default="stdin")
     ] = "-",
+    target: Annotated[
+        Path | None,
+        Argument(metavar="[TARGET]", help="The file or folder that translates FILE, if it is apart."),
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="stdout")
     ] = None,
+    glossary: Annotated[Path | None, Option(metavar="FILE", help="Key terms, with their renderings.")] = None,
     as_json: flags.Json = False,
+    threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
     """Say which of these translations, or labels, are probably wrong, and why."""
     from fewpair.api.translation.check import check
 
-    results = check(model, file, output or "-", as_json=as_json, encoding=encoding, columns=columns)
+    results = check(
+        model,
+        file,
+        output or "-",
+        target=target,
+        glossary=glossary,
+        as_json=as_json,
+        threads=threads,
+        encoding=encoding,
+        columns=columns,
+    )
     doubtful = sum(each.doubt > DOUBTFUL for each in results)
     tell(f"{doubtful:,} of {len(results):,} have a doubt above {DOUBTFUL}.")
+    terms = Counter(term for each in results for term in getattr(each, "terms", ()))
+    if terms:
+        shown = ", ".join(f"{term} ({count:,})" for term, count in terms.most_common(10))
+        tell(f"{len(terms):,} key terms are not always rendered as usual, most often: {shown}.")

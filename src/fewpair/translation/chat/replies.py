@@ -12,7 +12,6 @@ from itertools import combinations
 import numpy as np
 import regex
 
-from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.ngram.language_model import LanguageModel
@@ -21,11 +20,13 @@ from fewpair.scoring.overlap import METRICS, plain_words
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.segmenting.sentences import split_sentences
 from fewpair.translation.checking.differences import unmatched_numbers
+from fewpair.translation.checking.features import evidence, length_ratios, median_and_deviation
+from fewpair.translation.checking.languages import digits_in
 
 # Set on the dev pairs of news-de-en and mafand-en-lug, by `benchmarks/large_models.py replies`.
 FALSE_ALARM_RATE = 0.03
 MAX_DEVIATIONS, MIN_SPREAD = 4.0, 0.12
-HELD_OUT_STEP, SHORT_TEXT, FEW_WORDS = 5, 40, 4
+HELD_OUT_STEP, SHORT_TEXT, FEW_WORDS, PADDING = 5, 40, 4, 10
 WORD_WEIGHT, EXTRA_PART_COST = 1.5, 2.0
 ECHO, UNLIKE = 0.85, 0.7  # chrF against the source, of a reply and of the draft.
 MAX_PARTS = 12
@@ -57,12 +58,11 @@ class ReplyCheck:
         taught = [target for number, (_, target) in enumerate(pairs) if number % HELD_OUT_STEP]
         letters = learn_language_model(learn_tokeniser(taught, "char", []), taught, order=3)
         held_out = pairs[::HELD_OUT_STEP]
-        measures = _length_ratios(pairs), letters.familiarity([_own_words(pair) for pair in held_out])[0]
-        usual = [float(np.median(each)) for each in measures]
-        spreads = [
-            max(1.48 * float(np.median(abs(each - middle))), MIN_SPREAD)
-            for each, middle in zip(measures, usual, strict=True)
-        ]
+        measures = (
+            length_ratios(pairs, PADDING),
+            letters.familiarity([_own_words(pair) for pair in held_out])[0],
+        )
+        usual, spreads = map(list, zip(*(median_and_deviation(x, MIN_SPREAD) for x in measures), strict=True))
         return cls(aligner, letters, usual, spreads, float(least))
 
     def translation_in(self, reply: str, source: str, draft: str) -> str | None:
@@ -79,12 +79,15 @@ class ReplyCheck:
         words = np.array(
             [WORD_WEIGHT * each.source.explained.sum() - each.target.missed.sum() for each in found]
         )
-        odd_length = abs(_length_ratios(pairs) - self.usual[0]) / self.spreads[0]
+        odd_length = abs(length_ratios(pairs, PADDING) - self.usual[0]) / self.spreads[0]
         extra_parts = np.maximum(np.array([runs[text] for text in texts]) - len(_parts(source)), 0)
         best = int(np.argmax(words - odd_length**2 / 2 - EXTRA_PART_COST * extra_parts))
         passes = _evidence(found[best]) >= self.least_evidence and odd_length[best] <= MAX_DEVIATIONS
-        adds_number = bool(unmatched_numbers(found[best].target, found[best].source, found[best].links.T))
-        return texts[best] if passes and not adds_number and self._is_in_language(pairs[best]) else None
+        return (
+            texts[best]
+            if passes and not _adds_number(found[best]) and self._is_in_language(pairs[best])
+            else None
+        )
 
     def _is_in_language(self, pair: Pair) -> bool:
         """A short text's mean varies more."""
@@ -96,7 +99,7 @@ class ReplyCheck:
 def _evidence(found: Comparison) -> float:
     """For each word, that the two sides belong together. A few words are added, as short texts say little."""
     sides = found.source, found.target
-    total = sum(side.evidence.sum() - side.missed.sum() for side in sides)
+    total = evidence(found) - sum(side.missed.sum() for side in sides)
     return float(total / (FEW_WORDS + sum(len(side.evidence) for side in sides)))
 
 
@@ -106,9 +109,11 @@ def _own_words(pair: Pair) -> str:
     return " ".join(word for word in pair.target.split() if not copied.issuperset(plain_words(word)))
 
 
-def _length_ratios(pairs: Sequence[Pair]) -> Floats:
-    """Short texts vary more, so a few characters are added to each side."""
-    return np.log([(len(target) + 10) / (len(source) + 10) for source, target in pairs])
+def _adds_number(found: Comparison) -> bool:
+    source, target, links = found
+    return bool(
+        unmatched_numbers(target, source, links.T, digits_in(target.words), digits_in(source.words)).words
+    )
 
 
 def _parts(line: str) -> list[str]:

@@ -1,106 +1,141 @@
-"""The numbers, names and protected spans that only one side of a pair has."""
+"""The numbers, names, negations and protected spans that only one side of a pair has.
+
+Each finding has a strength, which orders findings of its kind. How much one weighs is learned from how often
+right pairs have a stronger one.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
-
-import regex
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from fewpair.common.compute import Floats
-from fewpair.common.types import Pair
 from fewpair.phrase_based.word_aligner import Comparison, Side
 from fewpair.text.protected import find_spans
 from fewpair.text.spelling import name_likeness
 from fewpair.text.words import Words
+from fewpair.translation.checking.languages import DENIES, Language
 
 # Set on the dev files of benchmarks/check.py.
-MIN_EXPLAINED, MIN_NAME_LIFT, MIN_LIKENESS = 0.5, 10, 0.55
+MIN_EXPLAINED, MIN_NAME_LIFT, MIN_SOUND_ALIKE = 0.5, 10, 0.75
 ENDING = 2  # Letters past a name's length that are still compared with it.
-MAX_CAPITALISED = 0.22  # Of the words. German, which capitalises nouns, has 0.3.
-_INSIDE_SENTENCE = regex.compile(r"(?<=[\p{L}\p{M}\d][,;]?[ -]\(?)")
+
+Numbers = Mapping[int, int | str]
 
 
-def differing_numbers(found: Comparison) -> list[str]:
-    return [
-        *unmatched_numbers(found.source, found.target, found.links),
-        *unmatched_numbers(found.target, found.source, found.links.T),
-    ]
+class Finding(NamedTuple):
+    words: list[str]
+    strength: float
 
 
-def unmatched_numbers(ours: Side, theirs: Side, links: Floats) -> list[str]:
-    """A number that the other side spells out, as the pairs taught, is matched."""
-    unmatched, left = [], Counter(theirs.words.keys)
-    for at, key in enumerate(ours.words.keys):
-        if not key[0].isdecimal():
+class Differences(NamedTuple):
+    numbers: Finding
+    names: Finding
+    dropped_negation: Finding
+    added_negation: Finding
+    spans: Finding
+
+    @classmethod
+    def of(cls, found: Comparison, languages: Sequence[Language], copied: Sequence[str]) -> "Differences":
+        """`copied` names the kinds of protected span that a translation should keep."""
+        source, target, links = found
+        numbers = languages[0].numbers_in(source.words), languages[1].numbers_in(target.words)
+        negations = languages[0].negations_in(source.words), languages[1].negations_in(target.words)
+        ours, theirs = (spans_in(side.words.text, set(copied) - {"number"}) for side in (source, target))
+        spans = [*(ours - theirs), *(theirs - ours)]
+        return cls(
+            _both(
+                unmatched_numbers(source, target, links, *numbers),
+                unmatched_numbers(target, source, links.T, *numbers[::-1]),
+            ),
+            _both(
+                _unmatched_names(source, target, languages[0]), _unmatched_names(target, source, languages[1])
+            ),
+            _unmatched_negation(source, *negations),
+            _unmatched_negation(target, *negations[::-1]),
+            Finding(spans, float(bool(spans))),
+        )
+
+
+def spans_in(text: str, kinds: Sequence[str] | set[str]) -> Counter[str]:
+    """3,5 and 3.5 are one number."""
+    spans = find_spans(text, sorted(kinds))
+    return Counter(Words.key(span.text) if span.kind == "number" else span.text for span in spans)
+
+
+def unmatched_numbers(ours: Side, theirs: Side, links: Floats, own: Numbers, other: Numbers) -> Finding:
+    """`own` and `other` hold the two sides' numbers, by position."""
+    left, strengths = Counter(other.values()), {}
+    for at, value in own.items():
+        left[value] -= 1
+        in_digits = ours.words.keys[at][0].isdecimal()
+        # One side may have "twenty-five" or "25" where the other has "twenty" and "five".
+        is_matched = (
+            (left[value] >= 0 if in_digits else value in left.keys() & other.values())
+            or (_parts(value) != {value} and _parts(value) <= set(other.values()))
+            or any(value != each and value in _parts(each) <= set(own.values()) for each in other.values())
+        )
+        is_spelled = ours.explained[at] > MIN_EXPLAINED and links[at].argmax() not in other
+        if not (is_matched or is_spelled or (value == 1 and not in_digits)):  # That is often an article.
+            sureness = 1.0 if in_digits else 0.3 + 0.7 * float(ours.expected[at])
+            strengths[at] = sureness * (2 + _literalness(ours, at))
+    return _finding(ours, strengths)
+
+
+def _parts(value: int | str) -> set[int | str]:
+    """The numbers whose words make up this one's: 2, 100, 40 and 5 for 245, and 2 and 0 for 2:0."""
+    if isinstance(value, str):
+        return {int(part[:20]) for part in value.split(".") if part.isdecimal()} or {value}
+    for unit in 10**6, 1000, 100:
+        if value > unit:
+            return ({unit} | _parts(value // unit) | _parts(value % unit)) - {0, 1}
+    if 10 < value < 100 and value % 10:
+        return {value - value % 10, value % 10}
+    return {value}
+
+
+def _unmatched_names(ours: Side, theirs: Side, language: Language) -> Finding:
+    """A name is matched by the pairs, or else by sound, among the words that nothing else explains."""
+    strengths = {}
+    for at in language.names_in(ours.words):
+        if ours.lift[at] > MIN_NAME_LIFT and ours.explained[at] > MIN_EXPLAINED / 2:
             continue
-        left[key] -= 1
-        is_spelled = ours.explained[at] > MIN_EXPLAINED and theirs.words.keys[links[at].argmax()][0].isalpha()
-        if left[key] < 0 and not is_spelled:
-            unmatched += ours.words.written([at])
-    return unmatched
-
-
-def differing_spans(found: Comparison, copied: Sequence[str]) -> list[str]:
-    kinds = [kind for kind in copied if kind != "number"]
-    ours, theirs = (
-        Counter(span.text for span in find_spans(side.words.text, kinds))
-        for side in (found.source, found.target)
-    )
-    return [*(ours - theirs), *(theirs - ours)]
-
-
-class Names:
-    """A name is capitalised inside a sentence, and the pairs never have it in lower case."""
-
-    def __init__(self, pairs: Sequence[Pair]) -> None:
-        self._capitalised: list[Counter[str]] = []
-        self._lower: list[Counter[str]] = []
-        for side in zip(*pairs, strict=True):
-            words = [(each, at) for each in map(Words.of, side) for at in range(len(each.keys))]
-            inside = [(each, at) for each, at in words if _is_inside(each, at)]
-            self._capitalised.append(
-                Counter(each.keys[at] for each, at in inside if _is_capitalised(each, at))
-            )
-            self._lower.append(Counter(each.keys[at] for each, at in words if not _is_capitalised(each, at)))
-        self._marks_nouns = [
-            upper.total() > MAX_CAPITALISED * (upper.total() + lower.total())
-            for upper, lower in zip(self._capitalised, self._lower, strict=True)
+        name = max(ours.words.keys[at].split("'"), key=len)  # Without an ending, as in "York'ta".
+        free = [
+            key
+            for key, explained in zip(theirs.words.keys, theirs.explained, strict=True)
+            if explained < MIN_EXPLAINED or name.startswith(key[:ENDING])
         ]
-
-    def differing(self, found: Comparison) -> list[str]:
-        sides = (found.source, found.target), (found.target, found.source)
-        return [
-            name
-            for number, (ours, theirs) in enumerate(sides)
-            for at in range(len(ours.words.keys))
-            if self._is_name(number, ours.words, at) and not _has_counterpart(ours, at, theirs)
-            for name in ours.words.written([at])
+        shorter = [
+            (name[: len(key) + ENDING], key[: len(name) + ENDING]) for key in free if len(key) > ENDING
         ]
-
-    def _is_name(self, side: int, words: Words, at: int) -> bool:
-        key = words.keys[at]
-        if len(key) < 2 or not _is_capitalised(words, at) or self._lower[side][key]:
-            return False
-        if self._marks_nouns[side]:  # Only the other language can tell a name from a noun.
-            return not self._marks_nouns[1 - side] and key in self._capitalised[1 - side]
-        return _is_inside(words, at) or key in self._capitalised[side]
+        alike = name_likeness([a for a, _ in shorter], [b for _, b in shorter]).max() if shorter else 0.0
+        if alike < MIN_SOUND_ALIKE:
+            unlike = min(1, 0.5 + 2 * (MIN_SOUND_ALIKE - float(alike)))
+            strengths[at] = unlike * (0.6 + 0.4 * float(ours.expected[at])) * (1 + _literalness(ours, at))
+    return _finding(ours, strengths)
 
 
-def _has_counterpart(ours: Side, at: int, theirs: Side) -> bool:
-    """By what the pairs taught, or else by sound, among the words that nothing else explains."""
-    name = max(ours.words.keys[at].split("'"), key=len)  # Without an ending, as in "York'ta".
-    if ours.lift[at] > MIN_NAME_LIFT:
-        return True
-    free = [
-        key[: len(name) + ENDING]
-        for key, explained in zip(theirs.words.keys, theirs.explained, strict=True)
-        if explained < MIN_EXPLAINED or name.startswith(key[:ENDING])
-    ]
-    return bool(free) and bool(name_likeness([name] * len(free), free).max() > MIN_LIKENESS)
+def _unmatched_negation(ours: Side, own: Mapping[int, float], other: Mapping[int, float]) -> Finding:
+    """It says less where the other side denies too, where it is linked, and in a question."""
+    excess = min(sum(own.values()) - sum(other.values()), 1) / (1 + sum(other.values()))
+    places = [at for at, chance in own.items() if chance >= DENIES]
+    if not places or excess <= 0.1:
+        return Finding([], 0.0)
+    at = min(places, key=lambda at: ours.explained[at])
+    weight = (1 - 0.8 * float(ours.explained[at])) * (0.8 if "?" in ours.words.text else 1)
+    return _finding(ours, {at: excess * weight * (3 + _literalness(ours, at))})
 
 
-def _is_capitalised(words: Words, at: int) -> bool:
-    return words.text[words.spans[at][0]].isupper()
+def _literalness(side: Side, at: int) -> float:
+    """How well the words around this one are explained. Where they are not, a difference says less."""
+    around = side.explained[max(at - 2, 0) : at + 4]
+    return float(around.sum() - side.explained[at]) / max(len(around) - 1, 1)
 
 
-def _is_inside(words: Words, at: int) -> bool:
-    return bool(_INSIDE_SENTENCE.match(words.text, words.spans[at][0]))
+def _finding(side: Side, strengths: Mapping[int, float]) -> Finding:
+    return Finding(side.words.written(sorted(strengths)), max(strengths.values(), default=0.0))
+
+
+def _both(ours: Finding, theirs: Finding) -> Finding:
+    """One thing in the place of another says more than one that is merely left out."""
+    return Finding(ours.words + theirs.words, ours.strength + theirs.strength)

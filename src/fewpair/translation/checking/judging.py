@@ -1,6 +1,5 @@
 """Judges any proposer's candidates by their words and their protected spans."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,9 +10,8 @@ from fewpair.phrase_based.word_aligner import MIN_LIKENESS, Comparison, WordAlig
 from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
-from fewpair.text.protected import find_spans
 from fewpair.text.spelling import name_likeness
-from fewpair.text.words import Words
+from fewpair.translation.checking.differences import spans_in
 
 MIN_USES, MIN_EXPLAINED = 1.0, 0.5  # Of a source word whose translation the pairs can vouch for.
 
@@ -38,10 +36,9 @@ class Aligned:
         ]
         candidates = [each for pool in pools for each in pool]
         for candidate, comparison in zip(candidates, self.aligner.compare(pairs), strict=True):
-            candidate.scores["explained"] = float(comparison.source.explained.sum())
-            candidate.scores["unsourced"] = -float(comparison.target.missed.sum())
+            candidate.scores |= coverage(comparison)
             if candidate.align is tuple:
-                candidate.align = partial(_links, comparison)
+                candidate.align = partial(marked_links, comparison)
         return pools
 
     def children(self) -> Iterable[object]:
@@ -58,12 +55,8 @@ class ChangedSpans:
     kinds: list[str]
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
-        spans = ((self._spans(source), self._spans(target)) for source, target in pairs)
+        spans = ((spans_in(source, self.kinds), spans_in(target, self.kinds)) for source, target in pairs)
         return [-float((wanted - found).total() + (found - wanted).total()) for wanted, found in spans]
-
-    def _spans(self, text: str) -> Counter[str]:
-        spans = find_spans(text, self.kinds)
-        return Counter(Words.key(span.text) if span.kind == "number" else span.text for span in spans)
 
 
 @dataclass(eq=False)
@@ -72,7 +65,11 @@ class WordCount:
         return [float(len(plain_words(target))) for _, target in pairs]
 
 
-def _links(found: Comparison) -> list[Link]:
+def coverage(found: Comparison) -> dict[str, float]:
+    return {"explained": float(found.source.explained.sum()), "unsourced": -float(found.target.missed.sum())}
+
+
+def marked_links(found: Comparison) -> list[Link]:
     """Each source word that the pairs lack is copied, transliterated, or else the large model's guess."""
     source, target = found.source, found.target.words
     dropped = source.unexplained()

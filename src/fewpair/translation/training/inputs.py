@@ -36,6 +36,8 @@ class Inputs:
     languages: tuple[str | None, str | None] = (None, None)
     accounts: dict[str, list[FileAccount]] = field(default_factory=dict)
     """For each role, one entry a file."""
+    keys: dict[Pair, str] = field(default_factory=dict)
+    """The verse or key of those pairs that have one."""
     parted: int = 0
     """How many of the pairs that were read became unpaired text."""
 
@@ -111,6 +113,8 @@ class Inputs:
 
     def _add(self, role: str, rows: Rows[Any]) -> None:
         getattr(self, role).extend(rows.items)
+        if len(rows.keys) == len(rows.items):
+            self.keys.update(zip(rows.items, rows.keys, strict=True))
         self.accounts.setdefault(role, []).append(account(rows))
 
     def _text(

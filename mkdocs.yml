@@ -77,6 +77,7 @@ nav:
       - Measuring and improving:
           - how-to/evaluate.md
           - how-to/check.md
+          - how-to/rerank.md
           - how-to/curve.md
           - how-to/suggest.md
           - how-to/review.md

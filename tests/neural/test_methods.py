@@ -44,6 +44,13 @@ def test_each_method_learns_to_translate_and_reorder(model, made_up):
     assert model.describe()["training"]["steps"] == 150
 
 
+def test_the_score_of_a_networks_own_output_is_its_decoders(model, made_up):
+    (found,) = model.translate([made_up[2][0][0]])
+    (row,) = model.score([(made_up[2][0][0], found.text)])
+    expected = found.scores["neural_direct"], found.scores["total"]
+    assert (row["direct"], row["total"]) == pytest.approx(expected, abs=0.05)
+
+
 def test_odd_input_gives_one_bounded_line_each(model):
     word, blank, unseen = model.translate(["mira", " ", "日本語 pelu {name} жук 🙂"])
     assert 0 < len(word.text.split()) <= 5

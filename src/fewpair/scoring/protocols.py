@@ -38,6 +38,12 @@ class Rescorer(Protocol):
 
 
 @runtime_checkable
+class OffersRescorers(Protocol):
+    def own_rescorers(self) -> dict[str, Rescorer]:
+        """For a proposer: parts that give any text the scores that it gives its own candidates."""
+
+
+@runtime_checkable
 class Composite(Protocol):
     """A part that holds other parts."""
 

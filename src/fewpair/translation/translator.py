@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import permutations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,11 +25,15 @@ from fewpair.translation.direction import Direction
 from fewpair.translation.record import Record
 from fewpair.translation.result import Translation
 
+if TYPE_CHECKING:
+    from fewpair.translation.checking.checker import Checker
+    from fewpair.translation.checking.rescoring import Scorers
+
 BATCH = 2000
 STRONGEST = 100
 
 
-@on_demand("backward", "pairs", "others")
+@on_demand("backward", "pairs", "others", "checker")
 @dataclass(eq=False)
 class Translator:
     """Made by `fewpair.train` or `fewpair.load`. Its fields are internal."""
@@ -43,6 +47,8 @@ class Translator:
     """How it was trained, on what, and how well it did."""
     others: dict[str, Direction] = field(default_factory=dict)
     """With over two domains, the further directions."""
+    checker: "Checker | None" = None
+    """What `check` has learned from the pairs."""
 
     @classmethod
     def of(
@@ -140,6 +146,61 @@ class Translator:
             for batch in blocks(texts, BATCH)
             for each in direction.translate(batch, nbest, terms, random)
         ]
+
+    def score(
+        self,
+        pairs: Iterable[Sequence[str]],
+        *,
+        reverse: bool = False,
+        weights: Mapping[str, float] | None = None,
+        scorers: "Scorers | None" = None,
+    ) -> list[dict[str, float]]:
+        """Score anyone's translations by each part of the noisy channel.
+
+        Args:
+            pairs: Sources, each with a translation.
+            reverse: Whether the sources are in the target language.
+            weights: Weights for the `total`, by the scores' names. The others keep their usual ones.
+            scorers: Models of your own, by name. Each takes the list of pairs, and returns a number for each.
+                One named `direct`, or as any other score, takes its place. A new one has the weight 1.
+
+        Returns:
+            For each pair, its scores by name, among them `direct`, `channel`, `language_model`, `length`
+            and their weighted `total`.
+        """
+        from fewpair.translation.checking.rescoring import score
+
+        return score(self, pairs, reverse, weights or {}, scorers or {})
+
+    def rerank(
+        self,
+        source: str,
+        candidates: Iterable[str],
+        *,
+        reverse: bool = False,
+        weights: Mapping[str, float] | None = None,
+        scorers: "Scorers | None" = None,
+    ) -> list[Translation]:
+        """Order anyone's translations of one source by their `total`, the best first.
+
+        The options and each result's `scores` are those of `score`. The results' confidences are their
+        shares of the probability among these candidates, and add up to 1.
+        """
+        from fewpair.translation.checking.rescoring import rerank
+
+        return rerank(self, source, candidates, reverse, weights or {}, scorers or {})
+
+    def with_weights(self, weights: Mapping[str, float], *, reverse: bool = False) -> "Translator":
+        """Make a copy that translates with other weights.
+
+        Args:
+            weights: New values for some of those that `describe()["weights"]` shows.
+            reverse: Change those of the direction from the target language.
+        """
+        from fewpair.translation.checking.rescoring import with_weights
+
+        changed = with_weights(self.direction(reverse), weights)
+        return replace(self, backward=changed) if reverse else replace(self, forward=changed)
 
     def complete(self, source: str, prefix: str, *, reverse: bool = False) -> str:
         """The rest of a translation that a user has begun to type.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, combinations
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import regex
@@ -29,7 +29,7 @@ from fewpair.neural.models.alignment import Alignment
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.models.ssnt import Ssnt
-from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.protocols import Candidate, Rescorer
 from fewpair.text.tokens.subwords import PAD, Subwords
 from fewpair.text.tokens.vocabulary import END, RaggedIds
 
@@ -107,6 +107,10 @@ class BeamProposer:
         )
         return self._named(queries, search(self.lengths, sources, max(self.width, count)), count)
 
+    def own_rescorers(self) -> dict[str, Rescorer]:
+        direct = NeuralRescorer(self.model, "direct", self.source_tag)
+        return {DIRECT: direct, LENGTH: NeuralRescorer(self.model, "length")}
+
     def draw(self, queries: Sequence[Query], count: int, seed: int) -> list[list[Candidate]]:
         model, scorer = self.model, Noisy(self.model.network, torch.Generator().manual_seed(seed))
         sources = model.subwords.encode(
@@ -149,6 +153,10 @@ class GridProposer:
     lengths: Lengths
     k1: int
     k2: int
+
+    def own_rescorers(self) -> dict[str, Rescorer]:
+        models = self.direct, self.channel, self.language, self.direct
+        return dict(zip(FEATURES, map(NeuralRescorer, models, get_args(Role)), strict=True))
 
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]

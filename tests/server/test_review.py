@@ -261,6 +261,7 @@ def test_marks_and_completion_on_a_phone(browser, toy_model, pairs, tmp_path):
         assert browser.is_in_view(".active .source")
         browser.press(Keys.HOME, "So ")
         assert browser.texts(".active .target .copied") == ["zuzuki", "किताबें", "zuzuki"]
+        browser.wait_for(".active .status", "Edited")
         cut = draft.index("किताबें") + 1
         browser.execute_script("document.activeElement.value = arguments[0]", draft[: cut - 1])
         place = browser.one(".active .primary").location

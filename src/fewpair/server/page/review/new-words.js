@@ -15,7 +15,8 @@ export async function askForWords(position, defined) {
   positions = answer.positions;
   $("new-words-title").textContent = `New words in ${answer.chapter} (${answer.words.length})`;
   $("new-words").replaceChildren(...answer.words.map((each) => question(each, defined)));
-  $("new-words-card").hidden = !answer.words.length;
+  const hasRoom = getComputedStyle($("lookup").parentElement).display === "grid";
+  Object.assign($("new-words-card"), { hidden: !answer.words.length, open: hasRoom });
 }
 
 function question({ word, uses, example }, defined) {

@@ -4,10 +4,12 @@ import { debounced } from "../dom.js";
 import { decided, insist, notify, Refusal, showSaved, token } from "./shell.js";
 
 const TYPING_PAUSE_MS = 500;
+const ADOPTION_MS = 2000;
 const PREFIX = `fewpair:${token}:`;
 // Each tab stores under a name of its own, and holds a lock of that name for as long as it lives.
 const OWN = `${PREFIX}${crypto.randomUUID()}:`;
-navigator.locks.request(OWN, () => new Promise(() => {}));
+navigator.locks.request(OWN, () => new Promise((release) => addEventListener("pagehide", release)));
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 const slotOf = (id) => OWN + JSON.stringify(id);
 
@@ -22,6 +24,7 @@ export class Outbox {
     this.answered = answered;
     addEventListener("beforeunload", (event) => this.#changes.size && event.preventDefault());
     addEventListener("blur", () => this.send());
+    setInterval(() => this.#changes.size || this.sendAll(), ADOPTION_MS);
   }
 
   get(id) {

@@ -39,10 +39,10 @@ export class Row {
     this.completion = new Completion(this);
     this.completion.node.lang = targetLanguage;
     this.history = new History(this.editor, () => this.#typed());
-    const buttons = element("div", { className: "buttons" }, this.completion.node, this.discard, confirm);
+    const remarks = element("div", { className: "remarks" }, this.discard, this.notes);
     const number = element("span", { className: "number" }, this.position + 1);
     this.node = element("li", { className: "row" });
-    this.node.append(number, this.source, this.target, this.status, this.notes, buttons, this.problem);
+    this.node.append(number, this.source, this.target, this.status, this.problem, this.completion.node, confirm, remarks);
     this.#listen();
     this.editor.value = this.pending && this.pending.action !== "discard" ? this.pending.text : segment.text;
     this.render();

@@ -46,7 +46,10 @@ const page = {
   outbox,
   languages: state.languages,
   chose: (word) => lookup.chose(word),
-  confirmed: (row) => step(row, 1, (each) => !each.isConfirmed),
+  confirmed(row) {
+    $("new-words-card").open = false; // The chapter is under way, and the look-ups need the room.
+    step(row, 1, (each) => !each.isConfirmed);
+  },
   entered(row) {
     if (row === active) return page;
     active?.node.classList.remove("active");

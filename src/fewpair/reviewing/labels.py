@@ -159,8 +159,16 @@ class LabelReview(Review[Classifier | None]):
     def estimates(self) -> Estimates:
         """The model's accuracy and the shares of the classes, from a random sample of the file."""
         with self._lock:
-            decided = takewhile(lambda each: each.status != "draft", map(self._state, self._random_order))
-            return estimate([each for each in decided if each.status == "confirmed"], self.classes)
+            keys = {each.key for each in self._given}
+            states = list(map(self._state, self._random_order))
+            given = [each for each in states if each.key in keys and each.status == "confirmed"]
+            rest = (each for each in states if each.key not in keys or each.status != "confirmed")
+            sample = [
+                each
+                for each in takewhile(lambda each: each.status != "draft", rest)
+                if each.answer is not None
+            ]
+            return estimate(sample, self.classes, given, len(states))
 
     def export_file(self, output: Output) -> None:
         """Write the file with people's labels, the latest model's elsewhere, and which are confirmed."""

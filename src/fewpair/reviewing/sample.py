@@ -7,6 +7,7 @@ however each of those texts came to be labelled.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from fewpair.classification.scores import wilson
@@ -30,13 +31,22 @@ class Estimates:
     shares: dict[str, Estimate]
 
 
-def estimate(sample: Sequence[Decision], labels: Sequence[str]) -> Estimates:
-    if not sample:
+def estimate(
+    sample: Sequence[Decision], labels: Sequence[str], given: Sequence[Decision], total: int
+) -> Estimates:
+    """Of `total` texts, those with `given` labels are counted, and the sample stands for the rest."""
+    if not sample and len(given) < total:
         return Estimates(0, None, {})
 
-    def share(count: int, total: int = len(sample)) -> Estimate:
-        return Estimate(count / total, *wilson(count / total, total))
+    def share(hits: Sequence[bool]) -> Estimate:
+        return Estimate(fmean(hits), *wilson(fmean(hits), len(hits))) if hits else Estimate(0, 0, 0)
 
-    shares = {label: share(sum(label in each.answer for each in sample)) for label in labels}
+    def in_file(label: str) -> Estimate:
+        counted, rest = sum(label in each.answer for each in given), total - len(given)
+        found = share([label in each.answer for each in sample])
+        return Estimate(*((counted + rest * each) / total for each in found))
+
     guessed = [set(each.answer) == set(each.proposal) for each in sample if each.proposal is not None]
-    return Estimates(len(sample), share(sum(guessed), len(guessed)) if guessed else None, shares)
+    return Estimates(
+        len(sample), share(guessed) if guessed else None, {label: in_file(label) for label in labels}
+    )

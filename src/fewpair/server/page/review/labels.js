@@ -139,7 +139,7 @@ function showEstimates({ texts, accuracy, shares }) {
     );
   $("shares").replaceChildren(...rows);
   $("sample").textContent =
-    `From the labels of a random sample (${texts} so far), with 95% intervals. Texts chosen for being hard do not count.`;
+    `From the labels that the file came with, and a random sample of the rest (${texts} so far), with 95% intervals. Texts chosen for being hard do not count.`;
 }
 
 async function showSummary() {

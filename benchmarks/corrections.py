@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -40,26 +41,62 @@ def keystrokes(model: fewpair.Translator, source: str, wanted: str) -> int:
 
 def gain(model: fewpair.Translator, test: Sequence[Pair], typed_lines: int) -> list[object]:
     sources, references = zip(*test, strict=True)
-    unchanged = headline("chrf", [each.text for each in model.translate(sources)], references)
-    corrected = headline("chrf", corrected_in_order(model, test)[0], references)
+    unchanged = headline("chrf", first := [each.text for each in model.translate(sources)], references)
+    corrected = headline("chrf", drafts := corrected_in_order(model, test)[0], references)
+    lengths = (sum(map(len, each)) / sum(map(len, references)) for each in (first, drafts))
     typed = test[:: len(test) // typed_lines]
     saved = 1 - sum(keystrokes(model, *pair) for pair in typed) / sum(len(target) for _, target in typed)
-    return [f"{unchanged:.1f}", f"{corrected:.1f}", f"**{corrected - unchanged:+.1f}**", f"{saved:.0%}"]
+    scores = f"{unchanged:.1f}", f"{corrected:.1f}", f"**{corrected - unchanged:+.1f}**"
+    return [*scores, "{:.0%} and {:.0%}".format(*lengths), f"{saved:.0%}"]
+
+
+def carried(model: fewpair.Translator, sources: Sequence[str], are_names: bool) -> list[object]:
+    """One word of a draft gets other first letters. Its later uses should get them too, and nothing else.
+
+    The words are the 15 commonest names, or other words of over four letters, that the pairs have too.
+    """
+    drafts, known = model.translate(sources), {word for source, _ in model.pairs for word in source.split()}
+    uses = defaultdict(list)
+    for line, (source, draft) in enumerate(zip(sources, drafts, strict=True)):
+        for link in draft.links:
+            word, written = source[slice(*link.source)], draft.text[slice(*link.output)]
+            is_kind = word.istitle() == written.istitle() == are_names and link.source[0] and link.output[0]
+            if is_kind and word in known and len(word) > 4 - are_names and len(written) > 4:
+                uses[word, written[:4]].append((line, written))
+    right = total = changed = read = 0
+    for (_, old), ((first, written), *later) in sorted(uses.items(), key=lambda each: -len(each[1]))[:15]:
+        new = f"{old[0]}j{old[2:]}" if are_names else "zuj"
+        target = drafts[first].text.replace(written, new + written[4:], 1)
+        corrected = fewpair.update(model, pairs=[(sources[first], target)])
+        later = [(line, word) for line, word in later if line != first]
+        lines = sorted({line for line, _ in later} | set(range(first + 1, min(first + 11, len(sources)))))
+        texts = dict(zip(lines, corrected.translate([sources[line] for line in lines]), strict=True))
+        right += sum(new + word[4:] in texts[line].text for line, word in later)
+        changed += sum(each.text.replace(new, old) != drafts[line].text for line, each in texts.items())
+        total, read = total + len(later), read + len(lines)
+    return [
+        "A respelt name" if are_names else "A changed word",
+        f"{right} of {total}",
+        f"{changed} of {read}",
+    ]
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("table", choices=["gain", "speed"])
+    arguments.add_argument("table", choices=["gain", "carry", "speed"])
     arguments.add_argument("--model", type=Path, help="one that was trained on this table's data")
     arguments.add_argument("--typed-lines", type=int, default=25, help="test lines to count keystrokes on")
     given = arguments.parse_args()
-    folder = given.data / ("bible-en-wal" if given.table == "gain" else "news-de-en")
+    folder = given.data / ("news-de-en" if given.table == "speed" else "bible-en-wal")
     files = real_files(folder) | ({"pairs": folder / "pairs-5000.tsv"} if given.table == "speed" else {})
     model = fewpair.load(given.model) if given.model else fewpair.train(**files, seed=1)
     test = read_pairs(folder / "test.tsv").items
     if given.table == "gain":
-        header = ["chrF unchanged", "chrF, corrected line by line", "Gain", "Keystrokes saved"]
+        header = ["chrF unchanged", "chrF, corrected line by line", "Gain", "Length", "Keystrokes saved"]
         print_table(header, [gain(model, test, given.typed_lines)])
+    elif given.table == "carry":
+        rows = (carried(model, [source for source, _ in test], are_names) for are_names in (True, False))
+        print_table(["Correction", "Later uses that follow it", "Verses with another change"], rows)
     else:
         seconds = corrected_in_order(model, test)[1]
         row = [f"{each:.3f}" for each in (seconds[0], median(seconds[:50]), median(seconds[-50:]))]

@@ -62,6 +62,16 @@ def test_a_corrected_word_is_no_longer_copied_however_loose_the_pair(story_model
     assert result.marks["copied"] == []
 
 
+def test_a_replaced_word_is_completed_and_looked_up_and_yields_to_a_glossary(story_model, sentences):
+    noun, old, first, (source, target) = sentences
+    model = fewpair.update(story_model, pairs=[(first.source, first.target.replace(old, "λυνξ"))])
+    (result,) = model.translate([source])
+    assert (noun, "λυνξ") in [(source[slice(*at)], result.text[slice(*to)]) for at, to, _ in result.links]
+    assert model.translations_of(noun)[0][0] == "λυνξ"
+    assert "λυνξ" in model.complete(source, "Ξ ")
+    assert model.translate([source], glossary={noun: old})[0].text == target
+
+
 def test_a_word_alone_is_a_correction_too(story_model, sentences):
     noun, old, (source, target), _ = sentences
     assert drafted(fewpair.update(story_model, pairs=[(noun, "λυνξ")]), source) == target.replace(old, "λυνξ")

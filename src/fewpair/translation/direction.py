@@ -1,9 +1,10 @@
 """One direction of a translator: what stands between users' text and a system that scores sentences."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import islice
+from typing import Any
 
 from numpy.random import Generator
 
@@ -24,6 +25,7 @@ from fewpair.text.restoring.draft import Draft, missing_terms
 from fewpair.text.restoring.links import in_whole_words
 from fewpair.text.restoring.passes import restored, with_markup
 from fewpair.text.restoring.projection import HAS_WORDS
+from fewpair.text.restoring.replacements import Replacements, replace_words
 from fewpair.text.sentence import Passage, Reader, Sentence, normalised
 from fewpair.text.tokens.casing import Truecaser
 from fewpair.translation.confidence import Confidence, Trust
@@ -44,6 +46,14 @@ class Direction:
     """The commonest target of each source that was trained on."""
     source_spaced: bool
     target_spaced: bool
+    replacements: Replacements = field(default_factory=list)
+    """The words that corrections have replaced or respelt."""
+
+    def changed(self, **changes: Any) -> "Direction":
+        """A copy after a few corrections. It keeps what was read off the pairs, which takes a while."""
+        copy = replace(self, **changes)
+        copy._reader, copy._conventions = self._reader, self._conventions
+        return copy
 
     def translate(
         self, texts: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None = None
@@ -112,6 +122,8 @@ class Direction:
                 offers[at] = [
                     (c, restored(sentence, c.text, c.align, self._conventions, shown)) for c in pool
                 ]
+                for _, draft in offers[at] if self.replacements else ():
+                    replace_words(draft, self.replacements)
                 if not (offers[at][0][1].is_misplaced and waiting[at]):
                     del waiting[at]
         return offers

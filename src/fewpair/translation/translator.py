@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from fewpair.scoring.system import MAX_CANDIDATES, System
 from fewpair.store.packing import Packed, pack, unpack
 from fewpair.store.stored import on_demand
 from fewpair.text.glossary import Glossary
+from fewpair.text.restoring.replacements import replaced
 from fewpair.translation.direction import Direction
 from fewpair.translation.record import Record
 from fewpair.translation.result import Translation
@@ -219,10 +221,12 @@ class Translator:
         (draft,) = self.translate([source], reverse=reverse)
         if draft.text.startswith(prefix):
             return draft.text[len(prefix) :]
-        for system in parts_of(self.direction(reverse).system, System):
+        direction = self.direction(reverse)
+        respelt = partial(replaced, direction.replacements, source)
+        for system in parts_of(direction.system, System):
             for proposer in system.proposers.values():
                 if isinstance(proposer, PhraseProposer):
-                    return complete(proposer, system.weights, source, prefix)
+                    return complete(proposer, system.weights, source, prefix, respelt)
         return ""
 
     def translations_of(self, word: str, *, reverse: bool = False) -> list[tuple[str, float]]:
@@ -235,8 +239,10 @@ class Translator:
         Returns:
             An empty list if the word is unknown, or if the model has no phrases.
         """
-        for proposer in parts_of(self.direction(reverse).system, PhraseProposer):
-            return proposer.translations_of(unicodedata.normalize("NFC", word))
+        direction, word = self.direction(reverse), unicodedata.normalize("NFC", word)
+        for proposer in parts_of(direction.system, PhraseProposer):
+            found = proposer.translations_of(word)
+            return [(replaced(direction.replacements, word, text), share) for text, share in found]
         return []
 
     def save(self, folder: PathLike) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,9 @@ from fewpair.scoring.protocols import LearnsAtOnce, LearnsFromPairs, parts_of, w
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.profile import Profile, learn_tokeniser
+from fewpair.text.restoring.replacements import learn_replacements
 from fewpair.text.tokens.tokeniser import Tokeniser
+from fewpair.translation.direction import Direction
 from fewpair.translation.methods.counts.phrase_system import word_rescorers
 from fewpair.translation.record import Record
 from fewpair.translation.training.data import Data, thinned, without_dev_sentences
@@ -109,9 +112,10 @@ def add_pairs(
 
     directions = model.directions
     for way in directions.keys() & {FORWARD, BACKWARD}:
-        direction, system = directions[way], directions[way].system
+        direction = directions[way]
         if corrections and can_correct:
-            system = _with_corrections(system, _oriented(corrections, way))
+            direction = _corrected(direction, _oriented(corrections, way), _oriented(model.pairs, way))
+        system = direction.system
         if lexicon:
             system = _with_lexicon(system, _oriented(lexicon, way))
         if can_rebuild and (lexicon or not at_once):
@@ -123,8 +127,7 @@ def add_pairs(
             if way == FORWARD or target not in sources
         }
         taught = _oriented([*new, *lexicon], way) if can_correct or can_rebuild else []
-        directions[way] = replace(
-            direction,
+        directions[way] = (direction.changed if at_once else partial(replace, direction))(
             system=system,
             confidence=direction.confidence.with_more(taught),
             memory=memory | dict(_oriented([pair for pair in pairs if pair[0] in sources], way)),
@@ -160,10 +163,22 @@ def _with_lexicon(system: System, entries: Sequence[Pair]) -> System:
     return with_parts(system, PhraseProposer, extended)
 
 
-def _with_corrections(system: System, pairs: Sequence[Pair]) -> System:
-    for pair in pairs:
-        system = with_parts(system, LearnsAtOnce, methodcaller("with_correction", pair))
-    return with_parts(system, System, lambda each: replace(each, weights=each.weights | CORRECTION_WEIGHTS))
+def _corrected(direction: Direction, corrections: Sequence[Pair], pairs: Sequence[Pair]) -> Direction:
+    """Each correction is compared with its draft, unless drafting takes a network or a server."""
+    is_quick = all(isinstance(each, PhraseProposer) for each in direction.system.proposers.values())
+    for correction in corrections:
+        system, replacements = direction.system, direction.replacements
+        lesson: Pair | None = correction
+        if is_quick:
+            (draft,) = direction.translate([correction.source], 1, None)
+            replacements, lesson = learn_replacements(replacements, correction, draft.text, pairs)
+        if lesson:
+            system = with_parts(system, LearnsAtOnce, methodcaller("with_correction", lesson))
+            system = with_parts(
+                system, System, lambda each: replace(each, weights=each.weights | CORRECTION_WEIGHTS)
+            )
+        direction = direction.changed(system=system, replacements=replacements)
+    return direction
 
 
 def use_text(model: Translator, text: Sequence[str]) -> Translator:
@@ -232,7 +247,11 @@ def _retuned(model: Translator, job: Job, system: System, language_model: Langua
 def _finished(model: Translator, job: Job, trained: Trained) -> Translator:
     forward, dev = finish_direction(job, trained)
     record: Record = model.record | {"dev": dev, "dev_score_without_unpaired": None}
-    return replace(model, forward=replace(forward, memory=model.forward.memory), record=record)
+    return replace(
+        model,
+        forward=replace(forward, memory=model.forward.memory, replacements=model.forward.replacements),
+        record=record,
+    )
 
 
 def _tunable_job(model: Translator) -> Job:

@@ -4,7 +4,7 @@ The typed words are aligned with the source. What they leave untranslated is dec
 in the state that they have put it in.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 
 import numpy as np
@@ -25,20 +25,35 @@ MIN_PROBABILITY = 0.3  # Of a link, for a source word to count as translated.
 _CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}…]|$")
 
 
-def complete(proposer: PhraseProposer, weights: Mapping[str, float], source: str, typed: str) -> str:
-    """The text that follows `typed`, which may end inside a word."""
+def complete(
+    proposer: PhraseProposer,
+    weights: Mapping[str, float],
+    source: str,
+    typed: str,
+    respelt: Callable[..., str],
+) -> str:
+    """The text that follows `typed`, which may end inside a word.
+
+    `respelt` gives a text of the model as users spell it, and the other way round if `backwards`.
+    """
     sources, spaced = proposer.read([Query(source)]), proposer.language_model.tokeniser.spaced
     if not 0 < len(sources.tokens) <= LONGEST_PAIR or len(typed) > 20 * LONGEST_PAIR:
         return ""
+
+    def continuations(text: str, count: int = 1) -> list[str]:
+        found = _continuations(proposer, weights, sources, respelt(text, backwards=True), count)
+        return list(map(respelt, found))
+
     begun = typed.rsplit(None, 1)[-1] if spaced and typed[-1:].strip() else ""
     if not begun:
-        return _continuations(proposer, weights, sources, typed, 1)[0].lstrip()
-    before = typed.removesuffix(begun)
-    for text in map(str.lstrip, _continuations(proposer, weights, sources, before, CANDIDATES)):
+        return continuations(typed)[0].lstrip()
+    for text in map(str.lstrip, continuations(typed.removesuffix(begun), CANDIDATES)):
         if text.lower().startswith(begun.lower()):
             return text[len(begun) :]
-    ending = _word_ending(proposer, weights, sources, begun)
-    return ending + _continuations(proposer, weights, sources, typed + ending, 1)[0]
+    words = chain(map(respelt, _words(proposer, weights, sources)), proposer.language_model.commonest_words)
+    word = next((each for each in words if each.lower().startswith(begun.lower()) and MASK not in each), "")
+    ending = word.strip(GLUE)[len(begun) :]
+    return ending + continuations(typed + ending)[0]
 
 
 def _continuations(
@@ -65,14 +80,10 @@ def _translated(links: Floats) -> Ints:
     return np.union1d(taken, np.arange(max(0, int(np.median(taken[-3:])) - MAX_LAG)))
 
 
-def _word_ending(proposer: PhraseProposer, weights: Mapping[str, float], sources: Sources, begun: str) -> str:
-    """Of the best word that opens so: among this source's translations, or else in the whole language."""
-    options, model = proposer.options(sources).weighted(weights), proposer.language_model
-    batch = Batch(sources, options, proposer.table, model.tokeniser)
+def _words(proposer: PhraseProposer, weights: Mapping[str, float], sources: Sources) -> Iterator[str]:
+    """Those of this source's translations, the best first."""
+    options = proposer.options(sources).weighted(weights)
+    batch = Batch(sources, options, proposer.table, proposer.language_model.tokeniser)
     listed = options.lattice.options
-    ranked = np.argsort(-listed["estimate"] / np.maximum(listed["past"] - listed["first"], 1)).tolist()
-    offered = (piece for option in ranked for piece in batch.step(option).pieces)
-    for word in chain(offered, model.commonest_words):
-        if word.lower().startswith(begun.lower()) and MASK not in word:
-            return word.strip(GLUE)[len(begun) :]
-    return ""
+    for option in np.argsort(-listed["estimate"] / np.maximum(listed["past"] - listed["first"], 1)).tolist():
+        yield from batch.step(option).pieces

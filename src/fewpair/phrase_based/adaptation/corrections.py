@@ -1,16 +1,19 @@
 """Pairs that a finished model learns one at a time, without being rebuilt (Denkowski et al. 2014).
 
-Their phrases become options beside the table's, and their words a cache beside the language model. Where a
-pair clearly gives a known word another translation, the table's options for that word are set aside.
+Their phrases become options beside the table's, and their words a cache beside the language model. Any
+option gains from letters that have come with its input words. Where a pair clearly gives a known word another
+translation, the table's options for that word are set aside.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from math import log
 from operator import or_
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,9 +22,11 @@ from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR, Links
 from fewpair.phrase_based.alignment.pair import PairAlignment, align_pair, opening_of
 from fewpair.phrase_based.decoder.phrases import ExtraOption, Parts, Phrases
 from fewpair.phrase_based.decoder.scores import (
+    ATTESTED,
     CACHE,
     CORRECTED,
     LETTERS_A_WORD,
+    SUPPORT,
     PhraseCounts,
     PhraseScore,
     letter_ngrams,
@@ -36,7 +41,7 @@ from fewpair.text.spelling import is_punctuation
 from fewpair.text.tokens.tokeniser import GLUE, MASK
 from fewpair.text.tokens.vocabulary import UNKNOWN
 
-WEIGHTS = starting_weights(True, [CORRECTED, CACHE])
+WEIGHTS = starting_weights(True, [CORRECTED, CACHE, SUPPORT, ATTESTED])
 # These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.
 LONGEST_PHRASE, MAX_OCCURRENCES = 4, 12
 MIN_PROBABILITY, MIN_LINK_PROBABILITY, UNLINKED_COST = 0.3, 0.2, 3.0
@@ -45,6 +50,7 @@ MIN_TO_OVERRIDE, MAX_SHARE_UNEXPECTED, FEW_UNEXPECTED = 0.45, 0.3, 3
 DECAY = 0.8  # Of an occurrence's count, with each later one of its source phrase.
 COMMON = 0.003  # A word of this frequency is taken for a function word.
 CACHE_WEIGHT, CACHE_SHARE, CACHE_PRIOR = 0.7, 0.3, 300
+CHANCE_SUPPORT = 0.07
 
 
 class Occurrence(NamedTuple):
@@ -71,6 +77,10 @@ class _Index:
     overrides: dict[str, str] = field(default_factory=dict)
     """The word that a stem must now become."""
     words: Counter[str] = field(default_factory=Counter)
+    with_stem: dict[str, int] = field(default_factory=dict)
+    with_letters: dict[str, int] = field(default_factory=dict)
+    """A bit for each pair whose source has a stem, and for each whose target has a letter n-gram."""
+    count: int = 0
 
     def add(
         self,
@@ -80,6 +90,10 @@ class _Index:
         overrides: dict[str, str],
     ) -> None:
         self.words.update(forms)
+        ngrams = [ngram for form in forms for ngram in letter_ngrams(form.lower())]
+        for bits, keys in (self.with_stem, stems), (self.with_letters, ngrams):
+            bits |= {key: bits.get(key, 0) | 1 << self.count for key in keys}
+        self.count += 1
         self.overrides |= overrides
         for (start, end), occurrence in _occurrences(stems, forms, links):
             key = tuple(stems[start:end])
@@ -99,17 +113,14 @@ class Corrections:
             return self
         stems = [parts.analyser.stem(token.form) for token in sources.tokens]
         alignment = self.align(sources, forms, parts)
+        is_linked = (alignment.probabilities > MIN_PROBABILITY) | (len(stems) == 1)  # One word is all of it.
         links = [
-            [
-                int(ours),
-                int(theirs),
-                round(float(max(alignment.known[ours, theirs], MIN_LINK_PROBABILITY)), 3),
-            ]
-            for ours, theirs in np.argwhere(alignment.probabilities > MIN_PROBABILITY)
+            [at, place, round(float(max(alignment.known[at, place], MIN_LINK_PROBABILITY)), 3)]
+            for at, place in np.argwhere(is_linked).tolist()
         ]
         pair = [stems, list(forms), links, self._overrides(sources, stems, forms, alignment, parts)]
-        changed, old = Corrections([*self.pairs, pair]), self._index
-        changed._index = _Index(dict(old.phrases), dict(old.overrides), old.words.copy())
+        changed = Corrections([*self.pairs, pair])
+        changed._index = _Index(*map(copy, vars(self._index).values()))
         changed._index.add(*pair)  # type: ignore[arg-type]
         return changed
 
@@ -119,7 +130,7 @@ class Corrections:
         source = [token.form for token in sources.tokens]
         translations = []
         for form, stem in zip(source, sources.stems.tolist(), strict=True):
-            known = parts.table.words_for(stem)
+            known = dict(_words_for(parts.table, stem))
             for occurrence, share, _ in self._shares((parts.analyser.stem(form),), bool(known)):
                 known |= {word: max(known.get(word, 0.0), share) for word in occurrence.forms}
             translations.append(known)
@@ -154,9 +165,45 @@ class Corrections:
             found.starts[kept], found.ends[kept], found.phrases[kept], found.rows, extras
         )
 
-    @property
-    def score(self) -> PhraseScore:
-        return CACHE.worked_out_by(self._boosts)
+    def scores(self, found: TranslationOptions, parts: Parts) -> list[PhraseScore]:
+        return [
+            CACHE.worked_out_by(self._boosts),
+            SUPPORT.worked_out_by(partial(self._support, found, parts)),
+            ATTESTED.worked_out_by(self._attested),
+        ]
+
+    def _attested(self, phrases: Phrases) -> Floats:
+        return phrases.sums(
+            (phrases.words == UNKNOWN) & [form in self._index.words for form in phrases.forms]
+        )
+
+    def _support(self, found: TranslationOptions, parts: Parts, phrases: Phrases) -> Floats:
+        """How much likelier each letter n-gram is in the pairs that have a phrase's stems than in all pairs.
+
+        This needs no alignment, and lets one form of a word vouch for its others.
+        """
+        index, places, sources = self._index, found.places(), phrases.sources
+        stems = [
+            parts.analyser.stem(token.form) if stem == UNKNOWN else parts.table.stems.tokens[stem]
+            for token, stem in zip(sources.tokens, sources.stems.tolist(), strict=True)
+        ]
+
+        @cache
+        def excess(stem: str, form: str) -> float:
+            pairs = index.with_stem.get(stem, 0)
+            count, total = pairs.bit_count(), 0.0
+            for ngram in letter_ngrams(form.lower()) if pairs else ():
+                if together := (bits := index.with_letters.get(ngram, 0)) & pairs:
+                    total += max(together.bit_count() - count * bits.bit_count() / index.count, 0)
+            return total / (count + 2) / LETTERS_A_WORD
+
+        # What chance gives to any token is taken off, or the outputs would grow longer.
+        support = -CHANCE_SUPPORT * index.count / (index.count + 20) * phrases.tokens.lengths
+        ids, offsets = (each.tolist() for each in phrases.tokens)
+        for start, end, phrase in places[np.unique(places[:, 2], return_index=True)[1]].tolist():
+            for token in ids[offsets[phrase] : offsets[phrase + 1]]:
+                support[phrase] += max(excess(stem, phrases.forms[token]) for stem in stems[start:end])
+        return support
 
     def _boosts(self, phrases: Phrases) -> Floats:
         """What the cache adds to the log-probability of each phrase's words."""
@@ -209,7 +256,7 @@ class Corrections:
         frequencies, overrides = parts.language_model.frequencies(forms), {}
         for at, stem in enumerate(stems):
             theirs = int(probabilities[at].argmax())
-            usual = parts.table.words_for(int(sources.stems[at]))
+            usual = _words_for(parts.table, int(sources.stems[at]))
             best = max(usual, key=usual.__getitem__, default="")
             is_content = len(stem) > 3 or parts.language_model.frequencies([best])[0] < COMMON
             is_word = (
@@ -217,7 +264,9 @@ class Corrections:
                 and not is_punctuation(stem)
                 and not is_punctuation(forms[theirs])
             )
-            is_new = opening_of(best) not in map(opening_of, forms) or not best
+            # "dogs" and "men" are other forms of the usual word, and must not take the place of all.
+            is_usual = any(opening_of(form).startswith(opening_of(best)) for form in forms)
+            is_new = not best or not (is_usual or usual.get(forms[theirs], 0) > 0.1)
             if (
                 is_clear
                 and is_linked[at, theirs]
@@ -243,6 +292,17 @@ class Corrections:
     @cached_property
     def _size(self) -> int:
         return self._index.words.total()
+
+
+_looked_up: WeakKeyDictionary[PhraseTable, dict[int, dict[str, float]]] = WeakKeyDictionary()
+
+
+def _words_for(table: PhraseTable, stem: int) -> dict[str, float]:
+    """Most stems come in one correction after another."""
+    known = _looked_up.setdefault(table, {})
+    if stem not in known:
+        known[stem] = table.words_for(stem)
+    return known[stem]
 
 
 def _counts(found: Sequence[_Found]) -> PhraseCounts:

@@ -121,7 +121,7 @@ class PhraseProposer:
         scores += [part.score for part in self.models]
         if self.corrections:
             found = self.corrections.applied_to(found, sources, self.parts)
-            scores.append(self.corrections.score)
+            scores += self.corrections.scores(found, self.parts)
         phrases = Phrases.of(sources, self.table, self.language_model, found.rows, found.extras, prefix)
         return Options.of(phrases, found.places(), scores, self.window)
 

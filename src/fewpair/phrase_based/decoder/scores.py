@@ -155,7 +155,9 @@ PHRASE_SCORES = [
 COPIED = Score("copied", -1.5, -1.5, "input tokens that are copied, or fixed as a name or a term is")
 WORD_BIAS = Score("word_bias", 1, 1, "what makes each word as common as it is in the dev references")
 CORRECTED = Score("corrections", 1, 1, "minus the number of phrases that come from corrections")
-CACHE = Score("cache", 1, 1, "how much commoner each word is in corrections than in the language model")
+CACHE = Score("cache", 0.4, 0.4, "how much commoner each word is in corrections than in the language model")
+SUPPORT = Score("support", 5, 5, "how much of a phrase's spelling goes with its input words in corrections")
+ATTESTED = Score("attested", 2.5, 2.5, "output tokens that the language model lacks and corrections have")
 DISTORTION = Score("distortion", 0.25, 0.3, "minus the number of input tokens that are jumped over")
 ENTERING = Score("entering", 0.3, 0.3, "log p(the kind of jump to a phrase | its first input word)")
 LEAVING = Score("leaving", 0.3, 0.3, "log p(the kind of jump from a phrase | its last input word)")
@@ -170,6 +172,8 @@ SCORES = [
     WORD_BIAS,
     *EXTRA_SCORES,
     CACHE,
+    SUPPORT,
+    ATTESTED,
     *JUMP_SCORES,
     LANGUAGE_MODEL,
 ]

@@ -9,6 +9,7 @@ from pathlib import Path
 from fewpair.api.translation.train import PairData, TextData, train
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.training.train import train_classifier
+from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError, require_extra
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
@@ -38,6 +39,7 @@ def curve(
     prior: str | None = None,
     plot: PathLike | None = None,
     seed: int = 0,
+    threads: int | None = None,
     encoding: str | None = None,
     columns: str | None = None,
 ) -> Curve:
@@ -56,6 +58,7 @@ def curve(
         prior: The classifier's class prior.
         plot: Where to draw the curve, as PNG, SVG or PDF.
         seed: The seed of all random choices.
+        threads: How many cores to use. The default is all.
         encoding: The files' encoding, if it is not found.
         columns: The columns to read, if they are not found.
     """
@@ -72,19 +75,20 @@ def curve(
         check_output(plot, labelled, unlabelled, pairs, source_text, target_text, test)
         _check_plot(Path(plot))
     read_options = ReadOptions(encoding, columns)
-    if labelled is not None:
-        options = fill(ClassifierOptions, {"method": method or "auto", "prior": prior or "learn"})
-        rows = read_labelled(labelled, read_options).items
-        pool = Inputs.read(ReadOptions(encoding), source_text=unlabelled).source_text
-        held_out = [] if test is None else read_labelled(test, read_options).items
-        found = _of_classifier(rows, pool, held_out, options, sizes, range(seed, seed + (draws or 3)))
-    else:
-        inputs = Inputs.read(read_options, pairs, source_text=source_text, target_text=target_text)
-        read_options = ReadOptions(encoding, columns, *inputs.languages)
-        references = [] if test is None else read_references(test, read_options).items
-        found = _of_translator(
-            inputs, references, method or "counts", sizes, range(seed, seed + (draws or 1))
-        )
+    with using_threads(threads):
+        if labelled is not None:
+            options = fill(ClassifierOptions, {"method": method or "auto", "prior": prior or "learn"})
+            rows = read_labelled(labelled, read_options).items
+            pool = Inputs.read(ReadOptions(encoding), source_text=unlabelled).source_text
+            held_out = [] if test is None else read_labelled(test, read_options).items
+            found = _of_classifier(rows, pool, held_out, options, sizes, range(seed, seed + (draws or 3)))
+        else:
+            inputs = Inputs.read(read_options, pairs, source_text=source_text, target_text=target_text)
+            read_options = ReadOptions(encoding, columns, *inputs.languages)
+            references = [] if test is None else read_references(test, read_options).items
+            found = _of_translator(
+                inputs, references, method or "counts", sizes, range(seed, seed + (draws or 1))
+            )
     if plot:
         draw(found, Path(plot))
     return found

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewpair.api.load import as_model, name_of
+from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.corpus import ReadOptions, Referenced, Rows, check_output, read_aligned, read_references
@@ -32,6 +33,7 @@ def evaluate(
     reverse: bool = False,
     llm: str | None = None,
     device: str | None = None,
+    threads: int | None = None,
     encoding: str | None = None,
     columns: str | None = None,
 ) -> Evaluation:
@@ -46,6 +48,7 @@ def evaluate(
         reverse: Translate each first reference back, and score it against the source.
         llm: The address of the chat server for `model`, if it was trained with one. The sources are sent.
         device: Where the pretrained parts of `model` run, such as "cuda".
+        threads: How many cores to use. The default is all.
         encoding: The file's encoding, if it is not found.
         columns: The columns to read, such as "de,en" or "2,3", if they are not found.
     """
@@ -55,7 +58,7 @@ def evaluate(
     if len({isinstance(each, Translator) for each in models}) > 1:
         raise InputError(f"{name_of(model)} and its rival differ: one translates and one classifies.")
     # The report is opened first, so that a bad path shows before the work.
-    with writing(report) if report else nullcontext() as stream:
+    with writing(report) if report else nullcontext() as stream, using_threads(threads):
         if isinstance(models[0], Translator):
             read_options = ReadOptions(encoding, columns, models[0].source_lang, models[0].target_lang)
             models[0].translate([], reverse=reverse, device=device)  # It stays there.

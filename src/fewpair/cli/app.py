@@ -15,6 +15,7 @@ from fewpair.cli.console import reporting, tell
 from fewpair.cli.curve import curve
 from fewpair.cli.evaluate import evaluate
 from fewpair.cli.export import export
+from fewpair.cli.flags import WithPairFiles
 from fewpair.cli.inspect import inspect
 from fewpair.cli.review import review
 from fewpair.cli.serve import serve
@@ -22,7 +23,7 @@ from fewpair.cli.suggest import suggest
 from fewpair.cli.translation.check import check
 from fewpair.cli.translation.demo import demo
 from fewpair.cli.translation.sync import sync
-from fewpair.cli.translation.train import TrainCommand, train
+from fewpair.cli.translation.train import train
 from fewpair.cli.translation.translate import translate
 from fewpair.cli.translation.update import update
 from fewpair.common.errors import FewpairError
@@ -36,23 +37,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(cls=TrainCommand)(train)
-app.command()(translate)
-app.command()(sync)
-app.command()(themes)
-app.command()(train_classifier)
-app.command()(classify)
-app.command()(shares)
-app.command()(evaluate)
-app.command()(check)
-app.command()(curve)
-app.command()(suggest)
-app.command(cls=TrainCommand)(update)
-app.command()(inspect)
-app.command()(export)
-app.command()(review)
-app.command()(serve)
-app.command()(demo)
+for command in (
+    *(train, translate, sync, themes, train_classifier, classify, shares),
+    *(evaluate, check, curve, suggest, update, inspect, export, review, serve, demo),
+):
+    app.command(cls=WithPairFiles)(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

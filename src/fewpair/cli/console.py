@@ -1,20 +1,32 @@
-"""Standard error: messages, progress bars and errors. Results go to standard output."""
+"""Results go to standard output, and messages, progress bars and errors to standard error."""
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fewpair.common.progress import Advance, log, shown_on
+from fewpair.common.files import write_lines, writing
+from fewpair.common.progress import Advance, amount, log, shown_on
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
+def show(lines: Iterable[str]) -> None:
+    with writing("-") as stream:
+        write_lines(stream, lines)
+
+
 def tell(message: str) -> None:
     sys.stderr.write(message + "\n")
+
+
+def tell_saved(folder: object, seconds: float, summary: Iterable[tuple[str, str]]) -> None:
+    tell(f"\nSaved {folder} after {amount(round(seconds), 'second')}.")
+    for title, text in summary:
+        tell(f"  {title:<14} {text}")
 
 
 class _Messages(logging.Handler):

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fewpair
 from fewpair.cli import flags
+from fewpair.cli.console import show
+from fewpair.cli.flags import Files
 from fewpair.common.errors import InputError
-from fewpair.common.files import write_lines, writing
-
-Files = list[Path] | None
 
 
 def curve(
@@ -41,35 +41,17 @@ def curve(
     prior: Annotated[str | None, Option(metavar="NAME", help="For a classifier: learn or balanced.")] = None,
     plot: Annotated[Path | None, Option(metavar="OUT", help="Draw the curve, as PNG, SVG or PDF.")] = None,
     as_json: flags.Json = False,
-    seed: Annotated[int, Option(min=0, metavar="N", help="For all random choices.")] = 0,
+    seed: flags.Seed = 0,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
     """Show quality against the number of labels or pairs, with and without the unpaired text."""
-    if not all(each.strip().isdecimal() for each in sizes.split(",") if sizes):
+    if sizes and not all(each.strip().isdecimal() for each in sizes.split(",")):
         raise InputError(f"--sizes takes whole numbers, such as 20,100,500, not '{sizes}'.")
 
-    from fewpair.api.curve import curve
-    from fewpair.common.compute import using_threads
-
-    with using_threads(threads):
-        found = curve(
-            labelled,
-            unlabelled=unlabelled or None,
-            pairs=pairs or None,
-            source_text=source_text or None,
-            target_text=target_text or None,
-            test=test,
-            sizes=[int(each) for each in sizes.split(",") if sizes],
-            draws=draws,
-            method=method,
-            prior=prior,
-            plot=plot,
-            seed=seed,
-            encoding=encoding,
-            columns=columns,
-        )
+    found = fewpair.curve(
+        **flags.passed(locals(), "as_json", sizes=list(map(int, sizes.split(","))) if sizes else ())
+    )
     fields = asdict(found) | {"findings": list(found.findings())}
-    with writing(None) as stream:
-        write_lines(stream, [json.dumps(fields)] if as_json else str(found).splitlines())
+    show([json.dumps(fields)] if as_json else str(found).splitlines())

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fewpair
 from fewpair.cli import flags
-from fewpair.cli.console import tell
-from fewpair.common.files import write_lines, writing
+from fewpair.cli.console import show, tell
 
 
 def evaluate(
@@ -31,23 +31,7 @@ def evaluate(
     columns: flags.Columns = None,
 ) -> None:
     """Score a model on a test file, with 95% confidence intervals."""
-    from fewpair.api.evaluate import evaluate
-    from fewpair.common.compute import using_threads
-
-    with using_threads(threads):
-        result = evaluate(
-            model,
-            test,
-            target,
-            against=against,
-            report=report,
-            reverse=reverse,
-            llm=llm,
-            device=device,
-            encoding=encoding,
-            columns=columns,
-        )
-    with writing(None) as stream:
-        write_lines(stream, [json.dumps(result.as_json())] if as_json else result.table(str(against)))
+    result = fewpair.evaluate(**flags.passed(locals(), "as_json"))
+    show([json.dumps(result.as_json())] if as_json else result.table(str(against)))
     if report:
         tell(f"Wrote {report}.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+import fewpair
 from fewpair.cli import flags
 
 
@@ -27,16 +28,4 @@ def export(
     target: flags.To = None,
 ) -> None:
     """Write the parts of a model in formats that other tools read."""
-    from fewpair.api import export as api
-
-    api.export(
-        model,
-        dictionary=dictionary,
-        arpa=arpa,
-        ctranslate2=ctranslate2,
-        onnx=onnx,
-        precision=precision,
-        reverse=reverse,
-        source=source,
-        target=target,
-    )
+    fewpair.export(**locals())

@@ -1,10 +1,14 @@
-"""Arguments and options that several commands share."""
+"""Arguments and options that several commands share. Each has the name of its keyword in Python."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
+from fewpair.common.errors import InputError
+
+Files = list[Path] | None
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model folder.", show_default=False)]
 OutputModel = Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model folder to write.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The files' encoding, if it is not found.")]
@@ -21,3 +25,38 @@ Reverse = Annotated[bool, Option("--reverse", help="From the target language to 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output, even if it holds earlier work.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Use this many cores, not all.")]
+Texts = Annotated[str, Argument(metavar="FILE", help="Lines of text, or a table.", show_default="stdin")]
+Output = Annotated[
+    str, Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="stdout")
+]
+Column = Annotated[str | None, Option(metavar="A", help="A table's column of texts, by name or number.")]
+SourceLang = Annotated[str | None, Option(metavar="CODE", help="Picks the source side of a file.")]
+TargetLang = Annotated[str | None, Option(metavar="CODE", help="Picks the target side of a file.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="For all random choices.")]
+
+
+def passed(parameters: dict[str, Any], *but: str, **changed: Any) -> dict[str, Any]:
+    """The `locals()` of a command, as the keywords of its function. What is None keeps its default there."""
+    return {
+        name: each for name, each in (parameters | changed).items() if each is not None and name not in but
+    }
+
+
+class WithPairFiles(TyperCommand):
+    """Typer cannot declare an option that both takes two values and repeats."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Reads `--pair-files A B` as `--pair-files A --pair-files B`."""
+        spelled_out = []
+        for index, argument in enumerate(args):
+            if index >= 2 and args[index - 2] == "--pair-files" and not argument.startswith("-"):
+                spelled_out.append("--pair-files")
+            spelled_out.append(argument)
+        return super().parse_args(ctx, spelled_out)
+
+
+def in_twos(pair_files: list[str] | None) -> list[tuple[str, str]]:
+    names = pair_files or []
+    if len(names) % 2:
+        raise InputError("--pair-files takes two files: the sources, then the targets.")
+    return list(zip(names[::2], names[1::2], strict=True))

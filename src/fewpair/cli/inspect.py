@@ -7,9 +7,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import fewpair
 from fewpair.cli import flags
+from fewpair.cli.console import show
 from fewpair.common.errors import InputError
-from fewpair.common.files import json_line, write_lines, writing
+from fewpair.common.files import json_line
 
 SHOWN_LINES = 5
 SHOWN_WIDTH = 100
@@ -25,21 +27,13 @@ def inspect(
     ] = False,
     dev: Annotated[Path | None, Option(metavar="FILE", help="Check this file for overlap with PATH.")] = None,
     as_json: flags.Json = False,
-    source_lang: Annotated[
-        str | None, Option(metavar="CODE", help="Picks the source side of a file.")
-    ] = None,
-    target_lang: Annotated[
-        str | None, Option(metavar="CODE", help="Picks the target side of a file.")
-    ] = None,
+    source_lang: flags.SourceLang = None,
+    target_lang: flags.TargetLang = None,
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
     """Show how a data file is understood and what is wrong with it, or what a model holds."""
-    from fewpair.api.inspect import inspect
-
-    found = inspect(
-        path, dev=dev, source_lang=source_lang, target_lang=target_lang, encoding=encoding, columns=columns
-    )
+    found = fewpair.inspect(path, **flags.passed(locals(), "path", "rows", "as_json"))
     if rows and found.kind == "model":
         raise InputError(f"{path} is a model, and --rows is for data files.")
     lines: Iterable[str]
@@ -51,8 +45,7 @@ def inspect(
         lines = [json.dumps(found.as_json())]
     else:
         lines = (_outline if found.kind == "model" else _file_outline)(found.as_json())
-    with writing("-") as stream:
-        write_lines(stream, lines)
+    show(lines)
 
 
 def _file_outline(report: dict[str, Any]) -> Iterator[str]:

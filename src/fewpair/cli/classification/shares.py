@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+import fewpair
 from fewpair.cli import flags
-from fewpair.common.files import json_line, write_lines, writing
+from fewpair.cli.console import show
+from fewpair.common.files import json_line
 
 
 def shares(
     model: flags.Model,
-    file: Annotated[
-        str, Argument(metavar="FILE", help="Lines of text, or a table.", show_default="stdin")
-    ] = "-",
+    file: flags.Texts = "-",
     by: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Also for each of its values, or as in date:week. May be repeated."),
@@ -29,23 +29,11 @@ def shares(
     ] = None,
     as_json: flags.Json = False,
     encoding: flags.Encoding = None,
-    column: Annotated[
-        str | None, Option("--columns", metavar="A", help="A table's column of texts, by name or number.")
-    ] = None,
+    columns: flags.Column = None,
 ) -> None:
     """Estimate how common each class is, with intervals that allow for the model's errors."""
-    from fewpair.api.classification import shares as api
-
     ways = list(dict.fromkeys(by or ()))
-    result = api.shares(
-        model,
-        file,
-        by=ways[0] if len(ways) == 1 else ways or None,
-        against=against,
-        output=output,
-        report=report,
-        encoding=encoding,
-        columns=column,
+    result = fewpair.shares(
+        **flags.passed(locals(), "as_json", "ways", by=ways[0] if len(ways) == 1 else ways or None)
     )
-    with writing("-") as stream:
-        write_lines(stream, [json_line(result.to_dict())] if as_json else str(result).splitlines())
+    show([json_line(result.to_dict())] if as_json else str(result).splitlines())

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fewpair
 from fewpair.classification.record import ClassResult, HeldOut, Record
 from fewpair.cli import flags
-from fewpair.cli.console import tell
-from fewpair.common.progress import amount
+from fewpair.cli.console import tell, tell_saved
 
 METHODS = (
     "auto, naive-bayes, linear, kneser-ney, gaussian, "
@@ -30,7 +30,7 @@ def train_classifier(
         ),
     ] = None,
     unlabelled: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Texts of the same classes. Repeatable.")
+        flags.Files, Option(metavar="FILE", help="Texts of the same classes. Repeatable.")
     ] = None,
     dev: Annotated[
         Path | None, Option(metavar="FILE", help="Labelled texts to tune on. Else it cross-validates.")
@@ -44,8 +44,8 @@ def train_classifier(
     classes: Annotated[
         Path | None, Option(metavar="FILE", help="A codebook: each class's name and description.")
     ] = None,
-    new_class: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A class with no examples. Repeatable.")
+    new_classes: Annotated[
+        list[str] | None, Option("--new-class", metavar="NAME", help="A class with no examples. Repeatable.")
     ] = None,
     vectors: Annotated[
         Path | None, Option(metavar="FILE", help="Word vectors for --new-class. Else they are learned.")
@@ -57,35 +57,14 @@ def train_classifier(
         int | None, Option(metavar="N", help="A limit on each stage of an LSTM's training.")
     ] = None,
     device: Annotated[str, Option(metavar="NAME", help="For a network: auto, cpu, cuda...")] = "auto",
-    seed: Annotated[int, Option(metavar="N", help="For all random choices.")] = 0,
+    seed: flags.Seed = 0,
     overwrite: flags.Overwrite = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
     columns: flags.Columns = None,
 ) -> None:
     """Train a classifier from a few labelled texts and plenty of unlabelled ones."""
-    from fewpair.api.classification import train_classifier as api
-
-    model = api.train_classifier(
-        labelled,
-        unlabelled=unlabelled,
-        dev=dev,
-        output=output,
-        overwrite=overwrite,
-        threads=threads,
-        encoding=encoding,
-        columns=columns,
-        method=method,
-        prior=prior,
-        multi_label=multi_label,
-        classes=classes,
-        new_classes=new_class or [],
-        vectors=vectors,
-        pretrained=pretrained,
-        steps=steps,
-        device=device,
-        seed=seed,
-    )
+    model = fewpair.train_classifier(**flags.passed(locals()))
     _tell_summary(model.model_.record, output)
 
 
@@ -104,9 +83,7 @@ def _tell_summary(record: Record, folder: Path) -> None:
     if record["familiarity_reference"] < MIN_FOR_FAMILIARITY:
         rows.append(("Note", "With so few texts, only one without any known word is called unfamiliar."))
     rows.append(("Next", f"fewpair classify {shlex.quote(str(folder))} FILE"))
-    tell(f"\nSaved {folder} after {amount(round(record['seconds']), 'second')}.")
-    for title, text in rows:
-        tell(f"  {title:<14} {text}")
+    tell_saved(folder, record["seconds"], rows)
     if classes := held_out.get("classes"):
         tell("\n".join(_class_table(classes)))
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fewpair
 from fewpair.cli import flags
 from fewpair.cli.console import tell
 
@@ -14,16 +15,14 @@ DOUBTFUL = 0.5
 
 def check(
     model: flags.Model,
-    file: Annotated[
+    data: Annotated[
         str, Argument(metavar="FILE", help="Translations, or labelled texts.", show_default="stdin")
     ] = "-",
     target: Annotated[
         Path | None,
         Argument(metavar="[TARGET]", help="The file or folder that translates FILE, if it is apart."),
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="stdout")
-    ] = None,
+    output: flags.Output = "-",
     glossary: Annotated[Path | None, Option(metavar="FILE", help="Key terms, with their renderings.")] = None,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
@@ -31,19 +30,7 @@ def check(
     columns: flags.Columns = None,
 ) -> None:
     """Say which of these translations, or labels, are probably wrong, and why."""
-    from fewpair.api.translation.check import check
-
-    results = check(
-        model,
-        file,
-        output or "-",
-        target=target,
-        glossary=glossary,
-        as_json=as_json,
-        threads=threads,
-        encoding=encoding,
-        columns=columns,
-    )
+    results = fewpair.check(**locals())
     doubtful = sum(each.doubt > DOUBTFUL for each in results)
     tell(f"{doubtful:,} of {len(results):,} have a doubt above {DOUBTFUL}.")
     terms = Counter(term for each in results for term in getattr(each, "terms", ()))

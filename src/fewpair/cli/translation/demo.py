@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from fewpair.cli.console import tell
-from fewpair.common.files import write_lines, writing
+import fewpair
+from fewpair.cli.console import show, tell
 
 EXAMPLES = 10
 
@@ -15,7 +15,6 @@ def demo(
     output: Annotated[Path | None, Option("--output", "-o", metavar="MODEL", help="Keep the model.")] = None,
 ) -> None:
     """Learn English spelling from 500 dictionary entries, with and without unpaired text."""
-    import fewpair
     from fewpair.scoring.metrics import accuracy, character_error_rate
     from fewpair.translation.demo import demo_data
 
@@ -41,7 +40,6 @@ def demo(
         for name, metric in (("words right", accuracy), ("character errors", character_error_rate)):
             without, with_text = (f"{metric(each, list(zip(wanted)), 1).value:.1f}%" for each in outputs)
             rows.append((f"{title}, {name}", without, with_text, ""))
-    with writing(None) as stream:
-        write_lines(stream, ["", *(f"{a:<34}{b:<16}{c:<16}{d}".rstrip() for a, b, c, d in rows)])
+    show(["", *(f"{a:<34}{b:<16}{c:<16}{d}".rstrip() for a, b, c, d in rows)])
     if output:
         tell(f"\nNext: echo 'F Y UW P EH R' | fewpair translate {output}")

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
-from typer.core import TyperCommand
 
+import fewpair
 from fewpair.cli import flags
-from fewpair.cli.console import tell
+from fewpair.cli.console import tell_saved
+from fewpair.cli.flags import Files
 from fewpair.common.errors import InputError
-from fewpair.common.progress import amount
 
-Files = list[Path] | None
 METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy": "accuracy"}
 ROLE_TITLES = {
     "pairs": "Pairs",
@@ -24,19 +23,6 @@ ROLE_TITLES = {
     "target_text": "Target text",
     "more_texts": "Other texts",
 }
-
-
-class TrainCommand(TyperCommand):
-    """Typer cannot declare an option that both takes two values and repeats."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Reads `--pair-files A B` as `--pair-files A --pair-files B`."""
-        spelled_out = []
-        for index, argument in enumerate(args):
-            if index >= 2 and args[index - 2] == "--pair-files" and not argument.startswith("-"):
-                spelled_out.append("--pair-files")
-            spelled_out.append(argument)
-        return super().parse_args(ctx, spelled_out)
 
 
 def train(
@@ -66,12 +52,8 @@ def train(
         str | None,
         Option(metavar="NAME", help="Without pairs: auto (the default), cipher, style or languages."),
     ] = None,
-    source_lang: Annotated[
-        str | None, Option(metavar="CODE", help="Picks the source side of a file.")
-    ] = None,
-    target_lang: Annotated[
-        str | None, Option(metavar="CODE", help="Picks the target side of a file.")
-    ] = None,
+    source_lang: flags.SourceLang = None,
+    target_lang: flags.TargetLang = None,
     copy: Annotated[
         str | None,
         Option(metavar="KINDS", help="What stays unchanged: tag,url,placeholder,emoji,number,code or none."),
@@ -109,55 +91,15 @@ def train(
     columns: flags.Columns = None,
 ) -> None:
     """Train a translator from pairs and unpaired text, or from two texts alone."""
-    import fewpair
+    kinds = None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")]
+    given = flags.passed(locals(), "kinds", "domain", copy=kinds, resume=resume or None)
+    model = fewpair.train(
+        **given | {"pair_files": flags.in_twos(pair_files), "domains": _domains(domain or [])}
+    )
     from fewpair.common import distributed
 
-    options: dict[str, Any] = {
-        "method": method,
-        "unit": unit,
-        "relation": relation,
-        "source_lang": source_lang,
-        "target_lang": target_lang,
-        "copy": None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")],
-        "split_sentences": split_sentences,
-        "pretrained": pretrained,
-        "fine_tune": fine_tune,
-        "source_tag": source_tag,
-        "target_tag": target_tag,
-        "llm": llm,
-        "llm_model": llm_model,
-        "vectors": vectors,
-        "minutes": minutes,
-        "steps": steps,
-        "seed": seed,
-        "threads": threads,
-        "device": device,
-        "resume": resume or None,
-    }
-    model = fewpair.train(
-        pairs,
-        pair_files=in_twos(pair_files),
-        source_text=source_text,
-        target_text=target_text,
-        domains=_domains(domain or []),
-        dev=dev,
-        lexicon=lexicon or None,
-        output=output,
-        overwrite=overwrite,
-        config=config,
-        encoding=encoding,
-        columns=columns,
-        **{name: value for name, value in options.items() if value is not None},
-    )
     if not distributed.is_follower():
-        tell_summary(model.describe(), output)
-
-
-def in_twos(pair_files: list[str] | None) -> list[tuple[str, str]]:
-    names = pair_files or []
-    if len(names) % 2:
-        raise InputError("--pair-files takes two files: the sources, then the targets.")
-    return list(zip(names[::2], names[1::2], strict=True))
+        _tell_summary(model.describe(), output)
 
 
 def _domains(flags: list[str]) -> dict[str, list[Path]]:
@@ -170,7 +112,7 @@ def _domains(flags: list[str]) -> dict[str, list[Path]]:
     return domains
 
 
-def tell_summary(record: dict[str, Any], folder: Path) -> None:
+def _tell_summary(record: dict[str, Any], folder: Path) -> None:
     rows = [(ROLE_TITLES[role], _account(files)) for role, files in record["data"].items()]
     if parted := record.get("parted"):
         rows.append(("Parted", f"{parted:,} of the pairs became unpaired text (paired_share)"))
@@ -187,9 +129,7 @@ def tell_summary(record: dict[str, Any], folder: Path) -> None:
     rows += [("Note", note) for note in record.get("notes", ())]
     way = [word for flag in zip(("--from", "--to"), record.get("domains", ()), strict=False) for word in flag]
     rows.append(("Next", shlex.join(["fewpair", "translate", str(folder), "FILE", *way])))
-    tell(f"\nSaved {folder} after {amount(round(record['seconds']), 'second')}.")
-    for title, text in rows:
-        tell(f"  {title:<14} {text}")
+    tell_saved(folder, record["seconds"], rows)
 
 
 def _estimates(dev: dict[str, Any], is_held_out: bool) -> Iterator[tuple[str, str]]:

@@ -5,29 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fewpair
 from fewpair.cli import flags
+
+OUTPUT = "The file to write, whose ending decides the format. If it exists, it is only filled in."
 
 
 def translate(
     model: flags.Model,
     file: Annotated[
         str,
-        Argument(
-            metavar="FILE",
-            help="Lines of text, a table, a structured file or a folder.",
-            show_default="stdin",
-        ),
+        Argument(metavar="FILE", help="Lines, a table, a structured file or a folder.", show_default="stdin"),
     ] = "-",
-    output: Annotated[
-        Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="The file to write, whose ending decides the format. If it exists, it is only filled in.",
-            show_default="stdout",
-        ),
-    ] = None,
+    output: Annotated[str, Option("--output", "-o", metavar="OUT", help=OUTPUT, show_default="stdout")] = "-",
     reverse: flags.Reverse = False,
     source: flags.From = None,
     target: flags.To = None,
@@ -49,9 +39,9 @@ def translate(
     as_json: flags.Json = False,
     threads: flags.Threads = None,
     encoding: flags.Encoding = None,
-    column: Annotated[
+    columns: Annotated[
         str | None,
-        Option("--columns", metavar="A[,B]", help="A table's column to translate, and the one to fill."),
+        Option(metavar="A[,B]", help="A table's column to translate, and the one to fill."),
     ] = None,
     format: Annotated[
         str | None, Option(metavar="NAME", help="The format of FILE, such as srt, usfm, json or text.")
@@ -63,27 +53,4 @@ def translate(
     device: Annotated[str | None, Option(metavar="D", help="For a pretrained model: cpu or cuda.")] = None,
 ) -> None:
     """Translate text, a table, a catalogue, app strings, subtitles, scripture or a document."""
-    from fewpair.api.translation.translate_file import translate_file
-
-    translate_file(
-        model,
-        file,
-        output or "-",
-        reverse=reverse,
-        source=source,
-        target=target,
-        nbest=nbest,
-        glossary=glossary,
-        strength=strength,
-        sample=sample,
-        seed=seed,
-        min_confidence=min_confidence,
-        overwrite=overwrite,
-        as_json=as_json,
-        threads=threads,
-        encoding=encoding,
-        columns=column,
-        format=format,
-        llm=llm,
-        device=device,
-    )
+    fewpair.translate_file(**locals())

@@ -1,16 +1,15 @@
 """`fewpair update`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+import fewpair
 from fewpair.cli import flags
 from fewpair.cli.console import tell
-from fewpair.cli.translation.train import dev_text, in_twos
+from fewpair.cli.flags import Files
+from fewpair.cli.translation.train import dev_text
 from fewpair.common.progress import amount
-
-Files = list[Path] | None
 
 
 def update(
@@ -36,22 +35,7 @@ def update(
     columns: flags.Columns = None,
 ) -> None:
     """Give a finished model new pairs or words, a new language model or new classes, without its old data."""
-    import fewpair
-
-    new = fewpair.update(
-        model,
-        pairs=pairs or None,
-        pair_files=in_twos(pair_files),
-        lexicon=lexicon or None,
-        target_text=target_text or None,
-        language_model=language_model,
-        labelled=labelled or None,
-        output=output,
-        overwrite=overwrite,
-        threads=threads,
-        encoding=encoding,
-        columns=columns,
-    ).describe()
+    new = fewpair.update(**flags.passed(locals(), pair_files=flags.in_twos(pair_files))).describe()
     change = new["updates"][-1]
     tell(f"Saved {output}.")
     if change.get("added"):

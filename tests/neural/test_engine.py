@@ -14,12 +14,10 @@ from fewpair.neural.decoding.proposers import (
     BeamProposer,
     NeuralRescorer,
     search_all,
-    search_by_engine,
     search_model,
 )
 from fewpair.neural.decoding.quick_channel import QuickChannel
 from fewpair.neural.models.configs import TransformerConfig
-from fewpair.neural.models.engine import Engine
 from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import NeuralModel, build, log_likelihoods
 from fewpair.neural.models.padding import pad
@@ -95,16 +93,16 @@ def test_a_beams_scores_are_the_scorers_and_do_not_depend_on_the_batch(model):
 
 def test_a_shortlist_bounds_the_outputs_and_their_softmax(model):
     shortlist, sources = np.unique(model.subwords.encode(["mira tolo"]).ids), model.subwords.encode(TEXTS[:1])
-    searcher = Engine(model.config, model.weights, model.subwords, "float32", shortlist)
-    (found,) = search_by_engine(searcher, Lengths(0.5, 1.0), sources, 3)
+    proposer = BeamProposer(model, Lengths(0.5, 1.0), 3, shortlist=shortlist)
+    (found,) = proposer.search(sources, 3)
     assert {token for each in found for token in each.tokens} <= set(shortlist.tolist())
     targets = model.subwords.encode(["tolo mira"])
     source, target = pad(sources, np.arange(1)), pad(targets, np.arange(1))
     hidden = model.network.decode(shifted(target), model.network.encode(source)).hidden[0]
     logits = hidden @ model.network.embedding.weight.T
     expected = logits.gather(1, target.T).sum() - logits[:, shortlist].logsumexp(1).sum()
-    assert searcher.log_likelihoods(sources, targets) == pytest.approx([expected.item()], abs=0.01)
-    proposer = BeamProposer(model, Lengths(0.5, 1.0), 3, shortlist=shortlist)
+    scores = model.engine_for(shortlist).log_likelihoods(sources, targets, np.arange(1))
+    assert scores == pytest.approx([expected.item()], abs=0.01)
     (candidates,) = proposer.propose([Query(TEXTS[0])], 3, {})
     assert candidates[0].scores[DIRECT] == pytest.approx(found[0].score)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, combinations
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -58,23 +58,7 @@ def search_model(
     model: NeuralModel, lengths: Lengths, sources: RaggedIds, width: int
 ) -> list[list[Hypothesis]]:
     """As `search_all`, by the model's engine if it has one."""
-    if not model.engine:
-        return search_all(model.network, model.subwords, lengths, sources, width)
-    return search_by_engine(model.engine, lengths, sources, width)
-
-
-def search_by_engine(
-    searcher: engine.Engine, lengths: Lengths, sources: RaggedIds, width: int
-) -> list[list[Hypothesis]]:
-    # An engine's batch has one pair of limits. With sources of one length, no output depends on its batch.
-    rows, batches, sizes = [], [], sources.lengths
-    for length in np.unique(sizes[sizes <= LONGEST]).tolist():
-        shortest, longest, _ = lengths.limits(torch.tensor(length), [])
-        for batch in blocks(np.flatnonzero(sizes == length).tolist(), max(1, ENGINE_HYPOTHESES // width)):
-            rows += batch
-            batches.append((sources.take(np.array(batch)), int(shortest), int(longest)))
-    found = dict(zip(rows, searcher.search(batches, width), strict=True))
-    return [[Hypothesis(*each) for each in found.get(index, ())] for index in range(sources.size)]
+    return BeamProposer(model, lengths, width).search(sources, width)
 
 
 @dataclass(eq=False)
@@ -93,19 +77,34 @@ class BeamProposer:
 
     @cached_property
     def _engine(self) -> engine.Engine | None:
-        model = self.model
-        if self.shortlist is None or not engine.can_run(model.config):
-            return model.engine
-        return engine.Engine(model.config, model.weights, model.subwords, model.precision, self.shortlist)
+        return self.model.engine if self.shortlist is None else self.model.engine_for(self.shortlist)
 
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         sources = self.model.subwords.encode([query.text for query in queries], self.source_tag)
-        search = (
-            partial(search_by_engine, self._engine) if self._engine else partial(search_model, self.model)
-        )
-        return self._named(queries, search(self.lengths, sources, max(self.width, count)), count)
+        return self._named(queries, self.search(sources, max(self.width, count)), count)
+
+    def search(self, sources: RaggedIds, width: int) -> list[list[Hypothesis]]:
+        subwords, searcher = self.model.subwords, self._engine
+        if not searcher:
+            return search_all(self.model.network, subwords, self.lengths, sources, width)
+        # An engine's batch has one pair of limits. With one length in it, no output depends on its batch.
+        rows, batches, sizes = [], [], sources.lengths
+        for length in np.unique(sizes[sizes <= LONGEST]).tolist():
+            shortest, longest, _ = self.lengths.limits(torch.tensor(length), [])
+            for batch in blocks(np.flatnonzero(sizes == length).tolist(), max(1, ENGINE_HYPOTHESES // width)):
+                rows += batch
+                batches.append((sources.take(np.array(batch)), int(min(shortest, longest)), int(longest)))
+        found: list[list[Hypothesis]] = [[] for _ in sizes]
+        for row, outputs in zip(rows, searcher.search(batches, width, subwords.unwritable), strict=True):
+            for tokens, score in outputs:
+                if tokens[-1] != END:  # It was cut off at the limit, without the cost of ending there.
+                    tokens = [*tokens, END]
+                    pair = sources.take(np.array([row])), RaggedIds.of([tokens])
+                    score = float(searcher.log_likelihoods(*pair, np.arange(1))[0])
+                found[row].append(Hypothesis(tokens[:-1], score))
+        return found
 
     def own_rescorers(self) -> dict[str, Rescorer]:
         direct = NeuralRescorer(self.model, "direct", self.source_tag)

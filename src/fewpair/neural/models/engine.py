@@ -1,8 +1,9 @@
-"""A Transformer in CTranslate2, which searches and scores several times as fast as PyTorch on a CPU."""
+"""CTranslate2, which searches and scores several times as fast as PyTorch on a CPU."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,7 +21,8 @@ TOKENS_AT_ONCE = 1000
 SOURCE_END = "<end of source>"
 
 Weights = Mapping[str, Floats]
-Found = list[tuple[list[int], float]]
+Batch = tuple[RaggedIds, int, int]
+"""Sources, and the least and most tokens of their outputs, END included."""
 
 
 def can_run(config: NetworkConfig) -> bool:
@@ -28,84 +30,80 @@ def can_run(config: NetworkConfig) -> bool:
     return isinstance(config, TransformerConfig) and not config.copy and find_spec("ctranslate2") is not None
 
 
+@dataclass(eq=False)
 class Engine:
-    """With a `shortlist`, it writes no other tokens, and its softmax is over those alone."""
+    """A CTranslate2 translator that takes and gives ids. It knows each side's tokens by these names."""
 
-    def __init__(
-        self,
-        config: NetworkConfig,
-        weights: Weights,
-        subwords: Subwords,
-        precision: Precision,
-        shortlist: Ints | None = None,
-        device: str = "cpu",
-    ) -> None:
-        import ctranslate2
+    translator: Any
+    source_names: list[str]
+    names: dict[int, str]
 
-        self._names = subwords.names
-        self._source_names = [SOURCE_END if token == END else name for token, name in enumerate(self._names)]
-        self._ids = {name: token for token, name in enumerate(self._names)}
-        targets = (
-            np.arange(len(subwords)) if shortlist is None else np.union1d(shortlist, [START, END, BLANK])
-        )
-        self._banned = [[self._names[token]] for token in np.intersect1d(subwords.unwritable, targets)]
+    def __post_init__(self) -> None:
+        self._ids = {name: token for token, name in self.names.items()}
+
+    @classmethod
+    def of(
+        cls, config: NetworkConfig, weights: Weights, subwords: Subwords, precision: Precision, targets: Ints
+    ) -> "Engine":
+        """It writes only `targets`, and its softmax is over those alone."""
+        targets = np.union1d(targets, [START, END, BLANK])
         with TemporaryDirectory() as folder:
             write(Path(folder), config, weights, subwords, targets=targets)
-            self._translator: Any = ctranslate2.Translator(
-                folder,
-                device=device,
-                compute_type="int8_float32" if precision == "int8" else precision,
-                inter_threads=thread_count() if device == "cpu" else 1,
-                intra_threads=1,
-                max_queued_batches=-1,
-            )
+            translator = open_translator(folder, compute_type=precision.replace("int8", "int8_float32"))
+        names = subwords.names
+        source_names = [SOURCE_END if token == END else name for token, name in enumerate(names)]
+        return cls(translator, source_names, {token: names[token] for token in targets.tolist()})
 
-    def search(self, batches: Sequence[tuple[RaggedIds, int, int]], width: int) -> Iterator[Found]:
-        """For each source, up to `width` outputs without END, with their log-probabilities.
+    def search(
+        self, batches: Sequence[Batch], width: int, banned: Sequence[int], opening: Sequence[int] = ()
+    ) -> Iterator[list[tuple[list[int], float]]]:
+        """For each source, up to `width` outputs that follow `opening`, with their log-probabilities.
 
-        A batch is its sources, and the least and most tokens of their outputs, END included.
+        Those that were cut off at the limit lack END.
         """
         pending = [
-            self._translator.translate_batch(
-                _named(sources, self._source_names),
+            self.translator.translate_batch(
+                _named(sources, self.source_names),
+                [[self.names[token] for token in opening]] * sources.size if opening else None,
                 beam_size=width,
                 num_hypotheses=width,
-                min_decoding_length=min(shortest, longest, POSITIONS) - 1,
-                max_decoding_length=min(longest, POSITIONS) - 1,
+                min_decoding_length=min(len(opening) + shortest, POSITIONS) - 1,
+                max_decoding_length=min(len(opening) + longest, POSITIONS) - 1,
                 max_input_length=0,
-                suppress_sequences=self._banned,
+                suppress_sequences=[[self.names[token]] for token in banned if token in self.names],
                 return_scores=True,
                 return_end_token=True,
                 asynchronous=True,
             )
             for sources, shortest, longest in batches
         ]
-        for (sources, _, _), results in zip(batches, pending, strict=True):
-            for source, result in zip(_named(sources, self._source_names), results, strict=True):
-                yield self._found(source, result.result())
+        for result in (each.result() for each in chain(*pending)):
+            yield [
+                ([self._ids[name] for name in names[len(opening) :]], mean * len(names))
+                for names, mean in zip(result.hypotheses, result.scores, strict=True)
+            ]
 
-    def log_likelihoods(self, sources: RaggedIds, targets: RaggedIds) -> Floats:
-        results = self._translator.score_batch(
-            _named(sources, self._source_names),
-            [target[:-1] for target in _named(targets, self._names)],  # It adds END itself.
+    def log_likelihoods(self, sources: RaggedIds, targets: RaggedIds, rows: Ints) -> Floats:
+        results = self.translator.score_batch(
+            _named(sources.take(rows), self.source_names),
+            [target[:-1] for target in _named(targets.take(rows), self.names)],  # It adds END itself.
             max_batch_size=TOKENS_AT_ONCE,
             batch_type="tokens",
             max_input_length=0,
         )
         return np.array([sum(each.log_probs) for each in results])
 
-    def _found(self, source: list[str], result: Any) -> Found:
-        found = []
-        for names, mean in zip(result.hypotheses, result.scores, strict=True):
-            if names[-1] == self._names[END]:
-                names, score = names[:-1], mean * len(names)
-            else:  # It was cut off at the limit, without the cost of ending there.
-                score = sum(self._translator.score_batch([source], [names], max_input_length=0)[0].log_probs)
-            found.append(([self._ids[name] for name in names], score))
-        return found
+
+def open_translator(path: str, device: str = "cpu", **options: Any) -> Any:
+    import ctranslate2
+
+    workers = thread_count() if device == "cpu" else 1
+    return ctranslate2.Translator(
+        path, device, inter_threads=workers, intra_threads=1, max_queued_batches=-1, **options
+    )
 
 
-def _named(sentences: RaggedIds, names: list[str]) -> list[list[str]]:
+def _named(sentences: RaggedIds, names: list[str] | dict[int, str]) -> list[list[str]]:
     tokens = [names[token] for token in sentences.ids.tolist()]
     return [tokens[start:end] for start, end in pairwise(sentences.offsets.tolist())]
 

@@ -35,12 +35,12 @@ def build(config: configs.NetworkConfig, vocabulary_size: int) -> Network[Any]:
 
 
 @torch.inference_mode()
-def log_likelihoods(network: Network[Any], sources: RaggedIds, targets: RaggedIds, rows: Ints) -> Floats:
+def log_likelihoods(network: Any, sources: RaggedIds, targets: RaggedIds, rows: Ints) -> Floats:
     """log p(target | source) for the pairs `rows`."""
     scores = np.empty(len(rows))
     for batch in by_length(np.maximum(sources.lengths, targets.lengths)[rows], TOKENS_AT_ONCE):
         source, target = (pad(side, rows[batch]).to(network.device) for side in (sources, targets))
-        scores[batch] = network(source, target).cpu().numpy()
+        scores[batch] = network(source, target).float().cpu().numpy()
     return scores
 
 
@@ -65,13 +65,16 @@ class NeuralModel:
     @cached_property
     def engine(self) -> Engine | None:
         """None leaves the work to PyTorch."""
-        return (
-            Engine(self.config, self.weights, self.subwords, self.precision) if can_run(self.config) else None
-        )
+        return self.engine_for(np.arange(len(self.subwords)))
+
+    def engine_for(self, targets: Ints) -> Engine | None:
+        if not can_run(self.config):
+            return None
+        return Engine.of(self.config, self.weights, self.subwords, self.precision, targets)
 
     def log_likelihoods(self, sources: RaggedIds, targets: RaggedIds, rows: Ints) -> Floats:
         if self.engine:
-            return self.engine.log_likelihoods(sources.take(rows), targets.take(rows))
+            return self.engine.log_likelihoods(sources, targets, rows)
         return log_likelihoods(self.network, sources, targets, rows)
 
     @classmethod

@@ -3,31 +3,31 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import ctranslate2
 import numpy as np
 import torch
 from ctranslate2.converters import transformers as loaders
 from ctranslate2.specs import model_spec
 from numpy.typing import NDArray
 
-from fewpair.common.compute import Floats, Ints, thread_count
+from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.neural.decoding.batched import scored_or_guessed
 from fewpair.neural.decoding.beam import Hypothesis, Limits
 from fewpair.neural.models.configs import Precision
 from fewpair.neural.models.devices import find_device
+from fewpair.neural.models.engine import Engine, open_translator
 from fewpair.neural.models.padding import by_length
 from fewpair.neural.pretrained.families import SHIFT
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.text.tokens.vocabulary import END, RaggedIds
 
 SEARCHED_TOKENS = 3000  # In one batch, over all hypotheses.
-SCORED_TOKENS = 1000
 # CTranslate2's loader for each architecture, and the settings that it expects to find in the config.
 # Its own Marian loader drops the last token and starts from zeros, which fine-tuning would make wrong.
 _LOADERS: dict[str, tuple[str, dict[str, bool]]] = {
@@ -67,7 +67,7 @@ class ConvertedModel:
             spec = getattr(loaders, loader)().get_model_spec(model.network)
         start, end = model.start_and_end
         rows = model.network.get_input_embeddings().num_embeddings
-        names = [str(END if index == end else index + SHIFT) for index in range(rows)]
+        names = _names(rows, end)
         spec.register_source_vocabulary(names)
         spec.register_target_vocabulary(names)
         spec.config.bos_token = spec.config.decoder_start_token = names[start]
@@ -89,8 +89,7 @@ class ConvertedModel:
         if found == self._device:
             return
         try:
-            self._translator = self._open(found)
-            self._device = found
+            self._engine, self._device = self._open(found), found
         except InputError as error:
             if device != "auto":
                 raise
@@ -100,68 +99,38 @@ class ConvertedModel:
         self, sources: RaggedIds, width: int, limits: Limits, opening: Sequence[int]
     ) -> list[list[Hypothesis]]:
         """The outputs that follow `opening`. One that has not ended within its limit is left out."""
-        unnamed = range(self.size + SHIFT, self.rows + SHIFT)
-        banned = [[str(token)] for token in (*limits.banned, *unnamed) if self._has_name(token)]
-        usable = np.flatnonzero(sources.lengths <= self.longest)
-        longest = limits.longest.numpy() + len(opening)
-        pending: dict[int, Any] = {}
-        for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width):
-            rows = usable[batch]
-            results = self._translator.translate_batch(
-                _names(sources, rows),
-                [list(map(str, opening))] * len(rows) if opening else None,
-                beam_size=width,
-                num_hypotheses=width,
-                min_decoding_length=len(opening) + 1,
-                max_decoding_length=int(longest[rows].max()),
-                max_input_length=0,
-                suppress_sequences=banned,
-                return_scores=True,
-                return_end_token=True,
-                asynchronous=True,
-            )
-            pending.update(zip(rows.tolist(), results, strict=True))
-        return [
-            _finished(pending[row].result(), len(opening), longest[row]) if row in pending else []
-            for row in range(sources.size)
-        ]
+        usable, longest = np.flatnonzero(sources.lengths <= self.longest), limits.longest.numpy()
+        rows = [usable[batch] for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width)]
+        batches = [(sources.take(each), 2, int(longest[each].max()) + 1) for each in rows]
+        banned = [*limits.banned, *range(self.size + SHIFT, self.rows + SHIFT)]
+        found: list[list[Hypothesis]] = [[] for _ in longest]
+        for row, outputs in zip(
+            chain(*rows), self._engine.search(batches, width, banned, opening), strict=True
+        ):
+            found[row] = [Hypothesis(ids[:-1], score) for ids, score in outputs if END in ids[: longest[row]]]
+        return found
 
     def log_likelihoods(self, sources: RaggedIds, targets: RaggedIds) -> Floats:
-        return scored_or_guessed(self._scores, sources, targets, self.size, self.longest)
-
-    def _scores(self, sources: RaggedIds, targets: RaggedIds, rows: Ints) -> Floats:
-        results = self._translator.score_batch(
-            _names(sources, rows),
-            [target[:-1] for target in _names(targets, rows)],  # It adds END itself.
-            max_batch_size=SCORED_TOKENS,
-            batch_type="tokens",
-            max_input_length=0,
-        )
-        return np.array([sum(each.log_probs) for each in results])
-
-    def _has_name(self, token: int) -> bool:
-        """Our PAD and START have none, and the model's own end token goes by END."""
-        return SHIFT <= token < self.rows + SHIFT and token != self.end + SHIFT
+        return scored_or_guessed(self._engine.log_likelihoods, sources, targets, self.size, self.longest)
 
     @cached_property
-    def _translator(self) -> Any:
+    def _engine(self) -> Engine:
         return self._open(self._device)
 
-    def _open(self, device: torch.device) -> Any:
+    def _open(self, device: torch.device) -> Engine:
+        files = {name: content.tobytes() for name, content in self.files.items()}
         try:
-            translator = ctranslate2.Translator(
-                self.name,
-                device.type,
-                device_index=device.index or 0,
-                inter_threads=thread_count() if device.type == "cpu" else 1,
-                intra_threads=1,
-                max_queued_batches=-1,
-                files={name: content.tobytes() for name, content in self.files.items()},
-            )
+            translator = open_translator(self.name, device.type, device_index=device.index or 0, files=files)
             translator.score_batch([[str(END)]], [[str(END)]])  # Its libraries load at the first product.
         except (RuntimeError, ValueError) as error:
             raise InputError(f"CTranslate2 cannot run {self.name} on '{device}' ({error}).") from error
-        return translator
+        names = [str(token) for token in range(self.rows + SHIFT)]
+        return Engine(translator, names, {int(name): name for name in _names(self.rows, self.end)})
+
+
+def _names(rows: int, end: int) -> list[str]:
+    """Our PAD and START have none, and the model's own end token goes by END."""
+    return [str(END if index == end else index + SHIFT) for index in range(rows)]
 
 
 class _Borrowed(model_spec.PyTorchVariable):  # type: ignore[misc]
@@ -174,17 +143,3 @@ class _Borrowed(model_spec.PyTorchVariable):  # type: ignore[misc]
 def _protect(spec: Any, path: str, value: object) -> None:
     if isinstance(value, model_spec.PyTorchVariable):
         setattr(spec, path.rpartition("/")[2], _Borrowed(value.tensor))
-
-
-def _names(sentences: RaggedIds, rows: Ints) -> list[list[str]]:
-    ids, offsets = sentences
-    return [list(map(str, ids[offsets[row] : offsets[row + 1]].tolist())) for row in rows]
-
-
-def _finished(result: Any, skipped: int, longest: int) -> list[Hypothesis]:
-    """CTranslate2 gives the score per token."""
-    return [
-        Hypothesis(list(map(int, names[skipped:-1])), mean * len(names))
-        for names, mean in zip(result.hypotheses, result.scores, strict=True)
-        if names[-1] == str(END) and len(names) <= longest
-    ]

@@ -16,7 +16,6 @@ from fewpair.neural.models.devices import torch_threads
 from fewpair.scoring.tune import tune
 from fewpair.text.policy import Policy
 from fewpair.translation.methods.neural import noisy_channel
-from fewpair.translation.methods.neural.hybrid import channel_of
 from fewpair.translation.methods.neural.seq2seq import training
 from fewpair.translation.methods.neural.supervised import train_direct
 from fewpair.translation.methods.neural.validation import Validator
@@ -42,14 +41,13 @@ def main(data: Path, steps: int, keep: Path | None) -> None:
         small, large = (noisy_channel.train_channel(job, trainer, is_quick) for is_quick in (True, False))
 
     systems = {"Plain beam search, 5": validator.tuned_beam(direct.model, from_pairs=True)}
-    for title, model, is_quick, beam in (
-        ("Full channel", large, False, 5),
-        ("Reduced softmax, shared prefixes", large, True, 5),
-        ("The same, with one layer (the default)", small, True, 5),
-        ("The same", small, True, 10),
-        ("Full channel", large, False, 10),
+    for title, channel, beam in (
+        ("Full channel", large, 5),
+        ("A channel of one layer (the default)", small, 5),
+        ("The same", small, 10),
+        ("Full channel", large, 10),
     ):
-        parts = replace(direct, width=beam), channel_of(job, model, is_quick), language
+        parts = replace(direct, width=beam), channel, language
         systems[f"{title}, {beam}"] = tune(
             noisy_channel.reranking(*parts), validator.dev, job.metric, 1, beam
         )

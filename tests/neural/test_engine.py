@@ -1,4 +1,4 @@
-"""CTranslate2 and the quick channel against PyTorch."""
+"""CTranslate2 against PyTorch."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -7,22 +7,20 @@ import numpy as np
 import pytest
 import torch
 
-from fewpair.common.types import Pair, Query
+from fewpair.common.types import Query
 from fewpair.neural.decoding.beam import Lengths, Noisy
 from fewpair.neural.decoding.proposers import (
     DIRECT,
     BeamProposer,
-    NeuralRescorer,
     search_all,
     search_model,
 )
-from fewpair.neural.decoding.quick_channel import QuickChannel
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.model import NeuralModel, build, log_likelihoods
 from fewpair.neural.models.padding import pad
 from fewpair.neural.training.loop import seeded
-from fewpair.text.tokens.subwords import TAGS, Subwords
+from fewpair.text.tokens.subwords import Subwords
 from fewpair.text.tokens.vocabulary import END
 
 TEXTS = ["mira pelu tolo", "sefa", "nuka kimo rado mira vasi mira", "tolo rado sefa", ""]
@@ -118,25 +116,3 @@ def test_draws_follow_the_networks_distribution(model):
     shares = np.bincount([each[0].tokens[0] for each in found], minlength=len(probabilities)) / 4000
     np.testing.assert_allclose(shares, probabilities / probabilities.sum(), atol=0.004, rtol=0.15)
     assert probabilities.max() > 10 * probabilities.median()
-
-
-PAIRS = [Pair(source, candidate) for source in TEXTS[:4] for candidate in TEXTS[1:]]
-
-
-def test_with_every_token_common_the_quick_channel_is_the_full_one(model):
-    quick = QuickChannel(model, np.arange(len(model.subwords)), TAGS[1])
-    full = NeuralRescorer(model, "channel", TAGS[1])
-    pairs = [*PAIRS, Pair("sefa " * 1100, "sefa")]
-    np.testing.assert_allclose(quick.rescore(pairs), full.rescore(pairs), rtol=1e-4)
-
-
-def test_the_quick_channel_normalises_over_common_tokens_and_the_sources_own(model):
-    common = model.subwords.encode(["mira tolo"]).ids
-    scores = QuickChannel(model, np.unique(common)).rescore(PAIRS)
-    for score, pair in zip(scores, PAIRS, strict=True):
-        source, candidate = (pad(model.subwords.encode([text]), np.arange(1)) for text in pair)
-        kept = sorted({*common.tolist(), *source[0].tolist()})
-        hidden = model.network.decode(shifted(source), model.network.encode(candidate)).hidden[0]
-        table = (hidden @ model.network.embedding.weight[kept].T).log_softmax(-1)
-        expected = sum(row[kept.index(token)].item() for row, token in zip(table, source[0], strict=True))
-        assert score == pytest.approx(expected, abs=1e-3)

@@ -69,7 +69,6 @@ KINDS = {
     "grid_proposer": "neural.decoding.proposers.GridProposer",
     "neural_rescorer": "neural.decoding.proposers.NeuralRescorer",
     "word_for_word": "neural.decoding.word_for_word.WordForWord",
-    "quick_channel": "neural.decoding.quick_channel.QuickChannel",
     # Pretrained parts
     "pretrained": "neural.pretrained.model.Pretrained",
     "pretrained_language_model": "neural.pretrained.language.PretrainedLanguageModel",

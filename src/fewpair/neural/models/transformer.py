@@ -65,24 +65,17 @@ class Layer(nn.Module):
         )
 
     def forward(self, states: Tensor, bias: Tensor, past: Tensors = (), source: Tensors = ()) -> Decoded:
-        states, seen = self.attend_to_self(states, bias, past)
-        states, weights = self.attend_to_source(states, source) if source else (states, None)
-        return Decoded(self.apply_feed_forward(states), seen, weights)
-
-    def attend_to_self(self, states: Tensor, bias: Tensor, past: Tensors = ()) -> tuple[Tensor, Tensors]:
-        normed = self.own_norm(states)
+        normed, weights = self.own_norm(states), None
         seen = self.own_attention.remember(normed)
         if past:
             seen = tuple(torch.cat(both, dim=2) for both in zip(past, seen, strict=True))
-        return self.dropout.added(states, self.own_attention(normed, *seen, bias)[0]), seen
-
-    def attend_to_source(self, states: Tensor, source: Tensors) -> tuple[Tensor, Tensor | None]:
-        change, weights = self.source_attention(self.source_norm(states), *source)
-        return self.dropout.added(states, change), weights
-
-    def apply_feed_forward(self, states: Tensor) -> Tensor:
+        states = self.dropout.added(states, self.own_attention(normed, *seen, bias)[0])
+        if source:
+            change, weights = self.source_attention(self.source_norm(states), *source)
+            states = self.dropout.added(states, change)
         # Flat, or the ReLU would work in place on a view, which autograd pays for with copies.
-        return self.dropout.added(states, self.feed_forward(states.flatten(0, 1)).view(states.shape))
+        change = self.feed_forward(states.flatten(0, 1)).view(states.shape)
+        return Decoded(self.dropout.added(states, change), seen, weights)
 
 
 class Transformer(EncoderDecoder):

@@ -11,6 +11,12 @@ def _source_tag(part: Stored) -> None:
     part.rename("closer", "source_tag")
 
 
+def _channel(part: Stored) -> None:
+    _source_tag(part)
+    del part.fields["common"]
+    part.kind, part.fields["role"] = "neural_rescorer", "channel"
+
+
 def _framing(part: Stored) -> None:
     """A prompt, with the model's own tokeniser."""
     prompt = part.fields.pop("prompt", "")
@@ -31,5 +37,5 @@ CONVERSIONS: dict[str, Callable[[Stored], None]] = {
     "neural_rescorer": _source_tag,
     "pretrained_proposer": _translation_proposer,
     "pretrained_rescorer": _framing,
-    "quick_channel": _source_tag,
+    "quick_channel": _channel,
 }

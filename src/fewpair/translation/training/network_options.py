@@ -75,8 +75,7 @@ class NetworkOptions:
     precision: Literal["auto"] | Precision = "auto"
     """The precision of a finished Transformer. `auto` takes `int8` unless that harms the dev score."""
     quick_channel: bool = True
-    """If false, the channel scores with the whole softmax, and in `noisy-channel` with a full-sized
-    network."""
+    """Whether the channel of `noisy-channel` has a single layer."""
     beam: int = 5
     """How many hypotheses beam search keeps."""
     k1: int = 20

@@ -4,11 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LENGTH, BeamProposer, NeuralRescorer
-from fewpair.neural.decoding.quick_channel import QuickChannel
-from fewpair.neural.models.model import NeuralModel
 from fewpair.scoring.protocols import Candidate, Rescorer
 from fewpair.scoring.system import Replay, System
-from fewpair.text.tokens.vocabulary import END
 from fewpair.translation.training.combination import COUNTS, combined, cross_validated
 from fewpair.translation.training.job import Job, Trained
 from fewpair.translation.training.selection import Selection
@@ -17,7 +14,7 @@ NETWORK = "network"
 MIXES = {"the network": False, "the network with counts": True}  # And whether the counts offer outputs too.
 
 # Measured by benchmarks.neural and benchmarks.channel.
-MAX_TUNED, MAX_COUNTED = 1000, 10_000
+MAX_TUNED = 1000
 MIN_GAIN = 0.002  # Of the metric, which runs from 0 to 1. Less does not pay for a slower system.
 START_WEIGHTS = {
     DIRECT: 1.0,
@@ -37,14 +34,6 @@ class Choice(NamedTuple):
     """Of each system that was tried."""
 
 
-def channel_of(job: Job, model: NeuralModel, is_quick: bool, source_tag: int = END) -> Rescorer:
-    """`model` writes the job's sources."""
-    if not is_quick or getattr(model.config, "copy", False):
-        return NeuralRescorer(model, "channel", source_tag)
-    lines = job.data.all_source_lines()
-    return QuickChannel.of(model, model.subwords.encode(lines[:: 1 + len(lines) // MAX_COUNTED]), source_tag)
-
-
 def joined(
     counts: System, network: BeamProposer, channel: Rescorer, weights: dict[str, float], is_pooled: bool
 ) -> System:
@@ -56,7 +45,7 @@ def joined(
 
 
 def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -> Choice:
-    channel = channel_of(job, network.model, job.options.network.quick_channel, channel_tag)
+    channel = NeuralRescorer(network.model, "channel", channel_tag)
     dev, metric = job.data.dev[:MAX_TUNED], job.metric
     sources, references = zip(*dev, strict=True)
     pooled = Replay.of(joined(counts.system, network, channel, START_WEIGHTS, is_pooled=True), sources)

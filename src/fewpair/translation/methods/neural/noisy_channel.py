@@ -7,16 +7,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from fewpair.common.types import FORWARD
-from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LENGTH, BeamProposer
+from fewpair.neural.decoding.proposers import CHANNEL, DIRECT, LENGTH, BeamProposer, NeuralRescorer
 from fewpair.neural.models.configs import TransformerConfig
-from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.training.likelihood import Examples
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
 from fewpair.text.profile import Profile
-from fewpair.translation.methods.neural.hybrid import START_WEIGHTS, channel_of
+from fewpair.translation.methods.neural.hybrid import START_WEIGHTS
 from fewpair.translation.methods.neural.seq2seq import Seq2SeqTrainer, training
 from fewpair.translation.methods.neural.supervised import train_direct
 from fewpair.translation.methods.neural.validation import Validator
@@ -33,8 +32,7 @@ def run(job: Job) -> Iterator[Outcome]:
         validator, language = Validator(job, trainer.subwords), learn_language(job)
         model = train_direct(job, trainer, "direct", TransformerConfig, DIRECT_SHARE)
         direct = validator.proposer(model, from_pairs=True)
-        is_quick = job.options.network.quick_channel
-        channel = channel_of(job, train_channel(job, trainer, is_quick), is_quick)
+        channel = train_channel(job, trainer, job.options.network.quick_channel)
         system = tune(reranking(direct, channel, language), validator.dev, job.metric, 1, direct.width)
         yield Outcome({FORWARD: Trained(system)}, trainer.record())
 
@@ -44,12 +42,12 @@ def learn_language(job: Job) -> LanguageModel:
     return MonolingualCorpus.of(job, lines, "word" if Profile.of(lines).spaced else "char").model
 
 
-def train_channel(job: Job, trainer: Seq2SeqTrainer, is_quick: bool) -> NeuralModel:
+def train_channel(job: Job, trainer: Seq2SeqTrainer, is_quick: bool) -> NeuralRescorer:
     """A quick channel has a single layer."""
     backward, network = job.swapped(), trainer.network(TransformerConfig, 1 if is_quick else None)
     criterion = partial(Validator(backward, trainer.subwords).likelihood, network)
     examples = Examples.of(trainer.subwords, backward.data.pairs)
-    return trainer.fit("channel", network, examples, criterion, CHANNEL_SHARE)
+    return NeuralRescorer(trainer.fit("channel", network, examples, criterion, CHANNEL_SHARE), "channel")
 
 
 def reranking(direct: BeamProposer, channel: Rescorer, language: LanguageModel) -> System:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from fewpair.common.types import DomainPair
+from fewpair.neural.decoding.proposers import NeuralRescorer
 from fewpair.translation.methods.neural import fmae
-from fewpair.translation.methods.neural.hybrid import MIXES, START_WEIGHTS, channel_of, joined
+from fewpair.translation.methods.neural.hybrid import MIXES, START_WEIGHTS, joined
 from fewpair.translation.methods.neural.mappings import UnsupervisedTrainer
 from fewpair.translation.training.combination import COUNTS
 from fewpair.translation.training.job import Job, Outcome, Trained
@@ -39,10 +40,9 @@ def _mix(
     job: Job, trainer: UnsupervisedTrainer, by_counts: Outcome, is_pooled: bool
 ) -> dict[DomainPair, Trained]:
     networks = {way: trainer.proposer(way) for way in trainer.ways}
-    is_quick = job.options.network.quick_channel
     mixed = {}
     for (source, target), counts in by_counts.directions.items():
-        channel = channel_of(job.between(source, target), networks[target, source].model, is_quick)
+        channel = NeuralRescorer(networks[target, source].model, "channel")
         system = joined(counts.system, networks[source, target], channel, START_WEIGHTS, is_pooled)
         mixed[source, target] = replace(counts, system=system)
     return mixed

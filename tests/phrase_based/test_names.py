@@ -2,7 +2,7 @@ import pytest
 
 import fewpair
 from fewpair.common.types import Pair
-from fewpair.text.spelling import name_likeness
+from fewpair.text.spelling import name_similarity
 
 
 def test_a_new_name_is_transliterated_the_same_way_in_any_sentence(story_model, stories):
@@ -52,6 +52,6 @@ def test_a_name_is_never_split_or_translated(toy, toy_model, kind):
 
 
 def test_names_sound_alike_across_scripts():
-    alike = name_likeness(["Jerusalem", "Paul", "Moscow"], ["यरूशलेम", "PHauloosi", "Москва"])
+    alike = name_similarity(["Jerusalem", "Paul", "Moscow"], ["यरूशलेम", "PHauloosi", "Москва"])
     assert (alike > 0.55).all()
-    assert (name_likeness(["Jerusalem", "Paul", "Moscow"], ["दाऊद", "Yesuusi", "Киев"]) < 0.45).all()
+    assert (name_similarity(["Jerusalem", "Paul", "Moscow"], ["दाऊद", "Yesuusi", "Киев"]) < 0.45).all()

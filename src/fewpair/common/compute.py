@@ -28,6 +28,7 @@ Floats = NDArray[np.floating[Any]]
 
 GOLDEN = -7046029254386353131
 """2^64 over the golden ratio, as a signed integer. Multiplying by it mixes the bits of a hash."""
+CACHED_WORDS = 1 << 17
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -141,6 +142,11 @@ def map_blocks(work: Callable[[int, int], Result], total: int, block: int) -> li
         return list(map(work, starts, ends))
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, starts, ends))
+
+
+def pair_numbers(first: Ints, second: Ints) -> Ints:
+    """Numbers the distinct pairs of two columns from 0, in sorted order."""
+    return np.unique((first.astype(np.int64) << 32) + second, return_inverse=True)[1]
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

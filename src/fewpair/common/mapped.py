@@ -17,6 +17,7 @@ from fewpair.common.errors import FewpairError
 BYTES_IN_MEMORY = 16 << 20
 LINES_IN_MEMORY = 200_000
 BLOCK = 10_000
+SAMPLE, LARGE_SAMPLE = 2000, 100_000  # Lines: to tell what a text is like, and to learn about its words.
 
 Item = TypeVar("Item")
 
@@ -101,6 +102,11 @@ def blocks(items: Iterable[Item], size: int = BLOCK) -> Iterator[list[Item]]:
     rest = iter(items)
     while block := list(islice(rest, size)):
         yield block
+
+
+def evenly(items: Sequence[Item], most: int = SAMPLE) -> Sequence[Item]:
+    """A sample from all over the items, which may be sorted."""
+    return items if len(items) <= most else items[:: -(-len(items) // most)]
 
 
 def digest(*parts: Iterable[object]) -> str:

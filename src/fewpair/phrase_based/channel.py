@@ -24,10 +24,8 @@ class WordChannel:
     tokeniser: Tokeniser
 
     def rescore(self, pairs: Sequence[Pair]) -> list[float]:
-        stems = {
-            text: list(map(self.analyser.stem, self.analyser.forms(text)))
-            for text in {p.source for p in pairs}
-        }
+        texts = {source for source, _ in pairs}
+        stems = {text: list(map(self.analyser.stem, self.analyser.forms(text))) for text in texts}
         sources = self.table.stems.encode([stems[source] for source, _ in pairs])
         targets = self.table.targets.encode([self.tokeniser.forms(target) for _, target in pairs])
         widths = np.repeat(targets.lengths, sources.lengths)
@@ -47,6 +45,6 @@ class WordChannel:
         rows = ranges(first, count)
         single = table.translations.lengths[rows] == 1
         keys = (np.repeat(stems, count)[single] << 32) + table.target_ids[table.target_offsets[rows[single]]]
-        probabilities = np.exp(table.features[rows[single], table.feature_names.index("word_channel")])
+        probabilities = np.exp(table.column("word_channel")[rows[single]])
         order = np.argsort(keys)
         return np.append(keys[order], 1 << 62), np.append(probabilities[order], 0)

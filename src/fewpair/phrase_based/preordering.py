@@ -12,7 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
-from fewpair.common.compute import GOLDEN, Floats, Ints, compiled, compiled_step
+from fewpair.common.compute import CACHED_WORDS, GOLDEN, Floats, Ints, compiled, compiled_step
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokens.tokeniser import MASK
@@ -43,13 +43,8 @@ class Preorderer:
         examples = int((np.diff(clauses) ** 2).sum())
         model = cls(classes, np.zeros(1 << min(examples.bit_length(), MAX_BITS), np.float32))
         order = np.random.default_rng(seed).permuted(np.tile(np.arange(len(clauses)), (EPOCHS, 1)), axis=1)
-        _train(
-            model.weights,
-            model._traits(forms),
-            clauses[order.ravel()],
-            _places(bitext, links),
-            LEARNING_RATE,
-        )
+        places = _places(bitext, links)
+        _train(model.weights, model._traits(forms), clauses[order.ravel()], places, LEARNING_RATE)
         return model
 
     def order(self, forms: Sequence[str], offsets: Ints) -> Ints:
@@ -83,12 +78,12 @@ def share_in_order(bitext: Bitext, links: Links) -> float:
     return float(kept / total)
 
 
-@lru_cache(1 << 16)
+@lru_cache(CACHED_WORDS)
 def _hash(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
-@lru_cache(1 << 16)
+@lru_cache(CACHED_WORDS)
 def _is_fixed(form: str) -> bool:
     return is_punctuation(form) or f"{MASK}tag" in form
 
@@ -161,7 +156,7 @@ def _swap_probability(weights: Floats, slots: Ints, count: int) -> float:
 
 @compiled
 def _train(weights: Floats, traits: Ints, clauses: Ints, places: Floats, rate: float) -> None:
-    """By AdaGrad."""
+    """Fits the weights to the order of the links, by AdaGrad."""
     squares, slots = np.ones(len(weights)), np.zeros(TEMPLATES + 2 * LONGEST_CLAUSE, np.int64)
     for start, end in clauses:
         for left in range(start, end):

@@ -9,12 +9,13 @@ import numpy as np
 from rapidfuzz.distance import Prefix
 
 from fewpair.common.compute import GOLDEN, Floats, Ints
+from fewpair.text.spelling import AFFIX
 from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
-BY_FORM, BY_STEM = 1, 2
-LONGEST_PHRASE = 30
+BY_FORM, BY_STEM = range(1, 3)
+USUAL_LONGEST, LONGEST_PHRASE = 4, 30  # Tokens of a source phrase: by default, and at most.
 ALL_LINKS = (1 << LONGEST_PHRASE) - 1
-MIN_SHARED_LETTERS, MIN_SHARED_PART, MAX_RELATIVES = 4, 0.4, 30  # Set on the dev file of news-tr-en.
+MIN_SHARED_PART, MAX_RELATIVES = 0.4, 30  # Set on the dev file of news-tr-en.
 
 
 @dataclass(eq=False)
@@ -61,6 +62,9 @@ class PhraseTable:
         """One for each row."""
         return RaggedIds(self.target_ids, self.target_offsets)
 
+    def column(self, name: str) -> Floats:
+        return self.features[:, self.feature_names.index(name)]
+
     def row(self, row: int) -> tuple[list[str], list[int]]:
         """Its target forms, and their links."""
         first, past = self.target_offsets[row : row + 2].tolist()
@@ -74,43 +78,35 @@ class PhraseTable:
         for row in range(first[0], first[0] + count[0]) if "direct" in self.feature_names else ():
             forms, links = self.row(row)
             for form in [form for form, bits in zip(forms, links, strict=True) if bits] or [""]:
-                words[form] = words.get(form, 0.0) + exp(
-                    self.features[row, self.feature_names.index("direct")]
-                )
+                words[form] = words.get(form, 0.0) + exp(self.column("direct")[row])
         return words
 
     def nearest_form(self, form: str) -> str | None:
-        """The shortest of the known words that open most like this one, if they share enough."""
+        """The shortest known word with the longest prefix of this one, if that is long enough."""
         word, known = form.lower(), self._sorted_words
         at = bisect_left(known, word, key=str.lower)
-        openings = (
+        prefixes = (
             word[: Prefix.similarity(word, other.lower())] for other in known[max(0, at - 1) : at + 1]
         )
-        opening = max(openings, key=len, default="")
-        if len(opening) < max(MIN_SHARED_LETTERS, MIN_SHARED_PART * len(word)):
+        prefix = max(prefixes, key=len, default="")
+        if len(prefix) < max(AFFIX, MIN_SHARED_PART * len(word)):
             return None
-        first = bisect_left(known, opening, key=str.lower)
-        relatives = (
-            each for each in known[first : first + MAX_RELATIVES] if each.lower().startswith(opening)
-        )
+        first = bisect_left(known, prefix, key=str.lower)
+        relatives = (each for each in known[first : first + MAX_RELATIVES] if each.lower().startswith(prefix))
         return min(relatives, key=len)
 
     @cached_property
     def _sorted_words(self) -> list[str]:
-        words = [
-            form
-            for form in self.forms.tokens
-            if form.isalpha() or (form[0].isalpha() and not any(map(str.isdigit, form)))
-        ]
+        words = [form for form in self.forms.tokens if form[0].isalpha()]
+        words = [word for word in words if word.isalpha() or not any(map(str.isdigit, word))]
         return sorted(sorted(words), key=str.lower)
 
     def find(self, keys: Ints) -> tuple[Ints, Ints]:
         """The first row of each key, and how many it has."""
         distinct, which = np.unique(keys, return_inverse=True)  # In order, they are found far sooner.
         at = np.minimum(np.searchsorted(self.keys, distinct), len(self.keys) - 1)[which.reshape(keys.shape)]
-        return self.first_rows[at], np.where(
-            self.keys[at] == keys, self.first_rows[at + 1] - self.first_rows[at], 0
-        )
+        first = self.first_rows[at]
+        return first, np.where(self.keys[at] == keys, self.first_rows[at + 1] - first, 0)
 
 
 def phrase_keys(ids: Ints, longest: int, seed: int) -> Ints:
@@ -124,9 +120,5 @@ def phrase_keys(ids: Ints, longest: int, seed: int) -> Ints:
 
 
 def _are_offsets(offsets: Ints, size: int) -> bool:
-    return bool(
-        offsets.dtype == np.int64
-        and offsets[0] == 0
-        and offsets[-1] == size
-        and (np.diff(offsets) >= 0).all()
-    )
+    is_rising = offsets.dtype == np.int64 and (np.diff(offsets) >= 0).all()
+    return bool(is_rising and offsets[0] == 0 and offsets[-1] == size)

@@ -18,11 +18,11 @@ from scipy.sparse import csr_array
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Pair
 from fewpair.phrase_based.alignment.bitext import Bitext
-from fewpair.phrase_based.alignment.corpus import PREFIX, align
-from fewpair.phrase_based.alignment.hmm import both_ways, first_jumps
+from fewpair.phrase_based.alignment.corpus import DICTIONARY_COUNT, align
+from fewpair.phrase_based.alignment.hmm import MIN_LINK, both_ways, first_jumps
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.scoring.coverage import Matrix
-from fewpair.text.spelling import name_likeness, plain_spelling
+from fewpair.text.spelling import STEM, name_similarity, prefix_of
 from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds, Vocabulary
 from fewpair.text.words import Words
 
@@ -32,11 +32,9 @@ UNKNOWN_NGRAM_WEIGHT = 0.7  # Of that of the rarest.
 SMOOTHING = 0.3  # Imagined uses of each word, without a link.
 DISCOUNT = 0.6  # Of a count of links. What is left foretells the links in new text.
 MAX_EXPECTED = 0.95
-ENTRY_COUNT = 2.0
-MIN_LIKENESS, LIKENESS_LIFT, MIN_LETTERS = 0.63, 60.0, 3
-NULL_LIFT, UNKNOWN_LIFT = 1.0, 2.0
+MIN_SIMILARITY, SPELLING_LIFT, MIN_LETTERS = 0.63, 60.0, 3
+UNKNOWN_LIFT = 2.0
 JUMPS = first_jumps(0.15)
-MIN_LINK = 0.3
 # A rare word is more reliable than its discounted count says, and matters more than a common one.
 MIN_MISSED_RARE, MIN_MISSED_COMMON, COMMON_USES = 0.6, 0.88, 20
 
@@ -129,23 +127,26 @@ class WordAligner:
     def _compare_block(self, block: Sequence[tuple[Words, Words]]) -> Iterator[Comparison]:
         sources, source = Vocabulary.learn(each.keys for each, _ in block)
         targets, target = Vocabulary.learn(each.keys for _, each in block)
-        our_spellings, their_spellings, counts = self._tables
-        ours, theirs = our_spellings.kernel(sources.tokens), their_spellings.kernel(targets.tokens)
-        our_uses = ours @ self.source_counts + SMOOTHING
-        their_uses = theirs @ self.target_counts + SMOOTHING
+        source_spellings, target_spellings, counts = self._tables
+        of_source, of_target = (
+            source_spellings.kernel(sources.tokens),
+            target_spellings.kernel(targets.tokens),
+        )
+        source_uses = of_source @ self.source_counts + SMOOTHING
+        target_uses = of_target @ self.target_counts + SMOOTHING
         repeated = counts.copy()
         repeated.data = np.maximum(counts.data - DISCOUNT, 0)
-        our_share = np.minimum(ours @ repeated.sum(1) / our_uses, MAX_EXPECTED)
-        their_share = np.minimum(theirs @ repeated.sum(0) / their_uses, MAX_EXPECTED)
-        lift, scale = (ours @ counts @ theirs.T).toarray(), self.link_counts.sum()
+        source_share = np.minimum(of_source @ repeated.sum(1) / source_uses, MAX_EXPECTED)
+        target_share = np.minimum(of_target @ repeated.sum(0) / target_uses, MAX_EXPECTED)
+        lift, scale = (of_source @ counts @ of_target.T).toarray(), self.link_counts.sum()
         ids = (np.split(side.ids, side.offsets[1:-1]) for side in (source, target))
-        for (our_words, their_words), rows, columns in zip(block, *ids, strict=True):
-            grid = lift[rows[:, None], columns] * scale / our_uses[rows, None] / their_uses[columns]
-            grid += _spelling_lift(our_words.keys, their_words.keys)
-            ahead, behind = _link_probabilities(grid, our_share[rows], their_share[columns])
+        for (source_words, target_words), rows, columns in zip(block, *ids, strict=True):
+            grid = lift[rows[:, None], columns] * scale / source_uses[rows, None] / target_uses[columns]
+            grid += _spelling_lift(source_words.keys, target_words.keys)
+            ahead, behind = _link_probabilities(grid, source_share[rows], target_share[columns])
             yield Comparison(
-                _side(our_words, our_share[rows], our_uses[rows], grid, ahead, behind),
-                _side(their_words, their_share[columns], their_uses[columns], grid.T, behind.T, ahead.T),
+                _side(source_words, source_share[rows], source_uses[rows], grid, ahead, behind),
+                _side(target_words, target_share[columns], target_uses[columns], grid.T, behind.T, ahead.T),
                 (ahead + behind) / 2,
             )
 
@@ -161,11 +162,11 @@ class AlignedPairs:
         sources, targets = ([cut[number][side] for number in self._numbers] for side in (0, 1))
         listed = [[Words.key(word) for word in side] for side in (dictionary.sources, dictionary.targets)]
         forms, words = Vocabulary.of([*sources, listed[0]]), Vocabulary.of([*targets, listed[1]])
-        stems, stem_of = Vocabulary.learn([[plain_spelling(form)[:PREFIX] for form in forms.tokens]])
+        stems, stem_of = Vocabulary.learn([[prefix_of(form, STEM) for form in forms.tokens]])
         self._bitext = Bitext(forms.encode(sources), words.encode(targets), forms, stems, stem_of.ids, words)
         self._links = align(self._bitext, Dictionary(listed[0], listed[1], dictionary.probabilities))
         self._entries = np.array([forms.encode(listed[:1]).ids, words.encode(listed[1:]).ids])
-        self._entry_counts = ENTRY_COUNT * dictionary.probabilities
+        self._entry_counts = DICTIONARY_COUNT * dictionary.probabilities
 
     def aligner(self, left_out: Sequence[int] = ()) -> WordAligner:
         bitext, links = self._bitext, self._links
@@ -233,17 +234,16 @@ def _spelling_lift(sources: list[str], targets: list[str]) -> Floats:
         np.array([len(word) >= MIN_LETTERS and not word[0].isdigit() for word in side], bool)
         for side in (sources, targets)
     )
-    excess = np.maximum(name_likeness(sources, targets, crossed=True) - MIN_LIKENESS, 0) / (1 - MIN_LIKENESS)
+    similarity = name_similarity(sources, targets, crossed=True)
+    excess = np.maximum(similarity - MIN_SIMILARITY, 0) / (1 - MIN_SIMILARITY)
     is_same = np.array(sources, object)[:, None] == np.array(targets, object)
-    return np.where(rows[:, None] & columns, LIKENESS_LIFT * excess**2, LIKENESS_LIFT * is_same)
+    return np.where(rows[:, None] & columns, SPELLING_LIFT * excess**2, SPELLING_LIFT * is_same)
 
 
-def _link_probabilities(lift: Floats, our_share: Floats, their_share: Floats) -> tuple[Floats, Floats]:
+def _link_probabilities(lift: Floats, source_share: Floats, target_share: Floats) -> tuple[Floats, Floats]:
     """With the source emitted, and with the target. Unknown words link to those that stand opposite."""
-    emissions = lift + UNKNOWN_LIFT * np.outer(1 - our_share, 1 - their_share)
-    return both_ways(
-        emissions, np.full(len(our_share), NULL_LIFT), np.full(len(their_share), NULL_LIFT), JUMPS
-    )
+    emissions = lift + UNKNOWN_LIFT * np.outer(1 - source_share, 1 - target_share)
+    return both_ways(emissions, np.ones(len(source_share)), np.ones(len(target_share)), JUMPS)
 
 
 def _side(

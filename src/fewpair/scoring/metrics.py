@@ -71,7 +71,7 @@ def accuracy(outputs: Sequence[str], references: References, resamples: int = RE
 def word_accuracy(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:
     """The words of the first reference that the output has in the same place, as glossing is scored."""
     lines = [(output.split(), wanted[0].split()) for output, wanted in _paired(outputs, references)]
-    return ratio([(sum(map(str.__eq__, ours, theirs)), len(theirs)) for ours, theirs in lines], resamples)
+    return ratio([(sum(map(str.__eq__, found, right)), len(right)) for found, right in lines], resamples)
 
 
 def character_error_rate(outputs: Sequence[str], references: References, resamples: int = RESAMPLES) -> Score:

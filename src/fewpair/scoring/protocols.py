@@ -6,6 +6,8 @@ from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
 from fewpair.common.types import Link, Pair, Query
 
+SENTENCES_AT_ONCE = 150  # That a proposer prepares together. More would outgrow the processor's cache.
+
 
 @dataclass(slots=True)
 class Candidate:

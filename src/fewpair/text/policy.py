@@ -10,11 +10,11 @@ from itertools import accumulate, pairwise
 
 import regex
 
+from fewpair.common.mapped import evenly
 from fewpair.common.types import Pair, Range, Term
 from fewpair.text.protected import KINDS, Span, find_spans
 from fewpair.text.segmenting.sentences import split_long, split_sentences
 
-SAMPLE = 5000
 MIN_SHARE_COPIED = 0.6
 MIN_SHARE_REWRITTEN = 0.02
 MAX_NUMBERS_A_PAIR = 0.8
@@ -42,7 +42,7 @@ class Policy:
 
     @classmethod
     def learn(cls, pairs: Sequence[Pair]) -> "Policy":
-        pairs = pairs[:SAMPLE]
+        pairs = evenly(pairs)
         shortens = summarises(pairs)
         seen: Counter[str] = Counter()
         copied: Counter[str] = Counter()
@@ -135,7 +135,7 @@ def _cut(text: str, size: int) -> list[str]:
 
 def summarises(pairs: Sequence[Pair]) -> bool:
     """Outputs are much shorter than their inputs, and in the same language."""
-    pairs = pairs[:SAMPLE]
+    pairs = evenly(pairs)
     sources = [source.lower().split() for source, _ in pairs]
     targets = [target.lower().split() for _, target in pairs]
     shared = sum(len(set(source) & set(target)) for source, target in zip(sources, targets, strict=True))

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import regex
 
+from fewpair.common.mapped import evenly
 from fewpair.text.scripts import HYPHENS
 from fewpair.text.tokens.casing import Truecaser
 from fewpair.text.tokens.subwords import WordPieces
 from fewpair.text.tokens.tokeniser import Tokeniser, Unit, chunks, clitic_and_host
 from fewpair.text.words import WORD
 
-SAMPLE = 2000
 LONGEST_USUAL_WORD = 16
 SMALL_ALPHABET = 200
 PIECES_OF_WORDS = 500
@@ -36,7 +36,7 @@ class Profile:
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Profile":
-        lines = lines[:: max(1, len(lines) // SAMPLE)]
+        lines = evenly(lines)
         words = [word for line in lines for word in line.split()]
         alphabet = Counter(char for word in words for char in word.lower() if char.isalpha())
         large_alphabet = len(alphabet) > SMALL_ALPHABET
@@ -59,13 +59,13 @@ class Profile:
 
 def is_presplit(lines: Sequence[str]) -> bool:
     """Whether punctuation stands apart from its words, as in "it was good , we left ."."""
-    words = [word for line in lines[:SAMPLE] for word in line.split() if word[-1] in ".,!?;:"]
+    words = [word for line in evenly(lines) for word in line.split() if word[-1] in ".,!?;:"]
     return sum(len(word) == 1 for word in words) > 0.5 * len(words)
 
 
 def _apostrophe_is_a_letter(lines: Sequence[str]) -> bool:
     """What follows the "l'" of French is a word by itself. What follows the "k'" of K'iche' is not."""
-    words = {word for line in lines[:: max(1, len(lines) // SAMPLE)] for word in WORD.findall(line.lower())}
+    words = {word for line in evenly(lines) for word in WORD.findall(line.lower())}
     hosts = [parts[1] for parts in map(clitic_and_host, words) if parts]
     is_common = len(hosts) > max(MIN_WORDS_WITH_A_LETTER, MIN_SHARE_OF_A_LETTER * len(words))
     return is_common and sum(host in words for host in hosts) < MIN_SHARE_OF_FREE_HOSTS * len(hosts)

@@ -11,8 +11,11 @@ from anyascii import anyascii
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist, cpdist
 
-from fewpair.common.compute import Floats
+from fewpair.common.compute import CACHED_WORDS, Floats
 from fewpair.text.tokens.tokeniser import GLUE
+
+AFFIX, STEM = 4, 5  # Letters that two words must share to pass for relatives, and for forms of one word.
+FAINTLY_SIMILAR, SIMILAR, VERY_SIMILAR = 0.5, 0.6, 0.7  # Of two spellings, on a scale from 0 to 1.
 
 _SOUNDS = str.maketrans("cqgxzdvwfp", "kkksstbbbb", "aeiouyjh0123456789")
 _REPEATS = re.compile(r"(.)\1+")
@@ -25,23 +28,28 @@ def plain_spelling(form: str) -> str:
     return "".join(char for char in unicodedata.normalize("NFKD", word) if not "\u0300" <= char <= "\u036f")
 
 
-@lru_cache(1 << 16)
+def prefix_of(form: str, length: int = AFFIX) -> str:
+    """A crude stem, which needs no knowledge of the language."""
+    return plain_spelling(form)[:length]
+
+
+@lru_cache(CACHED_WORDS)
 def romanised(form: str) -> str:
     """A rough spelling in lower-case Latin letters, for comparing names across scripts."""
     return "".join(filter(str.isalnum, anyascii(form.strip(GLUE)).lower()))
 
 
-@lru_cache(1 << 16)
+@lru_cache(CACHED_WORDS)
 def consonants(form: str) -> str:
     """What is left of a name in most languages: its consonants, with like sounds merged as in Soundex."""
     return _REPEATS.sub(r"\1", romanised(form).replace("ph", "f").translate(_SOUNDS))
 
 
-def name_likeness(ours: Sequence[str], theirs: Sequence[str], crossed: bool = False) -> Floats:
-    """How alike each two words sound, from 0 to 1, in any two scripts. `crossed` gives [ours, theirs]."""
+def name_similarity(words: Sequence[str], others: Sequence[str], crossed: bool = False) -> Floats:
+    """How alike each two words sound, from 0 to 1, in any two scripts. `crossed` gives [words, others]."""
     compare: Any = cdist if crossed else cpdist
     by_letters, by_consonants = (
-        compare(list(map(spell, ours)), list(map(spell, theirs)), scorer=Indel.normalized_similarity)
+        compare(list(map(spell, words)), list(map(spell, others)), scorer=Indel.normalized_similarity)
         for spell in (romanised, consonants)
     )
     return (by_letters + np.where(by_letters > 0, by_consonants, 0)) / 2  # type: ignore[no-any-return]

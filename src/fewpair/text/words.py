@@ -8,6 +8,7 @@ import regex
 
 from fewpair.text.scripts import UNSPACED
 
+LONGEST_WORD = 50  # Letters. A longer word is not taken apart, which would be slow.
 # Where no spaces mark the words, each letter with its vowel signs counts as one, as in sacreBLEU's "zh".
 SYLLABLE = rf"[[{UNSPACED}]&&[\p{{L}}\p{{N}}]]\p{{M}}*"
 RUN = rf"(?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{M}}\u200c\u200d])+"

@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.random import Generator
 
+from fewpair.common.mapped import evenly
 from fewpair.common.types import Link, Pair, Query
 from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate, HasLexicon, HasVocabulary, parts_of
@@ -31,7 +32,7 @@ from fewpair.text.tokens.casing import Truecaser
 from fewpair.translation.confidence import Confidence, Trust
 from fewpair.translation.result import Details, Joined, Translation
 
-TYPICAL_LINES, TYPICAL_PAIRS = 100, 2000
+TYPICAL_LINES = 100
 
 Search = Callable[[Sequence[Query], int], list[list[Candidate]]]
 Offer = tuple[Candidate, Draft]
@@ -218,7 +219,7 @@ class Direction:
     @cached_property
     def _reader(self) -> Reader:
         truecaser = self.confidence.source_model.tokeniser.truecaser or Truecaser({})
-        sample = islice(self.memory.items(), 0, None, 1 + len(self.memory) // TYPICAL_PAIRS)
+        sample = evenly(list(self.memory.items()))
         return Reader(self.policy, truecaser, self.source_spaced, list(map(Pair._make, sample)))
 
     @cached_property

@@ -28,7 +28,7 @@ class DevScore(Estimate):
     """How many dev sources are nearly the same as one that was trained on."""
     without_twins: NotRequired[Estimate]
     less_familiar: NotRequired[Estimate]
-    """On the quarter of the dev pairs whose words and word pairs were taught least."""
+    """On the quarter of the dev pairs whose words and word pairs were seen least in training."""
 
 
 class NetworkTraining(TypedDict):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from fewpair.common.mapped import blocks
 from fewpair.common.progress import task
 from fewpair.scoring.coverage import cover, first_new, ngram_matrix, share_elsewhere
 from fewpair.text.protected import find_spans, hidden
@@ -49,9 +50,9 @@ def to_translate(model: Translator, pool: Sequence[str], count: int) -> list[str
     returned = _round_trips(model, pool) if model.backward else [""] * len(pool)
     lines = [forms(text) for text in (*pool, *returned, *known)]
     matrix, size = ngram_matrix(lines, ORDER), len(pool)
-    found, came_back, taught = matrix[:size], matrix[size : 2 * size], matrix[2 * size :]
+    found, came_back, seen = matrix[:size], matrix[size : 2 * size], matrix[2 * size :]
     doubt = (1 + MIN_DOUBT) * found.sum(0) - found.multiply(came_back).sum(0)
-    worth = doubt * share_elsewhere(found) * DECAY ** taught.sum(0)
+    worth = doubt * share_elsewhere(found) * DECAY ** seen.sum(0)
     costs = np.array([max(len(line), 1) for line in lines[:size]])
     return first_new((pool[row] for row in cover(found, worth, costs, DECAY)), count, known)
 
@@ -78,17 +79,17 @@ def words_to_ask(model: Translator, pool: Sequence[str], keys: Sequence[str] = (
 
 def chapters_to_translate(model: Translator, chapters: Mapping[str, Sequence[str]]) -> list[Chapter]:
     """All that the model has not learned, by how much of the other chapters each teaches for its length."""
-    taught = {source for source, _ in model.pairs}
+    seen = {source for source, _ in model.pairs}
     # A finished chapter has some lines that no pair has, such as its headings.
     left = {
-        name: [Words.of(text).keys for text in texts if text not in taught]
+        name: [Words.of(text).keys for text in texts if text not in seen]
         for name, texts in chapters.items()
-        if 2 * len(taught.intersection(texts)) < len(set(texts))
+        if 2 * len(seen.intersection(texts)) < len(set(texts))
     }
     lines = [line for its in left.values() for line in its]
     if not lines:
         return []
-    matrix = ngram_matrix([*lines, *(Words.of(text).keys for text in taught)], CHAPTER_ORDER)
+    matrix = ngram_matrix([*lines, *(Words.of(text).keys for text in seen)], CHAPTER_ORDER)
     ends = np.cumsum([0, *map(len, left.values())])
     counts = csr_array((np.ones(len(lines)), np.arange(len(lines)), ends)) @ matrix[: len(lines)]
     found = (counts > 0).astype(float)
@@ -109,8 +110,8 @@ def _known_words(model: Translator) -> set[str]:
 def _round_trips(model: Translator, pool: Sequence[str]) -> list[str]:
     returned: list[str] = []
     with task("Translating the pool there and back", len(pool)) as advance:
-        for start in range(0, len(pool), BATCH):
-            there = [each.text for each in model.translate(pool[start : start + BATCH])]
+        for batch in blocks(pool, BATCH):
+            there = [each.text for each in model.translate(batch)]
             returned += [each.text for each in model.translate(there, reverse=True)]
             advance(BATCH)
     return returned

@@ -14,6 +14,7 @@ from fewpair.common.compute import Floats, Ints
 from fewpair.common.types import Query
 from fewpair.phrase_based.adaptation.corrections import Corrections
 from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR
+from fewpair.phrase_based.alignment.hmm import MIN_LINK
 from fewpair.phrase_based.decoder.paths import Batch
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.decoder.sources import Sources
@@ -21,7 +22,6 @@ from fewpair.text.tokens.tokeniser import GLUE, MASK
 
 CANDIDATES = 20
 MAX_LAG = 3  # Source tokens that are further behind the typed words count as translated.
-MIN_PROBABILITY = 0.3  # Of a link, for a source word to count as translated.
 _CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}…]|$")
 
 
@@ -74,7 +74,7 @@ def _continuations(
 
 def _translated(links: Floats) -> Ints:
     """Each typed word takes one source token. So do function words that the translation has passed by."""
-    taken = np.unique(links.argmax(axis=0)[links.max(axis=0) > MIN_PROBABILITY])
+    taken = np.unique(links.argmax(axis=0)[links.max(axis=0) > MIN_LINK])
     if not len(taken):
         return taken
     return np.union1d(taken, np.arange(max(0, int(np.median(taken[-3:])) - MAX_LAG)))

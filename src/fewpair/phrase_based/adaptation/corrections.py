@@ -19,7 +19,8 @@ import numpy as np
 
 from fewpair.common.compute import Floats
 from fewpair.phrase_based.alignment.bitext import LONGEST_PAIR, Links
-from fewpair.phrase_based.alignment.pair import PairAlignment, align_pair, opening_of
+from fewpair.phrase_based.alignment.hmm import MIN_LINK
+from fewpair.phrase_based.alignment.pair import PairAlignment, align_pair
 from fewpair.phrase_based.decoder.phrases import ExtraOption, Parts, Phrases
 from fewpair.phrase_based.decoder.scores import (
     ATTESTED,
@@ -35,16 +36,16 @@ from fewpair.phrase_based.decoder.scores import (
 )
 from fewpair.phrase_based.decoder.sources import Sources
 from fewpair.phrase_based.decoder.spans import TranslationOptions
-from fewpair.phrase_based.table import PhraseTable
+from fewpair.phrase_based.table import USUAL_LONGEST, PhraseTable
 from fewpair.phrase_based.training.extraction import extract_spans
-from fewpair.text.spelling import is_punctuation
+from fewpair.text.spelling import is_punctuation, prefix_of
 from fewpair.text.tokens.tokeniser import GLUE, MASK
 from fewpair.text.tokens.vocabulary import UNKNOWN
 
 WEIGHTS = starting_weights(True, [CORRECTED, CACHE, SUPPORT, ATTESTED])
 # These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.
-LONGEST_PHRASE, MAX_OCCURRENCES = 4, 12
-MIN_PROBABILITY, MIN_LINK_PROBABILITY, UNLINKED_COST = 0.3, 0.2, 3.0
+MAX_OCCURRENCES = 12
+MIN_LINK_PROBABILITY, UNLINKED_COST = 0.2, 3.0
 TABLE_COUNT = 1.5
 MIN_TO_OVERRIDE, MAX_SHARE_UNEXPECTED, FEW_UNEXPECTED = 0.45, 0.3, 3
 DECAY = 0.8  # Of an occurrence's count, with each later one of its source phrase.
@@ -113,11 +114,9 @@ class Corrections:
             return self
         stems = [parts.analyser.stem(token.form) for token in sources.tokens]
         alignment = self.align(sources, forms, parts)
-        is_linked = (alignment.probabilities > MIN_PROBABILITY) | (len(stems) == 1)  # One word is all of it.
-        links = [
-            [at, place, round(float(max(alignment.known[at, place], MIN_LINK_PROBABILITY)), 3)]
-            for at, place in np.argwhere(is_linked).tolist()
-        ]
+        is_linked = (alignment.probabilities > MIN_LINK) | (len(stems) == 1)  # One word is all of it.
+        known = alignment.known.clip(MIN_LINK_PROBABILITY).round(3)
+        links = [[*at, float(known[*at])] for at in np.argwhere(is_linked).tolist()]
         pair = [stems, list(forms), links, self._overrides(sources, stems, forms, alignment, parts)]
         changed = Corrections([*self.pairs, pair])
         changed._index = _Index(*map(copy, vars(self._index).values()))
@@ -140,13 +139,13 @@ class Corrections:
         stems = [parts.analyser.stem(token.form) for token in sources.tokens]
         is_free = [int(word) not in sources.fixed for word in sources.word_of]
         overrides = {
-            at: opening_of(word)
+            at: prefix_of(word)
             for at, stem in enumerate(stems)
             if is_free[at] and (word := self._index.overrides.get(stem))
         }
 
         def obeys(start: int, end: int, forms: Sequence[str]) -> bool:
-            return all(overrides[at] in map(opening_of, forms) for at in range(start, end) if at in overrides)
+            return all(overrides[at] in map(prefix_of, forms) for at in range(start, end) if at in overrides)
 
         kept, overridden = np.ones(len(found.phrases), bool), np.array(sorted(overrides), int)
         is_touched = np.searchsorted(overridden, found.starts) < np.searchsorted(overridden, found.ends)
@@ -216,7 +215,7 @@ class Corrections:
     ) -> list[ExtraOption]:
         found: list[_Found] = []
         for start, limit in enumerate(np.repeat(sources.forms.offsets[1:], sources.forms.lengths).tolist()):
-            for end in range(start + 1, min(start + LONGEST_PHRASE, limit) + 1):
+            for end in range(start + 1, min(start + USUAL_LONGEST, limit) + 1):
                 if not is_free[end - 1]:
                     break
                 is_known = end == start + 1 and sources.stems[start] != UNKNOWN
@@ -249,36 +248,21 @@ class Corrections:
         parts: Parts,
     ) -> dict[str, str]:
         """A difference is surely meant only if the rest is as the model expects. "" lifts an override."""
-        probabilities = alignment.probabilities
+        probabilities, prefixes = alignment.probabilities, set(map(prefix_of, forms))
         is_linked = (probabilities > MIN_TO_OVERRIDE) & (probabilities == probabilities.max(axis=0))
         unexpected = np.count_nonzero((alignment.known * is_linked).max(axis=1) < 0.1)
         is_clear = unexpected <= max(FEW_UNEXPECTED, MAX_SHARE_UNEXPECTED * len(stems))
         frequencies, overrides = parts.language_model.frequencies(forms), {}
         for at, stem in enumerate(stems):
-            theirs = int(probabilities[at].argmax())
-            usual = _words_for(parts.table, int(sources.stems[at]))
-            best = max(usual, key=usual.__getitem__, default="")
+            place = int(probabilities[at].argmax())
+            word, usual = forms[place], parts.table.words_for(int(sources.stems[at]))
+            best, earlier = max(usual, key=usual.__getitem__, default=""), self._index.overrides.get(stem)
             is_content = len(stem) > 3 or parts.language_model.frequencies([best])[0] < COMMON
-            is_word = (
-                MASK not in stem + forms[theirs]
-                and not is_punctuation(stem)
-                and not is_punctuation(forms[theirs])
-            )
-            # "dogs" and "men" are other forms of the usual word, and must not take the place of all.
-            is_usual = any(opening_of(form).startswith(opening_of(best)) for form in forms)
-            is_new = not best or not (is_usual or usual.get(forms[theirs], 0) > 0.1)
-            if (
-                is_clear
-                and is_linked[at, theirs]
-                and is_word
-                and is_content
-                and is_new
-                and frequencies[theirs] < COMMON
-            ):
-                overrides[stem] = forms[theirs]
-            elif self._index.overrides.get(stem) and opening_of(self._index.overrides[stem]) not in map(
-                opening_of, forms
-            ):
+            are_words = not (MASK in stem + word or is_punctuation(stem) or is_punctuation(word))
+            is_new = (not best or prefix_of(best) not in prefixes) and frequencies[place] < COMMON
+            if is_clear and is_linked[at, place] and are_words and is_content and is_new:
+                overrides[stem] = word
+            elif earlier and prefix_of(earlier) not in prefixes:
                 overrides[stem] = ""
         return overrides
 
@@ -337,23 +321,20 @@ def _occurrences(
     """The phrases that agree with the links, and each link by itself if its word has no such phrase."""
     if not links:
         return
-    ours, theirs, known = map(np.array, zip(*links, strict=True))
+    at_source, at_target, known = map(np.array, zip(*links, strict=True))
     offsets = np.array([0, len(stems)]), np.array([0, len(forms)])
-    found = extract_spans(*offsets, Links(ours, theirs, known), LONGEST_PHRASE).tolist()
-    spans = [span for span in found if span[2] in theirs and span[3] - 1 in theirs]
+    found = extract_spans(*offsets, Links(at_source, at_target, known), USUAL_LONGEST).tolist()
+    spans = [span for span in found if span[2] in at_target and span[3] - 1 in at_target]
     alone = {start for start, end, _, _ in spans if end == start + 1}
     spans += [[start, start + 1, left, left + 1] for start, left, _ in links if start not in alone]
     for start, end, left, right in spans:
         if _masks(stems[start:end]) == _masks(forms[left:right]):
             inside = [link for link in links if start <= link[0] < end and left <= link[1] < right]
-            bits = tuple(
-                sum(1 << at - start for at, other, _ in inside if other == place)
-                for place in range(left, right)
-            )
-            yield (
-                (start, end),
-                Occurrence(tuple(forms[left:right]), bits, sum(log(each) for *_, each in inside)),
-            )
+            bits = [0] * (right - left)
+            for at, place, _ in inside:
+                bits[place - left] |= 1 << at - start
+            lexical = sum(log(probability) for *_, probability in inside)
+            yield (start, end), Occurrence(tuple(forms[left:right]), tuple(bits), lexical)
 
 
 def _masks(forms: Sequence[str]) -> list[str]:

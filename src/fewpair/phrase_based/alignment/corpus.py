@@ -10,17 +10,15 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from fewpair.common.compute import Floats, Ints, compiled, compiled_sums
+from fewpair.common.compute import Floats, Ints, compiled, compiled_sums, pair_numbers
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.alignment.hmm import first_jumps, posteriors
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.text.spelling import is_name, name_likeness, plain_spelling
-from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.spelling import AFFIX, FAINTLY_SIMILAR, STEM, is_name, name_similarity, plain_spelling
+from fewpair.text.tokens.vocabulary import RaggedIds, numbered
 
 # These were set on the dev files of the captions and of the five real sets.
-PREFIX, SUFFIX = 5, 4  # Letters that stand for a target word's stem.
 PREFIXING = 1.1  # Words have so many more different endings than openings in a language of prefixes.
-MIN_SOUND_ALIKE = 0.5
 MIN_PROBABILITY_BY_WORDS = 0.15
 ROUNDS, ROUNDS_WITHOUT_JUMPS = 10, 3
 LEFT_OUT = 0.8  # The share of a link's own evidence that it may not use.
@@ -62,8 +60,7 @@ def align(bitext: Bitext, dictionary: Dictionary) -> Links:
     is_listed = np.arange(source.size) >= source.size - bitext.listed
     is_entry = is_listed & (np.minimum(source.lengths, target.lengths) == 1)
     grid, classes = _Grid(source.offsets, target.offsets, rows.ids, is_entry), _target_classes(bitext)
-    stems = bitext.stem_of[forms].astype(np.int64) << 32
-    views = [np.unique(stems + each[words], return_inverse=True)[1] for each in classes]
+    views = [pair_numbers(bitext.stem_of[forms], each[words]) for each in classes]
     sides = [bitext.stem_of[source.ids]] * len(classes), [each[target.ids] for each in classes]
     prior, jumps = _prior(bitext, dictionary, forms, words), np.array([first_jumps(0.02)] * 2)
 
@@ -94,10 +91,10 @@ def align(bitext: Bitext, dictionary: Dictionary) -> Links:
 def _target_classes(bitext: Bitext) -> list[Ints]:
     """A target word stands for its first letters. In a language of prefixes, its last letters count too."""
     words = list(map(plain_spelling, bitext.targets.tokens))
-    stems, endings = [[word[:PREFIX] for word in words]], [word[-SUFFIX:] for word in words]
-    if bitext.of_words and len(set(endings)) > PREFIXING * len({word[:SUFFIX] for word in words}):
+    stems, endings = [[word[:STEM] for word in words]], [word[-AFFIX:] for word in words]
+    if bitext.of_words and len(set(endings)) > PREFIXING * len({word[:AFFIX] for word in words}):
         stems.append(endings)
-    return [Vocabulary.of([each]).encode([each]).ids for each in stems]
+    return list(map(numbered, stems))
 
 
 def _side(views: list[Ints], linked: Floats) -> _Side:
@@ -118,8 +115,8 @@ def _prior(bitext: Bitext, dictionary: Dictionary, forms: Ints, words: Ints) -> 
     )
     names = [np.array(list(map(is_name, side.tokens)))[ids] for side, ids in sides]
     of_names = np.flatnonzero((names[0] | names[1]) & bitext.of_words)
-    sound = name_likeness(*(np.array(side.tokens, object)[ids[of_names]].tolist() for side, ids in sides))
-    counts[of_names] = np.maximum(counts[of_names], (sound > MIN_SOUND_ALIKE) * sound**4)
+    sound = name_similarity(*(np.array(side.tokens, object)[ids[of_names]].tolist() for side, ids in sides))
+    counts[of_names] = np.maximum(counts[of_names], (sound > FAINTLY_SIMILAR) * sound**4)
     if dictionary.sources:
         entries = bitext.forms.encode([dictionary.sources]).ids.astype(np.int64) << 32
         entries += bitext.targets.encode([dictionary.targets]).ids
@@ -167,10 +164,8 @@ def _near_diagonal(height: int, width: int) -> Floats:
 def _first_guess(grid: _Grid) -> Floats:
     agreed, cell = np.empty(len(grid.word_pairs), np.float32), 0
     for pair in range(len(grid.is_entry)):
-        height, width = (
-            grid.sources[pair + 1] - grid.sources[pair],
-            grid.targets[pair + 1] - grid.targets[pair],
-        )
+        height = grid.sources[pair + 1] - grid.sources[pair]
+        width = grid.targets[pair + 1] - grid.targets[pair]
         for value in _near_diagonal(height, width).ravel():
             agreed[cell], cell = value, cell + 1
     return agreed
@@ -206,22 +201,12 @@ def _realign(
     """Set each cell to the product of its two probabilities, or at last their mean. Counts the jumps."""
     jump_counts, first = np.zeros_like(jumps), 0
     for pair, is_entry in enumerate(grid.is_entry):
-        top, bottom, left, right = (
-            grid.sources[pair],
-            grid.sources[pair + 1],
-            grid.targets[pair],
-            grid.targets[pair + 1],
-        )
+        top, bottom = grid.sources[pair], grid.sources[pair + 1]
+        left, right = grid.targets[pair], grid.targets[pair + 1]
         height, width = bottom - top, right - left
-        own, word_pairs = (
-            agreed[first : first + height * width],
-            grid.word_pairs[first : first + height * width],
-        )
-        by_source, by_target, first = (
-            np.ones((height, width)),
-            np.ones((width, height)),
-            first + height * width,
-        )
+        past = first + height * width
+        own, word_pairs, first = agreed[first:past], grid.word_pairs[first:past], past
+        by_source, by_target = np.ones((height, width)), np.ones((width, height))
         for view in range(len(evidence)):
             totals, guesses = target.totals[view, left:right], target.guesses[view, left:right]
             for row in range(height):

@@ -4,6 +4,7 @@ import numpy as np
 
 from fewpair.common.compute import Floats, compiled_sums
 
+MIN_LINK = 0.3  # The probability from which two words of one pair count as linked.
 BAND = 8
 """`jumps` has a weight for each jump from -BAND to BAND, and last a small one that every jump gets."""
 

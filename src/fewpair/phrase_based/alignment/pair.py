@@ -7,13 +7,11 @@ import numpy as np
 
 from fewpair.common.compute import Floats
 from fewpair.phrase_based.alignment.hmm import both_ways, first_jumps
-from fewpair.text.spelling import is_punctuation, name_likeness, plain_spelling
+from fewpair.text.spelling import SIMILAR, is_punctuation, name_similarity, prefix_of
 from fewpair.text.tokens.tokeniser import GLUE, MASK
 
 # These were set by correcting the dev files of bible-en-wal and news-de-en, line by line.
-OPENING = 4  # Words that share so many letters are taken for forms of one word.
 OTHER_FORM = 0.5
-MIN_LIKENESS = 0.6
 NEW_WORD, NEW_SENSE, UNTYPED, STRAY = 0.1, 0.05, 0.005, 5e-5
 NULL, FUNCTION_WORD = 0.0005, 0.01  # A word of this frequency has often no source.
 JUMPS = first_jumps(0.02) ** 0.6  # Flatter, since no EM will learn how these languages jump.
@@ -35,12 +33,10 @@ def align_pair(
 ) -> PairAlignment:
     """`translations` are those of each source form, where "" is none. `frequencies` are of the target's."""
     known = np.array([_evidence(each, target) for each in translations])
-    likeness = name_likeness([form for form in source for _ in target], [*target] * len(source)).reshape(
-        known.shape
-    )
+    similarity = name_similarity(source, target, crossed=True)
     is_long = np.array([len(form) > 3 and MASK not in form for form in source])
-    is_same = [[ours.strip(GLUE) == theirs.strip(GLUE) for theirs in target] for ours in source]
-    known = np.maximum(known, np.where(is_long[:, None] & (likeness > MIN_LIKENESS), likeness**4, is_same))
+    is_same = [[form.strip(GLUE) == word.strip(GLUE) for word in target] for form in source]
+    known = np.maximum(known, np.where(is_long[:, None] & (similarity > SIMILAR), similarity**4, is_same))
 
     # Words that nothing explains are drawn to each other, and common ones least.
     best = np.array([max(each.values(), default=1.0) for each in translations])
@@ -61,14 +57,10 @@ def align_pair(
     return PairAlignment(((by_source + by_target) / 2)[:, : len(target)], known)
 
 
-def opening_of(form: str) -> str:
-    return plain_spelling(form)[:OPENING]
-
-
 def _evidence(translations: Mapping[str, float], target: Sequence[str]) -> list[float]:
-    by_opening: dict[str, float] = {}
+    by_prefix: dict[str, float] = {}
     for form, probability in translations.items():
-        by_opening[opening_of(form)] = by_opening.get(opening_of(form), 0.0) + OTHER_FORM * probability
+        by_prefix[prefix_of(form)] = by_prefix.get(prefix_of(form), 0.0) + OTHER_FORM * probability
     return [
-        min(max(translations.get(form, 0.0), by_opening.get(opening_of(form), 0.0)), 1.0) for form in target
+        min(max(translations.get(form, 0.0), by_prefix.get(prefix_of(form), 0.0)), 1.0) for form in target
     ]

@@ -13,13 +13,12 @@ from fewpair.common.compute import Floats, Ints, compiled, map_blocks
 from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.ngram.model import Automaton, NgramModel, advance
 from fewpair.phrase_based.decipher.seed import UNMATCHED
-from fewpair.phrase_based.lexicon.contexts import Contexts, association, condensed, dot_products
-from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours
+from fewpair.phrase_based.lexicon.contexts import Contexts, across, condensed, dot_products
+from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, distinct_pairs, neighbours
 from fewpair.text.tokens.vocabulary import END, UNKNOWN, RaggedIds, Vocabulary
 
 ORDER = 3
 BY_ROLE, BY_COMPANY = 14, 24  # Guesses for each word.
-ROLE_SIZE = 100
 ROLE_SHARPNESS = 20.0  # Nats for a whole unit of cosine, to set against the evidence of the counts.
 BAND_STEP, BAND_WEIGHT = 0.5, 0.5
 MAX_USES = 20
@@ -45,8 +44,7 @@ class Text:
 
     def alike_in(self, other: "Text") -> Ints:
         """The key that changes nothing."""
-        rows = {word: row for row, word in enumerate(other.contexts.words)}
-        return np.array([rows.get(word, UNMATCHED) for word in self.contexts.words])
+        return other.contexts.rows_of(self.contexts.words)
 
     def deciphered(self, key: Ints, plain: "Text") -> RaggedIds:
         table = np.full(len(self.vocabulary), UNKNOWN, np.int32)
@@ -67,35 +65,28 @@ def guess(cipher: Text, plain: Text, key: Ints, also: Sequence[Ints]) -> Guesses
     source, target = cipher.contexts, plain.contexts
     known = np.flatnonzero(key != UNMATCHED)
     bridge = sparse.csr_array((np.ones(len(known), "f4"), (known, key[known])), (len(key), len(target.words)))
-    reached = sparse.diags_array((bridge.sum(axis=0) > 0).astype("f4"))
-    views = [
-        (association(left @ bridge), association(right @ reached))
-        for left, right in zip(_views(source), _views(target), strict=True)
-    ]
-    context_similarity = [normalize(sparse.hstack(side).tocsr()) for side in zip(*views, strict=True)]
-    roles = _shared_roles(*context_similarity)
-    context_similarity = [
-        sparse.hstack(each).tocsr() for each in zip(context_similarity, _bands(source, target), strict=True)
-    ]
-    near = neighbours(context_similarity[0], context_similarity[1], BY_COMPANY)
+    views = [across(*both, bridge) for both in zip(_views(source), _views(target), strict=True)]
+    contexts = [normalize(sparse.hstack(side).tocsr()) for side in zip(*views, strict=True)]
+    roles = _shared_roles(*contexts)
+    contexts = [sparse.hstack(each).tocsr() for each in zip(contexts, _bands(source, target), strict=True)]
+    near = neighbours(contexts[0], contexts[1], BY_COMPANY)
     extra = [np.where(each == UNMATCHED, near.best[:, -1], each) for each in also]
     offers = np.column_stack([_nearest_in_role(source, target, *roles), near.best, *extra])
-    width = len(target.words)
-    sources, targets = np.divmod(np.unique(np.arange(len(key))[:, None] * width + offers), width)
+    sources, targets = distinct_pairs(offers, len(target.words))
 
-    likeness = [
+    similarity = [
         dot_products(*roles, sources, targets),
-        cosines(context_similarity[0], context_similarity[1], sources, targets),
+        cosines(contexts[0], contexts[1], sources, targets),
         _fluency(cipher, plain, key, sources, targets),
     ]
     firsts = np.flatnonzero(np.diff(sources, prepend=-1))
     evidence = [
-        *likeness,
-        *(each - np.maximum.reduceat(each, firsts)[sources] for each in likeness),
+        *similarity,
+        *(each - np.maximum.reduceat(each, firsts)[sources] for each in similarity),
         *(cosines(left, right, sources, targets) for left, right in views),
-        likeness[1] - near.right_scores[targets, -1],
-        likeness[1] - near.right_scores.mean(axis=1)[targets],
-        _count_likeness(source, target, sources, targets),
+        similarity[1] - near.right_scores[targets, -1],
+        similarity[1] - near.right_scores.mean(axis=1)[targets],
+        _count_similarity(source, target, sources, targets),
         np.log(source.counts[sources]),
         np.log(target.counts[targets]),
     ]
@@ -119,15 +110,15 @@ def _bands(source: Contexts, target: Contexts) -> list[Sparse]:
 
 def _shared_roles(left: Sparse, right: Sparse) -> tuple[Floats, Floats]:
     """Dense vectors, in which two rare words can be alike without having any one neighbour in common."""
-    roles = condensed(sparse.vstack([left, right]), ROLE_SIZE, passes=1)
+    roles = condensed(sparse.vstack([left, right]))
     return roles[: left.shape[0]], roles[left.shape[0] :]
 
 
-def _count_likeness(source: Contexts, target: Contexts, sources: Ints, targets: Ints) -> Floats:
+def _count_similarity(source: Contexts, target: Contexts, sources: Ints, targets: Ints) -> Floats:
     """About the log-likelihood that two counts come from one rate."""
-    ours, theirs = (side.counts / side.counts.sum() for side in (source, target))
+    rates, plain_rates = (side.counts / side.counts.sum() for side in (source, target))
     noise = 1 / source.counts.sum() + 1 / target.counts.sum()
-    gap = np.sqrt(ours / noise).astype("f4")[sources] - np.sqrt(theirs / noise).astype("f4")[targets]
+    gap = np.sqrt(rates / noise).astype("f4")[sources] - np.sqrt(plain_rates / noise).astype("f4")[targets]
     return -2 * gap**2  # type: ignore[no-any-return]
 
 
@@ -135,10 +126,9 @@ def _nearest_in_role(source: Contexts, target: Contexts, left: Floats, right: Fl
     count = min(BY_ROLE, len(right))
 
     def work(first: int, past: int) -> Ints:
-        counts = _count_likeness(source, target, np.arange(first, past)[:, None], np.arange(len(right)))
-        return np.argpartition(ROLE_SHARPNESS * left[first:past] @ right.T + counts, -count)[
-            :, -count:
-        ].copy()
+        counts = _count_similarity(source, target, np.arange(first, past)[:, None], np.arange(len(right)))
+        scores = ROLE_SHARPNESS * left[first:past] @ right.T + counts
+        return np.argpartition(scores, -count)[:, -count:].copy()
 
     return np.concatenate(map_blocks(work, len(left), 500))
 
@@ -148,7 +138,7 @@ def _fluency(cipher: Text, plain: Text, key: Ints, sources: Ints, targets: Ints)
     text, offsets = cipher.deciphered(key, plain)
     places = np.argsort(cipher.sentences.ids, kind="stable")
     firsts = np.searchsorted(cipher.sentences.ids[places], np.arange(len(cipher.vocabulary) + 1))
-    owners = np.repeat(np.arange(cipher.sentences.size), cipher.sentences.lengths)
+    owners = cipher.sentences.owners
     words = cipher.ids[sources]
     uses = np.minimum(firsts[words + 1] - firsts[words], MAX_USES)
     totals = _fit_in_places(

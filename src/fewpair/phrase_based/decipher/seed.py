@@ -26,8 +26,8 @@ def seed_key(source: Contexts, target: Contexts) -> Ints:
     while True:
         wide = min(round(GROWTH * size), room)
         for _ in range(REPEATS):
-            ours, theirs = _described(left, size, rows), _described(right, wide, columns)
-            rows, columns = linear_sum_assignment((theirs**2).sum(axis=1) - 2 * ours @ theirs.T)
+            cipher, plain = _described(left, size, rows), _described(right, wide, columns)
+            rows, columns = linear_sum_assignment((plain**2).sum(axis=1) - 2 * cipher @ plain.T)
         if size == last:
             break
         size = min(round(GROWTH * size), last)

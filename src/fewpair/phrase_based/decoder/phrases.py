@@ -86,4 +86,4 @@ class Phrases:
 
     @cached_property
     def _owners(self) -> Ints:
-        return np.repeat(np.arange(self.tokens.size), self.tokens.lengths)
+        return self.tokens.owners

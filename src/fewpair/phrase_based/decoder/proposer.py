@@ -32,7 +32,7 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
-from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.protocols import SENTENCES_AT_ONCE, Candidate
 from fewpair.text.tokens.analyser import Analyser
 from fewpair.text.tokens.casing import Capitals, capitalised
 from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE
@@ -41,7 +41,6 @@ from fewpair.text.tokens.vocabulary import RESERVED, RaggedIds
 if TYPE_CHECKING:
     from fewpair.phrase_based.adaptation.corrections import Corrections
 
-BLOCK = 150
 WIDEST_BEAM = 10_000
 WIDTH, WIDTH_FOR_A_CHOICE = 7.0, 10.5  # The second is for candidates that another part will choose among.
 
@@ -79,7 +78,7 @@ class PhraseProposer:
         def block(first: int, past: int) -> list[list[Candidate]]:
             return self.decode(*self._prepare(tuple(queries[first:past])), count, weights)
 
-        return [pool for pools in map_blocks(block, len(queries), BLOCK) for pool in pools]
+        return [pool for pools in map_blocks(block, len(queries), SENTENCES_AT_ONCE) for pool in pools]
 
     def remembering(self) -> "PhraseProposer":
         """A copy for tuning. It prepares the same sources only once, and its n-best lists are more varied."""
@@ -188,7 +187,7 @@ class PhraseProposer:
         stems = table.stems.encode([list(map(self.analyser.stem, forms))]).ids
         by_form = table.find(phrase_keys(np.arange(len(forms)), 1, BY_FORM)[1, :-1])
         firsts, counts = np.where(by_form[1] > 0, by_form, table.find(phrase_keys(stems, 1, BY_STEM)[1, :-1]))
-        probabilities = np.exp(table.features[:, table.feature_names.index("direct")])
+        probabilities = np.exp(table.column("direct"))
         ids, offsets = table.translations
         entries: dict[Pair, float] = {}
         for form, first, count in zip(forms, firsts, counts, strict=True):

@@ -39,7 +39,7 @@ class Sources:
     forms: RaggedIds
     stems: Ints
     is_guessed: np.ndarray
-    """Whether a token is unknown, and borrows the stem of a known word that opens like it."""
+    """Whether a token is unknown, and borrows the stem of a known word with its prefix."""
 
     def ranges(self, sentence: int) -> dict[int, Range]:
         """Where each word of a source stands in its text."""
@@ -68,7 +68,7 @@ class SourceReader:
     names: Names | None
     preorderer: Preorderer | None
     corrected: Container[str]
-    """Stems that corrections have taught. They are no longer new."""
+    """Stems that corrections hold. They are no longer new."""
 
     def read(self, queries: Sequence[Query]) -> Sources:
         words: list[Token] = []

@@ -74,7 +74,7 @@ def orientations(sources: Sources, table: PhraseTable) -> Floats:
 
 def _to_copy(sources: Sources, table: PhraseTable, first: Ints, count: Ints) -> Ints:
     """A guess, or what the pairs have shown only once, must beat copying."""
-    rare, induced = (table.features[first, table.feature_names.index(name)] for name in ("rare", "induced"))
+    rare, induced = table.column("rare")[first], table.column("induced")[first]
     return np.flatnonzero((count == 0) | (rare + induced > 0.5) | sources.is_guessed)
 
 

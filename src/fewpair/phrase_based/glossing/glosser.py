@@ -16,14 +16,14 @@ from fewpair.scoring.protocols import Candidate
 from fewpair.text.edits import Piece, linked
 
 WEIGHTS = {"look_up": 1.0, "morphemes": 1.0}
-SMOOTHING, NEW_CLUE = 3.0, 0.1  # Set on the dev file of gloss-ntu.
+SMOOTHING, NEW_FEATURE = 3.0, 0.1  # Set on the dev file of gloss-ntu.
 MIN_WORD_FOR_WORD = 0.85  # Of the pairs, since real glosses have slips.
 _WORD = regex.compile(r"\S+")
 # An apostrophe is often a letter, and a hyphen marks an affix.
 _EDGE = r"[\p{P}--['’\-%#@]]*"
 _EDGES = regex.compile(rf"(?V1)({_EDGE})(.+?)({_EDGE})")
 
-Clue = tuple[str, ...]
+Feature = tuple[str, ...]
 
 
 class _Word(NamedTuple):
@@ -42,7 +42,7 @@ class _Word(NamedTuple):
 class _Option(NamedTuple):
     gloss: str
     score: float
-    feature: str
+    part: str
 
 
 @dataclass(eq=False)
@@ -89,16 +89,16 @@ class Glosser:
         scores = dict.fromkeys(WEIGHTS, 0.0)
         pieces: list[Piece] = []
         shown = []
-        for word, (gloss, score, feature) in zip(words, chosen, strict=True):
-            scores[feature] += score
+        for word, (gloss, score, part) in zip(words, chosen, strict=True):
+            scores[part] += score
             mark: Mark = "copied" if gloss == word.core else "guessed"
-            pieces.append((word.core, gloss, mark if feature == "morphemes" else None))
+            pieces.append((word.core, gloss, mark if part == "morphemes" else None))
             shown.append(word.before + gloss + word.after if self._keeps_punctuation else gloss)
         return Candidate(" ".join(shown), scores, partial(linked, source, " ".join(shown), pieces))
 
     def _options(self, words: Sequence[_Word], at: int) -> list[_Option]:
-        """Best first. Each clue is taken as independent evidence, as in naive Bayes."""
-        alone, *clues = _clues(words, at)
+        """Best first. Each feature is taken as independent evidence, as in naive Bayes."""
+        alone, *features = _features(words, at)
         if alone not in self._glosses:
             is_name = at > 0 and words[at].core[0].isupper() and words[at - 1].core[0].isalnum()
             score, gloss = self.segmenter.analyse(words[at].core, is_name)
@@ -107,23 +107,25 @@ class Glosser:
         odds = {}
         for gloss, uses in glosses.items():
             odds[gloss] = float(uses)
-            for clue in clues:
+            for feature in features:
                 # Witten-Bell: a gloss that has had many neighbours is the likelier beside a new one.
-                kinds = SMOOTHING * self._glosses[clue[:2]][gloss]
-                odds[gloss] *= (self._glosses.get(clue, Counter())[gloss] + kinds * NEW_CLUE) / (uses + kinds)
+                kinds = SMOOTHING * self._glosses[feature[:2]][gloss]
+                odds[gloss] *= (self._glosses.get(feature, Counter())[gloss] + kinds * NEW_FEATURE) / (
+                    uses + kinds
+                )
         total = sum(odds.values())
         ranked = sorted(odds, key=lambda gloss: -odds[gloss])
         return [_Option(gloss, math.log(odds[gloss] / total), "look_up") for gloss in ranked]
 
     @cached_property
-    def _glosses(self) -> dict[Clue, Counter[str]]:
-        """For each clue, the uses of each gloss. For a word and a kind of clue, its different clues."""
-        found: dict[Clue, Counter[str]] = defaultdict(Counter)
-        for clues, _, gloss, _ in _examples(self.pairs):
-            for clue in clues:
-                if len(clue) > 1 and not found[clue][gloss]:
-                    found[clue[:2]][gloss] += 1
-                found[clue][gloss] += 1
+    def _glosses(self) -> dict[Feature, Counter[str]]:
+        """For each feature, the uses of each gloss. For a word and a kind of feature, how many it has."""
+        found: dict[Feature, Counter[str]] = defaultdict(Counter)
+        for features, _, gloss, _ in _examples(self.pairs):
+            for feature in features:
+                if len(feature) > 1 and not found[feature][gloss]:
+                    found[feature[:2]][gloss] += 1
+                found[feature][gloss] += 1
         return dict(found)
 
     @cached_property
@@ -140,16 +142,16 @@ def _is_word_for_word(pair: Pair) -> bool:
     return len(pair.source.split()) == len(pair.target.split())
 
 
-def _examples(pairs: Sequence[Sequence[str]]) -> Iterator[tuple[list[Clue], _Word, str, bool]]:
-    """Each word's clues, the word, its gloss, and whether that was written with the word's punctuation."""
+def _examples(pairs: Sequence[Sequence[str]]) -> Iterator[tuple[list[Feature], _Word, str, bool]]:
+    """Each word's features, the word, its gloss, and whether that was written with the word's punctuation."""
     for source, target in pairs:
         words = list(map(_Word.of, source.split()))
         for at, (word, gloss) in enumerate(zip(words, target.split(), strict=True)):
             bare = gloss.removeprefix(word.before).removesuffix(word.after) or gloss
-            yield _clues(words, at), word, bare, bare != gloss
+            yield _features(words, at), word, bare, bare != gloss
 
 
-def _clues(words: Sequence[_Word], at: int) -> list[Clue]:
+def _features(words: Sequence[_Word], at: int) -> list[Feature]:
     """The word alone, and with its case and each neighbour."""
     key = words[at].core.lower()
     before, after = ("".join(each.core.lower() for each in words[i : i + 1]) for i in (at - 1, at + 1))

@@ -12,17 +12,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from fewpair.common.mapped import evenly
 from fewpair.common.types import Pair
 from fewpair.ngram.kneser_ney import estimate_ngrams
 from fewpair.ngram.model import NgramModel, advance
 from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
+from fewpair.text.words import LONGEST_WORD
 
 # Set on the dev file of gloss-ntu.
 ROUNDS, ORDER = 5, 3
-CONCENTRATION, NO_LETTERS, LETTER = 1.0, 0.02, 0.08
+NO_LETTERS, LETTER = 0.02, 0.08
 UNKNOWN_LETTER, MIN_STEM = -2.0, 2
 NAME = 4.0  # In favour of copying a whole word that is capitalised inside a sentence.
-LONGEST_MORPHEME, LONGEST_WORD, MAX_WORDS = 16, 50, 20_000
+LONGEST_MORPHEME, MAX_WORDS = 16, 20_000
 _PART = re.compile(r"[-=]?[^-=]+")
 _BOUNDARIES = "-="
 
@@ -41,7 +43,7 @@ class Segmenter:
     @classmethod
     def learn(cls, glossed: Sequence[Pair]) -> "Segmenter":
         """From distinct words, each with a gloss."""
-        words = [(_letters(word), _parts(gloss)) for word, gloss in glossed[:: 1 + len(glossed) // MAX_WORDS]]
+        words = [(_letters(word), _parts(gloss)) for word, gloss in evenly(glossed, MAX_WORDS)]
         words = [(letters, parts) for letters, parts in words if parts and 0 < len(letters) <= LONGEST_WORD]
         units, sequences = Vocabulary.learn(map(_units, _cut_all(words)))
         return cls(units, estimate_ngrams(sequences, len(units), ORDER))
@@ -144,7 +146,7 @@ def _best_cut(letters: str, parts: Sequence[str], counts: Counter[tuple[str, str
             for end in range(len(letters) if number == len(parts) else start, len(letters) + 1):
                 unit = letters[start:end], part
                 at_random = LETTER ** (end - start) if end > start else NO_LETTERS
-                score = before + math.log(counts.get(unit, 0) + CONCENTRATION * at_random)
+                score = before + math.log(counts.get(unit, 0) + at_random)
                 if end not in reached or score > reached[end][0]:
                     reached[end] = score, [*cut, unit]
         best = reached

@@ -1,5 +1,6 @@
 """Describes the words of one language by their contexts, and by their spelling."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from fewpair.text.tokens.vocabulary import START, RaggedIds, Vocabulary
 
 MAX_WORDS = 20_000
 WINDOW = 8
+ROLE_SIZE = 100
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class Contexts:
         words = [vocabulary.tokens[word] for word in common]
         return cls(words, counts[common].astype(float), following, (after + after.T).astype("f4").tocsr())
 
+    def rows_of(self, words: Iterable[str]) -> Ints:
+        """-1 for a word that is not among them."""
+        rows = {word: row for row, word in enumerate(self.words)}
+        return np.array([rows.get(word, -1) for word in words])
+
     def neighbourhoods(self, words: int, contexts: int = 100) -> Floats:
         """For the commonest words, which of the very commonest stand right before and after them."""
         sides = [
@@ -56,11 +63,11 @@ class Contexts:
         labels = KMeans(count, random_state=0).fit_predict(self.neighbourhoods(size))
         return dict(zip(self.words, labels.tolist(), strict=False))
 
-    def roles(self, size: int) -> Floats:
+    def roles(self) -> Floats:
         """Dense vectors that are alike for words which stand in like places."""
         sides = self.following, self.following.T, self.nearby
         common = np.count_nonzero(self.counts >= 5)  # Rarer contexts add only work.
-        return condensed(sparse.hstack([association(each)[:, :common] for each in sides]), size, passes=1)
+        return condensed(sparse.hstack([association(each)[:, :common] for each in sides]))
 
 
 def _cooccurrences(sentences: RaggedIds, rank: Ints, size: int) -> tuple[Sparse, Sparse]:
@@ -79,14 +86,11 @@ def _cooccurrences(sentences: RaggedIds, rank: Ints, size: int) -> tuple[Sparse,
     return together(1, False), sum(together(each, True) * each**-0.5 for each in range(1, WINDOW + 1))
 
 
-def condensed(matrix: Sparse, size: int, passes: int) -> Floats:
+def condensed(matrix: Sparse) -> Floats:
     """Each row as a dense vector of unit length, by a truncated SVD."""
+    size = min(ROLE_SIZE, *matrix.shape)
     vectors, strengths, _ = randomized_svd(
-        matrix.tocsr(),
-        min(size, *matrix.shape),
-        n_iter=passes,
-        random_state=0,
-        power_iteration_normalizer="LU",
+        matrix.tocsr(), size, n_iter=1, random_state=0, power_iteration_normalizer="LU"
     )
     return normalize(vectors * strengths**0.5)  # type: ignore[no-any-return]
 
@@ -94,7 +98,13 @@ def condensed(matrix: Sparse, size: int, passes: int) -> Floats:
 def dot_products(left: Floats, right: Floats, left_rows: Ints, right_rows: Ints) -> Floats:
     """Of many word pairs of dense vectors, a block at a time."""
     blocks = zip(np.array_split(left_rows, 50), np.array_split(right_rows, 50), strict=True)
-    return np.concatenate([np.einsum("cd,cd->c", left[ours], right[theirs]) for ours, theirs in blocks])
+    return np.concatenate([np.einsum("cd,cd->c", left[one], right[other]) for one, other in blocks])
+
+
+def across(source: Sparse, target: Sparse, bridge: Sparse) -> tuple[Sparse, Sparse]:
+    """Two languages' contexts, in the target words that `bridge` translates the source's into."""
+    reached = sparse.diags_array((bridge.sum(axis=0) > 0).astype("f4"))
+    return association(source @ bridge), association(target @ reached)
 
 
 def association(counts: Sparse) -> Sparse:

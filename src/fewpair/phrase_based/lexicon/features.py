@@ -11,13 +11,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from fewpair.common.compute import Floats, Ints
-from fewpair.phrase_based.lexicon.contexts import Contexts, association, dot_products
-from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours, strongest
+from fewpair.phrase_based.lexicon.contexts import Contexts, across, association, dot_products
+from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, distinct_pairs, neighbours, strongest
 from fewpair.text.spelling import plain_spelling
-from fewpair.text.tokens.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import numbered
 
 BY_CONTEXT, BY_STEM, BY_SPELLING = 15, 6, 4  # Candidates for each source word.
-ROLE_SIZE = 100
 RIDGE = 3.0
 
 
@@ -31,20 +30,19 @@ class WordPairs(NamedTuple):
 class PairFeatures(NamedTuple):
     word_pairs: WordPairs
     context_similarity: list[Floats]
-    """Likeness of contexts, which is the surer the commoner the word."""
+    """Similarity of contexts, which is the surer the commoner the word."""
     others: list[Floats]
 
 
 class FeatureFinder:
     def __init__(self, source: Contexts, target: Contexts, stem: Callable[[str], str]) -> None:
         self.source, self.target = source, target
-        stems = [[stem(word) for word in source.words]]
-        self.family = Vocabulary.of(stems).encode(stems).ids
+        self.family = numbered(map(stem, source.words))
         members = sparse.csr_array(
             (np.ones(len(self.family), "f4"), (self.family, np.arange(len(self.family))))
         )
         self.nearby_family = members @ source.nearby
-        self.roles = source.roles(ROLE_SIZE), target.roles(ROLE_SIZE)
+        self.roles = source.roles(), target.roles()
         self.spellings = [
             np.array(list(map(plain_spelling, side.words)), object) for side in (source, target)
         ]
@@ -57,23 +55,16 @@ class FeatureFinder:
     def find(self, bridge: Sparse) -> PairFeatures:
         """`bridge` is p(target word | source word) for known words. It carries contexts across."""
         source, target = self.source, self.target
-        reached = sparse.diags_array((bridge.sum(axis=0) > 0).astype("f4"))
-
-        def across(left: Sparse, right: Sparse) -> tuple[Sparse, Sparse]:
-            return association(left @ bridge), association(right @ reached)
-
-        topic = across(source.nearby, target.nearby)
+        topic = across(source.nearby, target.nearby, bridge)
         family_topic = association(self.nearby_family @ bridge), topic[1]
-        sides = across(source.following, target.following), across(source.following.T, target.following.T)
+        after = source.following, target.following
+        sides = across(*after, bridge), across(after[0].T, after[1].T, bridge)
         order = [normalize(sparse.hstack(both).tocsr()) for both in zip(*sides, strict=True)]
         near = neighbours(strongest(topic[0]), strongest(topic[1]), BY_CONTEXT)
         near_family = neighbours(strongest(family_topic[0]), strongest(topic[1]), BY_STEM)
 
-        offers, width = (
-            np.hstack([near.best, near_family.best[self.family], self.look_alike]),
-            len(target.words),
-        )
-        word_pairs = WordPairs(*np.divmod(np.unique(np.arange(len(offers))[:, None] * width + offers), width))
+        offers = np.hstack([near.best, near_family.best[self.family], self.look_alike])
+        word_pairs = WordPairs(*distinct_pairs(offers, len(target.words)))
         context_similarity = [
             cosines(*topic, *word_pairs),
             cosines(*family_topic, self.family[word_pairs.source], word_pairs.target),
@@ -86,14 +77,11 @@ class FeatureFinder:
             near.right_scores[:, -1][word_pairs.target],
             near_family.right_scores[:, -1][word_pairs.target],
         ]
-        return PairFeatures(
-            word_pairs,
-            context_similarity,
-            [*hubness, self._role(bridge, word_pairs), *self._spelling(word_pairs)],
-        )
+        others = [*hubness, self._role(bridge, word_pairs), *self._spelling(word_pairs)]
+        return PairFeatures(word_pairs, context_similarity, others)
 
     def _role(self, bridge: Sparse, word_pairs: WordPairs) -> Floats:
-        """Likeness after a ridge regression between the languages, which needs no common word order."""
+        """Similarity after a ridge regression between the languages, which needs no common word order."""
         source, target = self.roles
         gram = (source.T * bridge.sum(axis=1)) @ source + RIDGE * np.eye(source.shape[1])
         mapped = normalize(source @ np.linalg.solve(gram, source.T @ (bridge @ target))).astype("f4")

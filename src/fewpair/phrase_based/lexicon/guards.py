@@ -9,35 +9,31 @@ import numpy as np
 from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.text.spelling import is_name, is_punctuation, name_likeness
+from fewpair.text.spelling import VERY_SIMILAR, is_name, is_punctuation, name_similarity
 from fewpair.text.tokens.tokeniser import MASK
 from fewpair.text.tokens.vocabulary import UNKNOWN
 
 # These were set on the dev files of news-de-en, news-tr-en and the captions.
 MIN_SHARE_BY_NUMBERS = 0.3  # Of its uses, for a word to be taken for a unit, a currency or a month.
 COMMON_WORDS = 250  # Negations are among them, with the other function words.
-MIN_LIKENESS = 0.7
 
 
 def safe_guesses(dictionary: Dictionary, source: Contexts, target: Contexts, bitext: Bitext) -> Dictionary:
     """A guess that is spelled like its source is spared all but the rules on digits and punctuation."""
     sources, targets = dictionary.sources, dictionary.targets
     uses = bitext.target.counts(len(bitext.targets))
-    taught = {word for word in target.words[:COMMON_WORDS] if uses[bitext.targets.ids.get(word, UNKNOWN)] > 1}
+    seen = {word for word in target.words[:COMMON_WORDS] if uses[bitext.targets.ids.get(word, UNKNOWN)] > 1}
     risky_sources = _counted(source)
     risky_targets = _counted(target) | set(filter(is_name, target.words))
     common_sources = set(source.words[:COMMON_WORDS])
-    is_alike = name_likeness(sources, targets) >= MIN_LIKENESS
+    is_alike = name_similarity(sources, targets) >= VERY_SIMILAR
 
-    def is_safe(ours: str, theirs: str, is_alike: bool) -> bool:
-        if is_punctuation(ours) or is_punctuation(theirs) or _digits(ours) != _digits(theirs):
+    def is_safe(word: str, guess: str, is_alike: bool) -> bool:
+        if is_punctuation(word) or is_punctuation(guess) or _digits(word) != _digits(guess):
             return False
-        is_function_word = theirs in taught and ours not in common_sources
-        return (
-            is_alike
-            or not bitext.of_words
-            or not (is_function_word or ours in risky_sources or theirs in risky_targets)
-        )
+        is_function_word = guess in seen and word not in common_sources
+        is_risky = is_function_word or word in risky_sources or guess in risky_targets
+        return is_alike or not (bitext.of_words and is_risky)
 
     return dictionary.take(np.flatnonzero(list(map(is_safe, sources, targets, is_alike))).tolist())
 

@@ -1,4 +1,4 @@
-"""Induces a dictionary from two unpaired texts, starting from the words that the pairs teach.
+"""Induces a dictionary from two unpaired texts, starting from the words that the pairs link.
 
 Words that translate each other occur near words that translate each other. That, spelling and
 frequency are the features; a classifier, trained on the known words, learns what each is worth for these two
@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from fewpair.common.compute import Floats, Ints, serial_blas
+from fewpair.common.compute import Floats, serial_blas
 from fewpair.common.progress import task
 from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.alignment.corpus import align
@@ -21,7 +21,7 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.lexicon.features import FeatureFinder, PairFeatures
 from fewpair.phrase_based.lexicon.similarity import Sparse
 from fewpair.text.tokens.tokeniser import MASK
-from fewpair.text.tokens.vocabulary import RESERVED, START, Vocabulary
+from fewpair.text.tokens.vocabulary import RESERVED, START
 
 MIN_EXAMPLES = 10
 MIN_SHARE = 0.25  # Of a word's uses in the pairs, for a link to be an example of a translation.
@@ -64,16 +64,12 @@ def grow_dictionary(
 
 def _known_words(source: Contexts, target: Contexts, bitext: Bitext) -> tuple[Sparse, Floats]:
     """How often the pairs link each two words, and how often they use each source word."""
-
-    def rows(contexts: Contexts, vocabulary: Vocabulary, ids: Ints) -> Ints:
-        row = {word: index for index, word in enumerate(contexts.words)}
-        return np.array([row.get(token, -1) for token in vocabulary.tokens])[ids]
-
     links = align(bitext, Dictionary())
     edges = np.full(bitext.source.size, START)  # The edge of a sentence translates itself.
-    left = rows(source, bitext.forms, np.append(bitext.source.ids[links.source], edges))
-    right = rows(target, bitext.targets, np.append(bitext.target.ids[links.target], edges))
-    used = rows(source, bitext.forms, np.append(bitext.source.ids, edges))
+    rows, columns = source.rows_of(bitext.forms.tokens), target.rows_of(bitext.targets.tokens)
+    left = rows[np.append(bitext.source.ids[links.source], edges)]
+    right = columns[np.append(bitext.target.ids[links.target], edges)]
+    used = rows[np.append(bitext.source.ids, edges)]
     kept, shape = (left >= 0) & (right >= 0), (len(source.words), len(target.words))
     linked = sparse.csr_array((np.ones(kept.sum(), "f4"), (left[kept], right[kept])), shape=shape)
     return linked, np.bincount(used[used >= 0], minlength=shape[0]).astype(float)

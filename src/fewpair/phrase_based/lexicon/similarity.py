@@ -7,6 +7,7 @@ import numpy as np
 from fewpair.common.compute import Floats, Ints, compiled, compiled_step, map_blocks, thread_count
 
 Sparse = Any  # SciPy's CSR array.
+Rows = tuple[Ints, Ints, Floats]  # Its three arrays, as compiled code takes them.
 
 
 class Neighbours(NamedTuple):
@@ -32,6 +33,11 @@ def neighbours(left: Sparse, right: Sparse, count: int) -> Neighbours:
     return Neighbours(np.concatenate(best), np.sort(np.concatenate(left_scores), axis=1), highest)
 
 
+def distinct_pairs(offers: Ints, width: int) -> tuple[Ints, Ints]:
+    """Each row's number with each column that it offers, once and in order."""
+    return np.divmod(np.unique(np.arange(len(offers))[:, None] * width + offers), width)
+
+
 def strongest(matrix: Sparse) -> Sparse:
     """Without the entries far below their row's usual size: the commonest contexts, and half of the work."""
     matrix, sizes = matrix.copy(), np.diff(matrix.indptr)
@@ -48,12 +54,7 @@ def cosines(left: Sparse, right: Sparse, left_rows: Ints, right_rows: Ints) -> F
 
 @compiled
 def _neighbours(
-    left: tuple[Ints, Ints, Floats],
-    index: tuple[Ints, Ints, Floats],
-    size: int,
-    count: int,
-    first: int,
-    past: int,
+    left: Rows, index: Rows, size: int, count: int, first: int, past: int
 ) -> tuple[Ints, Floats, Floats]:
     (starts, columns, values), (index_starts, index_rows, index_values) = left, index
     best, left_scores = np.zeros((past - first, count), np.int64), np.zeros((past - first, count), np.float32)
@@ -90,13 +91,7 @@ def _keep(scores: Floats, items: Ints, row: int, score: float, item: int) -> flo
 
 
 @compiled
-def _cosines(
-    left: tuple[Ints, Ints, Floats],
-    right: tuple[Ints, Ints, Floats],
-    width: int,
-    left_rows: Ints,
-    right_rows: Ints,
-) -> Floats:
+def _cosines(left: Rows, right: Rows, width: int, left_rows: Ints, right_rows: Ints) -> Floats:
     (starts, columns, values), (right_starts, right_columns, right_values) = left, right
     dense, result = np.zeros(width, np.float32), np.zeros(len(left_rows), np.float32)
     for pair, row in enumerate(left_rows):

@@ -1,1 +1,1 @@
-"""Names that the pairs have not taught: how they are recognised, and how they are written in the target."""
+"""Names that the pairs lack: how they are recognised, and how they are written in the target."""

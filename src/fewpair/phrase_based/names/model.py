@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, Protocol
 
+from fewpair.common.compute import CACHED_WORDS
 from fewpair.text.tokens.casing import Truecaser
 from fewpair.text.tokens.tokeniser import GLUE, Token
 
@@ -22,13 +23,13 @@ class Names:
     """A logistic regression tells names from other words that the pairs lack, such as German nouns."""
 
     known: list[str]
-    """Lower-cased words that the pairs or a word list teach."""
+    """Lower-cased words that the pairs or a word list hold."""
     weights: dict[str, float]
     spellings: dict[str, str]
     """The translations of the names that were found in the pairs."""
     source_cases: Truecaser
     target_cases: Truecaser
-    habits: dict[str, list[str]]
+    patterns: dict[str, list[str]]
     """Features of a word's uses in the unpaired text, such as the word that most often stands before it."""
     caseless: bool
     """The source has no capitals, so that any new word may be a name."""
@@ -51,16 +52,14 @@ class Names:
     def spell(self, names: Sequence[str]) -> dict[str, str]:
         new = [name for name in dict.fromkeys(names) if name not in self.spellings]
         spelled = self.transliterator.spell(new) if self.transliterator else new
-        taught = {name: self.spellings[name] for name in names if name in self.spellings}
-        return taught | dict(zip(new, spelled, strict=True))
+        seen = {name: self.spellings[name] for name in names if name in self.spellings}
+        return seen | dict(zip(new, spelled, strict=True))
 
     def knowing(self, sources: Iterable[Sequence[Token]]) -> "Names":
         """After more pairs. A word that they hold twice is no longer new."""
         uses = Counter(word.written.lower() for words in sources for word in words)
-        return replace(
-            self,
-            known=list(dict.fromkeys([*self.known, *(word for word, count in uses.items() if count > 1)])),
-        )
+        repeated = [word for word, count in uses.items() if count > 1]
+        return replace(self, known=list(dict.fromkeys(self.known + repeated)))
 
     def may_be_name(self, word: Token) -> bool:
         initial = word.written[:1]
@@ -84,14 +83,14 @@ class Names:
     @cached_property
     def _weight(self) -> Callable[..., float]:
         """Of a group of features. Words and their neighbours come again and again."""
-        return lru_cache(1 << 16)(
+        return lru_cache(CACHED_WORDS)(
             lambda features, *given: sum(map(self.weights.get, features(self, *given), repeat(0)))
         )
 
     def _of_word(self, word: str, is_inner: bool, after_name: bool) -> list[str]:
         return [
             "any",
-            *self.habits.get(word, ["unseen"]),
+            *self.patterns.get(word, ["unseen"]),
             f"inner={is_inner}",
             f"source={usual_case(self.source_cases, word)}, inner={is_inner}",
             f"target={usual_case(self.target_cases, word)}",

@@ -55,11 +55,5 @@ def _system(names: Sequence[Pair], more_targets: Sequence[str]) -> System:
     lines = [*map(spaced_letters, more_targets), *(target for _, target in pairs)]
     model = learn_language_model(tokeniser, lines, order=6)
     capitals = Capitals(dict.fromkeys(("upper", "lower", "none"), False))
-    return System(
-        {
-            "letters": PhraseProposer(
-                analyser, table, model, capitals, nothing, window=0, beam=20, width=WIDTH_FOR_A_CHOICE
-            )
-        },
-        weights=WEIGHTS,
-    )
+    proposer = PhraseProposer(analyser, table, model, capitals, nothing, 0, beam=20, width=WIDTH_FOR_A_CHOICE)
+    return System({"letters": proposer}, weights=WEIGHTS)

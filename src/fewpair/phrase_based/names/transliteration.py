@@ -5,7 +5,7 @@ that sound the same, it takes the one with the least expected edit distance. In 
 """
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -14,18 +14,18 @@ import numpy as np
 from rapidfuzz.distance import Indel, JaroWinkler
 from rapidfuzz.process import cdist
 
-from fewpair.common.compute import Floats
+from fewpair.common.compute import CACHED_WORDS, Floats
 from fewpair.common.types import Query
+from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
-from fewpair.text.spelling import consonants, name_likeness
+from fewpair.text.spelling import SIMILAR, consonants, name_similarity
+from fewpair.text.words import LONGEST_WORD
 
 # These were set on the new names in the dev files of bible-en-wal and bible-en-hi.
 CANDIDATES = 12
-MIN_LETTERS_ALIKE, MIN_SOUND_ALIKE, MIN_CONSONANTS_ALIKE = 0.6, 0.55, 0.8  # For a word of the target text.
+MIN_SOUND_ALIKE, MIN_CONSONANTS_ALIKE = 0.55, 0.8  # For a word of the target text.
 ATTESTED_BONUS, FREQUENCY_BONUS = 0.1, 0.02
 MIN_CONFIDENCE_IF_ATTESTED = 0.75
-
-MAX_LETTERS, MAX_REMEMBERED = 40, 100_000
 
 
 @dataclass(eq=False)
@@ -39,23 +39,17 @@ class Transliterator:
 
     def spell(self, names: Sequence[str]) -> list[str]:
         spelled = {name: self._remembered[name] for name in names if name in self._remembered}
-        new = [name for name in names if name not in spelled and len(name) <= MAX_LETTERS]
+        new = [name for name in names if name not in spelled and len(name) <= LONGEST_WORD]
         pools = self.system.search([Query(spaced_letters(name)) for name in new], CANDIDATES)
         for name, pool in zip(new, pools, strict=True):
-            totals = {
-                each.text.replace(" ", ""): self.system.total(each)
-                for each in pool
-                if not each.scores["copied"]
-            }
-            spelled[name] = self._choose(
-                name, {text: total for text, total in totals.items() if _is_word(text)}
-            )
-        if len(self._remembered) < MAX_REMEMBERED:
+            spelled[name] = self._choose(name, [each for each in pool if not each.scores["copied"]])
+        if len(self._remembered) < CACHED_WORDS:
             self._remembered |= spelled
         return [spelled.get(name, name) for name in names]
 
-    def _choose(self, name: str, totals: Mapping[str, float]) -> str:
-        if not totals:
+    def _choose(self, name: str, pool: Sequence[Candidate]) -> str:
+        totals = {each.text.replace(" ", ""): self.system.total(each) for each in pool}
+        if not (totals := {text: total for text, total in totals.items() if _is_word(text)}):
             return name
         spellings, scores = list(totals), np.array(list(totals.values()))
         attested = self._attested_like(name, spellings[:3])
@@ -71,15 +65,13 @@ class Transliterator:
     def _attested_like(self, name: str, spellings: Sequence[str]) -> list[str]:
         """Near misses. Other names are near too, so the consonants must be the same."""
         words, lower_cased = self._attested_words
-        near = cdist(
-            spellings, lower_cased, scorer=Indel.normalized_similarity, score_cutoff=MIN_LETTERS_ALIKE
-        )
+        near = cdist(spellings, lower_cased, scorer=Indel.normalized_similarity, score_cutoff=SIMILAR)
         found = [words[at] for at in np.flatnonzero(near.any(axis=0))]
         wanted = list(map(consonants, [name, *spellings]))
         initials = {each[:1] for each in wanted[:2]}
         return [
             word
-            for word, sound in zip(found, name_likeness([name] * len(found), found), strict=True)
+            for word, sound in zip(found, name_similarity([name] * len(found), found), strict=True)
             if sound >= MIN_SOUND_ALIKE
             and consonants(word)[:1] in initials
             and max(Indel.normalized_similarity(consonants(word), each) for each in wanted)

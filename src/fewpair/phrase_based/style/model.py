@@ -17,7 +17,7 @@ STYLE_FEATURES = STYLE, STYLE_GAIN, "language_model", "rarity", "length"
 """All that speaks for a change. Their weights are multiplied by the strength."""
 EDIT_SCORES = [
     Score(STYLE_GAIN, 0.3, 0.3, "how much further the edits lean towards the new style"),
-    Score("likeness", 1, 1, "the log-similarity of the contexts of what an edit removes and adds"),
+    Score("similarity", 1, 1, "the log-similarity of the contexts of what an edit removes and adds"),
     Score("edits", -1, -1, "the number of edits"),
     Score("content_lost", -0.7, -0.7, "the words that edits remove, each by how little it is style"),
     Score("content_added", -0.7, -0.7, "the same for the words that they add"),
@@ -54,7 +54,7 @@ class Style:
 
 def runs_of(sentences: RaggedIds) -> tuple[Ints, Ints]:
     """The hash of every short run of tokens, and the sentence that it is in."""
-    owners = np.repeat(np.arange(sentences.size), sentences.lengths)
+    owners = sentences.owners
     room = sentences.offsets[1:][owners] - np.arange(len(owners))
     fits = np.arange(1, LONGEST_RUN + 1)[:, None] <= room
     keys = phrase_keys(sentences.ids, LONGEST_RUN, BY_FORM)[1:, :-1]

@@ -10,30 +10,29 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, ranges
+from fewpair.common.mapped import LARGE_SAMPLE
 from fewpair.phrase_based.lexicon.contexts import association
 from fewpair.phrase_based.lexicon.similarity import Sparse, cosines, neighbours
-from fewpair.phrase_based.style.model import Style, runs_of
+from fewpair.phrase_based.style.model import LONGEST_RUN, Style, runs_of
 from fewpair.phrase_based.table import BY_FORM, phrase_keys
 from fewpair.text.tokens.tokeniser import Tokeniser
 from fewpair.text.tokens.vocabulary import START, RaggedIds, Vocabulary
 
-LONGEST = 3
 SURROUNDINGS = [(1, 1), (2, 1), (1, 2)]  # Words to the left and to the right.
 MIN_USES, MAX_PHRASES = 4, 25_000
 MIN_LEANING = 0.7
 REPLACEMENTS = 12
-MAX_LINES = 100_000
 
 
 class Edits(NamedTuple):
     sources: RaggedIds
     targets: RaggedIds
-    likeness: Floats
+    similarity: Floats
     """Of their surroundings, from 0 to 1."""
 
 
 def learn_style(tokeniser: Tokeniser, vocabulary: Vocabulary, source: RaggedIds, target: RaggedIds) -> Style:
-    sides = [side.take(np.arange(0, side.size, 1 + side.size // MAX_LINES)) for side in (source, target)]
+    sides = [side.evenly(LARGE_SAMPLE) for side in (source, target)]
     lines = sides[0].followed_by(sides[1])
     runs, owners = runs_of(lines)
     keys, column, counts = np.unique(runs, return_inverse=True, return_counts=True)
@@ -63,17 +62,17 @@ class _Phrases(NamedTuple):
 
 def find_edits(style: Style, source: RaggedIds, target: RaggedIds) -> tuple[Edits, Edits]:
     """Towards the target's style, and back."""
-    ours, theirs = _phrases(source), _phrases(target)
-    left, right = _described(ours, theirs)
+    old, new = _phrases(source), _phrases(target)
+    left, right = _described(old, new)
     return (
-        _edits(style, ours.words, theirs.words, left, right),
-        _edits(style.opposite(), theirs.words, ours.words, right, left),
+        _edits(style, old.words, new.words, left, right),
+        _edits(style.opposite(), new.words, old.words, right, left),
     )
 
 
-def _edits(style: Style, ours: RaggedIds, theirs: RaggedIds, left: Sparse, right: Sparse) -> Edits:
-    markers = np.flatnonzero(style.leaning(ours) < -MIN_LEANING)
-    leanings = style.leaning(theirs)
+def _edits(style: Style, old: RaggedIds, new: RaggedIds, left: Sparse, right: Sparse) -> Edits:
+    markers = np.flatnonzero(style.leaning(old) < -MIN_LEANING)
+    leanings = style.leaning(new)
     found: list[tuple[Ints, Ints]] = []
     # Markers of the other style, and neutral phrases: what is left once a word such as "not" is gone.
     for kind in leanings > MIN_LEANING, np.abs(leanings) <= MIN_LEANING:
@@ -81,18 +80,20 @@ def _edits(style: Style, ours: RaggedIds, theirs: RaggedIds, left: Sparse, right
             best = offers[neighbours(left[markers], right[offers], REPLACEMENTS).best]
             found.append((np.repeat(markers, REPLACEMENTS), best.ravel()))
     rows, columns = np.unique(np.hstack([np.zeros((2, 0), int), *found]), axis=1)
-    likeness = cosines(left, right, rows, columns)
-    kept = likeness > 0
-    return Edits(ours.take(rows[kept]), theirs.take(columns[kept]), likeness[kept])
+    similarity = cosines(left, right, rows, columns)
+    kept = similarity > 0
+    return Edits(old.take(rows[kept]), new.take(columns[kept]), similarity[kept])
 
 
 def _phrases(sentences: RaggedIds) -> _Phrases:
     """The commonest phrases, the empty one among them."""
     text = np.insert(sentences.ids, np.repeat(sentences.offsets, 2), START)
-    keys, edges = phrase_keys(text, LONGEST, BY_FORM), np.concatenate([[0], np.cumsum(text == START)])
+    keys, edges = phrase_keys(text, LONGEST_RUN, BY_FORM), np.concatenate([[0], np.cumsum(text == START)])
     lengths, starts = (
         each.ravel()
-        for each in np.meshgrid(np.arange(LONGEST + 1), np.arange(2, len(text) - LONGEST - 1), indexing="ij")
+        for each in np.meshgrid(
+            np.arange(LONGEST_RUN + 1), np.arange(2, len(text) - LONGEST_RUN - 1), indexing="ij"
+        )
     )
     is_inside = edges[starts + lengths] == edges[starts]
     lengths, starts = lengths[is_inside], starts[is_inside]
@@ -111,12 +112,12 @@ def _phrases(sentences: RaggedIds) -> _Phrases:
     return _Phrases(words, np.tile(rows, len(hashes)), np.concatenate(hashes))
 
 
-def _described(ours: _Phrases, theirs: _Phrases) -> tuple[Sparse, Sparse]:
+def _described(old: _Phrases, new: _Phrases) -> tuple[Sparse, Sparse]:
     """Each phrase by the surroundings that occur in both texts."""
-    shared, column = np.unique(np.concatenate([ours.surroundings, theirs.surroundings]), return_inverse=True)
+    shared, column = np.unique(np.concatenate([old.surroundings, new.surroundings]), return_inverse=True)
     left, right = (
         sparse.csr_array((np.ones(len(columns), "f4"), (side.rows, columns)), (side.words.size, len(shared)))
-        for side, columns in zip((ours, theirs), np.split(column, [len(ours.rows)]), strict=True)
+        for side, columns in zip((old, new), np.split(column, [len(old.rows)]), strict=True)
     )
     in_both = np.flatnonzero(left.sum(axis=0) * right.sum(axis=0))
     return association(left[:, in_both]), association(right[:, in_both])

@@ -8,14 +8,14 @@ from itertools import compress
 import numpy as np
 
 from fewpair.common.compute import Floats
+from fewpair.common.mapped import blocks
 from fewpair.common.types import Link, Pair, Query
 from fewpair.phrase_based.summary.salience import Salience
-from fewpair.scoring.protocols import Candidate
+from fewpair.scoring.protocols import SENTENCES_AT_ONCE, Candidate
 from fewpair.text.edits import located
 from fewpair.text.tokens.casing import Capitals, capitalised
 from fewpair.text.tokens.tokeniser import GLUE, Token, Tokeniser
 
-BLOCK = 200
 # A selection pays a price for each token and a cost for each run of tokens. There is one for each of these.
 PRICES, RUN_COSTS = (grid.ravel() for grid in np.meshgrid(np.linspace(0.05, 0.7, 14), [0.15, 0.4, 0.8]))
 
@@ -30,8 +30,7 @@ class Extractor:
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         pools = []
-        for start in range(0, len(queries), BLOCK):
-            texts = [query.text for query in queries[start : start + BLOCK]]
+        for texts in blocks((query.text for query in queries), SENTENCES_AT_ONCE):
             cut = [self.tokeniser.cut(text) for text in texts]
             probabilities = np.split(
                 self.salience.probabilities(cut), np.cumsum([len(tokens) for tokens in cut])[:-1]
@@ -58,10 +57,7 @@ class Extractor:
         kept = kept[kept.any(axis=1)] if kept.any() else np.ones((1, len(tokens)), bool)
         lengths = kept.sum(axis=1)
         features = {
-            "overlap": 100
-            * 2
-            * (kept @ probabilities)
-            / (lengths + probabilities.sum() + 1e-9),  # The expected F1.
+            "overlap": 200 * (kept @ probabilities) / (lengths + probabilities.sum() + 1e-9),  # Expected F1.
             "salience": kept @ probabilities,
             "length": lengths,
             "runs": (np.diff(kept.astype(int), prepend=0) > 0).sum(axis=1),
@@ -94,9 +90,8 @@ def _links(text: str, tokens: Sequence[Token], kept: np.ndarray, summary: str) -
 
 def _selections(probabilities: Floats) -> np.ndarray:
     """[setting, token]: the selection with the most salience less its prices and costs, by Viterbi."""
-    lead = np.empty(
-        (len(probabilities), len(PRICES))
-    )  # How much better it is to have kept this token than not.
+    # How much better it is to have kept each token than not.
+    lead = np.empty((len(probabilities), len(PRICES)))
     ahead = -RUN_COSTS
     for at, probability in enumerate(probabilities):
         lead[at] = ahead + probability - PRICES

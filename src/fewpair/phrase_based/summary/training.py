@@ -7,10 +7,10 @@ from itertools import chain, pairwise
 from math import log
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
 
 from fewpair.common.compute import Floats, serial_blas
+from fewpair.common.mapped import LARGE_SAMPLE, evenly
 from fewpair.common.types import Pair
 from fewpair.phrase_based.lexicon.contexts import Contexts
 from fewpair.phrase_based.summary.salience import (
@@ -24,14 +24,12 @@ from fewpair.phrase_based.summary.salience import (
     WordTraits,
     move_probabilities,
 )
-from fewpair.text.spelling import plain_spelling
+from fewpair.text.spelling import STEM, prefix_of
 from fewpair.text.tokens.tokeniser import GLUE, Token, Tokeniser
 from fewpair.text.tokens.vocabulary import Vocabulary
 
 COMMON_WORDS = 80
 CLASSES = 16
-MAX_LINES = 100_000
-PREFIX = 5  # Words that open alike count as the same word.
 PENALTY = 20.0
 # A feature's weight for a move is the sum of one for keeping the token, one for changing state, and its own.
 _TYING = np.vstack([MOVES[:, 1] == KEPT, MOVES[:, 0] != MOVES[:, 1], 0.7 * np.eye(len(MOVES))])
@@ -41,9 +39,10 @@ def learn_traits(
     tokeniser: Tokeniser, pairs: Sequence[Pair], source_text: Sequence[str], target_text: Sequence[str]
 ) -> WordTraits:
     """Appeal is counted on unpaired text alone. From the pairs it would give their answers away."""
+    texts = evenly(source_text, LARGE_SAMPLE), evenly(target_text, LARGE_SAMPLE)
     paired, sources, targets = (
         [[form.strip(GLUE).lower() for form in tokeniser.forms(line)] for line in lines]
-        for lines in ([source for source, _ in pairs], source_text[:MAX_LINES], target_text[:MAX_LINES])
+        for lines in ([source for source, _ in pairs], *texts)
     )
     contexts = Contexts.of(*Vocabulary.learn(paired + sources + targets))
     classes = contexts.classes(CLASSES)
@@ -79,7 +78,7 @@ def learn_salience(pairs: Sequence[Pair], tokeniser: Tokeniser, traits: WordTrai
         [_moves(tokens, tokeniser.cut(pair.target)) for tokens, pair in zip(sources, pairs, strict=True)]
     )
     vocabulary, features = Vocabulary.learn(each for tokens in sources for each in traits.features(tokens))
-    table = sparse.csr_array((np.ones(len(features.ids)), *features), shape=(len(moves), len(vocabulary)))
+    table = features.matrix(len(vocabulary))
     useful = np.flatnonzero(np.bincount(features.ids) > 2)
     table, offsets = table[:, useful], np.cumsum([0, *map(len, sources)])
     observed = np.eye(len(MOVES))[moves]
@@ -88,9 +87,8 @@ def learn_salience(pairs: Sequence[Pair], tokeniser: Tokeniser, traits: WordTrai
         scores = table @ (flat.reshape(-1, len(_TYING)) @ _TYING)
         expected, log_total = move_probabilities(scores, offsets)
         gradient = (table.T @ (expected - observed)) @ _TYING.T
-        return log_total - (
-            scores * observed
-        ).sum() + PENALTY * flat @ flat, gradient.ravel() + 2 * PENALTY * flat
+        value = log_total - (scores * observed).sum() + PENALTY * flat @ flat
+        return value, gradient.ravel() + 2 * PENALTY * flat
 
     with serial_blas():
         best = minimize(
@@ -104,7 +102,7 @@ def learn_salience(pairs: Sequence[Pair], tokeniser: Tokeniser, traits: WordTrai
 
 def _moves(source: Sequence[Token], target: Sequence[Token]) -> list[int]:
     """The kept tokens are the runs that the summary shares with its source, longest first."""
-    stems = ([plain_spelling(token.written)[:PREFIX] for token in tokens] for tokens in (source, target))
+    stems = ([prefix_of(token.written, STEM) for token in tokens] for tokens in (source, target))
     blocks = SequenceMatcher(None, next(stems), next(stems), autojunk=False).get_matching_blocks()
     kept = {at for block in blocks for at in range(block.a, block.a + block.size)}
     state, moves = BEFORE, []

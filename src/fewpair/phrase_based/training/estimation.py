@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.common.compute import Floats, Ints, compiled, ranges
+from fewpair.common.compute import Floats, Ints, compiled, pair_numbers, ranges
 from fewpair.common.errors import InputError
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.decoder.scores import LETTERS_A_WORD, PhraseCounts, letter_ngrams, table_columns
@@ -137,8 +137,6 @@ def _form_rows(
     owners = np.repeat(forms, entries_of_stem[stems])
     entries = ranges((np.cumsum(entries_of_stem) - entries_of_stem)[stems], entries_of_stem[stems])
     # Occurrences and rows are numbered together, so that one count finds how often each row was seen.
-    _, number = np.unique(
-        np.concatenate([(form << 32) + entry, (owners << 32) + entries]), return_inverse=True
-    )
+    number = pair_numbers(np.append(form, owners), np.append(entry, entries))
     count = np.bincount(number[: len(form)], seen.weight, len(number))[number[len(form) :]]
     return keys[owners], entries, (count + direct[entries]) / (np.bincount(form, seen.weight)[owners] + 1)

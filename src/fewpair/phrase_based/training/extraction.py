@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.common.compute import Floats, Ints, compiled, pair_numbers
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, LONGEST_PHRASE, phrase_keys
 from fewpair.phrase_based.training import filters
 from fewpair.phrase_based.training.filters import MAX_LOOSE_TOKENS, sums
 from fewpair.text.protected import KINDS
-from fewpair.text.spelling import is_punctuation, plain_spelling
+from fewpair.text.spelling import is_punctuation, prefix_of
 from fewpair.text.tokens.tokeniser import GLUE, MASK
-from fewpair.text.tokens.vocabulary import Vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary, numbered
 
 
 def extract_spans(source_offsets: Ints, target_offsets: Ints, links: Links, longest: int) -> Ints:
@@ -62,8 +62,6 @@ def _leaks(reach: Ints, start: int, end: int) -> bool:
     return False
 
 
-# These were set on the dev files of the five real sets.
-STEM = 4  # Letters of a target word.
 LONE_LINK = 0.1  # A link counts a little by itself, so that a word seen only in a phrase has a translation.
 
 
@@ -103,8 +101,7 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
     at_source = np.concatenate([links.source, len(bitext.source.ids) + entries])
     at_target = np.concatenate([links.target, len(bitext.target.ids) + entries])
     strength = np.concatenate([np.ones(len(links.source)), dictionary.probabilities])
-    openings = [[plain_spelling(token)[:STEM] for token in bitext.targets.tokens]]
-    target_stems = Vocabulary.of(openings).encode(openings).ids[targets]
+    target_stems = numbered(map(prefix_of, bitext.targets.tokens))[targets]
     direct, loose_target = _lexical_weights(stems, targets, at_source, at_target, strength)
     stem_direct, _ = _lexical_weights(stems, target_stems, at_source, at_target, strength)
     channel, loose_source = _lexical_weights(targets, stems, at_target, at_source, strength)
@@ -121,9 +118,8 @@ def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longe
     by_stems = stem_keys[end - start, start]
     by_target = phrase_keys(targets, longest + 1, BY_FORM)[right - left, left]
     # A mask takes its text from the source, so both sides need the same masks.
-    fits = sums(_mask_codes(bitext.forms)[forms], start, end) == sums(
-        _mask_codes(bitext.targets)[targets], left, right
-    )
+    source_masks, target_masks = _mask_codes(bitext.forms)[forms], _mask_codes(bitext.targets)[targets]
+    fits = sums(source_masks, start, end) == sums(target_masks, left, right)
     if bitext.of_words:
         tokens = filters.Tokens(forms, targets, at_source, at_target, lost, invented, loose_target)
         found = filters.PhrasePairs(bitext, tokens, spans, len(extracted), by_stems, by_target, stem_keys)
@@ -171,9 +167,7 @@ def _lexical_weights(
     given: Ints, emitted: Ints, given_at: Ints, emitted_at: Ints, strength: Floats
 ) -> tuple[Floats, Floats]:
     """For each emitted token: its log-probability given those linked to it, and 1 if there are none."""
-    _, word_pair = np.unique(
-        (given[given_at].astype(np.int64) << 32) + emitted[emitted_at], return_inverse=True
-    )
+    word_pair = pair_numbers(given[given_at], emitted[emitted_at])
     totals = np.bincount(given[given_at], strength) + 1
     probability = np.bincount(word_pair, strength)[word_pair] / totals[given[given_at]]
     degree = np.bincount(emitted_at, minlength=len(emitted))

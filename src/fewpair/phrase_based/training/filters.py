@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from fewpair.common.compute import GOLDEN, Floats, Ints, ranges
+from fewpair.common.compute import GOLDEN, Floats, Ints, pair_numbers, ranges
 from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokens.tokeniser import GLUE
@@ -63,13 +62,11 @@ def _adds_or_drops(found: PhrasePairs) -> np.ndarray:
 
 def _without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
     """A mark is linked with a word only where that is usual, as of "?" with a question particle."""
-    ours, theirs = bitext.source.ids[links.source], bitext.target.ids[links.target]
-    is_mixed = are(is_punctuation, bitext.forms)[ours] & ~are(is_punctuation, bitext.targets)[theirs]
-    _, word_pair, counts = np.unique(
-        (ours.astype(np.int64) << 32) + theirs, return_inverse=True, return_counts=True
-    )
-    needed = np.maximum(MIN_PATTERN_COUNT, MIN_PATTERN_SHARE * np.bincount(bitext.source.ids)[ours])
-    kept = ~is_mixed | (counts[word_pair] >= needed)
+    of_source, of_target = bitext.source.ids[links.source], bitext.target.ids[links.target]
+    is_mixed = are(is_punctuation, bitext.forms)[of_source] & ~are(is_punctuation, bitext.targets)[of_target]
+    word_pair = pair_numbers(of_source, of_target)
+    needed = np.maximum(MIN_PATTERN_COUNT, MIN_PATTERN_SHARE * np.bincount(bitext.source.ids)[of_source])
+    kept = ~is_mixed | (np.bincount(word_pair)[word_pair] >= needed)
     return Links(*(each[kept] for each in links))
 
 
@@ -80,14 +77,14 @@ def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
     far fewer of the others, so it must not become part of the translation of "open".
     """
     source, target = RaggedIds(bitext.stem_of[bitext.source.ids], bitext.source.offsets), bitext.target
-    has_stem, has_word = _presence(source, len(bitext.stems)), _presence(target, len(bitext.targets))
+    has_stem, has_word = source.matrix(len(bitext.stems)).sign(), target.matrix(len(bitext.targets)).sign()
     loose = np.flatnonzero(is_loose[: len(target.ids)] * ~are(is_punctuation, bitext.targets)[target.ids])
     callers = np.full(len(target.ids), -1)
     if len(loose):
         pair = np.searchsorted(target.offsets, loose, side="right") - 1
-        ours = ranges(source.offsets[pair], source.lengths[pair])
-        theirs = np.repeat(loose, source.lengths[pair])
-        stems, words = source.ids[ours], target.ids[theirs]
+        at_source = ranges(source.offsets[pair], source.lengths[pair])
+        at_target = np.repeat(loose, source.lengths[pair])
+        stems, words = source.ids[at_source], target.ids[at_target]
         shares = (has_stem.T @ has_word).tocsr()
         shares.data /= np.repeat(has_stem.sum(axis=0) + MIN_PATTERN_COUNT, np.diff(shares.indptr))
         needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0) / target.size)
@@ -96,14 +93,8 @@ def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
         share = shares[stems, words]
         calls = np.flatnonzero(share)
         strongest_last = calls[np.argsort(share[calls], kind="stable")]
-        callers[theirs[strongest_last]] = ours[strongest_last]
+        callers[at_target[strongest_last]] = at_source[strongest_last]
     return callers
-
-
-def _presence(sentences: RaggedIds, size: int) -> csr_array:
-    """For each sentence and word, 1 if it has the word."""
-    rows = np.repeat(np.arange(sentences.size), sentences.lengths)
-    return csr_array((np.ones(len(rows)), (rows, sentences.ids)), (sentences.size, size)).sign()
 
 
 def _borrows(found: PhrasePairs) -> np.ndarray:
@@ -126,13 +117,17 @@ def _adds_name(found: PhrasePairs) -> np.ndarray:
     """
     bitext, (forms, targets, at_source, at_target, *_) = found.bitext, found.tokens
     stems, is_capital = bitext.stem_of[forms], are(is_name, bitext.forms)[forms]
-    ours, theirs, in_pairs = stems[at_source], targets[at_target], at_source < len(bitext.source.ids)
+    of_source, of_target, in_pairs = stems[at_source], targets[at_target], at_source < len(bitext.source.ids)
     uses = np.bincount(stems[: len(bitext.source.ids)], minlength=len(bitext.stems))
-    is_from_name = np.bincount(stems, is_capital)[ours] > MIN_SHARE_OF_CAPITALS * np.bincount(stems)[ours]
-    is_to_name = 2 * np.bincount(theirs, is_from_name & in_pairs) > np.bincount(theirs, in_pairs)
-    is_to_name = is_to_name[theirs] & are(_may_be_name, bitext.targets)[theirs]
-    _, word_pair = np.unique((ours.astype(np.int64) << 32) + theirs, return_inverse=True)
-    is_usual = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(2, MIN_NAMING_SHARE * uses[ours])
+    is_from_name = (
+        np.bincount(stems, is_capital)[of_source] > MIN_SHARE_OF_CAPITALS * np.bincount(stems)[of_source]
+    )
+    is_to_name = 2 * np.bincount(of_target, is_from_name & in_pairs) > np.bincount(of_target, in_pairs)
+    is_to_name = is_to_name[of_target] & are(_may_be_name, bitext.targets)[of_target]
+    word_pair = pair_numbers(of_source, of_target)
+    is_usual = np.bincount(word_pair, in_pairs)[word_pair] >= np.maximum(
+        2, MIN_NAMING_SHARE * uses[of_source]
+    )
     is_listed = in_pairs & (at_source >= bitext.first_listed)
 
     added = are(is_name, bitext.targets)[targets]

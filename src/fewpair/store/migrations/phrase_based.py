@@ -6,6 +6,8 @@ from dataclasses import fields
 from fewpair.store.kinds import class_of
 from fewpair.store.stored import Stored
 
+RENAMED_SCORES = {"likeness": "similarity"}
+
 
 def _ngram(part: Stored) -> None:
     """It was stored by node, and is now stored as it is searched."""
@@ -21,11 +23,18 @@ def _system(part: Stored) -> None:
     weights = part.fields.get("weights", {})
     if "word_bias" in weights:
         weights["cache"] = weights["word_bias"]
+    part.fields["weights"] = {RENAMED_SCORES.get(name, name): value for name, value in weights.items()}
+
+
+def _phrase_table(part: Stored) -> None:
+    part.fields["feature_names"] = [RENAMED_SCORES.get(name, name) for name in part.fields["feature_names"]]
 
 
 CONVERSIONS: dict[str, Callable[[Stored], None]] = {
     "dictionary": lambda part: part.rename("chances", "probabilities"),
+    "names": lambda part: part.rename("habits", "patterns"),
     "ngram": _ngram,
+    "phrase_table": _phrase_table,
     "system": _system,
     "salience": lambda part: part.rename("clues", "features"),
 }

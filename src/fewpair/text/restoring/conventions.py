@@ -1,4 +1,4 @@
-"""How the target language is punctuated. Each habit is read off the pairs when an output first needs it."""
+"""How the target language is punctuated. Each rule is read off the pairs when an output first needs it."""
 
 import re
 from collections import Counter, defaultdict
@@ -47,12 +47,15 @@ class Conventions:
                 ends[wanted["mark"] if wanted else ""][found["mark"] if found else ""] += 1
         return dict(ends)
 
+    def avoids(self, spacing: str) -> bool:
+        """Whether the targets space the mark otherwise than a match of `ODD_SPACING`. French has " ?"."""
+        found, marks = self._spacings
+        return found[spacing] < MIN_SHARE * marks[spacing.strip()]
+
     @cached_property
-    def spacings(self) -> set[str]:
-        """The matches of `ODD_SPACING` that are usual, as " ?" is in French."""
+    def _spacings(self) -> tuple[Counter[str], Counter[str]]:
         text = "\n".join(target for _, target in self.pairs)
-        found = Counter(ODD_SPACING.findall(text))
-        return {each for each, count in found.items() if count > MIN_SHARE * text.count(each.strip())}
+        return Counter(ODD_SPACING.findall(text)), Counter(text)
 
     @cached_property
     def carries(self) -> dict[Callable[[str], Marks], bool]:

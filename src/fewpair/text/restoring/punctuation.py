@@ -32,7 +32,7 @@ def remove_strays(draft: Draft, conventions: Conventions) -> None:
             draft.edited.text = capitalised(draft.text)
     if ODD_SPACING.search(draft.text) and not ODD_SPACING.search(source):
         plain = draft.plain
-        odd = [each for each in ODD_SPACING.finditer(plain) if each[0] not in conventions.spacings]
+        odd = [each for each in ODD_SPACING.finditer(plain) if conventions.avoids(each[0])]
         spaces = [Edit(each.start(), each.start() + 1) for each in odd if each[0][0] == " "]
         before_letters = [each.end() for each in odd if plain[each.end() : each.end() + 1].isalpha()]
         draft.apply([*spaces, *(Edit(at, at, " ") for at in before_letters)])

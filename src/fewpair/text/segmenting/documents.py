@@ -4,32 +4,31 @@ Sentences are aligned by their lengths (Gale and Church 1993) and by the words t
 adds the word pairs that the first one suggests, as in hunalign (Varga et al. 2005).
 """
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import regex
-from scipy import sparse
 
 from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.common.mapped import evenly
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.text.policy import Policy, summarises
 from fewpair.text.protected import KINDS
 from fewpair.text.scripts import CJK
+from fewpair.text.spelling import STEM
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 SHORTEST_DOCUMENT = 1000  # Characters, which a sentence or a verse seldom reaches.
 MAX_SENTENCE_RATIO = 4  # Where one side has so many times more sentences, the other is no translation of it.
-MAX_SENTENCE_WORDS = 100
+LONGEST_SENTENCE = 100  # Words.
+MAX_PAIRS = 20_000  # That the word pairs are counted in.
 BAND = 100  # How many sentences an alignment may stray from the diagonal.
-MAX_LEXICON_PAIRS = 20_000
 # The variance of a length is Gale and Church's. The rest is judged by benchmarks/documents.py.
 VARIANCE = 6.8
 STEP_PRIORS = {(1, 1): 0.89, (1, 2): 0.035, (2, 1): 0.035, (1, 0): 0.01, (0, 1): 0.01, (2, 2): 0.005}
 STEP_PRIORS |= {(1, 3): 0.004, (3, 1): 0.004}
-WORD_WEIGHT = 1.0
 MIN_DICE, MIN_COUNT = 0.25, 3
-STEM_LENGTH = 6
 
 _STEPS, _STEP_COSTS = np.array(list(STEP_PRIORS)), -np.log(list(STEP_PRIORS.values()))
 _WORD = regex.compile(rf"[{CJK}]|[^\W{CJK}]+|[?!:]")
@@ -42,7 +41,7 @@ def sentence_pairs(pairs: Sequence[Pair]) -> list[Pair]:
     long = {index: pair for index, pair in enumerate(pairs) if max(map(len, pair)) > SHORTEST_DOCUMENT}
     if not long or summarises(pairs):
         return list(pairs)
-    split = Policy(list(KINDS), True, MAX_SENTENCE_WORDS).split
+    split = Policy(list(KINDS), True, LONGEST_SENTENCE).split
     documents = {index: (split(source), split(target)) for index, (source, target) in long.items()}
     sizes = [sum(map(len, side)) for side in zip(*documents.values(), strict=True)]
     if max(sizes) > MAX_SENTENCE_RATIO * min(sizes):
@@ -50,7 +49,9 @@ def sentence_pairs(pairs: Sequence[Pair]) -> list[Pair]:
     ratio = sum(len(target) for _, target in pairs) / sum(len(source) for source, _ in pairs)
     aligned = {index: _aligned(document, ratio, {}) for index, document in documents.items()}
     short = [pair for index, pair in enumerate(pairs) if index not in long]
-    lexicon = _lexicon([*(pair for each in aligned.values() for pair in each if all(pair)), *short])
+    matched = evenly([*(pair for each in aligned.values() for pair in each if all(pair)), *short], MAX_PAIRS)
+    words = [(_words(source), _words(target)) for source, target in matched]
+    lexicon = dice_lexicon(words, MIN_COUNT, MIN_DICE)
     aligned = {index: _aligned(document, ratio, lexicon) for index, document in documents.items()}
     found = [pair for each in aligned.values() for pair in each]
     unmatched = sum(not all(pair) for pair in found)
@@ -66,12 +67,12 @@ def _aligned(document: Document, ratio: float, lexicon: Mapping[str, str]) -> li
     sources, targets = ([each for each in side if each.strip()] or [""] for side in document)
     target_words = list(map(_words, targets))
     source_words = [{*words, *(lexicon.get(word, word) for word in words)} for words in map(_words, sources)]
-    ours, theirs = (Counter(word for each in side for word in each) for side in (source_words, target_words))
-    shared = {word: index for index, word in enumerate(sorted(ours.keys() & theirs.keys()))}
+    words, found = Vocabulary.learn([*map(sorted, source_words), *map(sorted, target_words)])
+    matrix = found.matrix(len(words))
+    source_matrix, target_matrix = matrix[: len(sources)], matrix[len(sources) :]
     # A word that few sentences have says more. One that most have says nothing.
-    size = max(len(sources), len(targets))
-    weights = np.array([WORD_WEIGHT * max(0.0, np.log(size / max(ours[w], theirs[w])) - 1) for w in shared])
-    source_matrix, target_matrix = _incidence(source_words, shared), _incidence(target_words, shared)
+    uses = np.maximum(source_matrix.sum(axis=0), target_matrix.sum(axis=0)).clip(1)
+    weights = np.maximum(np.log(max(len(sources), len(targets)) / uses) - 1, 0)
 
     # Lengths are brought to the scale of the longer side, for which the variance was measured.
     source_ends = np.cumsum([0, *map(len, sources)]) * max(ratio, 1.0)
@@ -115,9 +116,9 @@ def _best_steps(
                 if top < 0 or not 0 <= left - firsts[top] < width:
                     continue
                 cost = best[top, left - firsts[top]] + costs[step]
-                ours, theirs = source_ends[i] - source_ends[top], target_ends[j] - target_ends[left]
+                down, across = source_ends[i] - source_ends[top], target_ends[j] - target_ends[left]
                 if top < i and left < j:
-                    cost += (ours - theirs) ** 2 / (VARIANCE * (ours + theirs + 1))
+                    cost += (down - across) ** 2 / (VARIANCE * (down + across + 1))
                 for row in range(top, i):
                     cost -= similarity[row, max(0, left - firsts[row]) : max(0, j - firsts[row])].sum()
                 if cost < best[i, j - firsts[i]]:
@@ -125,28 +126,19 @@ def _best_steps(
     return came_by
 
 
-def _lexicon(pairs: Sequence[Pair]) -> dict[str, str]:
+def dice_lexicon(
+    pairs: Sequence[tuple[Iterable[str], Iterable[str]]], min_count: int = 1, min_dice: float = 0
+) -> dict[str, str]:
     """For each source word, the target word that goes with it most, by Dice's coefficient."""
-    pairs = pairs[:MAX_LEXICON_PAIRS]
-    sides = [_words(source) for source, _ in pairs], [_words(target) for _, target in pairs]
-    counts = (Counter(word for words in side for word in words) for side in sides)
-    sources, targets = (sorted(word for word in each if each[word] >= MIN_COUNT) for each in counts)
-    ours, theirs = (
-        _incidence(side, {word: index for index, word in enumerate(words)})
-        for side, words in zip(sides, (sources, targets), strict=True)
-    )
-    together = (ours.T @ theirs).tocoo()
-    dice = 2 * together.data / (ours.sum(axis=0)[together.row] + theirs.sum(axis=0)[together.col])
-    kept = np.flatnonzero((dice >= MIN_DICE) & (together.data >= MIN_COUNT))
+    sources, targets = (Vocabulary.learn(sorted(set(pair[side])) for pair in pairs) for side in (0, 1))
+    in_source, in_target = (side.sentences.matrix(len(side.vocabulary)) for side in (sources, targets))
+    together = (in_source.T @ in_target).tocoo()
+    dice = 2 * together.data / (in_source.sum(axis=0)[together.row] + in_target.sum(axis=0)[together.col])
+    kept = np.flatnonzero((dice >= min_dice) & (together.data >= min_count))
     kept = kept[np.argsort(dice[kept], kind="stable")]  # The best comes last, and wins.
-    return {sources[together.row[index]]: targets[together.col[index]] for index in kept}
+    entries = zip(together.row[kept].tolist(), together.col[kept].tolist(), strict=True)
+    return {sources.vocabulary.tokens[row]: targets.vocabulary.tokens[column] for row, column in entries}
 
 
 def _words(sentence: str) -> set[str]:
-    return {word[:STEM_LENGTH] for word in _WORD.findall(sentence.lower())}
-
-
-def _incidence(sentences: Sequence[Iterable[str]], ids: Mapping[str, int]) -> sparse.csr_array:
-    rows = [sorted(ids[word] for word in words if word in ids) for words in sentences]
-    offsets, columns = np.cumsum([0, *map(len, rows)]), [each for row in rows for each in row]
-    return sparse.csr_array((np.ones(len(columns)), columns, offsets), (len(rows), len(ids)))
+    return {word[:STEM] for word in _WORD.findall(sentence.lower())}

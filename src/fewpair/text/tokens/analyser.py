@@ -7,13 +7,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 import regex
 
-from fewpair.common.compute import Ints
+from fewpair.common.compute import CACHED_WORDS, Ints
 from fewpair.common.mapped import spooled
 from fewpair.text.tokens.morphology import Morphology
 from fewpair.text.tokens.tokeniser import GLUE, SPACE, Token, Tokeniser
 from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
-_CACHED_WORDS = 1 << 17
 NAME_AND_ENDING = regex.compile(r"(?P<name>\p{Lu}[\p{L}\p{M}]+)['’](?P<ending>\p{Ll}+)")
 
 
@@ -22,13 +21,13 @@ class Analyser:
     tokeniser: Tokeniser
     morphology: Morphology | None = None
     whole_words: list[str] = field(default_factory=list)
-    """Compounds that the pairs teach well enough as they are."""
+    """Compounds that the pairs have often enough to leave them whole."""
     reads_letters: bool = False
     """Tokens are the letters of an alphabet, which mean nothing by themselves."""
     stem_length: int | None = None
     """Stems are cut to so many letters, which suits a language that strings its endings together."""
     guesses_stems: bool = False
-    """Whether an unknown word may be taken for a known one that opens like it."""
+    """Whether an unknown word may be taken for a known one with the same prefix."""
     name_endings: list[str] = field(default_factory=list)
     """Endings that an apostrophe joins to a name, as in "Ankara'dan". They are tokens of their own."""
 
@@ -46,7 +45,7 @@ class Analyser:
 
     @cached_property
     def parts(self) -> Callable[[Token], list[Token]]:
-        return lru_cache(_CACHED_WORDS)(self._parts) if self.morphology else lambda token: [token]
+        return lru_cache(CACHED_WORDS)(self._parts) if self.morphology else lambda token: [token]
 
     def forms(self, text: str) -> list[str]:
         return [token.form for token in self.cut(text)]
@@ -71,7 +70,7 @@ class Analyser:
     def stem(self) -> Callable[[str], str]:
         """What a form falls back on when the pairs say too little about it."""
 
-        @lru_cache(_CACHED_WORDS)
+        @lru_cache(CACHED_WORDS)
         def stem(form: str) -> str:
             bare = form.strip(GLUE).lower()
             return (self.morphology.stem(bare) if self.morphology else bare)[: self.stem_length]

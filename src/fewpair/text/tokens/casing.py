@@ -109,7 +109,7 @@ class Capitals:
 
     @classmethod
     def learn_unpaired(cls, sources: Sequence[str], targets: Sequence[str]) -> "Capitals":
-        """Outputs open as most targets do, unless their source is in lower case against its own habit."""
+        """Outputs open as most targets do, unless their source is in lower case and most sources are not."""
         source_does, target_does = (
             sum(opening(line) == "upper" for line in lines[:1000]) > len(lines[:1000]) / 2
             for lines in (sources, targets)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import permutations
 
+from fewpair.common.compute import CACHED_WORDS
+from fewpair.text.words import LONGEST_WORD
+
 LONGEST_ENDING = 3
 SHORTEST_STEM = 3
 MAX_RULES = 120
 WORDS_FOR_RULES = 8000
-SHORTEST_PART = 3
-LONGEST_COMPOUND = 60
 
 
 @dataclass(eq=False)
@@ -34,7 +35,7 @@ class Morphology:
     @cached_property
     def stem(self) -> Callable[[str], str]:
         """The commonest word that a chain of changed endings leads to."""
-        return lru_cache(1 << 17)(self._stem)
+        return lru_cache(CACHED_WORDS)(self._stem)
 
     def _stem(self, word: str) -> str:
         counts, others = self.counts, self._other_endings
@@ -52,14 +53,14 @@ class Morphology:
 
     def parts(self, word: str) -> list[str]:
         """Split a word whose parts are far commoner than it, in geometric mean (Koehn and Knight 2003)."""
-        if len(word) > LONGEST_COMPOUND or not self.links:
+        if len(word) > LONGEST_WORD or not self.links:
             return [word]
         best, least = [word], 4.0 * (self._count(word) + 1)
         for first, _, rest in self._cuts(word, self.links):
             parts = [first, *([rest] if self._count(rest) > 2 else self.parts(rest))]
             product = 1.0
             for part in parts:
-                product *= self._count(part) * (1 if len(part) > SHORTEST_PART else 0.1)
+                product *= self._count(part) * (1 if len(part) > SHORTEST_STEM else 0.1)
             if (mean := product ** (1 / len(parts))) > least:
                 best, least = parts, mean
         return best
@@ -76,22 +77,22 @@ class Morphology:
 
     def _cuts(self, word: str, links: list[str] | None) -> Iterator[tuple[str, str, str]]:
         """A common first part, a link and the rest. None allows any link of up to two letters."""
-        for cut in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
+        for cut in range(SHORTEST_STEM, len(word) - SHORTEST_STEM + 1):
             if self.counts.get(word[:cut], 0) > 2:
-                for end in range(cut, min(cut + 2, len(word) - SHORTEST_PART) + 1):
+                for end in range(cut, min(cut + 2, len(word) - SHORTEST_STEM) + 1):
                     if (links is None or word[cut:end] in links) and not (
                         _is_sign(word[cut]) or _is_sign(word[end])
                     ):
                         yield word[:cut], word[cut:end], word[end:]
 
     def _learn_links(self, words: list[str]) -> list[str]:
-        rare = [word for word in words[-3000:] if len(word) <= LONGEST_COMPOUND]
+        rare = [word for word in words[-3000:] if len(word) <= LONGEST_WORD]
         links: Counter[str] = Counter()
         for word in rare:
             cuts = [
                 link
                 for first, link, rest in self._cuts(word, None)
-                if min(len(first), len(rest)) > SHORTEST_PART and self._count(rest) > 2
+                if min(len(first), len(rest)) > SHORTEST_STEM and self._count(rest) > 2
             ]
             if cuts:
                 links[min(cuts, key=len)] += 1

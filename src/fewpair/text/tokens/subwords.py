@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, pairwise, repeat
-from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -13,7 +12,7 @@ from typing import Any, Literal
 import regex
 import sentencepiece
 
-from fewpair.common.mapped import blocks
+from fewpair.common.mapped import blocks, evenly
 from fewpair.text.scripts import UNSEGMENTED
 from fewpair.text.tokens.vocabulary import END, START, RaggedIds
 
@@ -22,7 +21,7 @@ TAGS = range(4, 12)
 """Ids that no text yields. One can close a source in place of END, to say what kind of source it is."""
 
 MAX_LINES = 60_000
-LONGEST_WORD = 1000  # SentencePiece skips longer lines, so words are cut for its training.
+LONGEST_LINE = 1000  # SentencePiece skips longer lines, so words are cut for its training.
 _RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
 _SIGN = r"[\p{M}\u200c\u200d\u0e33\u0eb3]"  # Thai and Lao have one vowel sign that counts as a letter.
@@ -81,15 +80,15 @@ class WordPieces(_SentencePiece):
     """Cuts single words into pieces, for count-based models of languages with long or unspaced words."""
 
     whole_letters: bool = False
-    """A letter is never parted from its vowel sign or accent."""
+    """A letter is never separated from its vowel sign or accent."""
 
     @classmethod
     def learn(cls, counts: Mapping[str, int], pieces: int) -> "WordPieces":
         """At most `pieces` units beyond the alphabet."""
         words = (
-            repeat(word[start : start + LONGEST_WORD], round(count**0.5))
+            repeat(word[start : start + LONGEST_LINE], round(count**0.5))
             for word, count in counts.items()
-            for start in range(0, len(word), LONGEST_WORD)
+            for start in range(0, len(word), LONGEST_LINE)
         )
         model = _train(
             chain.from_iterable(words),
@@ -125,11 +124,11 @@ class Subwords(_SentencePiece):
     ) -> "Subwords":
         """`size` is the most pieces beyond single characters. By default it grows with the text.
 
-        With `whole_letters`, no piece parts a letter from its vowel sign.
+        With `whole_letters`, no piece separates a letter from its vowel sign.
         """
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
-        sample = [_escaped(text) for text in texts[:: ceil(len(texts) / MAX_LINES)]]
+        sample = [_escaped(text) for text in evenly(texts, MAX_LINES)]
         letters = _letters_with_signs(sample) if whole_letters else set()
         model = _train(
             sample,

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from fewpair.common.compute import CACHED_WORDS
 from fewpair.text.protected import TAG, TEMPLATE, Span, find_spans, hidden, with_enclosed_values
 from fewpair.text.scripts import CASED, INVISIBLES, without_invisibles
 from fewpair.text.tokens.casing import Truecaser
@@ -29,7 +30,6 @@ MASK = "\x1d"
 # A glue mark goes on the lesser of two neighbours, so that a word is one token wherever it stands.
 _PUNCTUATION, _PROTECTED, _CLITIC, _WORD = range(4)
 LONGEST_CLITIC = 2
-_CACHED_CHUNKS = 1 << 17
 _NEEDS_CARE = re.compile(rf"[<{{`\xa0\u202f{INVISIBLES}]|[\d)]\s[\d(]|\$t?\(|&lt;")
 _CHUNK = regex.compile(rf"(?:{TAG}|{TEMPLATE}|[^\s\x1c-\x1f]|[\xa0\u202f])+")
 _CHARACTER = regex.compile(r".[\p{M}\u200c\u200d]*", regex.DOTALL)
@@ -89,16 +89,16 @@ class Tokeniser:
 
     @cached_property
     def _cached_cut(self) -> Callable[[str, bool], list[Token]]:
-        return lru_cache(_CACHED_CHUNKS)(self._cut)
+        return lru_cache(CACHED_WORDS)(self._cut)
 
     @cached_property
     def _forms_of_first(self) -> Callable[[str], list[str]]:
-        return lru_cache(_CACHED_CHUNKS)(lambda chunk: [form for form, _ in self._cut(chunk, True)])
+        return lru_cache(CACHED_WORDS)(lambda chunk: [form for form, _ in self._cut(chunk, True)])
 
     @cached_property
     def _forms_of_later(self) -> Callable[[str], list[str]]:
         space = [] if self.spaced else [SPACE]
-        return lru_cache(_CACHED_CHUNKS)(lambda chunk: space + [form for form, _ in self._cut(chunk, False)])
+        return lru_cache(CACHED_WORDS)(lambda chunk: space + [form for form, _ in self._cut(chunk, False)])
 
     @cached_property
     def _piece(self) -> "regex.Pattern[str]":

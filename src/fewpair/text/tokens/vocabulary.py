@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fewpair.common.compute import Floats, Ints, ranges
-from fewpair.common.mapped import blocks, spooled
+from fewpair.common.mapped import blocks, evenly, spooled
 
-UNKNOWN, START, END = 0, 1, 2
+UNKNOWN, START, END = range(3)
 TOKENS_AT_ONCE = 2_000_000
 # No token holds a space, so text cannot collide with these.
 RESERVED = ["<unk> ", "<s> ", "</s> "]
@@ -43,6 +43,11 @@ class RaggedIds(NamedTuple):
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def owners(self) -> Ints:
+        """The sentence of each token."""
+        return np.repeat(np.arange(self.size), self.lengths)
+
     def sums(self, values: ArrayLike) -> Floats:
         """Of a value, or a row of values, for each token."""
         rows, is_filled = np.asarray(values), self.lengths > 0
@@ -52,6 +57,15 @@ class RaggedIds(NamedTuple):
 
     def counts(self, vocabulary_size: int) -> Ints:
         return np.sum([np.bincount(each.ids, minlength=vocabulary_size) for each in self.pieces()], axis=0)  # type: ignore[no-any-return]
+
+    def matrix(self, vocabulary_size: int) -> Any:
+        """A sparse array of how often each sentence has each token."""
+        from scipy.sparse import csr_array  # Slow to import, and translating does not need it.
+
+        return csr_array((np.ones(len(self.ids)), (self.owners, self.ids)), (self.size, vocabulary_size))
+
+    def evenly(self, most: int) -> "RaggedIds":
+        return self.take(np.array(evenly(range(self.size), most), np.int64))
 
     def take(self, which: Ints) -> "RaggedIds":
         lengths = self.offsets[which + 1] - self.offsets[which]
@@ -80,11 +94,11 @@ class Vocabulary:
         return cls(list(dict.fromkeys(chain(RESERVED, chain.from_iterable(sentences)))))
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]]) -> tuple["Vocabulary", RaggedIds]:
+    def learn(cls, sentences: Iterable[Sequence[str]]) -> "EncodedText":
         """The vocabulary and the encoded sentences, in one pass that keeps no strings."""
         index = defaultdict(count(len(RESERVED)).__next__, zip(RESERVED, count()))
         encoded = RaggedIds.of(list(map(index.__getitem__, sentence)) for sentence in sentences)
-        return cls(list(index)), encoded
+        return EncodedText(cls(list(index)), encoded)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -96,3 +110,17 @@ class Vocabulary:
     def encode(self, sentences: Sequence[Sequence[str]]) -> RaggedIds:
         ids = np.fromiter(map(self.ids.get, chain.from_iterable(sentences), repeat(UNKNOWN)), np.int32)
         return RaggedIds(ids, np.cumsum([0, *map(len, sentences)], dtype=np.int64))
+
+
+class EncodedText(NamedTuple):
+    vocabulary: Vocabulary
+    sentences: RaggedIds
+
+    def counts(self) -> dict[str, int]:
+        counts = self.sentences.counts(len(self.vocabulary)).tolist()
+        return dict(zip(self.vocabulary.tokens, counts, strict=True))
+
+
+def numbered(tokens: Iterable[str]) -> Ints:
+    """Equal tokens get equal ids."""
+    return Vocabulary.learn([list(tokens)]).sentences.ids

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fewpair.common.compute import Floats
 from fewpair.phrase_based.word_aligner import Comparison, Side
 from fewpair.text.protected import find_spans
-from fewpair.text.spelling import name_likeness
+from fewpair.text.spelling import name_similarity
 from fewpair.text.words import Words
 from fewpair.translation.checking.languages import DENIES, Language
 
@@ -108,7 +108,7 @@ def _unmatched_names(ours: Side, theirs: Side, language: Language) -> Finding:
         shorter = [
             (name[: len(key) + ENDING], key[: len(name) + ENDING]) for key in free if len(key) > ENDING
         ]
-        alike = name_likeness([a for a, _ in shorter], [b for _, b in shorter]).max() if shorter else 0.0
+        alike = name_similarity([a for a, _ in shorter], [b for _, b in shorter]).max() if shorter else 0.0
         if alike < MIN_SOUND_ALIKE:
             unlike = min(1, 0.5 + 2 * (MIN_SOUND_ALIKE - float(alike)))
             strengths[at] = unlike * (0.6 + 0.4 * float(ours.expected[at])) * (1 + _literalness(ours, at))

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, Self
 
 from fewpair.common.types import Link, Mark, Pair, Query
-from fewpair.phrase_based.word_aligner import MIN_LIKENESS, Comparison, WordAligner
+from fewpair.phrase_based.word_aligner import MIN_SIMILARITY, Comparison, WordAligner
 from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
-from fewpair.text.spelling import name_likeness
+from fewpair.text.spelling import name_similarity
 from fewpair.translation.checking.differences import spans_in
 
 MIN_USES, MIN_EXPLAINED = 1.0, 0.5  # Of a source word whose translation the pairs can vouch for.
@@ -94,4 +94,4 @@ def marked_links(found: Comparison) -> list[Link]:
 
 def _is_respelled(word: str, written: str) -> bool:
     """It sounds alike, in another script."""
-    return set(word).isdisjoint(written) and bool(name_likeness([word], [written])[0] > MIN_LIKENESS)
+    return set(word).isdisjoint(written) and bool(name_similarity([word], [written])[0] > MIN_SIMILARITY)

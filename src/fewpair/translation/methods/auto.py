@@ -5,9 +5,9 @@ from importlib.util import find_spec
 
 from fewpair.common.errors import InputError, require_extra
 from fewpair.translation.methods import counts
-from fewpair.translation.training.job import Job, Outcome
+from fewpair.translation.training.job import STAGE_SECONDS, Job, Outcome
 
-MIN_SECONDS, MIN_SECONDS_WITHOUT_PAIRS = 30, 180
+MIN_SECONDS_WITHOUT_PAIRS = 180
 ENOUGH_FOR_A_NETWORK = 5_000  # Pairs and lines of target text together.
 
 
@@ -20,7 +20,7 @@ def run(job: Job) -> Iterator[Outcome]:
         raise InputError("To resume the network of --method auto, give --minutes or --steps.")
 
     by_counts = counts.learn(job)
-    # A network that is taught by a cipher's key, or by edits of style, only blurs them.
+    # A network that learns from a cipher's key, or from edits of style, only blurs them.
     can_gain = by_counts.record.get("relation") in (None, "languages")
     if not (resumes and can_gain):
         yield _with_advice(job, by_counts) if can_gain else _with_no_network(job, by_counts)
@@ -37,7 +37,7 @@ def run(job: Job) -> Iterator[Outcome]:
 
 
 def _with_a_network(job: Job, by_counts: Outcome) -> Iterator[Outcome]:
-    if job.data.pairs and job.budget.left() >= MIN_SECONDS:
+    if job.data.pairs and job.budget.left() >= STAGE_SECONDS:
         from fewpair.translation.methods.neural.two_way import improve
 
         yield from improve(job, by_counts)

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from fewpair.common.errors import InputError
-from fewpair.common.mapped import gathered
+from fewpair.common.mapped import LARGE_SAMPLE, evenly, gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.translation.training.held_out import MAX_HELD_OUT, split
 
 MIN_PAIRS = 10
-MIN_TO_SPARE_SOME, MAX_DRAWN_FROM = 200, 200_000
+MIN_TO_SPARE_SOME = 200
 SHORTEST_LEAK = 25  # Characters. Shorter lines recur by nature, and stay in the unpaired text.
 
 
@@ -109,8 +109,8 @@ class Data:
         """Of two domains. Only the first two have pairs, a lexicon and guesses."""
         if {source, target} == {0, 1}:
             return self.swapped() if source else replace(self, more=())
-        ours, theirs = self.domains[source], self.domains[target]
-        return Data([], [], ours.text, theirs.text, (), ours.checks, theirs.checks)
+        first, second = self.domains[source], self.domains[target]
+        return Data([], [], first.text, second.text, (), first.checks, second.checks)
 
     def samples(self) -> tuple[Sequence[str], Sequence[str]]:
         """Lines that show what each side looks like."""
@@ -146,7 +146,7 @@ class Data:
 
 def _set_aside(lines: Sequence[str], seed: int) -> Domain:
     """Lines to learn from and lines to check with. A short text, such as a cryptogram, serves as both."""
-    distinct = list(dict.fromkeys(lines[:: 1 + len(lines) // MAX_DRAWN_FROM]))
+    distinct = list(dict.fromkeys(evenly(lines, LARGE_SAMPLE)))
     if len(distinct) < MIN_TO_SPARE_SOME:
         return Domain(lines, distinct)
     checks = random.Random(seed).sample(distinct, min(MAX_HELD_OUT, len(distinct) // 20))

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fewpair.common.compute import Floats
+from fewpair.common.mapped import LARGE_SAMPLE, evenly
 from fewpair.scoring.coverage import ngram_matrix
 from fewpair.scoring.metrics import headline
 from fewpair.scoring.overlap import plain_words
 from fewpair.translation.record import DevScore, Estimate
-from fewpair.translation.training.held_out import (
-    MAX_COMPARED,
-    MIN_TWIN_SIMILARITY,
-    nearest_similarity,
-    plain_target,
-)
+from fewpair.translation.training.held_out import MIN_TWIN_SIMILARITY, nearest_similarity, plain_target
 from fewpair.translation.training.job import Job
 
 LESS_FAMILIAR_SHARE = 0.25
@@ -50,8 +46,8 @@ def dev_score(job: Job, outputs: Sequence[str], of_sentences: bool) -> DevScore:
 
 def _coverage(lines: Sequence[str], seen: Sequence[str]) -> Floats:
     """The share of each line's words and word pairs that occur in `seen`."""
-    seen = seen[:: 1 + len(seen) // MAX_COMPARED]
+    seen = evenly(seen, LARGE_SAMPLE)
     found = ngram_matrix([plain_words(line) for line in (*lines, *seen)], 2)
-    ours, is_seen = found[: len(lines)], found[len(lines) :].sum(0) > 0
-    shares: Floats = ours @ is_seen / np.maximum(ours.sum(1), 1)
+    in_lines, is_seen = found[: len(lines)], found[len(lines) :].sum(0) > 0
+    shares: Floats = in_lines @ is_seen / np.maximum(in_lines.sum(1), 1)
     return shares

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import PurePath
 
+from fewpair.common.mapped import LARGE_SAMPLE, evenly
 from fewpair.common.types import BACKWARD, FORWARD, Pair, Query
 from fewpair.ngram.kneser_ney import learn_language_model
 from fewpair.text.profile import Profile, learn_tokeniser
@@ -15,7 +16,6 @@ from fewpair.translation.training.estimates import dev_score
 from fewpair.translation.training.job import Job, Outcome, Trained
 from fewpair.translation.translator import Translator
 
-MAX_FAMILIAR = 500_000  # Lines for a model that only tells usual input from unusual.
 NO_STEPS: NetworkTraining = {"steps": 0, "resumed_from_step": None, "processes": 1}
 
 
@@ -67,8 +67,7 @@ def finish_direction(
     source, target = map(Profile.of, job.data.samples())
     source_model = trained.source_model
     if source_model is None:
-        lines = job.data.all_source_lines()
-        lines = lines[:: 1 + len(lines) // MAX_FAMILIAR]
+        lines = evenly(job.data.all_source_lines(), LARGE_SAMPLE)
         tokeniser = learn_tokeniser(lines, "word" if source.spaced else "char", job.policy.copy)
         source_model = learn_language_model(tokeniser, lines, order=3)
     sources = [text for text, _ in job.data.dev] or job.data.source_checks

@@ -1,7 +1,7 @@
 """Chooses the pairs to hold out, so that a score on them is not flattered by what stays in training.
 
 Neighbouring lines share their topic and their names, and some texts repeat each other, as the Gospels do. A
-verse that is given from two sources is two pairs with one target, and these must not be parted.
+verse that is given from two sources is two pairs with one target, and these must not be separated.
 """
 
 import random
@@ -14,6 +14,7 @@ import regex
 from scipy.cluster.hierarchy import DisjointSet
 
 from fewpair.common.compute import Floats
+from fewpair.common.mapped import LARGE_SAMPLE, evenly
 from fewpair.common.types import Pair
 from fewpair.scoring.coverage import ngram_matrix
 from fewpair.scoring.overlap import plain_words
@@ -22,7 +23,6 @@ from fewpair.text.profile import Profile
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.2, 300
 BLOCKS, MIN_DEV = 10, 40
 MIN_TWIN_SIMILARITY = 0.4  # Parallel verses of Matthew and Mark are mostly above it, and those of Acts below.
-MAX_COMPARED = 100_000
 _NO_LETTER = regex.compile(r"[\p{P}\s]+")
 
 
@@ -84,9 +84,9 @@ def nearest_similarity(lines: Sequence[str], others: Sequence[str]) -> Floats:
 
     Each counts by its rarity, since all lines share the common ones.
     """
-    others = others[:: 1 + len(others) // MAX_COMPARED]
+    others = evenly(others, LARGE_SAMPLE)
     found = ngram_matrix([plain_words(line) for line in (*lines, *others)], 2)
     rarity = np.log((found.shape[0] + 1) / np.maximum(found.sum(0), 1))
-    ours, theirs = (found[: len(lines)] * rarity).tocsr(), found[len(lines) :].T.tocsr()
-    shared = [(ours[[row]] @ theirs).max() for row in range(len(lines))]
-    return np.array(shared) / np.maximum(ours.sum(1), 1e-9)  # type: ignore[no-any-return]
+    weighted, in_others = (found[: len(lines)] * rarity).tocsr(), found[len(lines) :].T.tocsr()
+    shared = [(weighted[[row]] @ in_others).max() for row in range(len(lines))]
+    return np.array(shared) / np.maximum(weighted.sum(1), 1e-9)  # type: ignore[no-any-return]

@@ -18,6 +18,8 @@ from fewpair.translation.training.data import Data
 from fewpair.translation.training.metric_choice import Kind, MetricChoice, choose_metric, kind_of
 from fewpair.translation.training.options import Options
 
+STAGE_SECONDS = 30  # With less of the budget left, no optional stage is begun.
+
 
 @dataclass(frozen=True)
 class Budget:

@@ -10,7 +10,7 @@ from fewpair.ngram.language_model import LanguageModel
 from fewpair.text.profile import learn_tokeniser
 from fewpair.text.tokens.morphology import Morphology
 from fewpair.text.tokens.tokeniser import GLUE, Tokeniser, Unit
-from fewpair.text.tokens.vocabulary import RESERVED, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RESERVED, EncodedText, RaggedIds, Vocabulary
 from fewpair.translation.training.job import Job
 
 LARGEST_ALPHABET = 300
@@ -39,6 +39,10 @@ class MonolingualCorpus:
         vocabulary, sentences = Vocabulary.learn(map(self.tokeniser.forms, lines))
         return replace(self, lines=lines, vocabulary=vocabulary, sentences=sentences)
 
+    @property
+    def text(self) -> EncodedText:
+        return EncodedText(self.vocabulary, self.sentences)
+
     @cached_property
     def model(self) -> LanguageModel:
         ngrams = estimate_ngrams(self.sentences, len(self.vocabulary), self.order)
@@ -49,9 +53,7 @@ class MonolingualCorpus:
         if self.tokeniser.unit != "word" or not self.has_words:
             return None
         counts: Counter[str] = Counter()
-        for token, count in zip(
-            self.vocabulary.tokens, self.sentences.counts(len(self.vocabulary)).tolist(), strict=True
-        ):
+        for token, count in self.text.counts().items():
             if token not in RESERVED:
                 counts[token.strip(GLUE).lower()] += count
         return Morphology.learn(counts)

@@ -15,8 +15,9 @@ from fewpair.phrase_based.channel import WordChannel
 from fewpair.phrase_based.decoder.proposer import WIDTH, WIDTH_FOR_A_CHOICE, PhraseProposer
 from fewpair.phrase_based.decoder.scores import starting_weights
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
-from fewpair.phrase_based.names.training import LearnedNames, Text, learn_names
+from fewpair.phrase_based.names.training import LearnedNames, learn_names
 from fewpair.phrase_based.preordering import Preorderer
+from fewpair.phrase_based.table import USUAL_LONGEST
 from fewpair.phrase_based.training.estimation import learn_phrases
 from fewpair.scoring.protocols import Rescorer
 from fewpair.scoring.system import System
@@ -33,7 +34,7 @@ PHRASES = "phrases"
 # These were set on the dev files of the captions, the spelling sets and the five real sets.
 MIN_USES_TO_STAY_WHOLE = 3  # A compound that the pairs show this often is not split.
 MIN_NAMES_AN_ENDING = 5
-FAMILY_LENGTH = 6  # While a dictionary is induced, words that share so many letters pool their contexts.
+STEM_LENGTHS = (6, 4)  # The likelier first. By it, too, words pool their contexts for a dictionary.
 WORD_CLASSES = 40
 RESCORED_SPELLINGS = 20
 
@@ -70,17 +71,14 @@ class SystemBuilder:
     @cached_property
     def names(self) -> LearnedNames | None:
         source, target, data = self.source, self.target, self.job.data
-        if (
-            not data.pairs
-            or source.tokeniser.unit != "word"
-            or not target.tokeniser.spaced
-            or self.job.kind == "words"
-        ):
+        reads_words = source.tokeniser.unit == "word" and self.job.kind != "words"
+        if not (data.pairs and reads_words and target.tokeniser.spaced):
             return None
         if target.tokeniser.unit != "word":
             target = MonolingualCorpus.of(self.job, target.lines, "word")
-        texts = (Text(side.vocabulary, side.sentences) for side in (source, target))
-        return learn_names(data.pairs, data.lexicon, self.analyser, target.tokeniser, *texts)
+        return learn_names(
+            data.pairs, data.lexicon, self.analyser, target.tokeniser, source.text, target.text
+        )
 
     def aligned(self, chosen: Hyperparameters) -> tuple[Bitext, Links]:
         key, data = (chosen.stem_length, len(chosen.back_translated)), self.job.data
@@ -96,17 +94,15 @@ class SystemBuilder:
 
     def system(self, chosen: Hyperparameters) -> System:
         options, data = self.job.options.counts, self.job.data
-        analyser, of_letters = (
-            replace(self.analyser, stem_length=chosen.stem_length),
-            self.analyser.reads_letters,
-        )
+        analyser = replace(self.analyser, stem_length=chosen.stem_length)
+        of_letters = analyser.reads_letters
         bitext, links = self.aligned(chosen)
         preorderer = None
         if chosen.preorders:  # Back-translations are in the target's order, and would teach nothing.
             real = self.aligned(replace(chosen, back_translated=()))
             preorderer = Preorderer.learn(*real, self._word_classes, self.job.options.seed)
             bitext, links = preorderer.reordered(bitext, links)
-        longest = options.longest_phrase or (6 if of_letters else 4)
+        longest = options.longest_phrase or (6 if of_letters else USUAL_LONGEST)
         rescorers = word_rescorers(self.job, self.target)
         proposer = PhraseProposer(
             analyser,
@@ -137,9 +133,8 @@ class SystemBuilder:
             # Inside a sentence, so that a capital is kept.
             forms, words = self.analyser.forms(f"_ {source}"), self.target.tokeniser.forms(f"_ {target}")
             if len(forms) == len(words) == 2:
-                entries[forms[1], words[1]] = 1 - (1 - entries.get((forms[1], words[1]), 0)) * (
-                    1 - probability
-                )
+                entry = forms[1], words[1]
+                entries[entry] = 1 - (1 - entries.get(entry, 0)) * (1 - probability)
         return replace(self, dictionary=Dictionary.of(entries))
 
     def _induced(self) -> Dictionary:
@@ -152,7 +147,7 @@ class SystemBuilder:
         from fewpair.phrase_based.lexicon.guards import safe_guesses
         from fewpair.phrase_based.lexicon.induction import induce_dictionary
 
-        analyser = replace(self.analyser, stem_length=FAMILY_LENGTH if source.morphology else None)
+        analyser = replace(self.analyser, stem_length=STEM_LENGTHS[0] if source.morphology else None)
         contexts = self._contexts(), Contexts.of(target.vocabulary, target.sentences)
         bitext = Bitext.of(data.pairs, analyser, target.tokeniser, Dictionary(), data.lexicon)
         return safe_guesses(induce_dictionary(*contexts, bitext, analyser.stem, rounds), *contexts, bitext)

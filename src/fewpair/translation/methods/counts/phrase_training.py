@@ -19,16 +19,16 @@ from fewpair.scoring.overlap import Metric
 from fewpair.scoring.protocols import parts_of, with_parts
 from fewpair.scoring.system import System
 from fewpair.scoring.tune import tune
-from fewpair.translation.methods.counts.phrase_system import Hyperparameters, SystemBuilder
+from fewpair.translation.methods.counts.phrase_system import STEM_LENGTHS, Hyperparameters, SystemBuilder
 from fewpair.translation.training.back_translation import SyntheticPairs
-from fewpair.translation.training.job import Job, Trained
+from fewpair.translation.training.held_out import MAX_HELD_OUT
+from fewpair.translation.training.job import STAGE_SECONDS, Job, Trained
 from fewpair.translation.training.options import CountsOptions
 from fewpair.translation.training.selection import Selection, refitted
 
-MAX_DEV_PAIRS, TRIAL_DEV_PAIRS = 1000, 300
-TUNING_SECONDS, TRIAL_SECONDS = 10, 30
+MAX_DEV_PAIRS = 1000
+TUNING_SECONDS = 10
 # These were set on the dev files of the captions and of the five real sets.
-STEM_LENGTHS = (6, 4)
 # Of pairs of words, 0.9 keep their order between English and German, and 0.7 between English and Hindi.
 MAX_IN_ORDER_TO_PREORDER, MAX_IN_ORDER_TO_WIDEN = 0.9, 0.8
 MIN_GAIN = 0.001  # Of the metric, for a system that takes more work.
@@ -55,11 +55,11 @@ class Built:
         """One choice at a time, each beside the best so far, with the starting weights."""
         first = cls.of(builder)
         changes = (
-            list(_changes(builder, first.hyperparameters)) if _has_trials(builder, TRIAL_SECONDS) else []
+            list(_changes(builder, first.hyperparameters)) if _has_trials(builder, STAGE_SECONDS) else []
         )
         if not changes:
             return first
-        dev, objective = builder.job.data.dev[:TRIAL_DEV_PAIRS], _objective(builder.job)
+        dev, objective = builder.job.data.dev[:MAX_HELD_OUT], _objective(builder.job)
 
         def score(built: Built) -> float:
             return objective(
@@ -92,7 +92,7 @@ class Built:
         """If it wins. The targets are real and the sources made up, so mistakes are learned only as input."""
         job, text = self.builder.job, self.builder.job.data.target_text
         is_few = len(job.data.pairs) <= MAX_PAIRS_TO_BACK_TRANSLATE and len(text) >= BACK_TRANSLATED_LINES
-        if not (is_few and _has_trials(self.builder, 3 * TRIAL_SECONDS)):
+        if not (is_few and _has_trials(self.builder, 3 * STAGE_SECONDS)):
             return self
         synthetic = SyntheticPairs(text[:: len(text) // BACK_TRANSLATED_LINES])
         synthetic.renew(opposite.best, BACK_TRANSLATED_LINES)

@@ -6,20 +6,21 @@ from statistics import mean
 
 from rapidfuzz.distance import Indel
 
+from fewpair.common.mapped import evenly
 from fewpair.common.progress import task
 from fewpair.phrase_based.training.calibration import MIN_DEV_PAIRS
 from fewpair.text.profile import Profile
+from fewpair.text.spelling import VERY_SIMILAR
 from fewpair.text.tokens.tokeniser import Unit
 from fewpair.translation.methods.counts.phrase_system import SystemBuilder
-from fewpair.translation.methods.counts.phrase_training import TRIAL_SECONDS, Built
+from fewpair.translation.methods.counts.phrase_training import Built
 from fewpair.translation.training.data import Data
-from fewpair.translation.training.job import Job
+from fewpair.translation.training.job import STAGE_SECONDS, Job
 from fewpair.translation.training.metric_choice import RICH_MORPHOLOGY
 from fewpair.translation.training.monolingual import MonolingualCorpus
 from fewpair.translation.training.selection import Selection
 
-TRIAL_PAIRS, TRIAL_DEV, TRIAL_LINES = 2000, 150, 10_000
-ALIKE_IN_SPELLING = 0.7
+TRIAL_DEV, TRIAL_LINES = 150, 10_000
 MARGIN = 0.005  # A later, less usual choice must win by more than this.
 
 
@@ -32,12 +33,12 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
         and choices[0] == ("word", "word")
         and ("char", "char") not in choices
     )
-    has_time = job.options.counts.trials and job.budget.left() >= len(choices) * TRIAL_SECONDS
+    has_time = job.options.counts.trials and job.budget.left() >= len(choices) * STAGE_SECONDS
     if len(choices) == 1 or is_too_few or not has_time:
         return choices[0]
     data = job.data
     sample = Data(
-        data.pairs[:: 1 + len(data.pairs) // TRIAL_PAIRS],
+        list(evenly(data.pairs)),
         data.dev[:TRIAL_DEV],
         data.source_text[:TRIAL_LINES],
         data.target_text[:TRIAL_LINES],
@@ -58,8 +59,8 @@ def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
     source, target = (Profile.of(side) for side in zip(*data.pairs, strict=True))
     choices = list(product(_for_side(source), _for_side(target)))
     if source.spaced and target.spaced:
-        similarity = mean(Indel.normalized_similarity(*pair) for pair in data.pairs[:TRIAL_PAIRS])
-        if similarity > ALIKE_IN_SPELLING:
+        similarity = mean(Indel.normalized_similarity(*pair) for pair in evenly(data.pairs))
+        if similarity > VERY_SIMILAR:
             choices.insert(1, ("char", "char"))
     return choices
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fewpair.common.compute import Ints
+from fewpair.common.mapped import SAMPLE
 from fewpair.common.types import BACKWARD, FORWARD
 from fewpair.phrase_based.decipher.evidence import Text
 from fewpair.phrase_based.decipher.letters import letter_key
@@ -24,7 +25,6 @@ from fewpair.translation.training.job import Job, Outcome, Trained
 from fewpair.translation.training.monolingual import MonolingualCorpus
 
 MIN_PROBABILITY = 0.01
-JUDGED_LINES = 2000
 # The key's probabilities already hold the language model's view of all the text, so one line counts for less.
 WEIGHTS = {"direct": 1.0, "language_model": 0.6, "rarity": 0.6, "copied": -10.0}
 
@@ -59,7 +59,7 @@ class Decipherment:
     def fluency_with(self, key: Ints) -> float:
         cipher, plain = self.texts
         lines = cipher.deciphered(np.where(key == UNMATCHED, cipher.alike_in(plain), key), plain)
-        return self.fluency.of_ids(lines.take(np.arange(0, lines.size, 1 + lines.size // JUDGED_LINES)))
+        return self.fluency.of_ids(lines.evenly(SAMPLE))
 
     @cached_property
     def key(self) -> Key:
@@ -93,27 +93,20 @@ class Decipherment:
         return self.source.tokeniser.unit == "char" and not self.target.has_words
 
     def _trained(
-        self, source: MonolingualCorpus, target: MonolingualCorpus, ours: Text, theirs: Text, key: Key
+        self, source: MonolingualCorpus, target: MonolingualCorpus, read: Text, written: Text, key: Key
     ) -> Trained:
-        is_token = np.array([word not in RESERVED for word in ours.contexts.words])[key.sources]
-        is_token &= np.array([word not in RESERVED for word in theirs.contexts.words])[key.targets]
+        is_token = np.array([word not in RESERVED for word in read.contexts.words])[key.sources]
+        is_token &= np.array([word not in RESERVED for word in written.contexts.words])[key.targets]
         rows, columns, probabilities = (
             each[is_token & (key.probabilities > MIN_PROBABILITY)] for each in key
         )
         entries = Dictionary(
-            [ours.contexts.words[row] for row in rows],
-            [theirs.contexts.words[column] for column in columns],
+            [read.contexts.words[row] for row in rows],
+            [written.contexts.words[column] for column in columns],
             probabilities.astype(np.float32),
         )
-        table = word_table(entries, theirs.contexts)
+        table = word_table(entries, written.contexts)
         capitals = Capitals.learn_unpaired(source.lines, target.lines if target.tokeniser.truecaser else [])
-        proposer = PhraseProposer(
-            Analyser(source.tokeniser),
-            table,
-            target.model,
-            capitals,
-            entries,
-            0,
-            self.job.options.counts.beam,
-        )
+        parts = Analyser(source.tokeniser), table, target.model, capitals, entries
+        proposer = PhraseProposer(*parts, window=0, beam=self.job.options.counts.beam)
         return Trained(System({PHRASES: proposer}, weights=WEIGHTS), source_model=source.model)

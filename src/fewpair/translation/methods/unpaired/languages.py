@@ -27,12 +27,11 @@ from fewpair.translation.methods.counts.phrase_system import (
 )
 from fewpair.translation.record import Record
 from fewpair.translation.training.back_translation import SyntheticPairs
-from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.job import STAGE_SECONDS, Job, Outcome, Trained
 from fewpair.translation.training.monolingual import MonolingualCorpus
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
 TURNS, LINES_A_TURN = 6, 5000
-SECONDS_A_TURN = 30
 WORD_BY_WORD = starting_weights(of_sentences=False) | {
     "direct": 1.0,
     "rarity": 0.5,
@@ -52,34 +51,36 @@ class UnpairedDirection:
 
     def __post_init__(self) -> None:
         self.analyser = learn_analyser(self.source, [])
-        self.ours = Contexts.of(*self.analyser.recut(self.source.vocabulary, self.source.sentences))
-        self.theirs = Contexts.of(self.target.vocabulary, self.target.sentences)
-        self.seeds: SeedWords = find_seed_words(self.ours, self.theirs)
+        self.source_contexts = Contexts.of(
+            *self.analyser.recut(self.source.vocabulary, self.source.sentences)
+        )
+        self.target_contexts = Contexts.of(self.target.vocabulary, self.target.sentences)
+        self.seeds: SeedWords = find_seed_words(self.source_contexts, self.target_contexts)
 
     def dictionary(self) -> Dictionary:
         rows, columns, _ = self.seeds
-        shape = len(self.ours.words), len(self.theirs.words)
+        shape = len(self.source_contexts.words), len(self.target_contexts.words)
         linked = sparse.csr_array((np.full(len(rows), SEED_USES, "f4"), (rows, columns)), shape)
         rounds = max(1, self.job.options.counts.induction_rounds)
         grown = grow_dictionary(
-            self.ours, self.theirs, linked, linked.sum(axis=1), self.analyser.stem, rounds
+            self.source_contexts, self.target_contexts, linked, linked.sum(axis=1), self.analyser.stem, rounds
         )
         entries = grown.entries()
         for row, column in zip(rows, columns, strict=True):
-            word_pair = self.ours.words[row], self.theirs.words[column]
+            word_pair = self.source_contexts.words[row], self.target_contexts.words[column]
             if not any(word in RESERVED or MASK in word for word in word_pair):
                 entries[word_pair] = max(entries.get(word_pair, 0), 0.5)
         return Dictionary.of(entries)
 
     def word_by_word(self, dictionary: Dictionary) -> System:
-        table = word_table(dictionary, self.theirs)
+        table = word_table(dictionary, self.target_contexts)
         capitals = Capitals.learn_unpaired(self.source.lines, self.target.lines)
         proposer = PhraseProposer(
             self.analyser, table, self.target.model, capitals, dictionary, 5, self.job.options.counts.beam
         )
         return System({PHRASES: proposer}, weights=WORD_BY_WORD)
 
-    def taught_by(self, opposite: System, lines: Sequence[str], dictionary: Dictionary) -> System:
+    def by_back_translation(self, opposite: System, lines: Sequence[str], dictionary: Dictionary) -> System:
         """The targets are real and the sources made up, so mistakes are learned only as input."""
         synthetic = SyntheticPairs(lines)
         synthetic.renew(opposite.best, len(lines))
@@ -96,12 +97,14 @@ def translate_without_pairs(forward: UnpairedDirection) -> Outcome:
     random = np.random.default_rng(job.options.seed)
     with task("Back-translating", TURNS) as advance:
         for turn in range(TURNS):
-            if job.budget.left() < SECONDS_A_TURN:
+            if job.budget.left() < STAGE_SECONDS:
                 break
             learner = 1 - turn % 2
             lines = ways[learner].target.lines
             chosen = [lines[index] for index in random.permutation(len(lines))[:LINES_A_TURN]]
-            systems[learner] = ways[learner].taught_by(systems[1 - learner], chosen, dictionaries[learner])
+            systems[learner] = ways[learner].by_back_translation(
+                systems[1 - learner], chosen, dictionaries[learner]
+            )
             advance(1)
     sources = job.data.source_checks
     round_trip = job.metric(systems[1].best(systems[0].best(sources)), sources)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fewpair.common.errors import InputError
-from fewpair.common.mapped import gathered
+from fewpair.common.mapped import evenly, gathered
 from fewpair.common.progress import task
 from fewpair.text.profile import Profile, is_presplit, learn_tokeniser
 from fewpair.text.tokens.tokeniser import Tokeniser, Unit
@@ -69,7 +69,7 @@ def _decipherment(job: Job, unit: Unit) -> Decipherment:
     masked, sides = job.options.copy or [], job.data.samples()
     if unit == "char":
         is_alphabet = not any(Profile.of(side).large_alphabet for side in sides)
-        lines = [side[:: 1 + len(side) // LINES_FOR_LETTERS] if is_alphabet else side for side in sides]
+        lines = [evenly(side, LINES_FOR_LETTERS) if is_alphabet else side for side in sides]
         return Decipherment(
             job, *(MonolingualCorpus.of(job, side, Tokeniser("char", False, masked=masked)) for side in lines)
         )

@@ -38,20 +38,18 @@ def change_style(job: Job, source: MonolingualCorpus, target: MonolingualCorpus)
     """Both languages have one tokeniser."""
     with task("Learning the two styles", 3) as advance:
         vocabulary = Vocabulary.of([source.vocabulary.tokens, target.vocabulary.tokens])
-        ours, theirs = (
+        of_source, of_target = (
             RaggedIds(
                 vocabulary.encode([side.vocabulary.tokens]).ids[side.sentences.ids], side.sentences.offsets
             )
             for side in (source, target)
         )
-        style = learn_style(target.tokeniser, vocabulary, ours, theirs)
+        style = learn_style(target.tokeniser, vocabulary, of_source, of_target)
         advance(1)
-        there, back = find_edits(style, ours, theirs)
+        there, back = find_edits(style, of_source, of_target)
         advance(1)
-        counts, opposite = (
-            np.bincount(np.concatenate([ours.ids, theirs.ids]), minlength=len(vocabulary)) + 1,
-            style.opposite(),
-        )
+        counts = np.bincount(np.append(of_source.ids, of_target.ids), minlength=len(vocabulary)) + 1
+        opposite = style.opposite()
         forward = _trained(job, style, source, target, _table(style, there, counts))
         backward = _trained(job, opposite, target, source, _table(opposite, back, counts))
         advance(1)
@@ -72,16 +70,8 @@ def _trained(
     job: Job, style: Style, source: MonolingualCorpus, target: MonolingualCorpus, table: PhraseTable
 ) -> Trained:
     capitals = Capitals.learn_unpaired(source.lines, target.lines)
-    proposer = PhraseProposer(
-        Analyser(source.tokeniser),
-        table,
-        target.model,
-        capitals,
-        Dictionary(),
-        0,
-        job.options.counts.beam,
-        width=WIDTH_FOR_A_CHOICE,
-    )
+    parts = Analyser(source.tokeniser), table, target.model, capitals, Dictionary()
+    proposer = PhraseProposer(*parts, window=0, beam=job.options.counts.beam, width=WIDTH_FOR_A_CHOICE)
     return Trained(System({PHRASES: proposer}, {STYLE: style}, WEIGHTS, POOL), source_model=source.model)
 
 
@@ -98,7 +88,7 @@ def _table(style: Style, edits: Edits, counts: Ints) -> PhraseTable:
         STYLE_GAIN: style.leaning(targets) - style.leaning(sources),
         # Without this, the language model would trade every rare word for a common one.
         "rarity": targets.sums(rarity[targets.ids]) - sources.sums(rarity[sources.ids]),
-        "likeness": np.append(np.log(edits.likeness), np.zeros(keeps.size)),
+        "similarity": np.append(np.log(edits.similarity), np.zeros(keeps.size)),
         "edits": (np.arange(sources.size) < edits.sources.size).astype(float),
         "content_lost": _missing(old, new, content),
         "content_added": _missing(new, old, content),

@@ -19,7 +19,7 @@ from fewpair.text.sentence import Reader
 from fewpair.text.tokens.casing import Truecaser
 
 POLICY = Policy(list(KINDS), True, 60, restores_end_mark=True)
-GERMAN = [Pair('Open "a".', "„a“ öffnen."), Pair("Open", "Öffnen")]
+GERMAN = [Pair('Open "a".', "„a“ öffnen."), Pair("Open", "Öffnen"), Pair("So, yes: go", "Also, ja: los")]
 
 
 def repaired(source, output, pairs=(), policy=POLICY, words=None, is_whole=False):
@@ -35,7 +35,7 @@ def repaired(source, output, pairs=(), policy=POLICY, words=None, is_whole=False
 
 
 @pytest.mark.parametrize(
-    ("source", "output", "mended"),
+    ("source", "output", "expected"),
     [
         ("Open %s now.", "Jetzt %s öffnen.", "Jetzt %s öffnen."),
         ("Open the file %s.", "Öffne die Datei.", "Öffne die Datei %s."),
@@ -56,8 +56,8 @@ def repaired(source, output, pairs=(), policy=POLICY, words=None, is_whole=False
         ("Yes &amp; no %s", "Ja, nein &amp;", "Ja, nein &amp; %s"),
     ],
 )
-def test_repair(source, output, mended):
-    assert repaired(source, output) == mended
+def test_repair(source, output, expected):
+    assert repaired(source, output) == expected
 
 
 def test_kinds_that_the_policy_does_not_copy_are_left_alone():
@@ -115,16 +115,16 @@ babble = st.lists(st.sampled_from([*VALUES, *WORDS, "<b>", "</b>", "<i>", "%", "
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)
 @given(sources, babble)
 def test_whatever_a_model_writes_each_span_comes_out_once_and_tags_nest(source, output):
-    mended = repaired(source, output)
+    expected = repaired(source, output)
     values = "|".join(map(re.escape, VALUES[:-2]))
-    assert Counter(re.findall(values, mended)) == Counter(re.findall(values, source))
-    assert all(mended.count(number) >= source.count(number) for number in VALUES[-2:])
+    assert Counter(re.findall(values, expected)) == Counter(re.findall(values, source))
+    assert all(expected.count(number) >= source.count(number) for number in VALUES[-2:])
     for ordered in r"</?[bi]>", r"%[sd]":
-        assert re.findall(ordered, mended) == re.findall(ordered, source)
+        assert re.findall(ordered, expected) == re.findall(ordered, source)
 
 
 @pytest.mark.parametrize(
-    ("source", "output", "mended"),
+    ("source", "output", "expected"),
     [
         ('"Open it"', "»Öffne es»", "»Öffne es«"),
         ('"Open it"', '„Öffne es"', "„Öffne es“"),
@@ -156,8 +156,8 @@ def test_whatever_a_model_writes_each_span_comes_out_once_and_tags_nest(source, 
         ("He went .", "Er ging .", "Er ging ."),
     ],
 )
-def test_marks_are_mended(source, output, mended):
-    assert repaired(source, output, GERMAN) == mended
+def test_marks_are_repaired(source, output, expected):
+    assert repaired(source, output, GERMAN) == expected
 
 
 def test_a_language_without_quotes_and_closing_marks_gets_none():
@@ -165,9 +165,9 @@ def test_a_language_without_quotes_and_closing_marks_gets_none():
 
 
 @given(st.text("ab \"'“”„()[].?中", min_size=1), st.text("XY \"'“”„()[].?中", min_size=1))
-def test_mending_changes_no_letter(source, output):
-    mended = repaired(source, output, GERMAN, is_whole=True)
-    assert mended.strip() == source.strip() or [c for c in mended if c.isalpha()] == [
+def test_repairing_changes_no_letter(source, output):
+    expected = repaired(source, output, GERMAN, is_whole=True)
+    assert expected.strip() == source.strip() or [c for c in expected if c.isalpha()] == [
         c for c in output if c.isalpha()
     ]
 

@@ -60,7 +60,7 @@ STRUCTURE = {
     "book.usfm": usx,
     "film.srt": lambda path: [(cue.start, cue.end, bool(cue.plaintext)) for cue in pysubs2.load(str(path))],
     "strings.json": lambda path: keys(json.loads(path.read_bytes())),
-    "en.yml": lambda path: keys(YAML(typ="safe", pure=True).load(path)),
+    "en.yml": lambda path: keys(*YAML(typ="safe", pure=True).load(path).values()),
     **dict.fromkeys(
         ["strings.xml", "app.properties", "app.ftl"],
         lambda path: [entry.id for entry in parse_resource(str(path)).all_entries()],

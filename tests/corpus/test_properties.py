@@ -85,6 +85,8 @@ def cleaned(rows):
 def test_what_was_saved_is_read_back(name, write, rows, encoding):
     # Such a cell cannot be told from two rows with stray quotes, and no row may be swallowed.
     assume(name != "tabs.tsv" or not any({"\t", "\n"} <= set(cell) for row in rows for cell in row))
+    # In a table, an apostrophe before what looks like a formula is its escape.
+    assume(name[-2:] != "sv" or not any(cell.startswith("'") for row in rows for cell in row))
     assert read_pairs(write(name, WRITERS[name](rows).encode(encoding))).items == cleaned(rows)
 
 

@@ -70,6 +70,10 @@ def line_end(text: str) -> str:
     return "\r" if "\n" not in text and "\r" in text else "\n"
 
 
+def line_starts(text: str) -> list[int]:
+    return [0, *(end.end() for end in re.finditer(r"\r*\n|\r", text))]
+
+
 def split_lines(text: str, name: str, first_line: int = 1) -> list[str]:
     """The lines of a file with Windows line ends keep their carriage return."""
     end = line_end(text)

@@ -5,21 +5,19 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from io import BytesIO
 from itertools import count
 from typing import NamedTuple
 
 from fewpair.common.errors import InputError
 from fewpair.common.files import write_lines
-from fewpair.common.progress import log
 from fewpair.corpus import formats, limits
 from fewpair.corpus.formats import delimited, records
 from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import ReadOptions, Value, clean
 from fewpair.corpus.segments import Draft, Parsed, Segment
 from fewpair.corpus.sources import Source
-from fewpair.corpus.tables.columns import column_to_answer, column_to_fill
+from fewpair.corpus.tables.columns import column_to_answer, column_to_fill, tell_column
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import layouts_of, misshapen_error, overflows
 
@@ -178,7 +176,8 @@ class Table(Document):
 
     @property
     def keys(self) -> list[str]:
-        return [_row_name(layout, index, self.layouts) for layout in self.layouts for index in layout.body]
+        rows = ((layout.grid, f"row {index + 1}") for layout in self.layouts for index in layout.body)
+        return [f"{grid.understood['sheet']}, {row}" if self.layouts[1:] else row for grid, row in rows]
 
     def whole(self) -> Document:
         """A table that has blank cells in the target language's column offers those rows only."""
@@ -213,19 +212,22 @@ class Table(Document):
             | {index: [""] * len(names) for index in layout.subheaders}
             for layout in self.layouts
         ]
+        if self.format != "records":
+            return self._with_cells(added, None)
+        keys = {index: dict(zip(names, row, strict=True)) for index, row in added[0].items()}
+        return self.source.decoded.encode(records.with_keys(self.source, keys))
+
+    def _with_cells(self, added: list[dict[int, Sequence[Value]]], column: int | None) -> bytes:
+        """For each sheet, cells for some rows: in `column`, or right of all others."""
+        grids = [layout.grid for layout in self.layouts]
         if self.format == "workbook":
             from fewpair.corpus.formats import workbook
 
-            sheets = {
-                each.grid.understood["sheet"]: rows for each, rows in zip(self.layouts, added, strict=True)
-            }
-            return workbook.add_cells(self.source, {title: rows for title, rows in sheets.items() if rows})
-        if self.format == "records":
-            keys = {index: dict(zip(names, row, strict=True)) for index, row in added[0].items()}
-            return self.source.decoded.encode(records.add_keys(self.source, keys))
-        grid = self.layouts[0].grid
-        width = max((len(grid.rows[index]) for index in added[0]), default=0)
-        return self.source.decoded.encode(delimited.add_cells(self.source, grid, width, added[0]))
+            sheets = {grid.understood["sheet"]: rows for grid, rows in zip(grids, added, strict=True) if rows}
+            return workbook.add_cells(self.source, sheets, column)
+        if column is None:
+            column = max((len(grids[0].rows[index]) for index in added[0]), default=0)
+        return self.source.decoded.encode(delimited.with_cells(self.source, grids[0], column, added[0]))
 
 
 @dataclass
@@ -239,18 +241,9 @@ class TableWithBlanks(Table):
 
     def with_translations(self, translations: Translations, confirmed: Container[int] = ()) -> bytes:
         rest = iter(translations)
-        cells = [{index: text for index in layout.body if (text := next(rest))} for layout in self.layouts]
-        if self.format == "workbook":
-            from fewpair.corpus.formats import workbook
-
-            sheets = {
-                layout.grid.understood["sheet"]: {index: [text] for index, text in texts.items()}
-                for layout, texts in zip(self.layouts, cells, strict=True)
-                if texts
-            }
-            return workbook.add_cells(self.source, sheets, self.column)
-        return self.source.decoded.encode(
-            delimited.fill_cells(self.source, self.layouts[0].grid, self.column, cells[0])
+        return self._with_cells(
+            [{index: [text] for index in each.body if (text := next(rest))} for each in self.layouts],
+            self.column,
         )
 
 
@@ -260,16 +253,20 @@ def document_of(source: Source, read_options: ReadOptions, segmented: bool = Tru
     if form in (None, "text", "fasttext"):
         return Document(source.name, list(map(clean, source.lines)))
     if form in formats.TABLES:
-        layouts = layouts_of(import_module(f"{formats.__name__}.{form}").read(source), read_options)
+        layouts = layouts_of(formats.module_of(form).read(source), read_options)
         texts = [text for layout in layouts if layout.body for text in _texts(layout, read_options)]
         return Table(source.name, texts, form, source, layouts, read_options)
     if form in formats.FOR_TRAINING_ONLY:
         raise InputError(f"{source.name} has nothing to fill in: {form.upper()} is a format to train on.")
     parsed = formats.localised(formats.parse(source, form), form)
-    if form in formats.CATALOGUES:
-        return Catalogue(source.name, [each.text for each in parsed.segments], form, parsed, parsed.segments)
-    segments = [each for each in parsed.segments if each.has_words]
-    return Segmented(source.name, [each.text for each in segments], form, parsed, segments)
+    return segmented_of(parsed, form, parsed.segments)
+
+
+def segmented_of(parsed: Parsed, form: formats.Format, segments: list[Segment]) -> Segmented:
+    """Outside catalogues, a text without words needs no translation."""
+    kind = Catalogue if form in formats.CATALOGUES else Segmented
+    segments = [each for each in segments if each.has_words or kind is Catalogue]
+    return kind(parsed.source.name, [each.text for each in segments], form, parsed, segments)
 
 
 def check_language(document: Document, source_lang: str | None, target_lang: str | None) -> None:
@@ -288,11 +285,8 @@ def _format_of(source: Source, read_options: ReadOptions, segmented: bool) -> fo
                 f"There is no format named '{name}'. Choose from {', '.join(sorted(formats.NAMES))}."
             )
         form, source.suffix = formats.NAMES[name]
-        return (
-            (formats.document_format_of(source) or form)
-            if name == "json" and not read_options.columns
-            else form
-        )
+        is_open = name == "json" and not read_options.columns
+        return (formats.document_format_of(source) if is_open else None) or form
     if read_options.columns:
         return formats.table_format_of(source)
     if not segmented:
@@ -310,17 +304,9 @@ def _format_of(source: Source, read_options: ReadOptions, segmented: bool) -> fo
     return None
 
 
-def _row_name(layout: Layout, index: int, layouts: list[Layout]) -> str:
-    sheet = f"{layout.grid.understood['sheet']}, " if len(layouts) > 1 else ""
-    return f"{sheet}row {index + 1}"
-
-
 def _texts(layout: Layout, read_options: ReadOptions) -> Iterator[str]:
     column = column_to_answer(layout, read_options)
-    if layout.width > 1 and not read_options.columns:
-        log.info(
-            "%s: reading column %s. Choose another with --columns.", layout.grid.name, layout.title_of(column)
-        )
+    tell_column(layout, column, read_options)
     for index in layout.body:
         row = layout.grid.rows[index]
         if overflows(layout, row) and not (read_options.columns and layout.header is None):

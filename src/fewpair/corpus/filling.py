@@ -10,13 +10,13 @@ from typing import NamedTuple
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.corpus import formats, sources
-from fewpair.corpus.documents import Catalogue, Document, Segmented, Translations, check_language
+from fewpair.corpus.documents import Document, Segmented, Translations, check_language, segmented_of
 from fewpair.corpus.formats.entries import Keyed
 from fewpair.corpus.formats.fieldwork.paratext import project_of
 from fewpair.corpus.guard import holds_work
 from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import ReadOptions
-from fewpair.corpus.segments import Parsed, Segment
+from fewpair.corpus.segments import Parsed
 from fewpair.corpus.sources import Source
 
 _PLURAL_FORM = re.compile(r"[._](?:zero|one|two|few|many|other)$")
@@ -62,16 +62,12 @@ class Target:
             source.languages, target.saved = languages, Path(path).read_bytes()
             target.present = target._parsed(source) if source.decoded.text.strip() else None
         if target.is_catalogue:
-            check_language(target._document(target.present or target.source, []), *languages)
+            check_language(segmented_of(target.present or target.source, target.format, []), *languages)
         elif path is not None and language_of(languages[1]):
             project = project_of(Path(path).parent) if target.format == "usfm" else None
-            declared = project.language if project else target.present and target.present.languages[0]
-            if (
-                declared
-                and declared != "und"
-                and language_of(declared)
-                and not likeness(declared, languages[1])
-            ):
+            declared = target.present.languages[0] if target.present else None
+            declared = project.language if project else declared
+            if declared != "und" and language_of(declared) and not likeness(declared, languages[1]):
                 raise InputError(f"{path} is in {declared}, and not in {languages[1]}. Name another output.")
         return target
 
@@ -104,20 +100,17 @@ class Target:
             ]
             parsed = self._parsed(self.present.as_source(self.present.with_entries(self.source, empty)))
             parsed = _keyed(formats.localised(parsed, self.format))
-        owned = [(key, segment) for key in keys for segment in parsed.entries[key].segments]
-        owned = [(key, segment) for key, segment in owned if segment.has_words or self.is_catalogue]
-        return Blanks(
-            list(keys), self._document(parsed, [each for _, each in owned]), [key for key, _ in owned]
-        )
+        owners = {segment: key for key in keys for segment in parsed.entries[key].segments}
+        document = segmented_of(parsed, self.format, list(owners))
+        return Blanks(list(keys), document, [owners[each] for each in document.segments])
 
     def merged(self, blanks: Blanks, translations: Translations, confirmed: Container[int] = ()) -> Merged:
         """An entry is left out if one of its texts has no translation, or has one that fails."""
         text, failures = blanks.document.written(translations, confirmed)
         drafted = self._parsed(blanks.document.parsed.as_source(text))
         failed = list(dict.fromkeys(blanks.owners[index] for index in failures))
-        left = {
-            *failed,
-            *(key for key, each in zip(blanks.owners, translations, strict=True) if each is None),
+        left = {key for key, each in zip(blanks.owners, translations, strict=True) if each is None} | {
+            *failed
         }
         # An app may crash on a plural that has only some of its forms.
         plurals = {_PLURAL_FORM.sub("", key) for key in left if _PLURAL_FORM.search(key)}
@@ -163,10 +156,6 @@ class Target:
                 )
         return whole
 
-    def _document(self, parsed: Keyed, segments: list[Segment]) -> Segmented:
-        kind = Catalogue if self.is_catalogue else Segmented
-        return kind(parsed.source.name, [each.text for each in segments], self.format, parsed, segments)
-
     def _parsed(self, source: Source) -> Keyed:
         return _keyed(formats.parse(source, self.format))
 
@@ -174,9 +163,8 @@ class Target:
 def as_verses(document: Document, read_options: ReadOptions) -> Segmented:
     """Plain lines, as a file whose keys are their numbers."""
     text = "".join(f"{line}\n" for line in document.whole().texts)
-    parsed = formats.parse(
-        Source(document.name, text.encode(), ".txt", "utf-8", read_options.languages), "lines"
-    )
+    source = Source(document.name, text.encode(), ".txt", "utf-8", read_options.languages)
+    parsed = formats.parse(source, "lines")
     return Segmented(document.name, [each.text for each in parsed.segments], "lines", parsed, parsed.segments)
 
 

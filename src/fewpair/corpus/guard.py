@@ -14,7 +14,7 @@ from fewpair.common.files import Output
 from fewpair.corpus import formats
 from fewpair.corpus.sources import STANDARD_INPUT, files_in, suffix_of
 
-_KNOWN = {*formats.SUFFIXES, *formats.DOCUMENT_SUFFIXES, *formats.UNKNOWN_SUFFIXES, ".png", ".jpg", ".onnx"}
+_KNOWN = {*formats.KNOWN_SUFFIXES, ".png", ".jpg", ".onnx"}
 _MODEL_FILE = re.compile(r"manifest\.json|\.lock|training-log\.jsonl|[0-9a-f]{16}\.\w+", re.IGNORECASE)
 _CHECKPOINT = re.compile(r"checkpoint.*\.safetensors", re.IGNORECASE)
 

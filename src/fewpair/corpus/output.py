@@ -31,7 +31,7 @@ class Answer(NamedTuple):
 def kind_of_output(document: Document, output: Output, as_json: bool) -> Literal["lines", "filled", "table"]:
     """Whether the results are a line for each text, the input filled in, or a new table with the texts."""
     suffix, own = _suffix(output), suffix_of(document.name)
-    holds_lines = suffix == ".txt" or not (suffix in _FORMATS or suffix in formats.UNKNOWN_SUFFIXES)
+    holds_lines = suffix == ".txt" or suffix not in formats.KNOWN_SUFFIXES
     is_filled = not as_json and isinstance(document, Table | Segmented) and _suits(document, output)
     # A table or a catalogue only gains text, so it may be filled in place.
     is_piped = document.name == name_of(STANDARD_INPUT)
@@ -96,7 +96,7 @@ def write_table(names: Sequence[str], rows: Rows, output: Output, like: str = ""
     check_output(output)
     suffix = _suffix(output)
     if suffix not in (".txt", *_TABLE_SUFFIXES):
-        if suffix != ".md" and (suffix in _FORMATS or suffix in formats.UNKNOWN_SUFFIXES):
+        if suffix != ".md" and suffix in formats.KNOWN_SUFFIXES:
             raise InputError(
                 f"The results cannot be a {suffix} file. Write them to .txt, .csv, .xlsx or .jsonl."
             )
@@ -149,11 +149,7 @@ def _table(names: Sequence[str], rows: Rows, suffix: str) -> bytes:
             )
         return new_memory(names, rows)
     records = [json_line(dict(zip(names, row, strict=True))) for row in rows]
-    text = (
-        "[\n" + ",\n".join(records) + "\n]\n"
-        if suffix == ".json"
-        else "".join(f"{each}\n" for each in records)
-    )
+    text = "[\n" + ",\n".join(records) + "\n]\n" if suffix == ".json" else "\n".join([*records, ""])
     return text.encode(errors="replace")
 
 
@@ -178,13 +174,11 @@ def _suits(document: Table | Segmented, output: Output) -> bool:
         return document.format not in ("workbook", "word")
     if suffix == ".txt":
         return isinstance(document, Segmented) and suffix_of(document.name) == suffix
-    if suffix == suffix_of(document.name) or not (suffix in _FORMATS or suffix in formats.UNKNOWN_SUFFIXES):
+    if suffix == suffix_of(document.name) or suffix not in formats.KNOWN_SUFFIXES:
         return True
     if isinstance(document, Segmented):
-        same = {"json_strings": ".json", "android": ".xml", "xliff": ".xml", "qt": ".xml"}.get(
-            document.format
-        )
-        return _FORMATS.get(suffix) == document.format or suffix == same
+        other = {"json_strings": ".json", "android": ".xml", "xliff": ".xml", "qt": ".xml"}
+        return _FORMATS.get(suffix) == document.format or suffix == other.get(document.format)
     if document.format == "delimited":
         separator = document.layouts[0].grid.separator or "\t"
         return _SEPARATORS.get(suffix) == ("," if separator == ";" else separator)

@@ -103,7 +103,7 @@ def _by_position(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
             "missing or split. fewpair inspect FILE --rows lists them."
         )
     for first, second in zip(left, right, strict=True):
-        rows.add((first.plain, second.plain), ours.line_of(first.runs[0].start))
+        rows.add((first.plain, second.plain), ours.line_of(first))
 
 
 def pair_by_unit(ours: Parsed, theirs: Parsed, rows: Rows[Cells], drafts: Set[Segment]) -> None:
@@ -113,7 +113,7 @@ def pair_by_unit(ours: Parsed, theirs: Parsed, rows: Rows[Cells], drafts: Set[Se
         left = [ours.segments[index] for index in group if index < len(units[0])]
         right = [theirs.segments[index - len(units[0])] for index in group if index >= len(units[0])]
         first, cells = [*left, *right][0], (_joined(left), _joined(right))
-        line = (ours if left else theirs).line_of(first.runs[0].start)
+        line = (ours if left else theirs).line_of(first)
         key = [*right, *left][0].key
         if first.units is not None and not first.units:
             rows.drop("it is a heading or a note, and no verse", key)

@@ -123,7 +123,7 @@ def _segments(source: sources.Source, form: formats.Format) -> Rows[Cells]:
             rows.drop("it is a draft that nobody has edited", segment.key)
         elif segment.has_words:
             key = None if parsed.pairs_by_position else segment.key
-            rows.add((segment.plain,), parsed.line_of(segment.runs[0].start), key)
+            rows.add((segment.plain,), parsed.line_of(segment), key)
     return rows
 
 

@@ -5,13 +5,15 @@ original at those places, so all else comes back byte for byte.
 """
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import regex
 
 from fewpair.corpus.decoding import line_end
 from fewpair.corpus.rows import Languages, clean
@@ -74,11 +76,15 @@ class Segment:
     may_reorder: bool = True
     """False where a piece of markup is no stretch of the file that could stand elsewhere."""
     arguments: Arguments | None = None
+    origin: Any = None
+    """What its format needs to write it, such as the element that it came from."""
 
     @classmethod
-    def of(cls, key: str, start: int, end: int, text: str, escape: Escape = str) -> "Segment":
+    def of(
+        cls, key: str, start: int, end: int, text: str, escape: Escape = str, origin: Any = None
+    ) -> "Segment":
         """A segment without markup."""
-        return cls(key, [Token("text", start, end, text)], [], escape)
+        return cls(key, [Token("text", start, end, text)], [], escape, origin=origin)
 
     @cached_property
     def text(self) -> str:
@@ -108,6 +114,16 @@ class Segment:
             if piece.kind == "open":
                 unclosed.append(name)
         return tags
+
+    def trim(self, original: str, written: str = f"[{_SPACES}]", shown: str = " ") -> None:
+        """Leave the white space at its ends in the file, where it is `written`, and out of its text."""
+        margin, (_, start, end, text) = f"(?:{written})*", self.runs[0]
+        self.runs[0] = Token(
+            "text", regex.match(margin, original, pos=start, endpos=end).end(), end, text.lstrip(shown)
+        )
+        _, start, end, text = self.runs[-1]
+        end = regex.match(f"(?r){margin}", original, pos=start, endpos=end).start()
+        self.runs[-1] = Token("text", start, end, text.rstrip(shown))
 
     def accepts(self, translation: str) -> bool:
         """Whether a translation has each of this segment's tags, well nested, and text if the segment has."""
@@ -238,24 +254,27 @@ class Parsed:
         blanks = (Edit(run.start, run.end, "") for segment in self.segments for run in segment.runs)
         return Counter(_RUN_OF_SPACES.sub("", spliced(self.text, blanks)))
 
+    def line_of(self, segment: Segment) -> int:
+        return self.source.line_of(segment.runs[0].start)
+
     def units(self, other: "Parsed") -> list[Sequence[Hashable]]:
         """For each segment, what pairs it with those of the same file in another language."""
         return [[segment.key] if segment.units is None else segment.units for segment in self.segments]
 
-    def line_of(self, position: int) -> int:
-        return bisect_right(self._line_starts, position)
 
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return line_starts(self.text)
+class WithReferences(Parsed):
+    """In XML and HTML, a letter that the file's encoding lacks becomes a character reference."""
 
-
-def line_starts(text: str) -> list[int]:
-    return [0, *(end.end() for end in re.finditer(r"\r*\n|\r", text))]
+    def encoded(self, text: str) -> bytes:
+        is_ascii = re.match(r"""(?i)\s*<\?xml[^>]*encoding=["'](us-)?ascii""", text)
+        encoding = "ascii" if is_ascii else self.source.decoded.encoding
+        return super().encoded(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
 
 
-def spliced(text: str, edits: Iterable[Edit], moves: Iterable[Move] = ()) -> str:
-    """Markup that moves takes along the changes inside it, as a footnote does its translation."""
+def spliced(
+    text: str, edits: Iterable[Edit], moves: Iterable[Move] = (), span: tuple[int, int] | None = None
+) -> str:
+    """The text, or its `span`. Markup that moves takes along the changes inside it, as a footnote does."""
     changes: list[tuple[int, int, str | Token]] = [*edits, *((to.start, to.end, it) for it, to in moves)]
     changes.sort(key=lambda change: change[:2])
 
@@ -271,10 +290,12 @@ def spliced(text: str, edits: Iterable[Edit], moves: Iterable[Move] = ()) -> str
             position = end
         return "".join(pieces) + text[position:last]
 
-    return between(0, len(text), changes)
+    return between(*span or (0, len(text)), changes)
 
 
-def segments_of(key: str, tokens: Iterable[Token], escape: Escape, flowing: str = "") -> Iterator[Segment]:
+def segments_of(
+    key: str, tokens: Iterable[Token], escape: Escape, flowing: str = "", origin: Any = None
+) -> Iterator[Segment]:
     """A segment for each stretch of `tokens` between breaks that has text.
 
     Where line breaks and runs of spaces mean one space, as in HTML, pass the file's text as `flowing`.
@@ -288,7 +309,11 @@ def segments_of(key: str, tokens: Iterable[Token], escape: Escape, flowing: str 
     for stretch in stretches:
         if any(map(_belongs_to_text, stretch)):
             runs, markup = _runs_and_markup(_trimmed(stretch))
-            yield Segment(key, _collapsed(runs, flowing) if flowing else runs, markup, escape)
+            segment = Segment(key, runs, markup, escape, origin=origin)
+            if flowing:
+                segment.runs = [run._replace(text=_RUN_OF_SPACES.sub(" ", run.text)) for run in runs]
+                segment.trim(flowing)
+            yield segment
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:
@@ -337,12 +362,3 @@ def _runs_and_markup(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
         for run, place in zip(texts, places, strict=True)
     ]
     return runs, markup
-
-
-def _collapsed(runs: list[Token], original: str) -> list[Token]:
-    runs = [run._replace(text=_RUN_OF_SPACES.sub(" ", run.text)) for run in runs]
-    _, start, end, text = runs[0]
-    runs[0] = Token("text", end - len(original[start:end].lstrip(_SPACES)), end, text.lstrip(" "))
-    _, start, end, text = runs[-1]
-    runs[-1] = Token("text", start, start + len(original[start:end].rstrip(_SPACES)), text.rstrip(" "))
-    return runs

@@ -6,10 +6,11 @@ import re
 import stat
 import sys
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from importlib import import_module
 from itertools import filterfalse
 from lzma import LZMAError
@@ -19,7 +20,7 @@ from typing import BinaryIO
 from fewpair.common.errors import InputError
 from fewpair.common.files import COMPRESSORS, PathLike
 from fewpair.corpus import limits
-from fewpair.corpus.decoding import Decoded, decode, split_lines
+from fewpair.corpus.decoding import Decoded, decode, line_starts, split_lines
 from fewpair.corpus.rows import Languages
 
 STANDARD_INPUT = "-"
@@ -47,6 +48,16 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         return split_lines(self.decoded.text, self.name)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return line_starts(self.decoded.text)
+
+    def line_of(self, position: int) -> int:
+        return bisect_right(self.line_starts, position)
+
+    def error(self, position: int, message: str) -> InputError:
+        return InputError(f"{self.name}, line {self.line_of(position)}: {message}")
 
     def described(self, form: str, **more: str) -> dict[str, str]:
         return {"format": form, "encoding": self.decoded.encoding, **more}
@@ -90,7 +101,9 @@ def source_of(path: PathLike, content: bytes, encoding: str | None) -> Source:
 
         project = project_of(Path(path).parent)
         encoding = project.encoding if project else None
-    return Source(name_of(path), _unpack(content, name_of(path)), suffix_of(path), encoding)
+    if _COMPRESSED.match(content):
+        content = b"".join(_chunks(io.BytesIO(content), len(content), name_of(path), 1 << 22))
+    return Source(name_of(path), content, suffix_of(path), encoding)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -127,29 +140,17 @@ def head(path: PathLike, size: int) -> bytes:
 def unpacked_chunks(path: PathLike, size: int) -> Iterator[bytes]:
     """The content of a regular file."""
     with open_binary(path) as file:
-        start, first = file.tell(), file.read(16)
-        file.seek(start)
-        if compressed := _COMPRESSED.match(first):
-            packed_size = os.fstat(file.fileno()).st_size
-            yield from _inflated(file, str(compressed.lastgroup), packed_size, name_of(path), size)
-        else:
-            yield from iter(partial(file.read, size), b"")
+        yield from _chunks(file, os.fstat(file.fileno()).st_size, name_of(path), size)
 
 
-def _unpack(content: bytes, name: str) -> bytes:
-    if compressed := _COMPRESSED.match(content):
-        return b"".join(
-            _inflated(io.BytesIO(content), str(compressed.lastgroup), len(content), name, 1 << 22)
-        )
-    return content
-
-
-def _inflated(file: BinaryIO, module: str, packed_size: int, name: str, size: int) -> Iterator[bytes]:
+def _chunks(file: BinaryIO, packed_size: int, name: str, size: int) -> Iterator[bytes]:
+    start, compressed = file.tell(), _COMPRESSED.match(file.read(16))
+    file.seek(start)
     try:
-        with import_module(module).open(file) as stream:
-            while chunk := stream.read(size):
-                if stream.tell() > limits.unpacked_limit(packed_size):
-                    raise limits.too_large(name)
-                yield chunk
+        stream = import_module(str(compressed.lastgroup)).open(file) if compressed else file
+        while chunk := stream.read(size):
+            if compressed and stream.tell() > limits.unpacked_limit(packed_size):
+                raise limits.too_large(name)
+            yield chunk
     except (OSError, EOFError, zlib.error, LZMAError) as error:
         raise InputError(f"{name} is cut short or damaged ({error}). Copy it again.") from error

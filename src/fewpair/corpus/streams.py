@@ -104,11 +104,7 @@ def large_text(path: PathLike, encoding: str | None) -> Stream | None:
 
 def _is_named(path: PathLike) -> bool:
     """Whether the name is that of a format other than plain text."""
-    return formats.naming_format(sources.suffix_of(path)) in {
-        *formats.SUFFIXES,
-        *formats.DOCUMENT_SUFFIXES,
-        *formats.UNKNOWN_SUFFIXES,
-    }
+    return formats.naming_format(sources.suffix_of(path)) in formats.KNOWN_SUFFIXES
 
 
 def _needs_all(first: bytes, encoding: str | None) -> bool:

@@ -13,7 +13,7 @@ from fewpair.corpus import reader
 from fewpair.corpus.answers.labelled import read_columns
 from fewpair.corpus.answers.labels import merge_labels
 from fewpair.corpus.rows import ReadOptions, Rows
-from fewpair.corpus.tables.columns import answer_column, named_columns
+from fewpair.corpus.tables.columns import answer_column, named_columns, tell_column
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.selection import BLANK_SIDE, Cells
 
@@ -59,12 +59,7 @@ def read_answers(
             )
         grouping = {column for parts in ways.values() for column, _ in parts}
         text = answer_column(layout, options, besides=grouping)
-        if layout.width > 1 and not options.columns:
-            log.info(
-                "%s: reading column %s. Choose another with --columns.",
-                layout.grid.name,
-                layout.title_of(text),
-            )
+        tell_column(layout, text, options)
         return [text, text, *range(layout.width)]
 
     cells = read_columns(data, read_options, "groups" if are_columns and given else "text", choose)

@@ -24,53 +24,48 @@ from fewpair.corpus.tables.roles import meaning_of
 Format = str
 """The name of a format's module."""
 
-SUFFIXES: dict[str, Format] = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "delimited"),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "records"),
-    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
-    **dict.fromkeys([".po", ".pot"], "po"),
-    **dict.fromkeys([".mo", ".gmo"], "mo"),
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], "xliff"),
-    ".tmx": "tmx",
-    ".tbx": "tbx",
-    ".lift": "lift",
-    ".xcstrings": "xcstrings",
-    ".flextext": "flextext",
-    ".eaf": "eaf",
+# Each module, with its suffixes. JSON and XML are told by their content.
+_TABLES = {"delimited": ".csv .tsv .tab .psv", "records": ".jsonl .ndjson .json", "workbook": ".xlsx .xlsm"}
+_FOR_TRAINING_ONLY = {"strings.mo": ".mo .gmo", "tmx": ".tmx", "tbx": ".tbx", "fieldwork.lift": ".lift"}
+_CATALOGUES = {
+    "strings.po": ".po .pot",
+    "strings.xliff": ".xlf .xliff .sdlxliff .mqxliff .mxliff",
+    "strings.qt": "",
+    "strings.xcstrings": ".xcstrings",
+    "fieldwork.flextext": ".flextext",
+    "fieldwork.eaf": ".eaf",
 }
-"""Formats that hold rows."""
-DOCUMENT_SUFFIXES: dict[str, Format] = {
-    **dict.fromkeys([".usfm", ".sfm"], "usfm"),
-    **dict.fromkeys([".srt", ".vtt"], "subtitles"),
-    **dict.fromkeys([".md", ".markdown", ".mdown"], "markdown"),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
-    **dict.fromkeys([".docx", ".docm", ".dotx"], "word"),
-    **dict.fromkeys([".yml", ".yaml"], "yaml"),
-    ".arb": "json_strings",
-    ".properties": "properties",
-    ".strings": "apple",
-    ".ftl": "fluent",
-    ".mdx": "mdx",
+_DOCUMENTS = {
+    "fieldwork.usfm": ".usfm .sfm",
+    "prose.subtitles": ".srt .vtt",
+    "prose.markdown": ".md .markdown .mdown",
+    "prose.mdx": ".mdx",
+    "prose.html": ".html .htm .xhtml",
+    "prose.word": ".docx .docm .dotx",
+    "strings.yaml": ".yml .yaml",
+    "strings.json_strings": ".arb",
+    "strings.android": "",
+    "strings.properties": ".properties",
+    "strings.apple": ".strings",
+    "strings.fluent": ".ftl",
 }
-"""Formats that hold one language. JSON and XML are told by their content."""
-TABLES = {"delimited", "records", "workbook"}
-FOR_TRAINING_ONLY = {"mo", "tmx", "tbx", "lift", "toolbox"}
-CATALOGUES = {"po", "xliff", "qt", "xcstrings", "flextext", "eaf"}
-NAMES: dict[str, tuple[Format, str]] = {
-    **{
-        suffix[1:]: (form, suffix)
-        for suffix, form in (SUFFIXES | DOCUMENT_SUFFIXES).items()
-        if form not in FOR_TRAINING_ONLY
-    },
-    **dict.fromkeys(["text", "txt", "ebible"], ("text", ".txt")),
-    **{
-        "android": ("android", ".xml"),
-        "qt": ("qt", ".ts"),
-        "ts": ("qt", ".ts"),
-        "webvtt": ("subtitles", ".vtt"),
-    },
-    **{"word": ("word", ".docx"), "apple": ("apple", ".strings"), "fluent": ("fluent", ".ftl")},
+_MODULES = {
+    each.split(".")[-1]: each
+    for each in ("fieldwork.toolbox", *_FOR_TRAINING_ONLY, *_CATALOGUES, *_DOCUMENTS)
 }
+TABLES, FOR_TRAINING_ONLY, CATALOGUES = (
+    {each.split(".")[-1] for each in kind} for kind in (_TABLES, _FOR_TRAINING_ONLY, _CATALOGUES)
+)
+SUFFIXES, DOCUMENT_SUFFIXES = (
+    {suffix: module.split(".")[-1] for module, suffixes in kind.items() for suffix in suffixes.split()}
+    for kind in (_TABLES | _FOR_TRAINING_ONLY | _CATALOGUES, _DOCUMENTS)
+)
+"""The formats that hold rows, and those that hold one language."""
+NAMES = {name[1:]: (form, name) for name, form in (SUFFIXES | DOCUMENT_SUFFIXES).items()}
+NAMES = {name: each for name, each in NAMES.items() if each[0] not in FOR_TRAINING_ONLY}
+NAMES |= {"android": ("android", ".xml"), "webvtt": NAMES["vtt"], "word": NAMES["docx"]}
+NAMES |= {"qt": ("qt", ".ts"), "ts": ("qt", ".ts"), "apple": NAMES["strings"], "fluent": NAMES["ftl"]}
+NAMES |= dict.fromkeys(["text", "txt", "ebible"], ("text", ".txt"))
 """What `--format` takes, with the format and the suffix that each name stands for."""
 TRANSLATED_SUFFIXES = sorted({suffix for _, suffix in NAMES.values()})
 _UNKNOWN_SUFFIXES = """
@@ -82,14 +77,9 @@ _UNKNOWN_SUFFIXES = """
 """
 UNKNOWN_SUFFIXES = set(_UNKNOWN_SUFFIXES.split())
 """Structured files that would be damaged if they were read or written as lines of text."""
-
+KNOWN_SUFFIXES = {*SUFFIXES, *DOCUMENT_SUFFIXES, *UNKNOWN_SUFFIXES}
 UNKNOWN_JSON = {".geojson", ".ipynb", ".usj"}
 """Those that hold JSON, many of whose strings are keywords."""
-_FOLDERS = {
-    "strings.": "android apple fluent json_strings mo po properties qt xcstrings xliff yaml",
-    "prose.": "html markdown mdx subtitles word",
-    "fieldwork.": "eaf flextext lift toolbox usfm",
-}
 _EXTRAS = {"usfm": "usfmtc", "properties": "moz", "fluent": "fluent"}
 _XML_ROOTS = {"tmx": "tmx", "xliff": "xliff", "martif": "tbx", "tbx": "tbx", "TS": "qt", "lift": "lift"}
 _XML_ROOTS |= {"ANNOTATION_DOCUMENT": "eaf"}
@@ -126,8 +116,7 @@ _FASTTEXT = re.compile(r"\s*+(?:[^\t\r\n]*[ \t])?__label__\S")
 
 
 def module_of(form: Format) -> ModuleType:
-    folder = next((name for name, forms in _FOLDERS.items() if form in forms.split()), "")
-    return import_module(f"{__name__}.{folder}{form}")
+    return import_module(f"{__name__}.{_MODULES.get(form, form)}")
 
 
 def format_of(source: Source) -> Format | None:
@@ -159,15 +148,14 @@ def document_format_of(source: Source, or_records: bool = False) -> Format | Non
         return None
     if _holds_strings(source, or_records):
         return "json_strings"
-    by_suffix, by_content = (
-        DOCUMENT_SUFFIXES.get(naming_format(source.suffix)),
-        _DOCUMENT.match(source.decoded.text),
-    )
     if _is_toolbox(source):  # It shares the suffix .sfm and the marker \id with USFM.
         return None
     if _root_of(source) == "resources":
         return "android"
-    return by_suffix or (by_content.lastgroup if by_content else None)
+    by_content = _DOCUMENT.match(source.decoded.text)
+    return DOCUMENT_SUFFIXES.get(naming_format(source.suffix)) or (
+        by_content.lastgroup if by_content else None
+    )
 
 
 def unknown_structure(source: Source, by_name: bool = True) -> str | None:
@@ -197,7 +185,7 @@ def parse(source: Source, form: Format) -> Parsed:
         raise limits.too_deep(source.name) from None
     for segment in parsed.segments:
         if sum(len(run.text) for run in segment.runs) > limits.LONGEST_TEXT:
-            raise limits.too_long(source.name, parsed.line_of(segment.runs[0].start))
+            raise limits.too_long(source.name, parsed.line_of(segment))
     return parsed
 
 

@@ -7,9 +7,10 @@ carriage return. Here a quote is text unless it opens a cell and is closed at th
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 
-from fewpair.corpus.decoding import line_end
 from fewpair.corpus.rows import Grid
+from fewpair.corpus.segments import Edit, spliced
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.header import MAX_TITLE_ROWS
 from fewpair.corpus.tables.roles import meaning_of
@@ -41,42 +42,25 @@ def read(source: Source) -> list[Grid]:
     return [Grid(source.name, _as_written(rows, source), starts, understood, separator=separator)]
 
 
-def add_cells(source: Source, grid: Grid, width: int, added: Mapping[int, Sequence[str | float]]) -> str:
-    """The file's text with cells added after the first `width` of some rows. All else stays as it is."""
-    separator = grid.separator or ("," if source.suffix == ".csv" else "\t")
-    end = line_end(source.decoded.text)
-    lines = source.decoded.text.split(end)
-    last_lines = [start - 2 for start in grid.lines[1:]] + [len(source.lines) - 1]
+def with_cells(source: Source, grid: Grid, column: int, added: Mapping[int, Sequence[str | float]]) -> str:
+    """The file's text with new cells in some rows, from `column` on. All else stays as it is."""
+    separator, text = grid.separator or ("," if source.suffix == ".csv" else "\t"), source.decoded.text
     quoted = grid.understood.get("quotes", "enclose cells" if separator == "," else "") == "enclose cells"
+    cell = re.compile(rf"({_QUOTED + '|' if quoted else ''}.*?)(?:{re.escape(separator)}|\Z)")
+    starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
+    places, edits = [*(starts[line - 1] for line in grid.lines), starts[-1]], []
     for index, values in added.items():
-        line = lines[last_lines[index]]
-        row = line.rstrip("\r")
-        if grid.separator is None and quoted and grid.rows[index] in ([row], [row.removeprefix("'")]):
-            row = _cell(row, separator, quoted)  # A lone column may hold bare commas.
-        cells = [""] * (width - len(grid.rows[index]))
-        cells += [_cell(defused(value), separator, quoted) for value in values]
-        joint = " ||| " if separator == "|||" else separator
-        lines[last_lines[index]] = joint.join([row, *cells]) + line[len(line.rstrip("\r")) :]
-    return end.join(lines)
-
-
-def fill_cells(source: Source, grid: Grid, column: int, texts: Mapping[int, str]) -> str:
-    """The file's text with new texts in one column of some rows. All else stays as it is."""
-    separator, quoted = grid.separator or "\t", grid.understood.get("quotes") == "enclose cells"
-    content = rf"{_QUOTED}|.*?" if quoted else ".*?"
-    cell = re.compile(rf"({content})(?:{re.escape(separator)}|\Z)")
-    end = line_end(source.decoded.text)
-    lines: list[str | None] = list(source.decoded.text.split(end))
-    stops = [start - 1 for start in grid.lines[1:]] + [len(source.lines)]
-    for index, text in texts.items():
-        first, stop = grid.lines[index] - 1, stops[index]
-        whole = end.join(map(str, lines[first:stop]))
-        row = whole.rstrip("\r")
-        cells = [match[1] for match in cell.finditer(row)][: len(grid.rows[index])]
-        cells += [""] * (column + 1 - len(cells))
-        cells[column] = _cell(defused(text), separator, quoted)
-        lines[first:stop] = [separator.join(cells) + whole[len(row) :], *[None] * (stop - first - 1)]
-    return end.join(line for line in lines if line is not None)
+        row = text[places[index] : places[index + 1] - 1].rstrip("\r")
+        if grid.separator:
+            cells = [match[1] for match in cell.finditer(row)][: len(grid.rows[index])]
+        else:  # A lone column may hold bare commas.
+            is_bare = grid.rows[index] in ([row], [row.removeprefix("'")])
+            cells = [_cell(row, separator, True) if quoted and is_bare else row]
+        cells += [""] * (column - len(cells))
+        cells[column : column + len(values)] = [_cell(defused(each), separator, quoted) for each in values]
+        new = " ||| ".join(map(str.strip, cells)) if separator == "|||" else separator.join(cells)
+        edits.append(Edit(places[index], places[index] + len(row), new))
+    return spliced(text, edits)
 
 
 def new_table(rows: Iterable[Sequence[str | float]], separator: str) -> bytes:

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, takewhile
+from typing import Any
 
-from fewpair.corpus.segments import Edit, Parsed, Segment, spliced
+from fewpair.corpus.rows import Grid
+from fewpair.corpus.segments import Edit, Parsed, Segment
 
 _OPENING = re.compile(r"[\s:={\[>]*")
 _INDENT = re.compile(r"[ \t-]*")  # YAML's dash counts as indentation.
@@ -40,6 +42,8 @@ class Entry:
     """In a catalogue, what there is to learn from it."""
     is_marked: bool = False
     """It awaits review, as a fuzzy entry does."""
+    origin: Any = None
+    """What its format needs to write it."""
 
     def walk(self) -> Iterator["Entry"]:
         yield self
@@ -113,9 +117,12 @@ class Keyed(Parsed):
     def written_entry(self, entry: Entry, start: int) -> str:
         return self.text[start : entry.end]
 
+    def line_start(self, position: int) -> int:
+        return self.source.line_starts[self.source.line_of(position) - 1]
+
     def indent_of(self, entry: Entry) -> str | None:
         """None unless it begins its line."""
-        found = _INDENT.fullmatch(self.text, self._line_starts[self.line_of(entry.start) - 1], entry.start)
+        found = _INDENT.fullmatch(self.text, self.line_start(entry.start), entry.start)
         return found[0].replace("-", " ") if found else None
 
     def insertions(self, group: Entry, previous: Entry | None, texts: list[str], gap: str) -> Iterator[Edit]:
@@ -178,9 +185,27 @@ class Keyed(Parsed):
         return "".join(pieces) + self.text[ends[-1] : entry.end]
 
 
-def spliced_part(text: str, start: int, end: int, edits: Iterable[Edit]) -> str:
-    """`text[start:end]`, with edits whose places count from the start of the whole text."""
-    return spliced(text[start:end], (Edit(first - start, last - start, new) for first, last, new in edits))
+class Bilingual(Keyed):
+    """A catalogue. Its entries hold their sources too, and its segments are the texts not yet translated."""
+
+    def without(self, keys: Collection[str]) -> str:
+        return self.with_entries(self, keys)
+
+    def skeleton(self) -> object:
+        return None  # What is filled is no longer a segment, so the file only has to parse.
+
+    def grid(self, name: str, mark: str = "for review") -> Grid:
+        """The finished pairs."""
+        grid = Grid.catalogue(self.source.name, self.source.described(name), self.languages)
+        for _, entry in self.root.leaves():
+            line = self.source.line_of(entry.key_end)
+            if entry.is_marked or not entry.pairs:
+                grid.left_out.append(
+                    (f"the entry is {f'marked {mark}' if entry.pairs else 'not translated'}", line)
+                )
+            for pair in () if entry.is_marked else entry.pairs:
+                grid.add(list(pair), line)
+        return grid
 
 
 def _holds_any(entry: Entry, keys: Collection[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.rows import clean
-from fewpair.corpus.segments import Edit, Parsed, Segment, line_starts
+from fewpair.corpus.segments import Edit, Parsed, Segment
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.selection import RANGE
 
@@ -35,7 +35,7 @@ class _Lines(Keyed):
 def parse(source: Source) -> Parsed:
     parsed, entries = _Lines(source, []), []
     text = parsed.text
-    starts = [start for start in line_starts(text) if start < len(text)]
+    starts = [start for start in source.line_starts if start < len(text)]
     for number, (start, stop) in enumerate(zip(starts, [*starts[1:], len(text)], strict=False), 1):
         line = text[start:stop].rstrip("\r\n")
         entry = Entry(f"line {number}", start, start, start + len(line), clean(line))

@@ -12,6 +12,7 @@ from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.formats.label_studio import flattened
 from fewpair.corpus.rows import Grid
+from fewpair.corpus.segments import Edit, spliced
 from fewpair.corpus.sources import Source
 from fewpair.corpus.tables.roles import meaning_of
 
@@ -26,7 +27,7 @@ Path = tuple[str, ...]
 
 def read(source: Source) -> list[Grid]:
     found = list(_records(source))
-    records, lines = flattened([record for record, _, _ in found]), [line for _, line, _ in found]
+    records, lines = flattened([each[0] for each in found]), [source.line_of(each[1]) for each in found]
     if len(records) == 1 and isinstance(records[0], dict):
         records = _unwrapped(source, records[0])
         lines *= len(records)
@@ -100,48 +101,43 @@ def outer_keys(source: Source) -> set[str]:
     return {key for record, _, _ in _records(source) if isinstance(record, dict) for key in record}
 
 
-def add_keys(source: Source, added: Mapping[int, Mapping[str, Any]]) -> str:
+def with_keys(source: Source, added: Mapping[int, Mapping[str, Any]]) -> str:
     """The file's text with keys added to some records. All else stays as it is."""
-    text, pieces, position = source.decoded.text, [], 0
-    found = list(_records(source))
-    for index, (record, line, end) in enumerate(found):
+    text, found, edits = source.decoded.text, list(_records(source)), []
+    for index, (record, start, end) in enumerate(found):
         if not isinstance(record, dict) or (len(found) == 1 and _unwrapped(source, record) != [record]):
-            raise InputError(
-                f"{source.name}, line {line}: cannot add a key here. Put one object on each line."
-            )
+            raise source.error(start, "cannot add a key here. Put one object on each line.")
         if index in added:
-            keys = json.dumps(added[index], ensure_ascii=False)[1:-1]
-            before = text[position : end - 1].rstrip()
-            pieces += [before, ", " if record else "", keys]
-            position += len(before)
-    return "".join(pieces) + text[position:]
+            end = start + len(text[start : end - 1].rstrip())
+            edits.append(
+                Edit(end, end, ", " * bool(record) + json.dumps(added[index], ensure_ascii=False)[1:-1])
+            )
+    return spliced(text, edits)
 
 
 def _records(source: Source) -> Iterator[tuple[Any, int, int]]:
-    """Each record, its line and its end. Numbers stay as they were written."""
+    """Each record, its start and its end. Numbers stay as they were written."""
     text = source.decoded.text
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
     position = _skip(text, 0)
     is_list = bool(re.compile(r"\[\s*[\[{\]]").match(text, position))
     position = _skip(text, position + 1) if is_list else position
-    line, counted = 1, 0
+    start = position
     while position < len(text):
-        line, counted = line + text.count("\n", counted, position), position
-        if is_list and text[position] == "]":
-            is_list, position = False, _skip(text, position + 1)
+        start = position
+        if is_list and text[start] == "]":
+            is_list, position = False, _skip(text, start + 1)
             continue
         try:
-            record, position = decoder.raw_decode(text, position)
+            record, position = decoder.raw_decode(text, start)
         except RecursionError:
-            raise limits.too_deep(f"{source.name}, line {line},") from None
+            raise limits.too_deep(f"{source.name}, line {source.line_of(start)},") from None
         except json.JSONDecodeError as error:
-            raise InputError(
-                f"{source.name}, line {line}: this is not valid JSON ({error}). Mend it."
-            ) from None
-        yield record, line, position
+            raise source.error(start, f"this is not valid JSON ({error}). Mend it.") from None
+        yield record, start, position
         position = _skip(text, position)
     if is_list:
-        raise InputError(f"{source.name}, line {line}: the JSON list is cut short. Copy the file again.")
+        raise source.error(start, "the JSON list is cut short. Copy the file again.")
 
 
 def _skip(text: str, position: int) -> int:

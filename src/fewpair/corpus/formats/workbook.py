@@ -74,7 +74,11 @@ def new_workbook(rows: Iterable[Sequence[str | float]]) -> bytes:
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
     try:
-        _vet(source)
+        if not any(name.startswith("xl/") for name in office.parts_of(source, "workbook")):
+            raise InputError(
+                f"{source.name} is neither an xlsx workbook nor a Word document. "
+                "Unpack it, or save it as xlsx, docx or CSV."
+            )
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
             yield openpyxl.load_workbook(io.BytesIO(source.content), True, data_only=True, keep_links=False)
     except InputError:
@@ -83,14 +87,6 @@ def _opened(source: Source) -> Iterator[Any]:
         raise InputError(
             f"{source.name} is not a readable workbook ({error}). Save it again as xlsx."
         ) from error
-
-
-def _vet(source: Source) -> None:
-    if not any(name.startswith("xl/") for name in office.parts_of(source, "workbook")):
-        raise InputError(
-            f"{source.name} is neither an xlsx workbook nor a Word document. "
-            "Unpack it, or save it as xlsx, docx or CSV."
-        )
 
 
 def _text(cell: Any) -> str:

@@ -5,7 +5,7 @@ element stands, so that the rest can be written back byte for byte.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from xml.parsers import expat
@@ -15,13 +15,14 @@ from lxml import etree
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.formats.entries import Entry
 from fewpair.corpus.segments import Edit
 from fewpair.corpus.sources import Source
 
+Changes = Mapping[str, str | None]
+"""Attributes to set, or by None to remove."""
 XML = "{http://www.w3.org/XML/1998/namespace}"
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_DECLARES_ASCII = re.compile(r"""\s*<\?xml[^>]*encoding=["'](us-)?ascii""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
 
@@ -78,6 +79,15 @@ class Node:
     def get(self, attribute: str) -> str:
         return self.attributes.get(attribute, "")
 
+    @property
+    def elements(self) -> list["Node"]:
+        return [child for child in self.children if not child.name.startswith("#")]
+
+    @property
+    def indent(self) -> str:
+        """The white space before its first child."""
+        return self.children[0].text if self.children[0].text.isspace() else ""
+
     def find(self, tag: str) -> "Node | None":
         return next((child for child in self.children if child.tag == tag), None)
 
@@ -101,10 +111,10 @@ class Node:
         return "".join(node.text for node in self.all("#text"))
 
 
-def tree(text: str, name: str, *root_names: str, offset: int = 0) -> Node:
+def tree(source: Source, *root_names: str, offset: int = 0) -> Node:
     """The root of an XML text that begins at `offset` in a longer one."""
-    root = _Builder(text, name, offset).build()
-    _check_root(name, root.tag, root_names)
+    root = _Builder(source.decoded.text, source.name, offset).build()
+    _check_root(source.name, root.tag, root_names)
     return root
 
 
@@ -135,7 +145,7 @@ class _Builder:
         self._advance(len(self._content))
         for node, pieces in self._pieces:
             node.text = "".join(pieces)
-        return next(node for node in self._open[0].children if not node.name.startswith("#"))
+        return self._open[0].elements[0]
 
     def _advance(self, to: int | None = None) -> int:
         to = self._expat.CurrentByteIndex if to is None else to
@@ -176,19 +186,12 @@ class _Builder:
         raise _uses_entity(self._name, self._expat.CurrentLineNumber, f"&{entity};")
 
 
-class ParsedXml(Keyed):
-    def encoded(self, text: str) -> bytes:
-        """A letter that the file's encoding lacks becomes a character reference."""
-        encoding = "ascii" if _DECLARES_ASCII.match(text) else self.source.decoded.encoding
-        return super().encoded(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
-
-
 def entry(text: str, node: Node, key: str | None, children: Iterable[Entry] | None = None) -> Entry:
     """An element as an entry, whose key ends with its attributes."""
     key_end = node.inner_start - (2 if text.endswith("/>", 0, node.inner_start) else 1)
-    return Entry(
-        key, node.start, key_end, node.end, children=list(children or ()), is_group=children is not None
-    )
+    found = Entry(key, node.start, key_end, node.end, origin=node)
+    found.children, found.is_group = list(children or ()), children is not None
+    return found
 
 
 def removal(text: str, node: Node) -> Edit:
@@ -203,8 +206,8 @@ def escape(text: str) -> str:
     return saxutils.escape(_FORBIDDEN.sub("", text), {"\r": "&#13;"})
 
 
-def start_tag(text: str, node: Node, changes: dict[str, str | None]) -> str:
-    """An element's start tag with some attributes set, or removed by None. It is never self-closing."""
+def start_tag(text: str, node: Node, changes: Changes) -> str:
+    """It is never self-closing."""
 
     def changed(match: re.Match[str]) -> str:
         return match[0] if match[1] not in changes else written(match[1])
@@ -216,13 +219,13 @@ def start_tag(text: str, node: Node, changes: dict[str, str | None]) -> str:
     return old.rstrip() + "".join(written(name) for name in changes if name not in node.attributes) + ">"
 
 
-def with_attributes(text: str, node: Node, changes: dict[str, str | None]) -> Edit:
+def with_attributes(text: str, node: Node, changes: Changes) -> Edit:
     tag = start_tag(text, node, changes)
     return Edit(node.start, node.inner_start, tag[:-1] + "/>" if node.inner_start == node.end else tag)
 
 
-def with_content(text: str, node: Node, content: str, changes: dict[str, str | None]) -> Edit:
-    return Edit(node.start, node.end, f"{start_tag(text, node, changes)}{content}</{node.name}>")
+def with_content(text: str, node: Node, content: str, changes: Changes | None = None) -> Edit:
+    return Edit(node.start, node.end, f"{start_tag(text, node, changes or {})}{content}</{node.name}>")
 
 
 def declares_entities(name: str) -> InputError:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from typing import Literal
 
 from fewpair.common.errors import InputError
+from fewpair.common.progress import log
 from fewpair.corpus.answers.labels import MULTI_LABEL_ADVICE
 from fewpair.corpus.languages import language_of, likeness
 from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions
@@ -17,9 +18,8 @@ _NOT_ANSWERS = re.compile(r"(\b|_)(id|e-?mail)$|(?-i:I[dD])$", re.IGNORECASE)
 
 def pair_columns(layout: Layout, read_options: ReadOptions) -> list[int]:
     purpose = "the source and the target"
-    columns = named_columns(layout, read_options.named_columns, purpose, {2}) or source_first(
-        layout, read_options
-    )
+    columns = named_columns(layout, read_options.named_columns, purpose, {2})
+    columns = columns or source_first(layout, read_options)
     if len(columns) != 2:
         raise _unsure(layout, purpose)
     return columns
@@ -78,6 +78,12 @@ def answer_column(layout: Layout, read_options: ReadOptions, besides: Container[
     if not (columns := [column for column in layout.used if column not in besides]):
         raise InputError(f"{layout.grid.name} holds no text.")
     return _richest(layout, columns)
+
+
+def tell_column(layout: Layout, column: int, read_options: ReadOptions) -> None:
+    if layout.width > 1 and not read_options.columns:
+        message = "%s: reading column %s. Choose another with --columns."
+        log.info(message, layout.grid.name, layout.title_of(column))
 
 
 def text_column(layout: Layout, read_options: ReadOptions, side: int) -> list[int]:

@@ -88,7 +88,7 @@ class _Annotations(Interlinear):
             tier, value = self.tiers[node], f"<ANNOTATION_VALUE>{xml.escape(gloss)}</ANNOTATION_VALUE>"
             if empty := tier.below[_id(node)]:
                 name = _id(empty[0])
-                yield xml.with_content(self.text, empty[0], value, {})
+                yield xml.with_content(self.text, empty[0], value)
             else:
                 name = f"a{(last := last + 1)}"
                 start = f'<REF_ANNOTATION ANNOTATION_ID="{name}" ANNOTATION_REF={quoteattr(_id(node))}>'
@@ -99,7 +99,7 @@ class _Annotations(Interlinear):
         new = []
         for name, value in ((name, value) for name, value in values.items() if value):
             if name in self.properties:
-                yield xml.with_content(self.text, self.properties[name], xml.escape(value), {})
+                yield xml.with_content(self.text, self.properties[name], xml.escape(value))
             else:
                 new.append(f'<PROPERTY NAME="{name}">{xml.escape(value)}</PROPERTY>')
         if new and (header := self.node.find("HEADER")):
@@ -108,7 +108,7 @@ class _Annotations(Interlinear):
     def _appending(self, parent: Node, elements: list[str]) -> Edit:
         content = "".join(f"\n        {each}" for each in elements)
         if parent.inner_start == parent.end:
-            return xml.with_content(self.text, parent, content + "\n    ", {})
+            return xml.with_content(self.text, parent, content + "\n    ")
         end = parent.inner_start + len(self.text[parent.inner_start : parent.inner_end].rstrip())
         return Edit(end, end, content)
 
@@ -124,7 +124,7 @@ def parse(source: Source) -> Parsed:
 
 
 def _parsed(source: Source) -> tuple[_Annotations, list[Sentence]]:
-    root = xml.tree(source.decoded.text, source.name, "ANNOTATION_DOCUMENT")
+    root = xml.tree(source, "ANNOTATION_DOCUMENT")
     parsed, tiers = _Annotations(source, [], node=root), _tiers(root)
 
     def rank(tier: _Tier) -> tuple[bool, int]:

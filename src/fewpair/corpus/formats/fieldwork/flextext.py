@@ -17,12 +17,8 @@ _GUESS = "guessByStatisticalAnalysis"
 
 
 def read(source: Source) -> list[Grid]:
-    root = xml.tree(source.decoded.text, source.name, "document")
-    return [
-        grid_of(
-            source, "FLEx interlinear text", list(_sentences(root, source, _gloss_language(root, source)))
-        )
-    ]
+    root = xml.tree(source, "document")
+    return [grid_of(source, "FLEx interlinear text", list(_sentences(root, _gloss_language(root, source))))]
 
 
 @dataclass(eq=False)
@@ -36,16 +32,15 @@ class _Text(Interlinear):
                 yield xml.with_content(self.text, empty, xml.escape(gloss), {"analysisStatus": status})
             else:
                 last = [child for child in node.children if child.tag in ("item", "morphemes")][-1]
-                indent = node.children[0].text if node.children[0].text.isspace() else ""
                 mark = f' analysisStatus="{status}"' if status else ""
                 item = f'<item type="gls" lang={quoteattr(self.language)}{mark}>{xml.escape(gloss)}</item>'
-                yield Edit(last.end, last.end, indent + item)
+                yield Edit(last.end, last.end, node.indent + item)
 
 
 def parse(source: Source) -> Parsed:
-    root = xml.tree(source.decoded.text, source.name, "document")
+    root = xml.tree(source, "document")
     text = _Text(source, [], language=_gloss_language(root, source))
-    text.offer([each for each in _sentences(root, source, text.language) if each.words])
+    text.offer([each for each in _sentences(root, text.language) if each.words])
     if unsplit := sum(not any(each.all("word")) for each in root.all("phrase")):
         text.notes.append(f"{unsplit} of its phrases have no words to gloss. Export them with the Word line.")
     return text
@@ -60,7 +55,7 @@ def _gloss_language(root: Node, source: Source) -> str:
     return next((each for each in known if not wanted or likeness(wanted, each)), wanted or "en")
 
 
-def _sentences(root: Node, source: Source, language: str) -> Iterator[Sentence]:
+def _sentences(root: Node, language: str) -> Iterator[Sentence]:
     """Some versions of FLEx write a phrase as <word>, so it is told by its place."""
     for text in root.all("interlinear-text"):
         title = _text(_item(text, "title-abbreviation") or _item(text, "title"))

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats import xml
-from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.formats.entries import Bilingual, Entry, Keyed
 from fewpair.corpus.formats.fieldwork.toolbox import TIERS
 from fewpair.corpus.rows import Grid, clean
-from fewpair.corpus.segments import Draft, Parsed, Segment
+from fewpair.corpus.segments import Draft, Segment, WithReferences
 from fewpair.corpus.sources import Source
 
 
@@ -49,9 +48,8 @@ class Sentence(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join("_".join(word.text.split()) for word in self.words) or (
-            self.free.form if self.free else ""
-        )
+        words = " ".join("_".join(word.text.split()) for word in self.words)
+        return words or (self.free.form if self.free else "")
 
 
 def grid_of(source: Source, name: str, sentences: list[Sentence]) -> Grid:
@@ -59,7 +57,7 @@ def grid_of(source: Source, name: str, sentences: list[Sentence]) -> Grid:
 
     Of a sentence that is partly glossed, the words that a person has glossed make a row of their own.
     """
-    grid, line_of = Grid(source.name, [], [], source.described(name), list(TIERS)), Parsed(source, []).line_of
+    grid = Grid(source.name, [], [], source.described(name), list(TIERS))
     has_glosses = any(word.is_glossed for sentence in sentences for word in sentence.words)
     for sentence in sentences:
         done = [
@@ -67,12 +65,13 @@ def grid_of(source: Source, name: str, sentences: list[Sentence]) -> Grid:
         ]
         glosses = " ".join(_joined(word.slots, [each.gloss for each in word.slots]) for word in done)
         forms = [_joined(word.morphemes, [each.form for each in word.morphemes]) for word in sentence.words]
+        line = source.line_of(sentence.node.start)
         free = sentence.free.gloss if sentence.free and not sentence.free.is_draft else ""
         if done and done != sentence.words:
-            grid.add([sentence._replace(words=done).text, glosses, "", ""], line_of(sentence.node.start))
+            grid.add([sentence._replace(words=done).text, glosses, "", ""], line)
             glosses = ""
         row = [sentence.text, glosses if has_glosses else free, " ".join(forms) if all(forms) else "", free]
-        grid.add(row, line_of(sentence.node.start))
+        grid.add(row, line)
     return grid
 
 
@@ -90,11 +89,8 @@ class _Words(Segment):
         return len(translation.split()) == len(self.text.split())
 
 
-@dataclass(eq=False)
-class Interlinear(xml.ParsedXml):
+class Interlinear(WithReferences, Bilingual):
     """Its segments are whole sentences, so that each word is glossed in its context."""
-
-    sentences: dict[Segment, Sentence] = field(default_factory=dict)
 
     def offer(self, sentences: list[Sentence]) -> None:
         """Those that lack a gloss, or that have no words and lack their translation."""
@@ -104,10 +100,9 @@ class Interlinear(xml.ParsedXml):
             start, end = each.node.start, each.node.end
             entries[key] = entry = Entry(key, start, start, end, source=each.text)
             if not all(word.is_glossed for word in each.words):
-                entry.segments = [_Words.of(key, start, end, each.text)]
+                entry.segments = [_Words.of(key, start, end, each.text, origin=each)]
             elif not each.words and each.free and clean(each.text) and not each.free.gloss:
-                entry.segments = [Segment.of(key, start, end, each.text)]
-            self.sentences |= dict.fromkeys(entry.segments, each)
+                entry.segments = [Segment.of(key, start, end, each.text, origin=each)]
         self.hold(list(entries.values()))
 
     def with_entries(self, other: Keyed, keys: Collection[str]) -> str:
@@ -119,7 +114,7 @@ class Interlinear(xml.ParsedXml):
     def fillings(self, drafts: Sequence[Draft]) -> Iterator[Slot]:
         """The empty slots with their new glosses. Morphemes get the parts of a gloss if it has as many."""
         for segment, text, state in (draft for draft in drafts if draft.state != "failed"):
-            sentence = self.sentences[segment]
+            sentence = segment.origin
             glosses = [(sentence.free, text)] if not sentence.words else []
             for word, gloss in zip(sentence.words, text.split(), strict=False):
                 parts = re.split("[-=]", gloss) if len(word.morphemes) > 1 else [gloss]
@@ -131,6 +126,3 @@ class Interlinear(xml.ParsedXml):
             for slot, gloss in glosses:
                 if slot and not slot.gloss:
                     yield slot._replace(gloss=gloss, is_draft=state == "new")
-
-    def skeleton(self) -> object:
-        return None  # Glossed sentences are no longer segments, so the file only has to parse.

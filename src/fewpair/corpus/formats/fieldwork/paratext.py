@@ -14,13 +14,7 @@ from fewpair.corpus.rows import clean
 from fewpair.corpus.sources import Source
 
 _VERSIFICATIONS = {"1": "org", "2": "lxx", "3": "vul", "4": "eng", "5": "rsc", "6": "rso"}
-_CODE_PAGES = {
-    "1200": "utf-16-le",
-    "1201": "utf-16-be",
-    "20127": "ascii",
-    "28591": "latin-1",
-    "65001": "utf-8",
-}
+_CODE_PAGES = {"1200": "utf-16-le", "1201": "utf-16-be", "20127": "ascii", "28591": "latin-1"}
 _NAME_FORMS = {"MAT": "{code}", "40": "{number}", "41": "{number}"}
 
 

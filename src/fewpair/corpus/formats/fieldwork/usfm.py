@@ -159,11 +159,7 @@ class _Reader:
         if marker.name in _REFERENCES and not marker.is_end:
             self.book.references.append((marker.start, marker.text_end))
             for name in _BOOK_NAME.finditer(self._text, marker.end, marker.text_end):
-                self._add(
-                    f"{self._reference} \\{marker.name}",
-                    [Token("text", name.start(), name.end(), name[0])],
-                    [],
-                )
+                self._add(f"{self._reference} \\{marker.name}", [Token("text", *name.span(), name[0])], [])
 
     def _caption(self, figure: _Marker) -> None:
         """It comes first in USFM 3, and is the sixth of seven fields in USFM 2."""
@@ -213,11 +209,8 @@ class _Reader:
         elif name not in _KEPT_PARAGRAPHS | _REFERENCES:
             # A psalm's title is its verse 0. A book's name is how references to it are translated.
             units = {"d": Verse(*self._place, 0), "h": (self.code, name), "toc2": (self.code, name)}
-            self._add(
-                f"{self._reference} \\{name}",
-                tokens,
-                [units[name]] if name in units and not self.verse else [],
-            )
+            its = [units[name]] if name in units and not self.verse else []
+            self._add(f"{self._reference} \\{name}", tokens, its)
 
     def _add(self, key: str, tokens: list[Token], units: Sequence[Hashable]) -> None:
         for segment in segments_of(key, tokens, _escaped, flowing=self._text):
@@ -225,7 +218,7 @@ class _Reader:
             self.book.segments.append(segment)
 
     def _warn(self, marker: _Marker, problem: str) -> None:
-        self.book.notes.append(f"In line {self.book.line_of(marker.start)}, {problem}. Mend it.")
+        self.book.notes.append(f"In line {self.book.source.line_of(marker.start)}, {problem}. Mend it.")
 
     def _match(self, pattern: re.Pattern[str], marker: _Marker) -> re.Match[str]:
         found = pattern.match(self._text, marker.end, marker.text_end)
@@ -250,16 +243,10 @@ def _markers(parsed: Parsed) -> list[_Marker]:
     text, parser, found = parsed.text, USFMParser(""), []
     for start, end in pairwise([0, *(gap.end() for gap in re.finditer(r"\s(?=\\)", text)), len(text)]):
         try:
-            tags = [
-                each
-                for each in Lexer(re.sub(r"\s", " ", text[start:end]) + " ", parser)
-                if isinstance(each, Tag)
-            ]
+            tokens = Lexer(re.sub(r"\s", " ", text[start:end]) + " ", parser)
+            found += [(tag, start + tag.pos.c - 1) for tag in tokens if isinstance(tag, Tag)]
         except (AttributeError, UnboundLocalError):
-            raise InputError(
-                f"{parsed.source.name}, line {parsed.line_of(start)}: a backslash starts no marker."
-            ) from None
-        found += [(tag, start + tag.pos.c - 1) for tag in tags]
+            raise parsed.source.error(start, "a backslash starts no marker.") from None
     markers: list[_Marker] = []
     for tag, start in found:
         end = start + 1 + len(str(tag))

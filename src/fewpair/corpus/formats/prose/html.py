@@ -14,7 +14,7 @@ from fewpair.common.errors import InputError
 from fewpair.corpus.formats.prose.html_parser import OVERLONG_REFERENCE, Parser
 from fewpair.corpus.formats.prose.masks import FILLER, PROSE, TEMPLATES, Masked
 from fewpair.corpus.languages import is_right_to_left, likeness
-from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, WithReferences, segments_of
 from fewpair.corpus.sources import Source
 
 INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "ins"}
@@ -26,14 +26,7 @@ _BLOCK_CODE = {"script", "style", "pre", "textarea", "xmp"}
 _VOID = INLINE_VOID | {"area", "base", "br", "col", "embed", "hr", "link", "meta", "param", "source", "track"}
 _ENDED_BY_THE_NEXT = {"p", "li", "dt", "dd", "td", "th", "tr", "option"}
 _TEXT_ATTRIBUTES = {"alt", "title", "placeholder", "aria-label"}
-_TEXT_METADATA = {
-    "description",
-    "keywords",
-    "og:title",
-    "og:description",
-    "twitter:title",
-    "twitter:description",
-}
+_TEXT_METADATA = re.compile("keywords|description|(?:og|twitter):(?:title|description)")
 _ATTRIBUTE = re.compile(r"""\s([^\s/>=]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
 _DECLARING = re.compile(r"<(html|meta|[a-z]\w*+(?=\s[^<>]*lang))\b[^<>]*+>", re.IGNORECASE)
 _TEMPLATES = regex.compile(f"{TEMPLATES}|{PROSE}")
@@ -78,17 +71,15 @@ class _Events(Parser):
 
 
 @dataclass(eq=False, kw_only=True)
-class _Page(Parsed):
+class _Page(WithReferences):
     masked: Masked
 
     def localising(self, language: str) -> Iterator[Edit]:
         """An element in a third language keeps its `lang`."""
         tags, ours = _DECLARING.finditer(self.masked.text), [self.source.languages[0]]
         for tag in tags:
-            name, values = (
-                tag[1].lower(),
-                {each[1].lower(): each for each in _ATTRIBUTE.finditer(tag.string, *tag.span())},
-            )
+            name = tag[1].lower()
+            values = {each[1].lower(): each for each in _ATTRIBUTE.finditer(tag.string, *tag.span())}
             is_meta = name == "meta" and re.search("(?i)content-language|og:locale[^:]", tag[0])
             for found in filter(None, map(values.get, ["content"] if is_meta else ["lang", "xml:lang"])):
                 declared = found[2].strip("\"'")
@@ -104,11 +95,6 @@ class _Page(Parsed):
                     yield Edit(*values["dir"].span(2), re.sub("ltr|rtl", direction, values["dir"][2]))
                 elif "dir" not in values and direction == "rtl":
                     yield Edit(tag.end(1), tag.end(1), ' dir="rtl"')
-
-    def encoded(self, text: str) -> bytes:
-        """A letter that the page's encoding lacks becomes a character reference."""
-        encoding = self.source.decoded.encoding
-        return super().encoded(text.encode(encoding, "xmlcharrefreplace").decode(encoding))
 
 
 def parse(source: Source) -> Parsed:
@@ -141,18 +127,14 @@ def tokens_in(parsed: Parsed, masked: Masked, start: int, end: int) -> tuple[lis
             tokens.append(Token("value" if is_inline else "break", event.start, stop))
             segments += _attributes(masked, event, stop) if event.value == "textarea" else []
         else:
-            shown = (
-                tokens[-1].text + event.value
-                if event.kind == "text" and kept.value != "svg"
-                else tokens[-1].text
-            )
-            tokens[-1] = tokens[-1]._replace(end=stop, text=shown if tokens[-1].kind == "value" else "")
+            is_shown = tokens[-1].kind == "value" and event.kind == "text" and kept.value != "svg"
+            tokens[-1] = tokens[-1]._replace(end=stop, text=tokens[-1].text + event.value * is_shown)
     return list(masked.restored(tokens, unescape)), segments
 
 
 def _events(parsed: Parsed, text: str, start: int, end: int) -> list[_Event]:
     def fault(at: int, cause: str = "a tag or comment is never closed") -> InputError:
-        return InputError(f"{parsed.source.name}, line {parsed.line_of(at)}: {cause}. Mend it.")
+        return parsed.source.error(at, f"{cause}. Mend it.")
 
     if found := OVERLONG_REFERENCE.search(text, start, end):
         raise fault(found.start(), "a character reference has too many digits")
@@ -170,11 +152,8 @@ def _kept(events: list[_Event]) -> Iterator[_Event | None]:
     unclosed: Counter[str] = Counter()
     for event in events:
         if kept and kept.value in _ENDED_BY_THE_NEXT:  # It may have no end tag of its own.
-            is_next = (
-                event.kind == "start"
-                and event.value == kept.value
-                and not {"ul", "ol", "table"} & set(+unclosed)
-            )
+            is_nested = {"ul", "ol", "table"} & set(+unclosed)
+            is_next = event.kind == "start" and event.value == kept.value and not is_nested
             is_next |= kept.value == "p" and event.kind == "start" and event.value not in _ALL_INLINE
             if is_next or (event.kind == "end" and not unclosed[event.value]):
                 kept = None
@@ -208,7 +187,7 @@ def _attributes(masked: Masked, event: _Event, end: int) -> Iterator[Segment]:
     if not event.attributes:
         return
     names = set(_TEXT_ATTRIBUTES)
-    if (event.attributes.get("name") or event.attributes.get("property")) in _TEXT_METADATA:
+    if _TEXT_METADATA.fullmatch(event.attributes.get("name") or event.attributes.get("property") or ""):
         names.add("content")
     if event.value == "input" and event.attributes.get("type") in ("submit", "button", "reset"):
         names.add("value")

@@ -18,9 +18,10 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token as MarkdownToken
 
 from fewpair.corpus import limits
+from fewpair.corpus.decoding import line_starts
 from fewpair.corpus.formats.prose import html
 from fewpair.corpus.formats.prose.masks import FRONT_MATTER, PROSE, TEMPLATES, Masked
-from fewpair.corpus.segments import Edit, Parsed, Segment, Token, line_starts, segments_of
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
 from fewpair.corpus.sources import Source
 
 Rule = Callable[[StateInline, bool], bool]

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from fewpair.common.errors import InputError
-from fewpair.corpus.segments import Edit, Parsed, Token, spliced
+from fewpair.corpus.segments import Edit, Token, spliced
 from fewpair.corpus.sources import Source
 
 FILLER = "\ufdd0"  # Unicode sets it aside for such use.
@@ -65,23 +64,16 @@ class Masked(NamedTuple):
         """Each group of the pattern is named as a kind of markup. `item` is written as a list's marker."""
         markup, edits, text = [], [], source.decoded.text.replace("\0", "\ufffd")  # As parsers do.
         text = re.sub(r"\r(?!\r*\n)", "\n", text)
+        kinds: Any = [kind for kind in KINDS if kind in pattern.groupindex]
         for found in pattern.finditer(text):
             if found.lastgroup == "unclosed":
-                line = Parsed(source, []).line_of(found.start())
-                raise InputError(f"{source.name}, line {line}: a brace or a tag is never closed. Mend it.")
-            kinds: Any = (kind for kind in KINDS if kind in pattern.groupindex)
-            markup += [
-                Token(kind, *span) for kind in kinds for span in found.spans(kind) if span[0] < span[1]
-            ]
+                raise source.error(found.start(), "a brace or a tag is never closed. Mend it.")
+            for kind, (start, end) in ((name, span) for name in kinds for span in found.spans(name)):
+                if start < end:
+                    markup.append(Token(kind, start, end, text[start:end] if kind == "value" else ""))
+                    edits.append(Edit(start, end, re.sub(r"[^\r\n]", FILLER, text[start:end])))
             for start, end in found.spans("item") if "item" in pattern.groupindex else ():
                 edits.append(Edit(start, end, "-".ljust(end - start)))
-        markup = [
-            each._replace(text=text[each.start : each.end]) if each.kind == "value" else each
-            for each in markup
-        ]
-        edits += [
-            Edit(start, end, re.sub(r"[^\r\n]", FILLER, text[start:end])) for _, start, end, _ in markup
-        ]
         return cls(spliced(text, edits), sorted(markup, key=lambda token: token.start))
 
     def restored(self, tokens: Iterable[Token], decode: Callable[[str], str] = str) -> Iterator[Token]:

@@ -19,7 +19,7 @@ from pysubs2.formats.webvtt import WebVTTFormat
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats.prose.html_parser import unescape
-from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Segment, Token, line_starts, segments_of
+from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Token, segments_of
 from fewpair.corpus.sources import Source
 
 LONGEST_PAUSE = 2000  # Milliseconds. Captions without punctuation end a sentence only by these two limits.
@@ -63,13 +63,12 @@ class _Line(NamedTuple):
 @dataclass(eq=False)
 class _Subtitles(Parsed):
     cues: list[_Cue] = field(default_factory=list)
-    lines: dict[Segment, list[_Line]] = field(default_factory=dict)
 
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
         for segment, text, _ in drafts:
             if text == segment.text:
                 continue
-            lines = self.lines[segment]
+            lines = segment.origin
             pieces = _shared_out(" ".join(text.split()), segment.tags, [len(line.text) for line in lines])
             for index, (line, piece) in enumerate(zip(lines, pieces, strict=True)):
                 start, end = line.tokens[0].start, line.tokens[-1].end
@@ -90,7 +89,7 @@ class _Subtitles(Parsed):
 
     def units(self, other: Parsed) -> list[Sequence[Hashable]]:
         """Cues pair by their order where two files have equally many, and else by their times."""
-        cues = [dict.fromkeys(line.cue for line in self.lines[segment]) for segment in self.segments]
+        cues = [dict.fromkeys(line.cue for line in segment.origin) for segment in self.segments]
         if isinstance(other, _Subtitles) and len(other.cues) == len(self.cues):
             return [[cue.number for cue in its] for its in cues]
         return [[tick for cue in its for tick in _ticks(cue)] for its in cues]
@@ -110,9 +109,8 @@ def parse(source: Source) -> Parsed:
     for lines in sentences:
         first, last = lines[0].cue.number, lines[-1].cue.number
         key = f"cue {first}" if first == last else f"cues {first}-{last}"
-        for segment in segments_of(key, _joined(lines), _escaped_for_vtt if is_vtt else _without_arrow):
-            parsed.lines[segment] = lines
-    parsed.segments = list(parsed.lines)
+        escape = _escaped_for_vtt if is_vtt else _without_arrow
+        parsed.segments += segments_of(key, _joined(lines), escape, origin=lines)
     return parsed
 
 
@@ -137,7 +135,7 @@ def _raw_lines(parsed: _Subtitles, is_vtt: bool) -> Iterator[tuple[_Cue, int, st
     In WebVTT an empty line ends a cue. In SRT, as people edit it, only the next cue does.
     """
     text, cue = parsed.text, None
-    places = list(pairwise([*line_starts(text), len(text)]))
+    places = list(pairwise([*parsed.source.line_starts, len(text)]))
     times = [_times(text[start:end]) for start, end in places]
     for index, (start, end) in enumerate(places):
         line, next_times = text[start:end].strip(), times[index + 1 : index + 2]
@@ -145,10 +143,7 @@ def _raw_lines(parsed: _Subtitles, is_vtt: bool) -> Iterator[tuple[_Cue, int, st
             cue = _Cue(len(parsed.cues) + 1, *found)
             parsed.cues.append(cue)
         elif "-->" in line and re.match(r"\d*:\d", line):
-            raise InputError(
-                f"{parsed.source.name}, line {index + 1}: "
-                "expected times such as 00:00:01,500 --> 00:00:03,000."
-            )
+            raise parsed.source.error(start, "expected times such as 00:00:01,500 --> 00:00:03,000.")
         elif not line:
             cue = None if is_vtt else cue
         elif cue and not (line.isdigit() and any(next_times)):
@@ -171,9 +166,7 @@ def _line(text: str, cue: _Cue, start: int, line: str, is_vtt: bool) -> Iterator
         end = start + len(piece)
         if index % 2:
             pair = _PAIRED.match(piece)
-            tokens.append(
-                Token("close" if pair[1] else "open", start, end) if pair else Token("code", start, end)
-            )
+            tokens.append(Token("code" if not pair else "close" if pair[1] else "open", start, end))
         elif piece:
             dash = None if has_words else _NEW_SPEAKER.match(text, start, end)
             has_words |= not piece.isspace()
@@ -191,11 +184,8 @@ def _line(text: str, cue: _Cue, start: int, line: str, is_vtt: bool) -> Iterator
 def _continues(sentence: list[_Line], line: _Line) -> bool:
     last = sentence[-1]
     trails_off = last.text.endswith(("...", "…")) and _RUNS_ON.match(line.text)
-    if (
-        line.opens_turn
-        or len(sentence) >= MAX_LINES
-        or (_ENDS_SENTENCE.search(last.text[-20:]) and not trails_off)
-    ):
+    has_ended = _ENDS_SENTENCE.search(last.text[-20:]) and not trails_off
+    if has_ended or line.opens_turn or len(sentence) >= MAX_LINES:
         return False
     is_near = line.cue.begins - last.cue.ends <= LONGEST_PAUSE
     is_short = line.cue.number - sentence[0].cue.number < MAX_CUES

@@ -16,7 +16,6 @@ from typing import Literal
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import limits
-from fewpair.corpus.decoding import decode
 from fewpair.corpus.formats import office, xml
 from fewpair.corpus.formats.xml import Node
 from fewpair.corpus.languages import is_right_to_left, script_of, with_region
@@ -33,18 +32,7 @@ _RANGES: dict[str, Literal["open", "close"]] = {
 }
 _FIELD_OF_TEXT = re.compile(r"\s*(HYPERLINK|TOC|REF|FORMTEXT)\b", re.IGNORECASE)
 _LANGUAGE = re.compile(r"<(\w+):lang\b[^<>]*/>")
-_CONTAINERS = {
-    "hyperlink",
-    "ins",
-    "moveTo",
-    "sdt",
-    "sdtContent",
-    "smartTag",
-    "customXml",
-    "fldSimple",
-    "bdo",
-    "dir",
-}
+_CONTAINERS = re.compile("hyperlink|ins|moveTo|sdt|sdtContent|smartTag|customXml|fldSimple|bdo|dir")
 _INVISIBLE = {"rPr", "lastRenderedPageBreak", "softHyphen", "#text", "#other"}
 _NOT_A_LOOK = {"lang", "noProof", "webHidden", "#text"}
 _BETWEEN_PARTS = "\0"  # XML cannot hold it.
@@ -58,7 +46,6 @@ class _Document(Parsed):
     texts: list[Node] = field(default_factory=list)
     """All <w:t> elements, in order."""
     inside_runs: set[int] = field(default_factory=set)
-    usual_runs: dict[Segment, Node] = field(default_factory=dict)
 
     @cached_property
     def text(self) -> str:
@@ -88,7 +75,7 @@ class _Document(Parsed):
                     space = {"xml:space": None if node.prefix == "a:" else "preserve"}  # A drawing has none.
                     yield xml.with_content(self.text, node, text if node is nodes[0] else "", space)
                 if not nodes:
-                    yield Edit(start, end, self._new_text(text, self.usual_runs[segment], start))
+                    yield Edit(start, end, self._new_text(text, segment.origin, start))
 
     def encoded(self, text: str) -> bytes:
         parts = zip(self.parts, text.split(_BETWEEN_PARTS), strict=True)
@@ -97,13 +84,15 @@ class _Document(Parsed):
     def as_source(self, text: str) -> Source:
         return replace(self.source, content=self.encoded(text))
 
+    def line_of(self, segment: Segment) -> int:
+        return 1
+
     def skeleton(self) -> object:
         return None  # Only text elements change, so the parts only have to parse.
 
     def _new_text(self, text: str, like: Node, position: int) -> str:
-        new = f'<{like.prefix}t xml:space="preserve">{text}</{like.prefix}t>'.replace(
-            'a:t xml:space="preserve"', "a:t"
-        )
+        space = "" if like.prefix == "a:" else ' xml:space="preserve"'
+        new = f"<{like.prefix}t{space}>{text}</{like.prefix}t>"
         look = self.text[properties.start : properties.end] if (properties := like.find("rPr")) else ""
         return new if position in self.inside_runs else f"<{like.name}>{look}{new}</{like.name}>"
 
@@ -116,11 +105,11 @@ def parse(source: Source) -> Parsed:
     if sum(len(parts[name]) for name in names) > limits.LARGEST_WORD_TEXT:
         raise limits.too_much(source.name, limits.LARGEST_WORD_TEXT)
     document = _Document(source, [], pairs_by_position=True)
-    document.parts = {name: decode(parts[name], source.name, "utf-8").text for name in names}
     offset = 0
-    for name, text in document.parts.items():
-        root = xml.tree(text, f"{source.name}, {name}", offset=offset)
-        offset += len(text) + len(_BETWEEN_PARTS)
+    for name in names:
+        part = Source(f"{source.name}, {name}", parts[name], encoding="utf-8")
+        root, document.parts[name] = xml.tree(part, offset=offset), part.decoded.text
+        offset += len(part.decoded.text) + len(_BETWEEN_PARTS)
         prefix = "a:" if name.count("/") > 1 else root.prefix
         document.texts += (node for node in root.all("t") if node.prefix == prefix)
         kept = set(_computed_runs(root))
@@ -128,11 +117,8 @@ def parse(source: Source) -> Parsed:
             if paragraph.prefix == prefix:
                 runs = _without_points(list(_runs(paragraph)))
                 _add_paragraph(document, f"{PurePosixPath(name).stem}, paragraph {number}", runs, kept)
-        if any(
-            any(map(str.isalpha, each.all_text()))
-            for cache in root.all("strCache")
-            for each in cache.all("v")
-        ):
+        cached = (each.all_text() for cache in root.all("strCache") for each in cache.all("v"))
+        if any(map(str.isalpha, "".join(cached))):
             document.notes = ["The names of its charts' series and categories come from workbooks, and stay."]
     return document
 
@@ -169,10 +155,10 @@ def _add_paragraph(document: _Document, key: str, runs: list[Node], kept: set[No
         start, end = alike[0].start, alike[-1].end
         inner = [token for run in alike for token in _tokens(run, document.inside_runs)]
         tokens += inner if look == usual else [Token("open", start, start), *inner, Token("close", end, end)]
-    for segment in segments_of(key, tokens, xml.escape):
+    like = next(run for run, look in looks.items() if look == usual)
+    for segment in segments_of(key, tokens, xml.escape, origin=like):
         segment.may_reorder = False
         document.segments.append(segment)
-        document.usual_runs[segment] = next(run for run, look in looks.items() if look == usual)
 
 
 def _field(runs: list[Node]) -> Token:
@@ -187,7 +173,7 @@ def _field(runs: list[Node]) -> Token:
 def _runs(parent: Node) -> Iterator[Node]:
     """The runs that show something, and the formulas, moved text and ends of ranges between them."""
     for child in parent.children:
-        if child.tag in _CONTAINERS:
+        if _CONTAINERS.fullmatch(child.tag):
             yield from _runs(child)
         elif child.tag in ("oMath", "oMathPara", "moveFrom", "del", "AlternateContent", *_RANGES) or (
             child.tag == "r" and any(each.tag not in _INVISIBLE for each in child.children)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from html import unescape
 
 from fewpair.corpus.formats import xml
@@ -12,45 +11,40 @@ from fewpair.corpus.formats.prose.masks import Masked
 from fewpair.corpus.formats.strings import plurals
 from fewpair.corpus.formats.strings.backslashes import unescaped
 from fewpair.corpus.formats.xml import Node
-from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, WithReferences, segments_of
 from fewpair.corpus.sources import Source
 
 _REFERENCE = re.compile(r"\s*[@?][\w.+*:/]+\s*")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
-_SPACE = r"(?: |\\u0020|\\ )"
+_BLOCK = re.compile(r"<(?:style|script|p|div|li|h\d|td)\b")
 _UNESCAPED_QUOTE = re.compile(r'(\\.)|"', re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r"""[\\'"\n\t]|^[@?]|(?<= ) |(?<=\]\])>""")
 _ESCAPES = {"\n": r"\n", "\t": r"\t", " ": r"\u0020", ">": r"\u003e"}
 
 
-@dataclass(eq=False, kw_only=True)
-class _Resources(xml.ParsedXml):
-    node: Node
-
+class _Resources(WithReferences, Keyed):
     def localising(self, language: str) -> Iterator[Edit]:
         yield from plurals.entry_edits(self, language)
         if self.languages[0]:
-            yield xml.with_attributes(self.text, self.node, {"tools:locale": language})
+            yield xml.with_attributes(self.text, self.root.origin, {"tools:locale": language})
 
     def with_entries(self, other: Keyed, keys: Collection[str]) -> str:
         """A new entry may need a namespace, as `xliff:g` does."""
-        assert isinstance(other, _Resources)
-        text, end = super().with_entries(other, keys), self.root.key_end
+        text, end, root = super().with_entries(other, keys), self.root.key_end, self.root.origin
         needed = "".join(
             f' {name}="{value}"'
-            for name, value in other.node.attributes.items()
-            if name.startswith("xmlns:") and not self.node.get(name) and re.search(rf"[<\s]{name[6:]}:", text)
+            for name, value in other.root.origin.attributes.items()
+            if name.startswith("xmlns:") and not root.get(name) and re.search(rf"[<\s]{name[6:]}:", text)
         )
         return text[:end] + needed + text[end:]
 
 
 def parse(source: Source) -> Parsed:
     text = source.decoded.text
-    root = xml.tree(text, source.name, "resources")
-    parsed = _Resources(source, [], (root.get("tools:locale") or None, None), node=root)
-    resources = [each for each in root.children if not each.name.startswith("#")]
+    root = xml.tree(source, "resources")
+    parsed = _Resources(source, [], (root.get("tools:locale") or None, None))
     # Where there are only comments, new entries go after them.
-    resources = resources or [each for each in root.children if each.name == "#other"]
+    resources = root.elements or [each for each in root.children if each.name == "#other"]
     parsed.hold(xml.entry(text, root, "", (_entry(parsed, each, each.get("name")) for each in resources)))
     return parsed
 
@@ -75,7 +69,7 @@ def _entry(parsed: Parsed, node: Node, key: str) -> Entry:
 def _segments(parsed: Parsed, node: Node, key: str) -> Iterator[Segment]:
     text = parsed.text
     cdata = _CDATA.search(text, node.inner_start, node.inner_end)
-    if cdata and cdata[1].strip() == node.all_text().strip() and not re.search("<(style|script)", cdata[1]):
+    if cdata and cdata[1].strip() == node.all_text().strip() and not _BLOCK.search(cdata[1]):
         tokens, escape = [Token("text", *cdata.span(1), cdata[1])], _escaped
     else:
         tokens, escape = list(_tokens(parsed, node)), lambda text: xml.escape(_escaped(text))
@@ -87,12 +81,7 @@ def _segments(parsed: Parsed, node: Node, key: str) -> Iterator[Segment]:
     for segment in segments_of(key, tokens, escape, flowing="" if is_quoted else text):
         segment.runs = [run._replace(text=_unescaped(run.text)) for run in segment.runs]
         if not is_quoted:  # Escaped spaces at either end stay as they are, as the build trims plain ones.
-            _, start, end, words = segment.runs[0]
-            rest = re.sub(rf"\A{_SPACE}+", "", text[start:end])
-            segment.runs[0] = Token("text", end - len(rest), end, words.lstrip(" "))
-            _, start, end, words = segment.runs[-1]
-            rest = re.sub(rf"{_SPACE}{{1,100}}\Z", "", text[start:end])
-            segment.runs[-1] = Token("text", start, start + len(rest), words.rstrip(" "))
+            segment.trim(text, r" |\\u0020|\\ ")
         yield segment
 
 

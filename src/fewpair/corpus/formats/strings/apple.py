@@ -2,7 +2,6 @@
 
 import re
 
-from fewpair.common.errors import InputError
 from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings.backslashes import escaped, unescaped
 from fewpair.corpus.segments import Parsed, Segment
@@ -28,18 +27,14 @@ def parse(source: Source) -> Parsed:
     while position < len(text):
         found = _ENTRY.match(text, position)
         if found is None:
-            raise InputError(
-                f'{source.name}, line {parsed.line_of(position)}: expected "key" = "value"; here. '
-                "Look for a missing quote or semicolon."
-            )
+            raise source.error(position, 'expected "key" = "value"; here. Is a quote or semicolon missing?')
         key, key_end = _unquoted(found["key"]), found.end("key")
         if found["value"]:
             segment = Segment.of(key, *found.span("value"), _unquoted(found["value"]), _quoted)
         else:  # In `"text";` the key is the value too.
             segment = Segment.of(key, key_end, key_end, key, lambda text: f" = {_quoted(text)}")
-        entries.append(
-            Entry(key, position, key_end, found.end("end")).holding([segment] if segment.text else [])
-        )
+        entry = Entry(key, position, key_end, found.end("end"))
+        entries.append(entry.holding([segment] if segment.text else []))
         position = found.end()
     parsed.hold(entries)
     return parsed

@@ -8,11 +8,10 @@ from typing import Any
 
 from fluent.syntax import FluentParser, ast
 
-from fewpair.common.errors import InputError
 from fewpair.corpus.decoding import line_end
-from fewpair.corpus.formats.entries import Entry, Keyed, spliced_part
+from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings.plurals import forms_for
-from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of
+from fewpair.corpus.segments import Edit, Parsed, Segment, Token, segments_of, spliced
 from fewpair.corpus.sources import Source
 
 _NOT_TEXT = re.compile(r".*(accesskey|commandkey|keycode)|key|style", re.IGNORECASE)
@@ -43,18 +42,17 @@ class _Resource(Keyed):
                     continue
                 start, last = _span(select.variants[0])[0], select.variants[-1]
                 star = _span(variants["other"])[0]
-                indent = " " * (star - self._line_starts[self.line_of(star) - 1])
+                indent = " " * (star - self.line_start(star))
                 lines = [
                     ("*" if name == "other" else " ") + f"[{name}]{texts[origin].partition(']')[2]}"
                     for name, origin in forms.items()
                 ]
                 end = _span(last)[0] + len(self._written(last))
-                yield Edit(
-                    len(self.text[:start].rstrip()), end, "".join(f"\n{indent}{line}" for line in lines)
-                )
+                written = "".join(f"\n{indent}{line}" for line in lines)
+                yield Edit(len(self.text[:start].rstrip()), end, written)
 
     def _written(self, node: ast.SyntaxNode, edits: Iterable[Edit] = ()) -> str:
-        return spliced_part(self.text, *_span(node), edits).rstrip()
+        return spliced(self.text, edits, span=_span(node)).rstrip()
 
 
 def parse(source: Source) -> Parsed:
@@ -69,8 +67,8 @@ def parse(source: Source) -> Parsed:
 
     for message in FluentParser(with_spans=True).parse(text).body:
         if isinstance(message, ast.Junk):
-            line, problem = parsed.line_of(_span(message)[0]), message.annotations[0].message
-            raise InputError(f"{source.name}, line {line}: this is not valid Fluent ({problem}). Mend it.")
+            problem = message.annotations[0].message
+            raise source.error(_span(message)[0], f"this is not valid Fluent ({problem}). Mend it.")
         if isinstance(message, ast.Term | ast.Message):
             is_term = isinstance(message, ast.Term)  # Its attributes are grammar, such as gender.
             key, parts = "-" * is_term + message.id.name, []
@@ -113,10 +111,7 @@ def _of_tokens(key: str, tokens: list[Token], text: str) -> Iterator[Segment]:
     indent = min(re.findall(r"\n( +)\S", raw), key=len, default="    ")
     for segment in segments_of(key, tokens, partial(_escaped, indent=indent)):
         # The parser counts the white space around a pattern as part of its text's place.
-        _, start, end, value = segment.runs[0]
-        segment.runs[0] = Token("text", end - len(text[start:end].lstrip()), end, value.lstrip())
-        _, start, end, value = segment.runs[-1]
-        segment.runs[-1] = Token("text", start, start + len(text[start:end].rstrip()), value.rstrip())
+        segment.trim(text, r"\s", " \t\r\n")
         yield segment
 
 

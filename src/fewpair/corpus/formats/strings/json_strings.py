@@ -4,7 +4,6 @@ import json
 import re
 from functools import partial
 
-from fewpair.common.errors import InputError
 from fewpair.corpus import limits
 from fewpair.corpus.formats.entries import Entry
 from fewpair.corpus.formats.records import strict_json
@@ -21,7 +20,7 @@ _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(?P<is_key>\s*+:)?|[\[\]{}]|[^\s,\[\
 
 def parse(source: Source) -> Parsed:
     parsed, text = Nested(source, []), strict_json(source.decoded.text)
-    root = tree(text, source.name) if text.strip() else Entry("", len(text), len(text), len(text))
+    root = tree(text, source) if text.strip() else Entry("", len(text), len(text), len(text))
     for note in _notes(root, text):
         for each in note.walk():
             each.key = None
@@ -34,14 +33,12 @@ def parse(source: Source) -> Parsed:
     return parsed
 
 
-def tree(text: str, name: str) -> Entry:
+def tree(text: str, source: Source) -> Entry:
     """All of a JSON text as entries. The text of `null` or of an empty group is empty."""
     try:
         json.loads(text, parse_int=str, strict=False)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}). Mend it."
-        ) from None
+        raise source.error(error.pos, f"this is not valid JSON ({error.msg}). Mend it.") from None
     unclosed, key = [Entry("", 0, 0, 0)], None
     for token in _TOKEN.finditer(text):
         parent = unclosed[-1]
@@ -60,7 +57,7 @@ def tree(text: str, name: str) -> Entry:
             elif token[0] != "null":
                 entry.text = _string(token[1]) if token[1] else token[0]
             if len(unclosed) > limits.DEEPEST_NESTING + 1:
-                raise limits.too_deep(name)
+                raise limits.too_deep(source.name)
     return unclosed[0].children[0]
 
 

@@ -27,7 +27,7 @@ def read(source: Source) -> list[Grid]:
     for number, entry in enumerate(entries, 1):
         sources = [entry.msgid, entry.msgid_plural] if entry.msgid_plural else [entry.msgid]
         for pair in plurals.pairs(sources, list(entry.msgstr_plural.values()) or [entry.msgstr]):
-            grid.add(pair, number)
+            grid.add(list(pair), number)
     grid.left_out = [("the text depends on the system", len(entries))] * system_dependent
     return [grid]
 

@@ -59,11 +59,8 @@ class Nested(Keyed):
         yield from plurals.entry_edits(self, language)
         if self._declaration:
             start, end = self._declaration
-            tag = (
-                language.replace("-", "_")
-                if self.text[:start].rstrip('": ').endswith("@@locale")
-                else language
-            )
+            is_arb = self.text[:start].rstrip('": ').endswith("@@locale")
+            tag = language.replace("-", "_") if is_arb else language
             is_bare = self.text[start - 1 : start] not in ('"', "'")
             yield Edit(start, end, '"no"' if tag == "no" and is_bare else tag)  # YAML would read it as false.
 

@@ -12,13 +12,12 @@ from gettext import c2py
 from itertools import groupby
 from typing import NamedTuple
 
-from fewpair.common.errors import InputError
 from fewpair.common.progress import log
-from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.formats.entries import Bilingual, Entry, Keyed
 from fewpair.corpus.formats.strings.plurals import SAMPLE_NUMBERS, gettext_rule, shows_number
 from fewpair.corpus.languages import standard_tag
 from fewpair.corpus.rows import Grid
-from fewpair.corpus.segments import Arguments, Draft, Edit, Parsed, Segment
+from fewpair.corpus.segments import Arguments, Draft, Edit, Segment
 from fewpair.corpus.sources import Source
 
 _TOKEN = re.compile(
@@ -57,12 +56,12 @@ class Plurals(NamedTuple):
         rare = frozenset(form for form in chosen if chosen.count(form) <= 5)
         return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2, rare)
 
-    def pairs(self, sources: list[str], targets: list[str]) -> list[list[str]]:
+    def pairs(self, sources: list[str], targets: list[str]) -> list[tuple[str, str]]:
         if len(sources) == 1:
-            return [[sources[0], targets[0]]]
+            return [(sources[0], targets[0])]
         # With one form, only the plural stays.
         by_form = {self.singular: sources[0], self.plural: sources[1]}
-        return [[source, targets[form]] for form, source in by_form.items() if 0 <= form < len(targets)]
+        return [(source, targets[form]) for form, source in by_form.items() if 0 <= form < len(targets)]
 
     def sources(self, singular: str, plural: str) -> list[str]:
         """The text to translate for each form."""
@@ -85,6 +84,8 @@ class _Message:
     end: int = 0
     flags: re.Match[str] | None = None
     has_failed: bool = False
+    forms: list[str] = field(default_factory=list)
+    """What it holds apart from its drafts."""
 
     @property
     def sources(self) -> list[str]:
@@ -103,29 +104,14 @@ class _Message:
 
 
 def read(source: Source) -> list[Grid]:
-    header, entries = _entries(source)
-    plurals, line_of = Plurals.of(header) or Plurals(), Parsed(source, []).line_of
-    grid = Grid.catalogue(source.name, source.described("PO"), (None, language_in_header(header)))
-    for entry in (each for each in entries if each.sources != [""]):
-        line = line_of(entry.starts["msgid"])
-        if not any(entry.targets):
-            grid.left_out.append(("the entry is not translated", line))
-        elif entry.is_fuzzy:
-            grid.left_out.append(("the entry is marked fuzzy", line))
-        else:
-            for pair in plurals.pairs(entry.sources, entry.targets):
-                grid.add(pair, line)
-    return [grid]
+    return [parse(source).grid("PO", "fuzzy")]
 
 
 @dataclass(eq=False)
-class _Blanks(Keyed):
+class _Catalogue(Bilingual):
     header: str = ""
-    places: dict[Segment, tuple[_Message, int]] = field(default_factory=dict)
-    """The entry of each segment, and its plural form."""
-    forms: dict[_Message, list[str]] = field(default_factory=dict)
-    """What each entry holds apart from its drafts."""
-    messages: dict[Entry, _Message] = field(default_factory=dict)
+    most_forms: int = 0
+    """Of the plurals that have an empty form."""
 
     def localising(self, language: str) -> Iterator[Edit]:
         """A template's header gains the language and, if it needs one, its plural rule."""
@@ -134,7 +120,7 @@ class _Blanks(Keyed):
         end = self.root.children[0].end
         if blank := re.search(r'"Language: *(?=\\n")', self.text[:end]):
             yield Edit(*blank.span(), f'"Language: {language.replace("-", "_")}')
-        needs_rule = not Plurals.of(self.header) and any(len(each.sources) > 1 for each in self.forms)
+        needs_rule = self.most_forms and not Plurals.of(self.header)
         if needs_rule and (rule := gettext_rule(standard_tag(self.languages[1]) or language)):
             if _NO_RULE in self.text:
                 yield Edit(self.text.index(_NO_RULE), self.text.index(_NO_RULE) + len(_NO_RULE), rule)
@@ -142,31 +128,27 @@ class _Blanks(Keyed):
                 yield Edit(end, end, f'\n"Plural-Forms: {rule}\\n"')
 
     def written_entry(self, entry: Entry, start: int) -> str:
-        message = self.messages.get(entry)
-        if message is None or not any(message.targets):
+        if (message := entry.origin) is None or not any(message.targets):
             return super().written_entry(entry, start)
         blank = _msgstr([""] * len(message.targets), is_plural=len(message.sources) > 1)
         return self.text[start : message.start_of("msgstr")] + blank
-
-    def without(self, keys: Collection[str]) -> str:
-        return self.with_entries(self, keys)
 
     def replacing(self, entry: Entry, other: Keyed, key: str) -> Iterator[Edit]:
         if entry.text or entry.source != other.entries[key].source:
             yield from super().replacing(entry, other, key)
 
     def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
-        return self.edited(edit for key in keys for edit in _marks(self.messages[self.entries[key]], {"new"}))
+        return self.edited(edit for key in keys for edit in _marks(self.entries[key].origin, {"new"}))
 
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
-        for entry, group in groupby(drafts, key=lambda draft: self.places[draft.segment][0]):
-            forms, states = list(self.forms[entry]), set()
+        for entry, group in groupby(drafts, key=lambda draft: draft.segment.origin[0]):
+            forms, states = list(entry.forms), set()
             for segment, text, state in group:
-                forms[self.places[segment][1]] = segment.spaced(text)
+                forms[segment.origin[1]] = segment.spaced(text)
                 states.add(state)
             yield from _marks(entry, states)
             yield Edit(entry.start_of("msgstr"), entry.end, _msgstr(forms, is_plural=len(entry.sources) > 1))
-        if _NO_RULE in self.text and all(len(forms) <= 2 for forms in self.forms.values()):
+        if _NO_RULE in self.text and self.most_forms <= 2:
             start = self.text.index(_NO_RULE)
             yield Edit(start, start + len(_NO_RULE), "nplurals=2; plural=(n != 1);")
 
@@ -179,49 +161,45 @@ class _Blanks(Keyed):
         log.info("The filled catalogue is in UTF-8, and its header now says so.")
         return (_CHARSET.sub("charset=UTF-8", text, count=1) if declared else text).encode()
 
-    def skeleton(self) -> object:
-        return None  # Filled entries are no longer segments, so the file only has to parse.
 
-
-def parse(source: Source) -> Parsed:
+def parse(source: Source) -> _Catalogue:
     """Its segments are the empty forms, and the fuzzy entries that only copy their source."""
-    header, messages = _entries(source)
-    rule, entries = Plurals.of(header), []
-    blanks = _Blanks(source, [], (None, language_in_header(header)), header=header)
-    for message in messages:
-        entry = Entry(None, min(message.starts.values()), message.starts["msgid"], message.end)
-        entries.append(entry)
-        if not message.sources[0].strip():
-            continue
-        is_copy = message.is_fuzzy and set(message.targets) <= {*message.sources, ""}
-        kept = [] if is_copy else message.targets
-        entry.key = ": ".join(filter(None, [message.fields.get("msgctxt"), message.sources[0]]))
-        entry.source, entry.text = "\n".join(message.sources), "\n".join(filter(None, kept))
-        entry.is_marked, blanks.messages[entry] = message.is_fuzzy, message
-        if kept and all(kept):
-            entry.pairs = [(one, two) for one, two in (rule or Plurals()).pairs(message.sources, kept)]
-            continue
-        texts = message.sources
-        if len(texts) > 1:
-            texts = (rule or Plurals(max(2, len(message.targets)))).sources(*texts)
-        blanks.forms[message] = [*kept, *[""] * len(texts)][: max(len(texts), len(kept) if any(kept) else 0)]
-        for form, text in enumerate(texts):
-            if not blanks.forms[message][form]:
-                name = f"{entry.key} [{form}]" if len(message.sources) > 1 else entry.key
-                entry.segments.append(Segment.of(name, message.starts["msgid"], message.end, text))
-                entry.segments[-1].arguments = Arguments(
-                    "".join(message.sources[1:]),
-                    len(message.sources) > 1 and form in (rule or Plurals()).rare,
-                    bool(message.flags and re.search(r"[ ,]python-format", message.flags[0])),
-                )
-                blanks.places[entry.segments[-1]] = message, form
-    blanks.hold(entries)
-    if rule is None and any(len(each.sources) > 1 for each in blanks.forms):
-        blanks.notes.append(
+    header, messages = _messages(source)
+    rule = Plurals.of(header)
+    catalogue = _Catalogue(source, [], (None, language_in_header(header)), header=header)
+    catalogue.hold([_entry(each, rule) for each in messages])
+    catalogue.most_forms = max((len(each.forms) for each in messages if each.sources[1:]), default=0)
+    if rule is None and catalogue.most_forms:
+        catalogue.notes.append(
             "Its header has no Plural-Forms rule, and none is known for the language, so the first form is "
             "taken for the singular and the others for the plural."
         )
-    return blanks
+    return catalogue
+
+
+def _entry(message: _Message, rule: Plurals | None) -> Entry:
+    entry = Entry(None, min(message.starts.values()), message.starts["msgid"], message.end)
+    sources, targets = message.sources, message.targets
+    if not sources[0].strip():
+        return entry
+    kept = [] if message.is_fuzzy and set(targets) <= {*sources, ""} else targets
+    rule, is_plural = rule or Plurals(max(2, len(targets))), len(sources) > 1
+    entry.key = ": ".join(filter(None, [message.fields.get("msgctxt"), sources[0]]))
+    entry.source, entry.text = "\n".join(sources), "\n".join(filter(None, kept))
+    entry.is_marked, entry.origin = message.is_fuzzy, message
+    entry.pairs = rule.pairs(sources, kept) if entry.text else []
+    if kept and all(kept):
+        return entry
+    texts = rule.sources(*sources) if is_plural else sources
+    message.forms = [*kept, *[""] * len(texts)][: max(len(texts), len(kept) if any(kept) else 0)]
+    is_tuple = bool(message.flags and re.search(r"[ ,]python-format", message.flags[0]))
+    for form, text in enumerate(texts):
+        if not message.forms[form]:
+            name = f"{entry.key} [{form}]" if is_plural else entry.key
+            segment = Segment.of(name, entry.key_end, entry.end, text, origin=(message, form))
+            segment.arguments = Arguments("".join(sources[1:]), is_plural and form in rule.rare, is_tuple)
+            entry.segments.append(segment)
+    return entry
 
 
 def _msgstr(forms: list[str], is_plural: bool) -> str:
@@ -246,7 +224,7 @@ def _marks(entry: _Message, states: Set[str]) -> Iterator[Edit]:
         yield Edit(*flags.span(), flags[0].replace("#,", "#, fuzzy,", 1))
 
 
-def _entries(source: Source) -> tuple[str, list[_Message]]:
+def _messages(source: Source) -> tuple[str, list[_Message]]:
     """The text of the header, and all entries that are not obsolete."""
     entries, key = [_Message()], ""
     for token in _TOKEN.finditer(source.decoded.text):
@@ -265,16 +243,15 @@ def _entries(source: Source) -> tuple[str, list[_Message]]:
             key = token[0]
             entry.starts[key] = token.start()
         elif token["string"] is not None and key:
-            entry.fields[key] = entry.fields.get(key, "") + _unescape(
-                token["string"], source.decoded.encoding
-            )
+            text = _unescape(token["string"], source.decoded.encoding)
+            entry.fields[key] = entry.fields.get(key, "") + text
             entry.end = token.end()
         else:
-            raise _broken(source, token.start(), 'expected a line such as msgid "..." or msgstr "..."')
+            raise source.error(token.start(), 'expected a line such as msgid "..." or msgstr "...". Mend it.')
     entries = [entry for entry in entries if any(key.startswith("msg") for key in entry.starts)]
     for entry in entries:
         if "msgid" not in entry.fields or not entry.targets:
-            raise _broken(source, entry.start_of("msg"), "an entry needs both a msgid and a msgstr")
+            raise source.error(entry.start_of("msg"), "an entry needs both a msgid and a msgstr. Mend it.")
     header = next((entry.targets[0] for entry in entries if entry.sources == [""]), "")
     return header, entries
 
@@ -287,8 +264,3 @@ def _unescape(text: str, encoding: str) -> str:
         return bytes(codes).decode(encoding, "replace")
 
     return _ESCAPE.sub(replace, text)
-
-
-def _broken(source: Source, position: int, problem: str) -> InputError:
-    line = Parsed(source, []).line_of(position)
-    return InputError(f"{source.name}, line {line}: {problem}. Check the file with msgfmt.")

@@ -3,11 +3,11 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from fewpair.common.errors import InputError
-from fewpair.corpus.formats.entries import Entry, Keyed
+from fewpair.corpus.formats.entries import Bilingual, Entry, Keyed
 from fewpair.corpus.formats.strings.json_strings import name_of, tree
 from fewpair.corpus.formats.strings.plurals import forms_for
 from fewpair.corpus.formats.tmx import grid_of_units
@@ -28,6 +28,8 @@ class _String:
     localizations: dict[str, Any]
     original: Any
     """The localization in the source language."""
+    is_new: bool = False
+    """Its localization in the target language is not yet in the file."""
 
     def units(self, language: str) -> Iterator[tuple[Path, str, dict[str, str]]]:
         """Each text in a language, with its source. Only the target may vary by number or device."""
@@ -38,7 +40,7 @@ class _String:
 
 
 def read(source: Source) -> list[Grid]:
-    (language, strings), line_of = _strings(source), Parsed(source, []).line_of
+    language, strings = _strings(source)
     rows, lines = [], []
     for string in strings:
         by_path: dict[Path, list[tuple[str, str]]] = {}
@@ -47,25 +49,21 @@ def read(source: Source) -> list[Grid]:
                 if unit.get("state") == "translated" and path[-1:] not in (("two",), ("few",), ("many",)):
                     by_path.setdefault(path, [(language, original)]).append((other, unit["value"]))
         rows += by_path.values()
-        lines += [line_of(string.place.start)] * len(by_path)
+        lines += [source.line_of(string.place.start)] * len(by_path)
     return [grid_of_units(source, "Xcode string catalogue", rows, lines, language)]
 
 
 @dataclass(eq=False)
-class _Catalogue(Keyed):
+class _Catalogue(Bilingual):
     language: str = ""
-    strings: dict[str, _String] = field(default_factory=dict)
-    places: dict[Segment, tuple[_String, Path]] = field(default_factory=dict)
-    new: set[_String] = field(default_factory=set)
-    """Those whose localization is not yet in the file."""
 
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
         by_string: dict[_String, dict[Path, dict[str, str]]] = defaultdict(dict)
         for segment, text, state in drafts:
-            string, path = self.places[segment]
+            string, path = segment.origin
             by_string[string][path] = {"state": _STATES[state], "value": segment.spaced(text)}
         for string, units in by_string.items():
-            if string in self.new:
+            if string.is_new:
                 whole = _localised(string.original, self.language, units)
                 yield from self._setting(string.place, ("localizations", self.language), whole)
             else:
@@ -74,19 +72,13 @@ class _Catalogue(Keyed):
     def with_entries(self, other: Keyed, keys: Collection[str]) -> str:
         return self._marked(keys, "new")
 
-    def without(self, keys: Collection[str]) -> str:
-        return self._marked(keys, "new")
-
     def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
         return self._marked(keys, "needs_review")
-
-    def skeleton(self) -> object:
-        return None  # Filled strings are no longer segments, so the file only has to parse.
 
     def _marked(self, keys: Collection[str], state: str) -> str:
         return self.edited(
             edit
-            for string in (self.strings[key] for key in keys if self.entries[key].text)
+            for string in (self.entries[key].origin for key in keys if self.entries[key].text)
             for path, original, unit in string.units(self.language)
             for edit in self._unit(
                 string, path, {"state": state, "value": original if state == "new" else unit["value"]}
@@ -107,9 +99,7 @@ class _Catalogue(Keyed):
         written = json.dumps(value, ensure_ascii=False, indent=2, separators=(",", " : ")).replace("\n", gap)
         if is_added:
             previous = [each for each in group.children if name_of(each, self.text) < path[0]]
-            yield from self.insertions(
-                group, previous[-1] if previous else None, [f'"{path[0]}" : {written}'], gap
-            )
+            yield from self.insertions(group, [None, *previous][-1], [f'"{path[0]}" : {written}'], gap)
         else:
             yield Edit(group.key_end, group.end, f" : {written}")
 
@@ -121,17 +111,17 @@ def parse(source: Source) -> Parsed:
     catalogue, entries = _Catalogue(source, [], (original, language), language=language), []
     for string in strings:
         if not any(string.units(language)):
-            catalogue.new.add(string)
+            string.is_new = True
             string.localizations[language] = _localised(string.original, language, {})
-        place, catalogue.strings[string.key] = string.place, string
-        entry = Entry(string.key, place.start, place.key_end, place.end)
+        place = string.place
+        entry = Entry(string.key, place.start, place.key_end, place.end, origin=string)
         entry.source = "\n".join(unit["value"] for _, unit in _units(string.original))
         for path, text, unit in string.units(language):
-            is_copy = unit.get("state") == "new" and (string in catalogue.new or unit["value"] == text)
+            is_copy = unit.get("state") == "new" and (string.is_new or unit["value"] == text)
             if is_copy or not unit["value"]:
                 key = f"{string.key} [{path[-1]}]" if path else string.key
                 entry.segments.append(Segment.of(key, place.start, place.end, unit["value"] or text))
-                catalogue.places[entry.segments[-1]] = string, path
+                entry.segments[-1].origin = string, path
             else:
                 entry.pairs.append((text, unit["value"]))
                 entry.is_marked |= unit.get("state") != "translated"
@@ -144,7 +134,7 @@ def parse(source: Source) -> Parsed:
 def _strings(source: Source) -> tuple[str, list[_String]]:
     """The source language, and the strings in use. A key stands for a missing text in that language."""
     text, strings = source.decoded.text, []
-    root = tree(text, source.name)
+    root = tree(text, source)
     try:
         whole = json.loads(text, strict=False)
         language = str(whole["sourceLanguage"])

@@ -2,24 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats import xml
-from fewpair.corpus.formats.entries import Entry, Keyed, spliced_part
+from fewpair.corpus.formats.entries import Bilingual, Entry, Keyed
 from fewpair.corpus.formats.strings.plurals import with_icu_forms
 from fewpair.corpus.formats.tmx import grid_of_units
 from fewpair.corpus.formats.xml import Node
 from fewpair.corpus.languages import likeness, standard_tag
 from fewpair.corpus.rows import Grid, Languages
-from fewpair.corpus.segments import Draft, Edit, Move, Parsed, Segment, Token, segments_of
+from fewpair.corpus.segments import (
+    Draft,
+    Edit,
+    Move,
+    Parsed,
+    Token,
+    WithReferences,
+    segments_of,
+    spliced,
+)
 from fewpair.corpus.sources import Source
 
 UNREVIEWED = "fewpair:needs-review"
 CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec", "sm", "em", "cp"}
 """Inline elements that stand for a code of the original document. All others enclose text."""
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
-_MARKS: dict[str, dict[str, dict[str, str | None]]] = {
+_MARKS: dict[str, dict[str, xml.Changes]] = {
     "trans-unit": {
         "new": {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
         "confirmed": {"state": "translated", "state-qualifier": None},
@@ -80,12 +89,12 @@ class _Pair:
 
 def read(source: Source) -> list[Grid]:
     """A file with several pairs of languages gets a column for each language."""
-    entries, line_of = list(_entries(_root(source))), Parsed(source, []).line_of
+    entries = list(_entries(xml.tree(source, "xliff")))
     languages = list(dict.fromkeys(entry.languages for entry in entries)) or [(None, None)]
     grid = Grid.catalogue(source.name, source.described("XLIFF"), languages[0])
     units = []
     for entry in entries:
-        line = line_of(entry.unit.start)
+        line = source.line_of(entry.unit.start)
         if entry.target is None or entry.is_untranslated:
             grid.left_out.append(("the entry is not translated", line))
         elif entry.is_unfinished:
@@ -100,63 +109,44 @@ def read(source: Source) -> list[Grid]:
     return [mixed]
 
 
-@dataclass(eq=False)
-class _Blanks(xml.ParsedXml):
-    pairs: dict[Segment, _Pair] = field(default_factory=dict)
-    nodes: dict[Entry, Node] = field(default_factory=dict)
-    """The <trans-unit> or <unit> of each entry."""
+class _Catalogue(WithReferences, Bilingual):
+    """An entry's origin is its <trans-unit> or <unit>, and a segment's is its `_Pair`."""
 
     def localising(self, language: str) -> Iterator[Edit]:
-        files = {
-            node for unit in self.nodes.values() for node in unit.lineage() if node.get("source-language")
-        }
-        for file in files if language != "und" and not self.languages[1] else ():
-            yield xml.with_attributes(self.text, file, {"target-language": language})
+        for file in self.root.origin.all("file") if language != "und" and not self.languages[1] else ():
+            if file.get("source-language"):
+                yield xml.with_attributes(self.text, file, {"target-language": language})
 
     def written_entry(self, entry: Entry, start: int) -> str:
-        return spliced_part(self.text, start, entry.end, self._blanking(entry) if entry in self.nodes else ())
-
-    def without(self, keys: Collection[str]) -> str:
-        return self.with_entries(self, keys)
+        return spliced(self.text, _blanking(self.text, entry), span=(start, entry.end))
 
     def replacing(self, entry: Entry, other: Keyed, key: str) -> Iterator[Edit]:
         """The unit's notes and attributes stay."""
-        assert isinstance(other, _Blanks)
         theirs = other.entries[key]
         if entry.text or entry.source != theirs.source:
-            start, end = _texts_span(other.nodes[theirs])
-            blank = spliced_part(other.text, start, end, other._blanking(theirs))
-            yield Edit(*_texts_span(self.nodes[entry]), blank)
+            blank = spliced(other.text, _blanking(other.text, theirs), span=_texts_span(theirs.origin))
+            yield Edit(*_texts_span(entry.origin), blank)
 
     def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
-        assert isinstance(source, _Blanks)
         edits = []
         for key in keys:
-            unit, new = self.nodes[self.entries[key]], source.nodes[source.entries[key]]
+            unit, new = self.entries[key].origin, source.entries[key].origin
             for ours, theirs in zip(_own(unit, "source"), _own(new, "source"), strict=False):
-                edits.append(xml.with_content(self.text, ours, source._inner(theirs, []), {}))
+                edits.append(xml.with_content(self.text, ours, _inner(source.text, theirs)))
             edits += [xml.with_attributes(self.text, node, marks) for node, marks in _stale_marks(unit)]
         return self.edited(edits)
-
-    def _blanking(self, entry: Entry) -> Iterator[Edit]:
-        yield from (xml.removal(self.text, target) for target in _own(self.nodes[entry], "target"))
-        for segment in self.nodes[entry].all("segment"):
-            yield xml.with_attributes(self.text, segment, {"state": None, "subState": None})
 
     def edits(self, drafts: Sequence[Draft]) -> Iterator[Edit]:
         by_unit: defaultdict[Node, list[Draft]] = defaultdict(list)
         for draft in drafts:
-            by_unit[self.pairs[draft.segment].unit].append(draft)
+            by_unit[draft.segment.origin.unit].append(draft)
         for unit, its in by_unit.items():
             yield from self._unit_edits(unit, its)
-        if drafts and (root := _root_of(next(iter(by_unit)))).get("srcLang") and not root.get("trgLang"):
+        if drafts and (root := self.root.origin).get("srcLang") and not root.get("trgLang"):
             yield xml.with_attributes(self.text, root, {"trgLang": _tag(self.source.languages[1])})
 
     def moves(self, drafts: Sequence[Draft]) -> list[Move]:
         return []
-
-    def skeleton(self) -> object:
-        return None  # New targets change it, so the file only has to parse.
 
     def _unit_edits(self, unit: Node, drafts: list[Draft]) -> Iterator[Edit]:
         states = {draft.state for draft in drafts}
@@ -167,24 +157,23 @@ class _Blanks(xml.ParsedXml):
         elif unit.get("approved") == "yes" and states != {"confirmed"}:
             yield xml.with_attributes(self.text, unit, {"approved": "no"})
         target = unit.find("target")
-        contents = {self.pairs[draft.segment]: self._content(draft) for draft in drafts}
+        contents = {draft.segment.origin: self._content(draft) for draft in drafts}
         if target is None:
             yield self._new_target(unit, self._whole(unit, contents), marks)
         elif target.children and all(entry.target not in (None, target) for entry in contents):
             yield xml.with_attributes(self.text, target, marks)
             for entry, content in contents.items():
-                yield xml.with_content(self.text, entry.target or target, content, {})
+                yield xml.with_content(self.text, entry.target or target, content)
         else:
             yield xml.with_content(self.text, target, self._whole(unit, contents), marks)
 
     def _content(self, draft: Draft) -> str:
         """The source's content with the translation in place of its text."""
-        source = self.pairs[draft.segment].source
-        moves = draft.segment.moves(draft.text)
-        copies = [Edit(place.start, place.end, self.text[piece.start : piece.end]) for piece, place in moves]
-        content = self._inner(source, [*draft.segment.edits(draft.text), *copies])
+        segment, source = draft.segment, draft.segment.origin.source
+        span = source.inner_start, source.inner_end
+        content = spliced(self.text, segment.edits(draft.text), segment.moves(draft.text), span)
         # A plural with inline elements in its branches can gain forms only once they are written.
-        is_open = draft.state == "new" and draft.segment.markup
+        is_open = draft.state == "new" and segment.markup
         return with_icu_forms(content, _tag(self.source.languages[1])) if is_open else content
 
     def _whole(self, unit: Node, contents: dict[_Pair, str]) -> str:
@@ -192,65 +181,71 @@ class _Blanks(xml.ParsedXml):
         first = next(iter(contents))
         if first.source.tag != "mrk":
             return contents[first]
-        kept = {mid: self._inner(mark, []) for mid, mark in _marked_segments(unit.find("target")).items()}
+        kept = {mid: _inner(self.text, mark) for mid, mark in _marked_segments(unit.find("target")).items()}
         kept |= {entry.source.get("mid"): content for entry, content in contents.items()}
         cut = unit.find("seg-source") or unit
         marks = _marked_segments(cut).items()
-        return self._inner(
-            cut, [Edit(mark.inner_start, mark.inner_end, kept.get(mid, "")) for mid, mark in marks]
+        return _inner(
+            self.text, cut, [Edit(at.inner_start, at.inner_end, kept.get(mid, "")) for mid, at in marks]
         )
 
-    def _inner(self, node: Node, edits: list[Edit]) -> str:
-        return spliced_part(self.text, node.inner_start, node.inner_end, edits)
-
-    def _new_target(self, unit: Node, content: str, marks: dict[str, str | None]) -> Edit:
+    def _new_target(self, unit: Node, content: str, marks: xml.Changes) -> Edit:
         before = unit.find("seg-source") or unit.find("source") or unit
-        space = (unit.find("source") or unit).get("xml:space")
-        attributes = "".join(
-            f' {name}="{value}"' for name, value in {"xml:space": space, **marks}.items() if value
-        )
-        indent = unit.children[0].text if unit.children[0].text.isspace() else ""
+        attributes = {"xml:space": (unit.find("source") or unit).get("xml:space"), **marks}
+        written = "".join(f' {name}="{value}"' for name, value in attributes.items() if value)
         name = f"{before.prefix}target"
-        return Edit(before.end, before.end, f"{indent}<{name}{attributes}>{content}</{name}>")
+        return Edit(before.end, before.end, f"{unit.indent}<{name}{written}>{content}</{name}>")
 
 
 def parse(source: Source) -> Parsed:
-    root = _root(source)
+    root = xml.tree(source, "xliff")
     entries = _in_language(list(_entries(root)), source)
-    blanks = _Blanks(source, [], entries[0].languages if entries else (None, None))
+    catalogue = _Catalogue(source, [], entries[0].languages if entries else (None, None))
     by_unit: defaultdict[Node | None, list[_Pair]] = defaultdict(list)
     for pair in entries:
         by_unit[pair.unit if pair.unit.tag == "trans-unit" else pair.unit.parent].append(pair)
-    blanks.hold(_entry(blanks, root, by_unit, len(list(root.all("file"))) > 1))
+    catalogue.hold(_entry(catalogue, root, by_unit, len(list(root.all("file"))) > 1))
     if root.get("srcLang") and not (root.get("trgLang") or source.languages[1]):
-        blanks.notes.append('Neither it nor the model names a target language, so trgLang is "und". Set it.')
+        catalogue.notes.append(
+            'Neither it nor the model names a target language, so trgLang is "und". Set it.'
+        )
     if stale := sum(entry.state in _UNTRANSLATED and not entry.is_untranslated for entry in entries):
-        blanks.notes.append(f"Kept {stale} targets that are marked as new and already hold a translation.")
-    return blanks
+        catalogue.notes.append(f"Kept {stale} targets that are marked as new and already hold a translation.")
+    return catalogue
 
 
-def _entry(blanks: _Blanks, node: Node, by_unit: dict[Node | None, list[_Pair]], names_file: bool) -> Entry:
+def _entry(
+    catalogue: _Catalogue, node: Node, by_unit: dict[Node | None, list[_Pair]], names_file: bool
+) -> Entry:
     """An id is unique only within its <file>, so where there are several, a key names that too."""
     file = next((each for each in node.lineage() if each.tag == "file" and names_file), None)
     prefix = f"{file.get('original') or file.get('id')}: " if file else ""
     if node.tag in ("xliff", "file", "body", "group"):
-        elements = (each for each in node.children if not each.name.startswith("#"))
-        children = [_entry(blanks, each, by_unit, names_file) for each in elements]
+        children = [_entry(catalogue, each, by_unit, names_file) for each in node.elements]
         name = node.get("id") or node.get("resname") if node.tag == "group" else ""
-        return xml.entry(blanks.text, node, f"{prefix}<{node.tag}>{name}", children)
-    entry, pairs = xml.entry(blanks.text, node, None), by_unit.get(node, [])
+        return xml.entry(catalogue.text, node, f"{prefix}<{node.tag}>{name}", children)
+    entry, pairs = xml.entry(catalogue.text, node, None), by_unit.get(node, [])
     done = [
         (_text(each.source), _text(each.target)) for each in pairs if each.target and not each.is_untranslated
     ]
     if pairs:
         entry.key, entry.source = prefix + node.get("id"), " ".join(_text(each.source) for each in pairs)
         entry.pairs, entry.text = done, " ".join(target or "…" for _, target in done)
-        entry.is_marked, blanks.nodes[entry] = any(each.is_unfinished for each in pairs), node
+        entry.is_marked = any(each.is_unfinished for each in pairs)
     for pair in (each for each in pairs if each.is_untranslated):
-        for segment in segments_of(pair.key, _tokens(pair.source), xml.escape):
-            entry.segments.append(segment)
-            blanks.pairs[segment] = pair
+        entry.segments += segments_of(pair.key, _tokens(pair.source), xml.escape, origin=pair)
     return entry
+
+
+def _inner(text: str, node: Node, edits: Sequence[Edit] = ()) -> str:
+    return spliced(text, edits, span=(node.inner_start, node.inner_end))
+
+
+def _blanking(text: str, entry: Entry) -> Iterator[Edit]:
+    if entry.source is not None:
+        yield from (xml.removal(text, target) for target in _own(entry.origin, "target"))
+        for segment in entry.origin.all("segment"):
+            yield xml.with_attributes(text, segment, {"state": None, "subState": None})
 
 
 def _own(unit: Node, tag: str) -> list[Node]:
@@ -264,7 +259,7 @@ def _texts_span(unit: Node) -> tuple[int, int]:
     return nodes[0].start, nodes[-1].end
 
 
-def _stale_marks(unit: Node) -> Iterator[tuple[Node, dict[str, str | None]]]:
+def _stale_marks(unit: Node) -> Iterator[tuple[Node, xml.Changes]]:
     yield from ((each, {"state": "initial", "subState": None}) for each in unit.all("segment"))
     if target := unit.find("target"):
         yield target, {"state": "needs-review-translation"}
@@ -282,14 +277,6 @@ def _in_language(entries: list[_Pair], source: Source) -> list[_Pair]:
         writes = f"writes {wanted}" if wanted else "does not name its languages: train it with --target-lang"
         raise InputError(f"{source.name} has parts in {' and '.join(targets)}, and the model {writes}.")
     return [entry for entry in entries if not entry.languages[1] or likeness(wanted, entry.languages[1])]
-
-
-def _root(source: Source) -> Node:
-    return xml.tree(source.decoded.text, source.name, "xliff")
-
-
-def _root_of(node: Node) -> Node:
-    return next(each for each in node.lineage() if each.tag == "xliff")
 
 
 def _tag(language: str | None) -> str:
@@ -317,9 +304,8 @@ def _entries(root: Node) -> Iterator[_Pair]:
 
 
 def _marked_segments(parent: Node | None) -> dict[str, Node]:
-    return (
-        {mark.get("mid"): mark for mark in parent.all("mrk") if mark.get("mtype") == "seg"} if parent else {}
-    )
+    marks = parent.all("mrk") if parent else ()
+    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
 
 def _tokens(element: Node) -> Iterator[Token]:

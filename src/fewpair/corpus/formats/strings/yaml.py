@@ -63,7 +63,7 @@ def _documents(parsed: _Yaml) -> list[Entry]:
             continue
         elif key is None and len(unclosed) > 1 and not parent.is_list:
             if isinstance(event, events.CollectionStartEvent):
-                raise InputError(f"{parsed.source.name}, line {parsed.line_of(start)}: a key must be a text.")
+                raise parsed.source.error(start, "a key must be a text.")
             key = event
         else:
             name, first, key_end = "", start, start
@@ -98,11 +98,8 @@ def _documents(parsed: _Yaml) -> list[Entry]:
 
 def _is_text(event: Any) -> bool:
     is_other_type = event.tag not in (None, "!", "tag:yaml.org,2002:str")
-    return (
-        bool(event.value.strip())
-        and not is_other_type
-        and bool(event.style or not _NOT_TEXT.fullmatch(event.value))
-    )
+    is_words = event.value.strip() and (event.style or not _NOT_TEXT.fullmatch(event.value))
+    return bool(is_words) and not is_other_type
 
 
 def _segment(text: str, key: str, event: Any, in_brackets: bool) -> Segment:

@@ -1,6 +1,7 @@
 """`translate -o` into a file or folder that exists."""
 
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -129,3 +130,10 @@ def test_a_glossary_whose_header_runs_the_other_way_is_turned(translate, toy):
 def test_lines_in_a_tsv_file_are_no_formulas(translate):
     translate(write("a.txt", "=1+1\n"), "-o", "b.tsv")
     assert Path("b.tsv").read_text().startswith("'=")
+
+
+def test_a_model_that_names_no_language_goes_by_its_folders_name(cli, toy_folder, tmp_path):
+    model, catalogue = shutil.copytree(toy_folder, tmp_path / "de-en"), tmp_path / "pl.po"
+    catalogue.write_text('msgid ""\nmsgstr "Language: pl\\n"\n\nmsgid "Na kimimu"\nmsgstr ""\n')
+    assert "asks for pl, and the model writes en" in cli("translate", model, catalogue).err
+    assert cli("translate", model, "--format", "yaml", stdin="de:\n  a: Na kimimu\n").out.startswith("en:")

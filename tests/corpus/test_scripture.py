@@ -117,3 +117,4 @@ def test_key_terms_with_one_approved_rendering_are_a_glossary(write):
     )
     write("b/ProjectBiblicalTerms.xml", '<List><Term Id="g"><Gloss>sea; lake (large)</Gloss></Term></List>')
     assert key_terms(source, target) == [("Paul", "Phawuloos"), ("sea", "bahire"), ("lake", "bahire")]
+    assert key_terms(None, project("c", Paul="Paulo")) == [("Paul", "Paulo")]

@@ -63,6 +63,7 @@ MARKED = [
         '<resources><string-array name="a"><item translatable="false">Id</item><item>⟦One⟧</item>'
         '</string-array><string name="b">⟦Go⟩ <![CDATA[<a href="%1$s">⟨here⟩</a>]]> ⟨now⟧</string>'
         '<string name="c"><Data><![CDATA[<style>a { color: red }</style><p>⟦Two⟧</p>]]></Data></string>'
+        '<string name="e"><![CDATA[<p>⟦One⟧</p><p>⟦Two⟧</p>]]></string>'
         '<string name="d">⟦Go⟩ <![CDATA[<b>]]>⟨on⟩<![CDATA[</b>]]> ⟨now⟧</string></resources>',
     ),
     ("a.usfm", "\\c 1\n\\p\n\\v 1 ⟦He said,⟩ <<⟨She said,⟩ <⟨Go⟩> >> ⟨and left⟧\n\\v 2 <<⟦Come⟧>>"),

@@ -10,6 +10,7 @@ import pytest
 
 import fewpair
 from fewpair.api.translation.sync import _Run
+from fewpair.corpus import read_aligned
 from fewpair.translation.translator import Translator
 from fewpair.translation.update import lexicon_of
 
@@ -139,6 +140,14 @@ def test_two_weeks_of_a_project(learned, suffix):
     Path("fewpair.lock").unlink()
     synced()
     assert target.read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", ["json", "xml", "usfm"])
+def test_other_commands_do_not_learn_from_a_projects_drafts(learned, suffix):
+    source, target = start(suffix)
+    synced()
+    edit(target, "PRINT A PAGE", "Imprimer")
+    assert [pair.target for pair in read_aligned(source, target).items] == [*FRENCH.values(), "Imprimer"]
 
 
 def test_a_doubtful_entry_is_left_until_there_is_more_to_learn(learned):

@@ -35,6 +35,6 @@ def suggest(
     elif chapters:
         fewpair.suggest_chapters(**flags.passed(given, "threads", "columns"))
     elif pool == "-" and not Path(model).is_dir():
-        fewpair.suggest(**given | {"model": None, "pool": model})
+        fewpair.suggest(None, model, **flags.passed(given, "model", "pool"))
     else:
         fewpair.suggest(**given)

@@ -248,7 +248,8 @@ class TableWithBlanks(Table):
 
 
 def document_of(source: Source, read_options: ReadOptions, segmented: bool = True) -> Document:
-    source.languages, read_options = read_options.languages, replace(read_options, answers=not segmented)
+    read_options, presumed = replace(read_options, answers=not segmented), read_options.presumed
+    source.languages = read_options.source_lang or presumed[0], read_options.target_lang or presumed[1]
     form = _format_of(source, read_options, segmented)
     if form in (None, "text", "fasttext"):
         return Document(source.name, list(map(clean, source.lines)))

@@ -1,5 +1,7 @@
-"""The table beside a drafted book. It guides the reviser, and shows which verses nobody has edited yet."""
+"""Tells the drafts that nobody has edited yet: by the table beside a book, or by a project's record."""
 
+import hashlib
+import re
 from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +9,7 @@ from typing import NamedTuple
 from fewpair.common.files import PathLike, write_atomically
 from fewpair.corpus import sources
 from fewpair.corpus.formats import delimited
+from fewpair.corpus.formats.entries import Keyed
 from fewpair.corpus.segments import Parsed, Segment
 
 
@@ -51,7 +54,24 @@ def verse_text(segments: Iterable[Segment]) -> str:
     return " ".join(filter(None, (segment.plain for segment in segments if segment.units)))
 
 
-def unedited(book: Parsed) -> set[Segment]:
+def fingerprint(text: str) -> str:
+    """Line ends and wrapping do not count, since editors and Git change them."""
+    return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:12]
+
+
+def unedited(parsed: Parsed) -> set[Segment]:
+    """Also those that `sync` wrote into a file of a project, which other commands must not learn from."""
+    records = (folder / "fewpair.lock" for folder in Path(parsed.source.name).resolve().parents)
+    record = next(filter(Path.is_file, records), None)
+    if record is None or not isinstance(parsed, Keyed):
+        return in_table(parsed)
+    noted = re.findall(r'= "(\w+) draft (\w+)"', record.read_text("utf-8", "replace"))
+    drafts = {text for source, text in noted if text != source}  # Or the source itself would count.
+    entries = (entry for entry in parsed.entries.values() if fingerprint(entry.text) in drafts)
+    return in_table(parsed) | {segment for entry in entries for segment in entry.segments}
+
+
+def in_table(book: Parsed) -> set[Segment]:
     """The segments of the verses that still read as they were drafted."""
     drafts = read_drafts(book.source.name)
     verses: dict[str, list[Segment]] = {}

@@ -31,6 +31,8 @@ class ReadOptions:
     """Keep a pair that has one blank side."""
     answers: bool = False
     """The texts are answers to label, so a table's column of them is found by its content."""
+    presumed: Languages = (None, None)
+    """What names such as `de-en` suggest. They serve only a file that has to declare its language."""
 
     def __post_init__(self) -> None:
         if self.encoding is not None:

@@ -1,6 +1,5 @@
 """`fewpair.lock`: a line for each entry, with the source that its translation was made from."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -65,11 +64,6 @@ class Record:
             lines += [f"\n[{'.'.join(map(_quoted, place))}]\n"]
             lines += (f'{_quoted(key)} = "{" ".join(note).strip()}"\n' for key, note in its.items())
         write_atomically(self.path, "".join(lines).encode(errors="replace"))
-
-
-def fingerprint(text: str) -> str:
-    """Line ends and wrapping do not count, since editors and Git change them."""
-    return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:12]
 
 
 def _quoted(key: str) -> str:

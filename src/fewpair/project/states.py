@@ -9,14 +9,14 @@ from rapidfuzz import fuzz, process
 
 from fewpair.common.types import Pair
 from fewpair.corpus import Rows
-from fewpair.corpus.drafts import unedited, verse_text
+from fewpair.corpus.drafts import fingerprint, in_table, verse_text
 from fewpair.corpus.filling import Merged, Target
 from fewpair.corpus.formats.entries import Entry
 from fewpair.corpus.pairing import pair_by_unit
 from fewpair.corpus.rows import clean
 from fewpair.corpus.segments import Segment
 from fewpair.corpus.tables.selection import Cells
-from fewpair.project.record import Note, Notes, fingerprint
+from fewpair.project.record import Note, Notes
 
 State = Literal["done", "drafted", "stale", "left"]
 _STATES: dict[str, State] = {
@@ -176,7 +176,7 @@ class TargetFile:
 
     @cached_property
     def _unedited(self) -> set[Segment]:
-        return unedited(self.target.present) if self.target.present else set()
+        return in_table(self.target.present) if self.target.present else set()
 
     @cached_property
     def _present(self) -> dict[str, Entry]:

@@ -105,7 +105,8 @@ def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]
     from fewpair.api.translation.drafting import glossary_for
 
     its = project.language(language)
-    paths, ends = its.data["glossary"] or [""], (project.settings.source, its.path)
+    paths: list[Any]
+    paths, ends = [*its.data["glossary"]] or [None], (project.settings.source, its.path)
     return [term for path in paths for term in glossary_for(model.forward, path, its.read_options, [], ends)]
 
 

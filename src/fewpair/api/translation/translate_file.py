@@ -25,7 +25,7 @@ from fewpair.corpus.drafts import add_drafts
 from fewpair.corpus.filling import Target, as_verses
 from fewpair.corpus.folders import counterparts
 from fewpair.corpus.guard import holds_work, is_same_file, path_of
-from fewpair.corpus.languages import language_of
+from fewpair.corpus.languages import language_of, languages_in_name
 from fewpair.corpus.output import Answer, kind_of_output, write_answers, write_filled
 from fewpair.corpus.sources import suffix_of
 from fewpair.corpus.streams import Input
@@ -118,7 +118,9 @@ def translate_file(
     translator = as_translator(model, f"Use it with: fewpair classify {name_of(model)}")
     names = [translator.source_lang, translator.target_lang, *translator.domains[2:]]
     languages = [names[side] for side in translator.way(reverse, source, target)]
-    read_options = ReadOptions(encoding, columns, languages[0], languages[1] or _language_in(output), format)
+    named = languages_in_name(Path(name_of(model)).name)[:: -1 if reverse else 1]
+    presumed = named[0], named[1] or _language_in(output)
+    read_options = ReadOptions(encoding, columns, languages[0], languages[1], format, presumed=presumed)
     memory, is_folder = BytesIO(), isinstance(file, str | os.PathLike) and Path(file).is_dir()
     with using_threads(threads):
         places = _places(Path(str(file)), output, as_json) if is_folder else {}

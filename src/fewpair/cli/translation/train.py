@@ -92,10 +92,8 @@ def train(
 ) -> None:
     """Train a translator from pairs and unpaired text, or from two texts alone."""
     kinds = None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")]
-    given = flags.passed(locals(), "kinds", "domain", copy=kinds, resume=resume or None)
-    model = fewpair.train(
-        **given | {"pair_files": flags.in_twos(pair_files), "domains": _domains(domain or [])}
-    )
+    given = flags.passed(locals(), "kinds", "domain", "pair_files", copy=kinds, resume=resume or None)
+    model = fewpair.train(pair_files=flags.in_twos(pair_files), domains=_domains(domain or []), **given)
     from fewpair.common import distributed
 
     if not distributed.is_follower():

@@ -104,12 +104,13 @@ def project_of(folder: Path) -> Project | None:
 def key_terms(source: Project | None, target: Project) -> list[Pair]:
     """The terms that can be enforced: each has one rendering in `target`, and that is a whole word or a name.
 
-    The source's words are its own renderings of the same terms, or else the glosses in the target's list.
+    The source's words are its own renderings of the same terms, or else the glosses in the target's list,
+    or else the terms' own names.
     """
     words = target.glosses() | (source.renderings() if source else {})
     options: dict[str, set[str]] = defaultdict(set)
     for term, renderings in target.renderings().items():
-        for word in filter(None, (clean(each.strip("* ")) for each in words.get(term, ()))):
+        for word in filter(None, (clean(each.strip("* ")) for each in words.get(term, [term]))):
             options[word].update(
                 each.strip("*") if each.strip("*")[:1].isupper() else each for each in renderings
             )

@@ -159,7 +159,8 @@ class _Reader:
         if marker.name in _REFERENCES and not marker.is_end:
             self.book.references.append((marker.start, marker.text_end))
             for name in _BOOK_NAME.finditer(self._text, marker.end, marker.text_end):
-                self._add(f"{self._reference} \\{marker.name}", [Token("text", *name.span(), name[0])], [])
+                token = Token("text", name.start(), name.end(), name[0])
+                self._add(f"{self._reference} \\{marker.name}", [token], [])
 
     def _caption(self, figure: _Marker) -> None:
         """It comes first in USFM 3, and is the sixth of seven fields in USFM 2."""

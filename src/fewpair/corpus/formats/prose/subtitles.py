@@ -117,7 +117,8 @@ def parse(source: Source) -> Parsed:
 def converted(text: str, suffix: str) -> str:
     """Subtitles as SRT or WebVTT. Only the times, the text, italics, bold and underlining carry over."""
     is_vtt, to_vtt = text.lstrip().startswith("WEBVTT"), suffix == ".vtt"
-    parsed, cues = _Subtitles(Source("the subtitles", text.encode(), encoding="utf-8"), []), defaultdict(list)
+    parsed = _Subtitles(Source("the subtitles", text.encode(), encoding="utf-8"), [])
+    cues: dict[_Cue, list[str]] = defaultdict(list)
     for cue, _, line in _raw_lines(parsed, is_vtt):
         pieces = _STYLE.split(re.sub(r"<(?!/?[ibu]>)[^<>]*>" if is_vtt else _SRT_CODE, "", line))
         texts = (unescape(each) if is_vtt else each for each in pieces[::2])

@@ -147,14 +147,16 @@ def _add_paragraph(document: _Document, key: str, runs: list[Node], kept: set[No
         return
     usual = sizes.most_common(1)[0][0]
     tokens: list[Token] = []
-    for look, group in groupby(runs, key=lambda run: None if run in kept else looks.get(run, usual)):
+    for shared, group in groupby(runs, key=lambda run: None if run in kept else looks.get(run, usual)):
         alike = list(group)
-        if look is None:
+        if shared is None:
             tokens.append(_field(alike))
             continue
         start, end = alike[0].start, alike[-1].end
         inner = [token for run in alike for token in _tokens(run, document.inside_runs)]
-        tokens += inner if look == usual else [Token("open", start, start), *inner, Token("close", end, end)]
+        tokens += (
+            inner if shared == usual else [Token("open", start, start), *inner, Token("close", end, end)]
+        )
     like = next(run for run, look in looks.items() if look == usual)
     for segment in segments_of(key, tokens, xml.escape, origin=like):
         segment.may_reorder = False

@@ -41,7 +41,8 @@ class _String:
 
 def read(source: Source) -> list[Grid]:
     language, strings = _strings(source)
-    rows, lines = [], []
+    rows: list[list[tuple[str, str]]] = []
+    lines = []
     for string in strings:
         by_path: dict[Path, list[tuple[str, str]]] = {}
         for other in (each for each in string.localizations if each != language):

@@ -111,3 +111,8 @@ def test_only_a_line_feed_ends_a_line(inside, suffix, write):
 def test_joiners_emoji_and_rare_letters_are_unchanged(write):
     lines = ["می\u200cخواهم", "👩\u200d🔬", "diſem ʰ ！ ﬁ", "a\u00a0b"]
     assert read_text(write("text.txt", "\n".join(lines))).items == lines
+
+
+def test_unpaired_text_in_an_unknown_format_is_refused(write):
+    with pytest.raises(InputError, match="markup that would be learned"):
+        read_text(write("paper.tex", "\\section{One}\nA dog runs.\n"))

@@ -6,6 +6,7 @@ import pytest
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import open_document, read_aligned
+from fewpair.corpus.filling import Target
 from fewpair.corpus.formats.fieldwork.paratext import key_terms, project_of
 
 DRAW = random.Random(0)
@@ -118,3 +119,15 @@ def test_key_terms_with_one_approved_rendering_are_a_glossary(write):
     write("b/ProjectBiblicalTerms.xml", '<List><Term Id="g"><Gloss>sea; lake (large)</Gloss></Term></List>')
     assert key_terms(source, target) == [("Paul", "Phawuloos"), ("sea", "bahire"), ("lake", "bahire")]
     assert key_terms(None, project("c", Paul="Paulo")) == [("Paul", "Paulo")]
+
+
+def test_a_book_stays_in_its_projects_encoding(write):
+    write("b/Settings.xml", settings(encoding=1250))
+    source = open_document(write("a.sfm", book("RUT", {1: ["one", "two"]})))
+    path = write("b/08RUTTes.SFM", book("RUT", {1: ["ő"]}).encode("cp1250"))
+    target = Target.of(source, path, None)
+    blanks = target.blanks(target.lacking)
+    with pytest.raises(InputError, match="cannot hold 'я'"):
+        target.saved_as(target.merged(blanks, ["я"]).parsed, path)
+    target.saved_as(target.merged(blanks, ["ű"]).parsed, path)
+    assert "\\v 1 ő\n\\v 2 ű" in path.read_text("cp1250")

@@ -3,7 +3,7 @@
 import pytest
 
 import fewpair
-from fewpair.corpus import ReadOptions, open_document
+from fewpair.corpus import ReadOptions, open_document, read_labelled
 from fewpair.corpus.answers.labelled import labels_in, read_examples
 from fewpair.corpus.answers.labels import label_cell, split_cells
 
@@ -133,3 +133,12 @@ def test_a_models_guesses_are_no_labels(write):
         "coded.csv", "text,code,label,probability\nlate,delivery,billing,0.6\ndear,,billing,0.9\n"
     )
     assert read_examples(classified).items == [("late", "delivery")]
+
+
+@pytest.mark.parametrize(
+    "date", ["{} Mar 2024 10:00:00", "March {}, 2024", "3/{}/2024 9:05:00 AM GMT+1", "{}-Mar-24"]
+)
+def test_a_column_of_dates_is_no_text_however_it_is_written(date, write):
+    rows = [(f"After {n} days it had not come", ["late", "lost"][n % 2]) for n in range(1, 7)]
+    text = "".join(f'"{date.format(n)}",{text},{label}\n' for n, (text, label) in enumerate(rows, 1))
+    assert read_labelled(write("a.csv", "Started,Q1,Q2\n" + text)).items == rows

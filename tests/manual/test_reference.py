@@ -38,5 +38,5 @@ def test_each_command_that_a_page_shows_has_those_flags():
         )
         for flag in re.findall(r"(?<!\S)--?[a-z][\w-]*", arguments)
     }
-    assert ("book.md", "train", "--lexicon") in shown
+    assert ("book.md", "suggest", "--words") in shown
     assert [(page, name, flag) for page, name, flag in shown if flag not in known.get(name, ())] == []

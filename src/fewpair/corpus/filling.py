@@ -136,9 +136,12 @@ class Target:
         return replace(self, present=parsed, saved=Path(path).read_bytes() or None)
 
     def _encoded(self, parsed: Keyed, path: Path) -> bytes:
-        project = project_of(path.parent) if self.format == "usfm" and not self.saved else None
+        """Paratext reads a book in its project's encoding, whatever the source's is."""
+        project = project_of(path.parent) if self.format == "usfm" else None
+        if project is None or (self.saved and parsed.source.decoded.encoding.startswith("utf")):
+            return parsed.encoded(parsed.text)
         try:
-            return parsed.text.encode(project.encoding) if project else parsed.encoded(parsed.text)
+            return parsed.text.encode(project.encoding)
         except UnicodeEncodeError as error:
             raise InputError(
                 f"{path} cannot hold {error.object[error.start]!r} in its project's encoding. "

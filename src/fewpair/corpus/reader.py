@@ -128,7 +128,9 @@ def _segments(source: sources.Source, form: formats.Format) -> Rows[Cells]:
 
 
 def _plain(source: sources.Source) -> Rows[Cells]:
-    if unknown := formats.unknown_structure(source):
+    if (unknown := formats.unknown_structure(source)) == source.suffix:
+        raise InputError(f"{source.name} has markup that would be learned as words. Save its text as .txt.")
+    if unknown:
         log.warning("%s is read as plain lines, with all of its markup (%s).", source.name, unknown)
     texts = ["" if text == RANGE else text for text in map(clean, source.lines)]
     lines = [line for line, text in enumerate(texts, 1) if text]

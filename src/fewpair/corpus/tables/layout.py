@@ -16,6 +16,9 @@ SHOWN_COLUMNS = 12
 SAMPLE_ROWS = 2000
 _NOT_WORDS = re.compile(
     r"[-+#$€]?\d[\d.,:/ TZ+%-]*|https?://\S+|[0-9a-f-]{16,}|[A-Za-z]{1,12}[-_.]?\d[\d_.-]*|(?i:true|false)"
+    # Dates as survey tools and spreadsheets show them: 1 Mar 2024, March 1, 2024 or 3/1/2024 9:05 AM GMT+1.
+    r"|(?:(?:\d\d?\.?[ -]\w{3,9}\.?[ -]|[A-Z]\w{2,8}\.? \d\d?,? )\d{4}|\d\d?-\w{3}-\d\d|\d[\d./-]{5,9})"
+    r"(?:,? \d\d?:[\d:]+(?i: ?[ap]m)?(?: [A-Z]{3,4}[+-]?[\d:]*)?)?"
 )
 
 

@@ -9,10 +9,10 @@ from scipy.sparse import random_array
 from sklearn.linear_model import Ridge
 from topics import examples, texts
 
+from fewpair.classification.decision import match_prior
 from fewpair.classification.features.columns import Features
 from fewpair.classification.features.documents import Documents
 from fewpair.classification.methods import bayes, discriminative
-from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
 from fewpair.classification.training.train import prepare

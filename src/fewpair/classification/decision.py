@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_softmax, softmax
 
-from fewpair.common.compute import Floats, Ints
+from fewpair.common.compute import Floats, Ints, compiled
 
 Flags = NDArray[np.bool_]
 
 # Tuned constants, measured by `benchmarks.survey samples`.
 SOFTNESS = 0.3
 """Shares are matched at this temperature, relative to the scores' spread. Zero would match them exactly."""
-MATCHING_STEPS = 60
+SINKHORN_STEPS = 10
 
 
 @dataclass(eq=False)
@@ -35,14 +35,9 @@ class DecisionRule:
 
     @classmethod
     def matching(cls, logits: Floats, prior: Floats) -> "DecisionRule":
-        """The rule under which these texts fall into the classes as `prior` says, by Sinkhorn's scaling."""
-        means = logits.mean(axis=0)
-        temperature = SOFTNESS * float(np.sqrt((logits - means).var(axis=1).mean())) + 1e-6
-        offsets = -means
-        for _ in range(MATCHING_STEPS):
-            shares = softmax((logits + offsets) / temperature, axis=1).mean(axis=0)
-            offsets += temperature * np.log(prior / (shares + 1e-9))
-        return cls(offsets - offsets.mean())
+        """The rule under which these texts fall into the classes as `prior` says."""
+        temperature = SOFTNESS * float(np.sqrt((logits - logits.mean(axis=0)).var(axis=1).mean())) + 1e-6
+        return cls(temperature * match_prior(logits / temperature, prior, steps=6 * SINKHORN_STEPS)[1])
 
     @classmethod
     def for_f1(cls, probabilities: Floats, truth: Floats, allows_none: bool) -> "DecisionRule":
@@ -86,6 +81,37 @@ class DecisionRule:
         pooled = (own + others.cumsum(axis=1)) / np.arange(2, others.shape[1] + 2)
         level: Floats = np.maximum(own, pooled.max(axis=1, keepdims=True))
         return np.where(is_best, level, np.minimum(probabilities, level * (1 - 1e-9)))
+
+
+def match_prior(
+    logits: Floats, prior: Floats, bias: Floats | None = None, steps: int = SINKHORN_STEPS
+) -> tuple[Floats, Floats]:
+    """softmax(logits + bias), with the bias that brings its mean row to `prior`, by Sinkhorn's scaling."""
+    start = np.log(prior) - logits.mean(axis=0) if bias is None else bias
+    posteriors = row_softmax((logits + start).astype(np.float32)) + np.float32(1e-20)
+    target = (prior * len(logits)).astype(np.float32)
+    scale: Floats = np.ones_like(target)
+    for _ in range(steps):
+        scale = target / ((1 / (posteriors @ scale)) @ posteriors)
+        scale /= scale.max()
+    posteriors *= scale
+    posteriors /= (posteriors @ np.ones_like(scale))[:, None]
+    found = start + np.log(scale)
+    return posteriors, found - found.mean()
+
+
+@compiled
+def row_softmax(logits: Floats) -> Floats:
+    """SciPy's softmax is slow, because NumPy's reductions are, over rows of a few classes."""
+    result = np.empty_like(logits)
+    for row in range(len(logits)):
+        top, total = logits[row].max(), 0.0
+        for column in range(logits.shape[1]):
+            result[row, column] = np.exp(logits[row, column] - top)
+            total += result[row, column]
+        for column in range(logits.shape[1]):
+            result[row, column] /= total
+    return result
 
 
 def cross_entropy(logits: Floats, truth: Floats, multi_label: bool) -> tuple[Floats, Floats]:

@@ -34,8 +34,8 @@ class Documents:
     words: RaggedIds
     texts: list[str]
     """As they were written, for a pretrained encoder."""
-    embeddings: dict[str, Floats] = field(default_factory=dict)
-    """What that encoder has made of each text so far. Samples of these documents share it."""
+    embeddings: dict[str, Sequence[Floats]] = field(default_factory=dict)
+    """What that encoder has made of each text so far, in each view. Samples share it."""
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Documents":

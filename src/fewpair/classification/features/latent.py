@@ -8,7 +8,7 @@ linear in the TF-IDF weights, so a model over them is still one weight a feature
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, diags_array
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
@@ -51,9 +51,10 @@ class LatentFeatures:
             means.append(factor * values.mean(axis=0))
         return cls(np.sqrt(1 + VARIANCE * flat**2), axes, words, vectors, np.concatenate(means))
 
-    def expand(self, matrix: Matrix) -> Matrix:
+    def expand(self, matrix: Matrix) -> tuple[Matrix, Floats]:
+        """The rescaled TF-IDF weights, and the dense features that follow them."""
         dense = np.hstack([matrix @ self.axes, matrix[:, self.words] @ self.word_vectors])
-        return hstack([matrix @ diags_array(self.scales), csr_array(dense - self.means)], "csr", np.float32)
+        return (matrix @ diags_array(self.scales)).astype(np.float32), (dense - self.means).astype(np.float32)
 
     def fold(self, weights: Floats) -> Floats:
         """The weights that score TF-IDF rows as `weights` score expanded ones, but for a constant."""

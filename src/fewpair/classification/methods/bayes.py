@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from fewpair.classification.methods.self_training import match_prior, row_softmax
+from fewpair.classification.decision import match_prior, row_softmax
 from fewpair.classification.training.stacking import fold_pools
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints, compiled

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from fewpair.classification.decision import match_prior
 from fewpair.classification.methods import bayes, discriminative
 from fewpair.classification.methods.bayes import Round, StoppedEm
-from fewpair.classification.methods.gaussian import gaussian, gaussians
-from fewpair.classification.methods.self_training import match_prior, self_train
+from fewpair.classification.methods.gaussian import gaussian, gaussians, ridges
+from fewpair.classification.methods.self_training import self_train
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.ngram_bayes import NgramBayes
 from fewpair.classification.training.stacking import Member, Members, Validated, cross_validate, spread
@@ -74,6 +75,11 @@ def auto(task: Task) -> Validated:
         return members | gaussians(task, rows, pool, by_words) if task.encoder else members
 
     return cross_validate(task, learn)
+
+
+def on_labels(task: Task, rows: Ints, _: Ints) -> Members:
+    """The members that see much without self-training, and so need no prior."""
+    return {"latent ridge": _latent(task, rows)} | ridges(task, rows)
 
 
 def _member(task: Task, state: Round, preference: float = 1.0) -> Member:

@@ -3,18 +3,20 @@
 import warnings
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
+from fewpair.classification.decision import match_prior
 from fewpair.classification.features.columns import Matrix
 from fewpair.classification.methods.bayes import Round
-from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 
 # Tuned constants, measured by `benchmarks.classify accuracy`.
 GRADIENT_STEPS, LATENT_STEPS = 5, 20
 RIDGE = 1.0
+DUAL_ROWS = 1500  # Up to here, solving for a weight a text is quicker than conjugate gradients.
 SHARPNESS = 10.0
 """From fitted posteriors, which lie between 0 and 1, to logits."""
 
@@ -49,12 +51,19 @@ def self_train(task: Task, rows: Ints, pool: Ints, posteriors: Floats) -> Round:
 def latent_ridge(task: Task, rows: Ints) -> Floats:
     """The weights of ridge regression on the labels, through the features that all the texts suggest."""
     rows = np.concatenate([rows, task.hints])
-    texts, targets = task.latent.expand(task.matrix[rows]), task.targets(rows)
-    targets = (targets - targets.mean(axis=0)) / np.sqrt(targets.mean(axis=0) + 1 / len(rows))
-    used = np.unique(texts.indices)
-    weights = np.zeros((texts.shape[1], task.class_count), np.float32)
-    weights[used] = ridge(texts[:, used], targets, LATENT_STEPS, task.weights[rows, None])
-    return task.latent.fold(weights)
+    (sparse, dense), targets = task.latent.expand(task.matrix[rows]), balanced_targets(task, rows)
+    if len(rows) > DUAL_ROWS:
+        texts = hstack([sparse, csr_array(dense)], "csr")
+        return task.latent.fold(ridge(texts, targets, LATENT_STEPS, task.weights[rows, None]))
+    gram = (sparse @ sparse.T).toarray() + dense @ dense.T + np.diag(RIDGE / task.weights[rows])
+    dual = np.linalg.solve(gram, targets)
+    return task.latent.fold(np.concatenate([sparse.T @ dual, dense.T @ dual]))
+
+
+def balanced_targets(task: Task, rows: Ints) -> Floats:
+    """Each class's indicator, centred, and scaled so that a rare class is not drowned."""
+    targets = task.targets(rows)
+    return np.asarray((targets - targets.mean(axis=0)) / np.sqrt(targets.mean(axis=0) + 1 / len(rows)))
 
 
 def ridge(

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from fewpair.classification.decision import match_prior, row_softmax
 from fewpair.classification.methods.bayes import LABEL_WEIGHT
-from fewpair.classification.methods.self_training import match_prior, row_softmax
-from fewpair.classification.scorers.gaussian import GaussianScorer
+from fewpair.classification.methods.discriminative import LATENT_STEPS, balanced_targets, ridge
+from fewpair.classification.scorers.gaussian import VIEWS, GaussianScorer
 from fewpair.classification.training.stacking import Member, Members, Validated, cross_validate, spread
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
@@ -29,7 +30,7 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
 
     Left to itself, EM would shape the covariance to confirm its own mistakes.
     """
-    rows = np.concatenate([rows, task.hints])
+    given, rows = rows, np.concatenate([rows, task.hints])
     texts, targets = task.embed(rows), task.targets(rows)
     importance = LABEL_WEIGHT * task.weights[rows, None]
     posteriors, scatter = (
@@ -53,7 +54,25 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
         _, bias, sharpness = _expect(scores, task.prior)
         member = Member.self_trained(scorer, sharpness * scores, bias, task.prior, SELF_TRAINED)
         members["Gaussian EM"] = member._replace(scale=sharpness * member.scale)
-    return members
+    return members | ridges(task, given)
+
+
+def ridges(task: Task, rows: Ints) -> Members:
+    """Ridge regression on each view of any encoder. A class's name alone is too unlike its texts for that."""
+    if not task.encoder or task.options.new_classes:
+        return {}
+    rows = np.concatenate([rows, task.hints])
+    return {f"ridge on the {view} states": _ridge(task, rows, view) for view in VIEWS}
+
+
+def _ridge(task: Task, rows: Ints, view: str) -> Member:
+    assert task.encoder
+    usual = task.embed(np.concatenate([task.labelled, task.compared]), view)
+    mean, size = usual.mean(axis=0), float(np.sqrt(usual.var(axis=0).sum())) + 1e-6
+    texts, targets = (task.embed(rows, view) - mean) / size, balanced_targets(task, rows)
+    weights = ridge(texts, targets, LATENT_STEPS, task.weights[rows, None]) / size
+    scorer = GaussianScorer(task.encoder, weights, -mean @ weights, view)
+    return Member(scorer, np.zeros(task.class_count))
 
 
 def _fit(

@@ -7,45 +7,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fewpair.classification.decision import match_prior
 from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.training.stacking import Member
 from fewpair.classification.training.task import Task
-from fewpair.common.compute import Floats, Ints, compiled
+from fewpair.common.compute import Ints
 
-SINKHORN_STEPS = 10
 Fit = Callable[[Ints, Ints], ClassScorer]
 """Learns from rows and their classes."""
 
 MAX_UNSEEN = 1000
-
-
-def match_prior(logits: Floats, prior: Floats, bias: Floats | None = None) -> tuple[Floats, Floats]:
-    """softmax(logits + bias), with the bias that brings its mean row to `prior`, by Sinkhorn's scaling."""
-    start = np.log(prior) - logits.mean(axis=0) if bias is None else bias
-    posteriors = row_softmax((logits + start).astype(np.float32)) + np.float32(1e-20)
-    target = (prior * len(logits)).astype(np.float32)
-    scale: Floats = np.ones_like(target)
-    for _ in range(SINKHORN_STEPS):
-        scale = target / ((1 / (posteriors @ scale)) @ posteriors)
-        scale /= scale.max()
-    posteriors *= scale
-    posteriors /= (posteriors @ np.ones_like(scale))[:, None]
-    found = start + np.log(scale)
-    return posteriors, found - found.mean()
-
-
-@compiled
-def row_softmax(logits: Floats) -> Floats:
-    """SciPy's softmax is slow, because NumPy's reductions are, over rows of a few classes."""
-    result = np.empty_like(logits)
-    for row in range(len(logits)):
-        top, total = logits[row].max(), 0.0
-        for column in range(logits.shape[1]):
-            result[row, column] = np.exp(logits[row, column] - top)
-            total += result[row, column]
-        for column in range(logits.shape[1]):
-            result[row, column] /= total
-    return result
 
 
 def self_train(task: Task, rows: Ints, pool: Ints, scorer: ClassScorer, fit: Fit, rounds: int) -> Member:

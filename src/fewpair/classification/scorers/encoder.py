@@ -1,4 +1,8 @@
-"""Sentence embeddings: a pretrained encoder's last states, pooled as its makers say, at unit length."""
+"""Sentence embeddings: a pretrained encoder's last states, pooled as its makers say, at unit length.
+
+That view is trained to keep a text's subject. Two more come from the same pass, for classes that are not
+subjects: the last state of the opening token, and the mean state of the middle layer (Jawahar et al. 2019).
+"""
 
 import json
 import re
@@ -6,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +19,7 @@ from tokenizers import Encoding, Tokenizer
 from transformers.utils.hub import cached_file
 
 from fewpair.classification.features.documents import Documents, with_ends
+from fewpair.classification.scorers.gaussian import VIEWS
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.neural.models.padding import by_length
@@ -25,6 +30,11 @@ BATCH_TOKENS = 1024
 POOLINGS = {"mean": "mean_tokens", "cls": "cls_token", "lasttoken": "lasttoken"}
 ACTIVATIONS = ("Identity", "Tanh")
 _E5 = re.compile(r"(?:^|[-/])e5-(?:small|base|large)(?:-v2)?$")  # Only their cards name their prompt.
+
+
+class _States(NamedTuple):
+    last: Floats
+    middle: Floats
 
 
 @dataclass(eq=False)
@@ -71,66 +81,82 @@ class SentenceEncoder:
                 f"Cannot use the sentence encoder '{name}' ({error}). Choose another."
             ) from error
 
-    @property
-    def size(self) -> int:
-        return len(self.dense[-1]["bias"]) if self.dense else self._hidden_size
+    def size(self, view: str = "pooled") -> int:
+        return len(self.dense[-1]["bias"]) if self.dense and view == "pooled" else self._hidden_size
 
     @property
     def _hidden_size(self) -> int:
         return int(self.pretrained.network.config.hidden_size)
 
-    def embed(self, documents: Documents) -> Floats:
+    def embed(self, documents: Documents, view: str = "pooled") -> Floats:
         """[N, size]. A text is read once, however many parts and samples of these documents ask for it."""
         known = documents.embeddings
-        new = [text for text in dict.fromkeys(documents.texts) if text not in known]
-        sums, tokens = (
-            np.zeros((len(new), self._hidden_size), np.float32),
-            np.zeros((len(new), 1), np.float32),
+        if new := [text for text in dict.fromkeys(documents.texts) if text not in known]:
+            known.update(zip(new, zip(*self._views(new), strict=True), strict=True))
+        place = VIEWS.index(view)
+        return np.array([known[text][place] for text in documents.texts], np.float32).reshape(
+            -1, self.size(view)
         )
-        for row, _, states in self._read([self.prompt + _encodable(text) for text in new]):
-            pooled = {"mean": states.mean(axis=0), "cls": states[0], "lasttoken": states[-1]}[self.pooling]
-            sums[row] += len(states) * pooled
-            tokens[row] += len(states)
-        vectors = sums / tokens.clip(1)
-        for layer in self.dense:
-            vectors = vectors @ layer["weight"].T + layer["bias"]
-            vectors = np.tanh(vectors) if layer["activation"] == "Tanh" else vectors
-        known.update(zip(new, vectors / _lengths(vectors), strict=True))
-        return np.array([known[text] for text in documents.texts], np.float32).reshape(-1, self.size)
 
-    def word_shares(self, documents: Documents) -> Floats:
+    def _views(self, texts: list[str]) -> list[Floats]:
+        pooled, opening, middle = np.zeros((len(VIEWS), len(texts), self._hidden_size), np.float32)
+        tokens = np.zeros((len(texts), 1), np.float32)
+        for row, is_first, window, states in self._read([self.prompt + _encodable(text) for text in texts]):
+            last = states.last
+            pooled[row] += (
+                len(last) * {"mean": last.mean(axis=0), "cls": last[0], "lasttoken": last[-1]}[self.pooling]
+            )
+            middle[row] += states.middle.sum(axis=0)
+            tokens[row] += len(last)
+            if is_first:
+                opening[row] = last[np.argmax([end > len(self.prompt) for _, end in window.offsets])]
+        pooled = pooled / tokens.clip(1)
+        for layer in self.dense:
+            pooled = pooled @ layer["weight"].T + layer["bias"]
+            pooled = np.tanh(pooled) if layer["activation"] == "Tanh" else pooled
+        return [each / _lengths(each) for each in (pooled, opening, middle)]
+
+    def word_shares(self, documents: Documents, view: str = "pooled") -> Floats:
         """[T + N, size]: `embed`, divided among the words. What no word accounts for falls to the end."""
         (ids, offsets), tokens = with_ends(documents.words), documents.vocabulary.tokens
         texts = [
             [_encodable(tokens[word]) for word in ids[start : end - 1]] for start, end in pairwise(offsets)
         ]
         shares = np.zeros((len(ids), self._hidden_size), np.float32)
-        for row, window, states in self._read(texts, is_pretokenized=True):
-            end = len(texts[row])
-            np.add.at(shares, offsets[row] + [end if w is None else w for w in window.word_ids], states)
-        for layer in self.dense:
+        if view == "opening":
+            shares[offsets[:-1]] = self.embed(documents, view)
+            return shares
+        for row, _, window, states in self._read(texts, is_pretokenized=True):
+            words = [len(texts[row]) if word is None else word for word in window.word_ids]
+            np.add.at(shares, offsets[row] + words, states.last if view == "pooled" else states.middle)
+        for layer in self.dense if view == "pooled" else ():
             shares = shares @ layer["weight"].T
         shares /= np.repeat(_lengths(np.add.reduceat(shares, offsets[:-1])), np.diff(offsets), axis=0)
-        shares[offsets[1:] - 1] += self.embed(documents) - np.add.reduceat(shares, offsets[:-1])
+        shares[offsets[1:] - 1] += self.embed(documents, view) - np.add.reduceat(shares, offsets[:-1])
         return shares
 
     @torch.no_grad()
     def _read(
         self, texts: Sequence[str] | Sequence[list[str]], is_pretokenized: bool = False
-    ) -> Iterator[tuple[int, Encoding, Floats]]:
-        """Each window of each text, in no order: the text's row, the window, and its tokens' states."""
+    ) -> Iterator[tuple[int, bool, Encoding, _States]]:
+        """Each text's windows, in no order: its row, whether it is the first, the window, and its states."""
         network, encoded = self.pretrained.network, self._tokeniser.encode_batch(texts, is_pretokenized)
-        windows = [(row, each) for row, first in enumerate(encoded) for each in (first, *first.overflowing)]
-        windows = [(row, each) for row, each in windows if len(each)]
-        lengths = np.array([len(each) for _, each in windows], np.int64)
+        windows = [
+            (row, each is first, each)
+            for row, first in enumerate(encoded)
+            for each in (first, *first.overflowing)
+            if len(each)
+        ]
+        lengths = np.array([len(each) for *_, each in windows], np.int64)
         for batch in by_length(lengths, BATCH_TOKENS):
             is_token = np.arange(lengths[batch].max()) < lengths[batch, None]
             ids = np.zeros(is_token.shape, np.int64)
-            ids[is_token] = np.concatenate([windows[index][1].ids for index in batch])
+            ids[is_token] = np.concatenate([windows[index][-1].ids for index in batch])
             inputs, mask = (torch.from_numpy(each).to(network.device) for each in (ids, is_token))
-            states = network(input_ids=inputs, attention_mask=mask).last_hidden_state.cpu().numpy()
-            for index, each in zip(batch, states, strict=True):
-                yield *windows[index], each[: lengths[index]]
+            output = network(input_ids=inputs, attention_mask=mask, output_hidden_states=True)
+            layers = output.last_hidden_state, output.hidden_states[len(output.hidden_states) // 2]
+            for index, *states in zip(batch, *(each.cpu().numpy() for each in layers), strict=True):
+                yield *windows[index], _States(*(each[: lengths[index]] for each in states))
 
 
 def _file(name: str, path: str) -> str | None:

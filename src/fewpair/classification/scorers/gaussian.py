@@ -11,6 +11,9 @@ from fewpair.common.compute import Floats
 if TYPE_CHECKING:
     from fewpair.classification.scorers.encoder import SentenceEncoder
 
+VIEWS = ("pooled", "opening", "middle")
+"""The embeddings that an encoder gives a text."""
+
 
 @dataclass(eq=False)
 class GaussianScorer:
@@ -20,9 +23,11 @@ class GaussianScorer:
     weights: Floats
     """[size, C]."""
     bias: Floats
+    view: str = "pooled"
+    """Which of the encoder's embeddings it reads."""
 
     def __post_init__(self) -> None:
-        if self.weights.shape != (self.encoder.size, len(self.bias)):
+        if self.weights.shape != (self.encoder.size(self.view), len(self.bias)):
             raise ValueError("the Gaussians do not fit the encoder")
 
     @property
@@ -34,10 +39,10 @@ class GaussianScorer:
         return [self.encoder.pretrained.network]
 
     def scores(self, documents: Documents) -> Floats:
-        return self.encoder.embed(documents) @ self.weights + self.bias
+        return self.encoder.embed(documents, self.view) @ self.weights + self.bias
 
     def word_scores(self, documents: Documents) -> Floats:
-        scores = self.encoder.word_shares(documents) @ self.weights
+        scores = self.encoder.word_shares(documents, self.view) @ self.weights
         scores[with_ends(documents.words).offsets[1:] - 1] += self.bias
         return scores
 
@@ -51,7 +56,7 @@ class Centres:
     """[C, size]."""
 
     def __post_init__(self) -> None:
-        if self.means.shape[1:] != (self.encoder.size,) or not len(self.means):
+        if self.means.shape[1:] != (self.encoder.size(),) or not len(self.means):
             raise ValueError("the centres do not fit the encoder")
 
     def nearness(self, documents: Documents) -> Floats:

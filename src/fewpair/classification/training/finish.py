@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fewpair.classification.calibration import Calibration
-from fewpair.classification.decision import Flags
+from fewpair.classification.decision import Flags, match_prior
 from fewpair.classification.expert import Expert
 from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
-from fewpair.classification.methods.self_training import match_prior
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.record import HeldOut, Record
 from fewpair.classification.scorers import ClassScorer
@@ -101,7 +100,7 @@ def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[fl
         total = np.asarray(sum(weighed.pop(each) * each.weights for each in linear))
         weighed[LinearScorer(linear[0].features, _centred(total))] = 1.0
     scorers = [
-        GaussianScorer(each.encoder, _centred(each.weights), _centred(each.bias))
+        replace(each, weights=_centred(each.weights), bias=_centred(each.bias))
         if isinstance(each, GaussianScorer)
         else each
         for each in weighed

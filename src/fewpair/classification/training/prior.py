@@ -9,11 +9,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.stats import chi2, chisquare
 
-from fewpair.classification.decision import cross_entropy
+from fewpair.classification.decision import match_prior, row_softmax
 from fewpair.classification.methods.bayes import after, expectation_maximisation
-from fewpair.classification.methods.discriminative import latent_ridge
-from fewpair.classification.methods.self_training import match_prior, row_softmax
-from fewpair.classification.training.stacking import spread
+from fewpair.classification.methods.counts import on_labels
+from fewpair.classification.training.stacking import cross_validate, weigh
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
@@ -89,27 +88,10 @@ def _regression_estimate(task: Task) -> Floats:
     A model that knows nothing returns the labels' frequencies. A good one sharpens a random sample, and
     corrects one that was chosen by its texts, as `suggest` chooses.
     """
-    held, pool = [], []
-    for fold, split in enumerate(task.splits):
-        weights = latent_ridge(task, split.train)
-        on_pool = task.matrix[task.unlabelled[:POOL]] @ weights
-        held.append(task.matrix[split.held_out] @ weights - on_pool.mean(axis=0))
-        pool.append((on_pool - on_pool.mean(axis=0))[fold :: len(task.splits)])
-    scale = spread(np.concatenate(pool))
-    held_scores, pool_scores = (np.concatenate(each).astype(float) / scale for each in (held, pool))
-    rows = np.concatenate([split.held_out for split in task.splits])
-    truth, importance = task.targets(rows), task.weights[rows]
-    penalties = np.append(0.1, np.ones(task.class_count))
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        losses, errors = cross_entropy(point[0] * held_scores + point[1:] + np.log(task.prior), truth, False)
-        errors *= importance[:, None]
-        gradient = np.concatenate([[(errors * held_scores).sum()], errors.sum(axis=0)])
-        return penalties * point @ point / 2 + importance @ losses, penalties * point + gradient
-
-    point = minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B").x
-    on_pool = row_softmax(max(point[0], 0) * pool_scores + point[1:] + np.log(task.prior)).mean(axis=0)
-    on_pool += task.prior * ~truth.any(axis=0)  # A class's only label is never held out, and still counts.
+    validated = cross_validate(task, on_labels)
+    on_pool = row_softmax(weigh(task, validated, bias_deviation=1.0).pool_logits).mean(axis=0)
+    # A class's only label is never held out, and still counts.
+    on_pool += task.prior * ~task.indicators[validated.held_out].any(axis=0)
     counts = task.weighted_counts + len(task.unlabelled) * on_pool
     return np.asarray(counts / counts.sum())
 

@@ -139,7 +139,7 @@ def is_clearly_worse(stack: Stack, other: Stack) -> bool:
     return bool(losses.sum() > np.sqrt(losses @ losses))
 
 
-def weigh(task: Task, validated: Validated) -> Stack:
+def weigh(task: Task, validated: Validated, bias_deviation: float = BIAS_DEVIATION) -> Stack:
     names = list(validated.members)
     if task.options.new_classes:  # Held-out labels lack those, and would favour members that never give them.
         names = [name for name in names if validated.members[name].is_self_trained] or names
@@ -157,7 +157,7 @@ def weigh(task: Task, validated: Validated) -> Stack:
     preferences = np.log([validated.members[name].preference for name in names])
     centre = np.concatenate([[np.log(USUAL_TOTAL)], preferences, usual_bias])
     deviations = np.repeat(
-        [TOTAL_DEVIATION, SHARE_DEVIATION, MULTI_LABEL_BIAS_DEVIATION if multi_label else BIAS_DEVIATION],
+        [TOTAL_DEVIATION, SHARE_DEVIATION, MULTI_LABEL_BIAS_DEVIATION if multi_label else bias_deviation],
         [1, len(names), task.class_count],
     )
 

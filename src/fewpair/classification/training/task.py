@@ -182,9 +182,9 @@ class Task:
             return np.asarray(self.matrix[rows] @ scorer.weights)
         return scorer.scores(self.documents[rows])
 
-    def embed(self, rows: Ints) -> Floats:
+    def embed(self, rows: Ints, view: str = "pooled") -> Floats:
         assert self.encoder
-        return self.encoder.embed(self.documents[rows])
+        return self.encoder.embed(self.documents[rows], view)
 
     def targets(self, rows: Ints) -> Floats:
         return self.indicators[rows].astype(np.float32)

@@ -59,6 +59,17 @@ def test_an_embedding_is_the_mean_state_in_any_company(encoder):
         np.testing.assert_allclose(vector, mean / mean.norm(), atol=1e-5)
 
 
+def test_classes_that_the_opening_word_decides_are_learned(bert):
+    def rows(seed):
+        endings = texts(20, seed)
+        return [f"{FILLERS[index % 2]} {text}" for index, text in enumerate(endings)], [0, 1] * 30
+
+    model = Classifier("gaussian", pretrained=bert).fit(*rows(1))
+    members = model.describe()["members"]
+    assert max(members, key=members.get) == "ridge on the opening states"
+    assert model.score(*rows(2)) > 0.95
+
+
 def test_a_text_longer_than_the_encoder_is_read_to_its_end(bert):
     model = Classifier("gaussian", pretrained=bert).fit(*columns(examples(10)))
     text = " ".join([*WORDS["music"][:30], *WORDS["sailing"], *WORDS["sailing"]])
@@ -89,12 +100,10 @@ def test_the_encoder_helps_and_so_does_unlabelled_text(method, bert, held_out):
 
 def test_the_words_scores_add_up_and_explain(bert):
     model = Classifier("gaussian", pretrained=bert).fit(*columns(examples(10)))
-    [scorer], documents = (
-        model.model_.experts[0].scorers,
-        Documents.of([*texts(1), "", "The sailing, unheard-of " * 20]),
-    )
-    sums = np.add.reduceat(scorer.word_scores(documents), with_ends(documents.words).offsets[:-1])
-    np.testing.assert_allclose(sums, scorer.scores(documents), atol=1e-3)
+    documents = Documents.of([*texts(1), "", "The sailing, unheard-of " * 20])
+    for scorer in model.model_.experts[0].scorers:
+        sums = np.add.reduceat(scorer.word_scores(documents), with_ends(documents.words).offsets[:-1])
+        np.testing.assert_allclose(sums, scorer.scores(documents), atol=1e-3)
     [result] = model.classify([" ".join([WORDS["music"][1], *WORDS["sailing"][:3]])], explain=True)
     assert set(result.explanation.words) == set(WORDS["sailing"][:3])
 

@@ -15,7 +15,7 @@ from fewpair.corpus import ReadOptions, Referenced, Rows, check_output, read_ali
 from fewpair.corpus.answers.labelled import read_examples
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
-from fewpair.evaluation.result import TITLES, Evaluation
+from fewpair.evaluation.result import METRICS, Evaluation
 from fewpair.evaluation.translation import Trial
 from fewpair.translation.translator import Translator
 
@@ -110,7 +110,7 @@ def _of_classifiers(
     rows = read_examples(test, read_options, model.multi_label, model.labels).require_labels()
     page = ClassifierPage(rows, *(each.model_ for each in models))
     found = page.report
-    values = {name: getattr(found, name) for name in TITLES if getattr(found, name, None) is not None}
+    values = {name: getattr(found, name) for name in METRICS if getattr(found, name, None) is not None}
     return Evaluation(found.lines, values, found.intervals, page.differences, details=found), page
 
 

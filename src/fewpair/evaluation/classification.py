@@ -1,6 +1,5 @@
 """Scores a classifier on labelled texts. Figures run from 0 to 100, but for the log loss."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -87,17 +86,11 @@ def evaluate(model: ClassifierModel, rows: Sequence[Example]) -> Report:
         )
     else:
         on_truth, bins = probabilities[truth], _bins(probabilities[predicted], is_right)
-    f1 = {name: float(each[0]) for name, each in f1_scores(truth, predicted, weights[None]).items()}
-    intervals = f1_intervals(truth, predicted, weights)
+    f1, intervals = f1_scores(truth, predicted, weights), f1_intervals(truth, predicted, weights)
     if not model.multi_label:
         del intervals["micro_f1"]
-    errors = Counter(
-        (missed, spurious)
-        for has, result in zip(given, results, strict=True)
-        for missed in has
-        for spurious in result.chosen
-        if missed not in result.chosen and spurious not in has
-    )
+    errors = (truth > predicted).T.astype(int) @ (predicted > truth)  # [missed, given in its place]
+    confusions = [Confusion(labels[a], labels[b], int(errors[a, b])) for a, b in np.argwhere(errors)]
     gaps, sizes = [abs(each.confidence - each.accuracy) for each in bins], [each.texts for each in bins]
     return Report(
         lines=len(rows),
@@ -108,7 +101,7 @@ def evaluate(model: ClassifierModel, rows: Sequence[Example]) -> Report:
         calibration_error=float(np.average(gaps, weights=sizes)),
         unfamiliar=100 * float(np.mean([each.unfamiliar for each in results])),
         classes=_class_scores(labels, truth, predicted),
-        confusions=[Confusion(*pair, count) for pair, count in errors.most_common()],
+        confusions=sorted(confusions, key=lambda each: -each.texts),
         calibration=bins,
         micro_f1=f1["micro_f1"] if model.multi_label else None,
     )

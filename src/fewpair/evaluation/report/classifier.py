@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,24 +11,13 @@ from fewpair.classification.model import Classification, ClassifierModel
 from fewpair.corpus.answers.labels import Example, label_key, labels_of, spelled_as
 from fewpair.evaluation.classification import Report, evaluate
 from fewpair.evaluation.comparison import Difference, compare
-from fewpair.evaluation.report.page import Page, highest
-from fewpair.evaluation.report.wording import CLASSIFIER_SCORES
+from fewpair.evaluation.report.page import SHOWN, Page, highest
 from fewpair.scoring.metrics import accuracy
-
-MAX_CLASSES_IN_A_MATRIX = 20
-
-
-class Line(NamedTuple):
-    text: str
-    label: str
-    answers: list[Classification]
-    """The model's, and its rival's."""
 
 
 @dataclass
 class ClassifierPage(Page):
     template = "classifier.html"
-    meanings = CLASSIFIER_SCORES
 
     rows: Sequence[Example]
     model: ClassifierModel
@@ -50,22 +38,21 @@ class ClassifierPage(Page):
         ours, theirs = ([_key(each.chosen) for each in answers] for answers in self._answers)
         return compare({"accuracy": accuracy(ours, truth)}, {"accuracy": accuracy(theirs, truth)})
 
-    @property
-    def worst(self) -> list[Line]:
-        return self._lines(highest(self._wrongness(0)))
+    def mistakes(self, of: int, only: bool = False) -> list[tuple[str, str, tuple[Classification, ...]]]:
+        """The surest ones of the model (0) or of its rival (1), perhaps `only` where the other is right.
 
-    @property
-    def wins(self) -> list[Line]:
-        return self._lines(highest(self._wrongness(1) * (self._wrongness(0) == 0)))
-
-    @property
-    def losses(self) -> list[Line]:
-        return self._lines(highest(self._wrongness(0) * (self._wrongness(1) == 0)))
+        Each has its text, its labels, and the answers of both.
+        """
+        wrongness = self._wrongness(of) * (self._wrongness(1 - of) == 0 if only else 1)
+        rows = [self.rows[row] for row in highest(wrongness)]
+        texts, labels = [row.text for row in rows], (", ".join(labels_of(row)) for row in rows)
+        answers = (each.classify(texts, explain=True) for each in (self.model, self.rival) if each)
+        return list(zip(texts, labels, zip(*answers, strict=True), strict=True))
 
     @property
     def matrix(self) -> Counter[tuple[str, str]] | None:
         """Texts by their label and their prediction, if the classes are few enough to draw."""
-        if self.model.multi_label or len(self.report.classes) > MAX_CLASSES_IN_A_MATRIX:
+        if self.model.multi_label or len(self.report.classes) > SHOWN:
             return None
         return Counter(
             (labels_of(row)[0], each.label) for row, each in zip(self.rows, self._answers[0], strict=True)
@@ -84,17 +71,6 @@ class ClassifierPage(Page):
                 for row, each in zip(self.rows, self._answers[which], strict=True)
             ]
         )
-
-    def _lines(self, rows: list[int]) -> list[Line]:
-        explained = self.model.classify([self.rows[row].text for row in rows], explain=True)
-        return [
-            Line(
-                self.rows[row].text,
-                ", ".join(labels_of(self.rows[row])),
-                [answer, *(answers[row] for answers in self._answers[1:])],
-            )
-            for row, answer in zip(rows, explained, strict=True)
-        ]
 
 
 def _key(labels: Iterable[str]) -> str:

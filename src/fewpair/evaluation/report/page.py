@@ -11,8 +11,7 @@ import numpy as np
 from fewpair.common.compute import Floats
 from fewpair.common.progress import amount
 from fewpair.evaluation.comparison import Difference
-from fewpair.evaluation.report.wording import part_title
-from fewpair.evaluation.result import TITLES
+from fewpair.evaluation.result import METRICS
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -24,8 +23,6 @@ class Page(ABC):
     """Its template reads its properties, so none is worked out unless it is shown."""
 
     template: ClassVar[str]
-    meanings: ClassVar[dict[str, tuple[str, str]]]
-    """Each score's unit, and what it means."""
 
     @property
     @abstractmethod
@@ -52,8 +49,7 @@ def template(name: str) -> "Template":
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"figure": _figure, "change": "{:+z.1f}".format, "count": "{:,}".format}
-    shared = {"titles": TITLES, "part_title": part_title, "shown": SHOWN, "amount": amount}
-    return environment.get_template(name, globals=shared)
+    return environment.get_template(name, globals={"metrics": METRICS, "shown": SHOWN, "amount": amount})
 
 
 def _figure(value: float, digits: int = 1) -> str:

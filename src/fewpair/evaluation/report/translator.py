@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -16,8 +16,9 @@ from fewpair.common.types import Query
 from fewpair.corpus.languages import languages_in_name, name_of
 from fewpair.evaluation.comparison import Difference, compare
 from fewpair.evaluation.report.page import SHOWN, Page, highest
-from fewpair.evaluation.report.wording import SCORES
 from fewpair.evaluation.translation import Trial
+from fewpair.phrase_based.decoder.scores import SCORES
+from fewpair.phrase_based.style.model import EDIT_SCORES
 from fewpair.scoring.system import System
 
 SAMPLED_LINES = 200
@@ -36,7 +37,7 @@ class Share(NamedTuple):
 @dataclass
 class TranslatorPage(Page):
     template = "translator.html"
-    meanings = SCORES
+    descriptions: ClassVar = {each.name: each.description for each in (*EDIT_SCORES, *SCORES)}
 
     trial: Trial
     rival: Trial | None = None

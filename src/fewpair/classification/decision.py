@@ -40,7 +40,7 @@ class DecisionRule:
         return cls(temperature * match_prior(logits / temperature, prior, steps=6 * SINKHORN_STEPS)[1])
 
     @classmethod
-    def for_f1(cls, probabilities: Floats, truth: Floats, allows_none: bool) -> "DecisionRule":
+    def for_f1(cls, probabilities: Floats, truth: Flags, allows_none: bool) -> "DecisionRule":
         """For calibrated probabilities, the best threshold is half the best F1 (Lipton et al. 2014)."""
         rule = cls(threshold=0.5, allows_none=allows_none)
         for _ in range(3 if truth.any() else 0):

@@ -19,9 +19,9 @@ from fewpair.classification.decision import DecisionRule, Flags
 from fewpair.classification.expert import Expert
 from fewpair.classification.features.documents import Documents, with_ends, without_optional_marks
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
-from fewpair.classification.record import Record
 from fewpair.classification.scorers import RunsNetworks
 from fewpair.classification.scorers.familiarity import Familiarity
+from fewpair.classification.scores import Record
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError, ModelError
 from fewpair.common.files import PathLike

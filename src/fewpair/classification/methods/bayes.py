@@ -42,7 +42,7 @@ class Round(NamedTuple):
     """The bias includes the prior."""
 
 
-def naive_bayes(task: Task, rows: Ints) -> Floats:
+def naive_bayes_weights(task: Task, rows: Ints) -> Floats:
     return _log_ratios(_smoothed(_labelled_counts(task, rows)))
 
 

@@ -5,32 +5,37 @@ from functools import partial
 import numpy as np
 
 from fewpair.classification.decision import match_prior
-from fewpair.classification.methods import bayes, discriminative
-from fewpair.classification.methods.bayes import Round, StoppedEm
+from fewpair.classification.methods.bayes import Round, StoppedEm, naive_bayes_weights
+from fewpair.classification.methods.discriminative import latent_ridge, student, support_vector_machine
 from fewpair.classification.methods.gaussian import gaussian, gaussians, ridges
 from fewpair.classification.methods.self_training import self_train
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.ngram_bayes import NgramBayes
-from fewpair.classification.training.stacking import Member, Members, Validated, cross_validate, spread
+from fewpair.classification.training.stacking import (
+    USUAL_TOTAL,
+    Member,
+    Members,
+    Validated,
+    cross_validate,
+    spread,
+)
 from fewpair.classification.training.task import Task
-from fewpair.common.compute import Ints
+from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
 
 # Tuned constants, measured by `benchmarks.classify accuracy`.
 LABELS_ONLY, STUDENT = 0.1, 2.0
 """The preferences for a member that ignores the unlabelled text, and for one taught by EM, where EM has 1."""
-EARLY_EM, LATENT = 0.3, 1.0
-"""The preferences for uneven classes that are not clusters, measured by `benchmarks.survey samples`."""
-TEACHER_SHARPNESS = 2.0
-NGRAM_ORDER = 3
-NGRAM_ROUNDS = 4
+EARLY_EM = 0.3
+"""That for EM on uneven classes that are not clusters, measured by `benchmarks.survey samples`."""
+NGRAM_ORDER, NGRAM_ROUNDS = 3, 4
 
 
 def naive_bayes(task: Task) -> Validated:
     em = StoppedEm(task)
 
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
-        members = {"naive Bayes": _naive_bayes(task, rows)}
+        members = _naive_bayes(task, rows)
         if len(pool):
             members["EM"] = _member(task, em.run(rows, pool))
         return members
@@ -43,7 +48,9 @@ def linear(task: Task) -> Validated:
         members = _discriminative(task, rows)
         if len(pool):
             [teacher] = members.values()
-            members["self-trained ridge"] = _member(task, _student(task, rows, pool, teacher))
+            members["self-trained ridge"] = _member(
+                task, student(task, rows, pool, _guesses(task, pool, teacher))
+            )
         return members
 
     return cross_validate(task, learn)
@@ -53,25 +60,24 @@ def auto(task: Task) -> Validated:
     """A generative and a discriminative model, each with and without the unlabelled text."""
     if task.encoder and task.options.new_classes and not len(task.unlabelled):
         return gaussian(task)  # Counts would know such a class by the letters of its name alone.
-    em = StoppedEm(task)
+    em, is_uneven = StoppedEm(task), task.matches_prior or task.options.multi_label
 
     def learn(task: Task, rows: Ints, pool: Ints) -> Members:
-        members = {"naive Bayes": _naive_bayes(task, rows)} | _discriminative(task, rows)
-        by_words = None
+        members, by_words = _naive_bayes(task, rows) | _discriminative(task, rows), None
+        if task.matches_prior and len(pool):
+            members |= _latent(task, rows)
         if len(pool):
             teacher = em.run(rows, pool)
+            is_early = is_uneven and not em.classes_are_clusters  # Its few rounds serve rare classes badly.
+            members["EM"] = _member(task, teacher, EARLY_EM if is_early else 1)
             if em.classes_are_clusters:
-                members["EM"], by_words = _member(task, teacher), teacher.logits + teacher.bias
-            elif task.matches_prior or task.options.multi_label:  # EM's few rounds serve rare classes badly.
-                members["EM"] = _member(task, teacher, EARLY_EM)
-                latent = members["latent ridge"] = members.get("latent ridge") or _latent(task, rows)
-                teacher = em.run_focused(rows, pool, _student(task, rows, pool, latent).weights)
+                by_words = teacher.logits + teacher.bias
             else:
-                members["EM"] = _member(task, teacher)
-                student = discriminative.self_train(task, rows, pool, teacher.posteriors)
-                teacher = em.run_focused(rows, pool, student.weights)
-            student = discriminative.self_train(task, rows, pool, teacher.posteriors)
-            members["self-trained ridge"] = _member(task, student, STUDENT)
+                guesses = _guesses(task, pool, members["latent ridge"]) if is_uneven else teacher.posteriors
+                teacher = em.run_focused(rows, pool, student(task, rows, pool, guesses).weights)
+            members["self-trained ridge"] = _member(
+                task, student(task, rows, pool, teacher.posteriors), STUDENT
+            )
         return members | gaussians(task, rows, pool, by_words) if task.encoder else members
 
     return cross_validate(task, learn)
@@ -79,7 +85,7 @@ def auto(task: Task) -> Validated:
 
 def on_labels(task: Task, rows: Ints, _: Ints) -> Members:
     """The members that see much without self-training, and so need no prior."""
-    return {"latent ridge": _latent(task, rows)} | ridges(task, rows)
+    return _latent(task, rows) | ridges(task, rows)
 
 
 def _member(task: Task, state: Round, preference: float = 1.0) -> Member:
@@ -88,28 +94,27 @@ def _member(task: Task, state: Round, preference: float = 1.0) -> Member:
     )
 
 
-def _naive_bayes(task: Task, rows: Ints) -> Member:
-    scorer = LinearScorer(task.features, bayes.naive_bayes(task, rows))
-    return Member(scorer, np.zeros(task.class_count), preference=LABELS_ONLY)
+def _naive_bayes(task: Task, rows: Ints) -> Members:
+    scorer = LinearScorer(task.features, naive_bayes_weights(task, rows))
+    return {"naive Bayes": Member(scorer, np.zeros(task.class_count), preference=LABELS_ONLY)}
 
 
 def _discriminative(task: Task, rows: Ints) -> Members:
     if task.options.multi_label:  # The SVM takes one label a text.
-        return {"latent ridge": _latent(task, rows)}
-    weights, bias = discriminative.support_vector_machine(task, rows)
+        return _latent(task, rows)
+    weights, bias = support_vector_machine(task, rows)
     return {"SVM": Member(LinearScorer(task.features, weights), bias, preference=LABELS_ONLY)}
 
 
-def _latent(task: Task, rows: Ints) -> Member:
-    scorer = LinearScorer(task.features, discriminative.latent_ridge(task, rows))
+def _latent(task: Task, rows: Ints) -> Members:
+    scorer = LinearScorer(task.features, latent_ridge(task, rows))
     usual = task.compared if len(task.compared) else np.concatenate([rows, task.hints])
-    return Member(scorer, -task.scores(scorer, usual).mean(axis=0), preference=LATENT)
+    return {"latent ridge": Member(scorer, -task.scores(scorer, usual).mean(axis=0))}
 
 
-def _student(task: Task, rows: Ints, pool: Ints, teacher: Member) -> Round:
-    guesses = teacher.scores(task, pool)
-    posteriors, _ = match_prior(TEACHER_SHARPNESS * guesses / spread(guesses), task.prior)
-    return discriminative.self_train(task, rows, pool, posteriors)
+def _guesses(task: Task, pool: Ints, teacher: Member) -> Floats:
+    scores = teacher.scores(task, pool)
+    return match_prior(USUAL_TOTAL * scores / spread(scores), task.prior)[0]
 
 
 def kneser_ney(task: Task) -> Validated:

@@ -34,7 +34,7 @@ def support_vector_machine(task: Task, rows: Ints) -> tuple[Floats, Floats]:
     return machine.coef_.T * signs, machine.intercept_ * signs
 
 
-def self_train(task: Task, rows: Ints, pool: Ints, posteriors: Floats) -> Round:
+def student(task: Task, rows: Ints, pool: Ints, posteriors: Floats) -> Round:
     """Ridge regression on a teacher's posteriors of the pool.
 
     Naive Bayes counts related words as separate evidence, and so drifts towards the largest topics, whether

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,17 +24,13 @@ from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.neural.models.padding import by_length
 from fewpair.neural.pretrained.model import Pretrained
+from fewpair.store.packing import pack, unpack
 
 WINDOW = 256  # Unless an encoder names its own limit. Longer texts are read in parts.
 BATCH_TOKENS = 1024
 POOLINGS = {"mean": "mean_tokens", "cls": "cls_token", "lasttoken": "lasttoken"}
 ACTIVATIONS = ("Identity", "Tanh")
 _E5 = re.compile(r"(?:^|[-/])e5-(?:small|base|large)(?:-v2)?$")  # Only their cards name their prompt.
-
-
-class _States(NamedTuple):
-    last: Floats
-    middle: Floats
 
 
 @dataclass(eq=False)
@@ -53,6 +49,10 @@ class SentenceEncoder:
         self._tokeniser.encode_special_tokens = True
         # RoBERTa and its kin count two positions that no token can have.
         self._tokeniser.enable_truncation(min(self.window, self.pretrained.longest - 2))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled as it is stored, since transformers leaves hooks in the network that cannot be."""
+        return unpack, (pack(self),)
 
     @classmethod
     def fetch(cls, name: str) -> "SentenceEncoder":
@@ -101,12 +101,11 @@ class SentenceEncoder:
     def _views(self, texts: list[str]) -> list[Floats]:
         pooled, opening, middle = np.zeros((len(VIEWS), len(texts), self._hidden_size), np.float32)
         tokens = np.zeros((len(texts), 1), np.float32)
-        for row, is_first, window, states in self._read([self.prompt + _encodable(text) for text in texts]):
-            last = states.last
-            pooled[row] += (
-                len(last) * {"mean": last.mean(axis=0), "cls": last[0], "lasttoken": last[-1]}[self.pooling]
-            )
-            middle[row] += states.middle.sum(axis=0)
+        prompted = [self.prompt + _encodable(text) for text in texts]
+        for row, is_first, window, (last, halfway) in self._read(prompted):
+            poolings = {"mean": last.mean(axis=0), "cls": last[0], "lasttoken": last[-1]}
+            pooled[row] += len(last) * poolings[self.pooling]
+            middle[row] += halfway.sum(axis=0)
             tokens[row] += len(last)
             if is_first:
                 opening[row] = last[np.argmax([end > len(self.prompt) for _, end in window.offsets])]
@@ -128,7 +127,7 @@ class SentenceEncoder:
             return shares
         for row, _, window, states in self._read(texts, is_pretokenized=True):
             words = [len(texts[row]) if word is None else word for word in window.word_ids]
-            np.add.at(shares, offsets[row] + words, states.last if view == "pooled" else states.middle)
+            np.add.at(shares, offsets[row] + words, states[view == "middle"])
         for layer in self.dense if view == "pooled" else ():
             shares = shares @ layer["weight"].T
         shares /= np.repeat(_lengths(np.add.reduceat(shares, offsets[:-1])), np.diff(offsets), axis=0)
@@ -138,8 +137,8 @@ class SentenceEncoder:
     @torch.no_grad()
     def _read(
         self, texts: Sequence[str] | Sequence[list[str]], is_pretokenized: bool = False
-    ) -> Iterator[tuple[int, bool, Encoding, _States]]:
-        """Each text's windows, in no order: its row, whether it is the first, the window, and its states."""
+    ) -> Iterator[tuple[int, bool, Encoding, list[Floats]]]:
+        """Each text's windows, in no order: its row, whether it is the first, it, and two layers' states."""
         network, encoded = self.pretrained.network, self._tokeniser.encode_batch(texts, is_pretokenized)
         windows = [
             (row, each is first, each)
@@ -156,7 +155,7 @@ class SentenceEncoder:
             output = network(input_ids=inputs, attention_mask=mask, output_hidden_states=True)
             layers = output.last_hidden_state, output.hidden_states[len(output.hidden_states) // 2]
             for index, *states in zip(batch, *(each.cpu().numpy() for each in layers), strict=True):
-                yield *windows[index], _States(*(each[: lengths[index]] for each in states))
+                yield *windows[index], [each[: lengths[index]] for each in states]
 
 
 def _file(name: str, path: str) -> str | None:

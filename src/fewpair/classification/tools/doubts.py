@@ -97,5 +97,5 @@ def _cross_validate(model: ClassifierModel, rows: Sequence[Example]) -> Floats:
     stack, held_out = weigh(task, validated), known[validated.held_out]
     columns = [model.labels.index(label) for label in task.labels[: task.label_count]]
     probabilities[held_out] = 0
-    probabilities[held_out[:, None], columns] = stack.rule.probabilities(stack.logits[:, : task.label_count])
+    probabilities[held_out[:, None], columns] = stack.rule.probabilities(stack.logits)
     return probabilities

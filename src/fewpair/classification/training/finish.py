@@ -1,7 +1,7 @@
 """From validated members to a finished model."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -9,22 +9,18 @@ from scipy.special import expit, logit
 from fewpair.classification.calibration import Calibration
 from fewpair.classification.decision import Flags, match_prior
 from fewpair.classification.expert import Expert
-from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
 from fewpair.classification.model import ClassifierModel
-from fewpair.classification.record import HeldOut, Record
-from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scorers.familiarity import STATISTIC_WEIGHTS, Familiarity, TextModel, lead
 from fewpair.classification.scorers.gaussian import Centres, GaussianScorer
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.scorers.ngram_bayes import Rehearsal
-from fewpair.classification.scores import class_results, f1_intervals, f1_scores, percent, wilson
+from fewpair.classification.scores import HeldOut, Record, held_out_scores, wilson
 from fewpair.classification.training.stacking import Members, Stack, Validated, rule_for
 from fewpair.classification.training.task import NO_CLASS, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
 
-ORDER = 2
 REHEARSED_POOL = 5000
 BALANCED_FROM = 20
 """The unlabelled texts a class from which their shares can be trusted to follow the prior."""
@@ -35,49 +31,36 @@ SHORT_QUANTILE = 0.1
 
 def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None = None) -> ClassifierModel:
     """Familiarity is measured against the held-out rows of the `judged` classes, or of all."""
-    scorers, weights, bias = _combine(validated.members, stack)
-
-    def scores(rows: Ints) -> Floats:
-        return np.tensordot(weights, [task.scores(each, rows) for each in scorers], axes=1)
-
-    pool, rule, real = task.sample, stack.rule, slice(task.label_count)
-    on_pool = scores(pool)
+    expert, rule, pool = _combined(task, validated.members, stack), stack.rule, task.sample
+    on_pool = expert.logits(task.documents[pool])
     if len(pool) >= BALANCED_FROM * task.class_count:
         if rule.multi_label:
-            bias = _match_rates(on_pool, task.rates, bias)
+            shift = _match_rates(on_pool, task.rates[: task.label_count])
         else:
-            bias = match_prior(on_pool, task.prior, bias)[1]
-            rule = rule_for(task, on_pool + bias)
+            shift = match_prior(on_pool, task.prior, np.zeros(task.class_count))[1]
+            rule = rule_for(task, on_pool + shift)
+        expert.bias, on_pool = expert.bias + shift, on_pool + shift
+    on_pool, on_reserved = rule.probabilities(on_pool), expert.logits(task.documents[task.reserved])
     classes = task.classes.copy()
-    classes[pool] = rule.best(rule.probabilities(on_pool + bias))
+    classes[pool] = rule.best(on_pool)
     rehearsed = np.concatenate([task.labelled, task.hints, pool[:REHEARSED_POOL]])
-    rehearsal = Rehearsal.learn(task.documents[rehearsed], classes[rehearsed])
-
-    def logits_of(documents: Documents) -> Floats:
-        return (np.tensordot(weights, [each.scores(documents) for each in scorers], axes=1) + bias)[:, real]
+    expert.rehearsal = Rehearsal.learn(task.documents[rehearsed], classes[rehearsed])
 
     kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)
     reference = np.concatenate([task.reserved, validated.held_out[kept]])
-    logits = np.concatenate([scores(task.reserved) + bias, stack.logits[kept]])[:, real]
-    familiarity = _familiarity(task, reference, logits, classes, logits_of)
+    logits = np.concatenate([on_reserved, stack.logits[kept]])
+    expert.familiarity = _familiarity(task, expert, reference, logits, classes)
 
-    on_pool = rule.probabilities((on_pool + bias)[:, real])
-    held_out = _held_out_predictions(task, validated.held_out, stack, on_pool, logits[: len(task.reserved)])
-    predicted = stack.rule.choose(held_out.probabilities)
-    record = _record(task, stack, _held_out_scores(task, stack, held_out.truth, predicted), len(reference))
-    typical = np.concatenate([predicted, rule.choose(on_pool)])
-    is_never = ~typical.any(axis=0) & (len(typical) >= task.class_count)
-    record["never_predicted"] = [task.labels[index] for index in np.flatnonzero(is_never)]
-    calibration = _calibration(task, stack, held_out)
+    held_out = _held_out_predictions(task, validated.held_out, stack, on_pool, on_reserved)
+    predicted, calibration = stack.rule.choose(held_out.probabilities), _calibration(task, stack, held_out)
+    scores = held_out_scores(task.labels[: task.label_count], held_out.truth, predicted, stack.importance)
+    record = _record(task, stack, scores, len(reference), np.concatenate([predicted, rule.choose(on_pool)]))
     # Tempering would move the labels of a multi-label model across its threshold.
     if not rule.multi_label and any(validated.members[name].is_self_trained for name in stack.weights):
         on_own, on_new = rule.reported(on_pool), rule.reported(rule.probabilities(logits))
         calibration = calibration.with_temperature(task.documents[task.unlabelled], on_own, on_new)
-    scorers = [_first_classes(each, task.label_count) for each in scorers]
-    expert = Expert(
-        scorers, weights, bias[real], np.eye(task.label_count, dtype=bool), familiarity, rehearsal
-    )
-    return ClassifierModel(task.labels[real], [expert], record, rule, calibration, held_out, drops_marks=True)
+    labels = task.labels[: task.label_count]
+    return ClassifierModel(labels, [expert], record, rule, calibration, held_out, drops_marks=True)
 
 
 def _calibration(task: Task, stack: Stack, held_out: HeldOutPredictions) -> Calibration:
@@ -90,45 +73,36 @@ def _calibration(task: Task, stack: Stack, held_out: HeldOutPredictions) -> Cali
     return Calibration(np.zeros(task.label_count, bool)).tested_on(reported, chosen, truth, weights)
 
 
-def _combine(members: Members, stack: Stack) -> tuple[list[ClassScorer], list[float], Floats]:
+def _combined(task: Task, members: Members, stack: Stack) -> Expert:
     """The stack saw scores that were centred in each row. Linear scorers are centred to match, and summed."""
-    scorers = [members[name].scorer for name in stack.weights]
-    weights = [weight * members[name].scale for name, weight in stack.weights.items()]
-    bias = np.sum([weight * members[name].bias for name, weight in stack.weights.items()], axis=0)
-    weighed = dict(zip(scorers, weights, strict=True))
-    if linear := [each for each in scorers if isinstance(each, LinearScorer)]:
-        total = np.asarray(sum(weighed.pop(each) * each.weights for each in linear))
-        weighed[LinearScorer(linear[0].features, _centred(total))] = 1.0
+    real = slice(task.label_count)  # The class of the texts without labels is not kept.
+
+    def centred(values: Any) -> Floats:
+        return np.asarray(values - values.mean(axis=-1, keepdims=True))[..., real]
+
+    weights = {members[name].scorer: weight * members[name].scale for name, weight in stack.weights.items()}
+    if linear := [each for each in weights if isinstance(each, LinearScorer)]:
+        total = sum(weights.pop(each) * each.weights for each in linear)
+        weights[LinearScorer(task.features, centred(total))] = 1.0
     scorers = [
-        replace(each, weights=_centred(each.weights), bias=_centred(each.bias))
+        replace(each, weights=centred(each.weights), bias=centred(each.bias))
         if isinstance(each, GaussianScorer)
         else each
-        for each in weighed
+        for each in weights
     ]
-    return scorers, list(weighed.values()), stack.bias + _centred(bias)
+    bias = stack.bias[real] + centred(sum(each * members[name].bias for name, each in stack.weights.items()))
+    return Expert(scorers, list(weights.values()), bias, np.eye(task.label_count, dtype=bool))
 
 
-def _centred(values: Floats) -> Floats:
-    return np.asarray(values - values.mean(axis=-1, keepdims=True))
-
-
-def _first_classes(scorer: ClassScorer, count: int) -> ClassScorer:
-    """A multi-label model does not keep the class of the texts without labels."""
-    if isinstance(scorer, GaussianScorer):
-        return replace(scorer, weights=scorer.weights[:, :count], bias=scorer.bias[:count])
-    return replace(scorer, weights=scorer.weights[:, :count]) if isinstance(scorer, LinearScorer) else scorer
-
-
-def _match_rates(scores: Floats, rates: Floats, bias: Floats) -> Floats:
-    """The bias under which each label's mean probability is its rate."""
+def _match_rates(logits: Floats, rates: Floats) -> Floats:
+    """What must be added to the logits so that each label's mean probability is its rate."""
+    shift = np.zeros(len(rates))
     for _ in range(20):
-        bias = bias + logit(rates) - logit(expit(scores + bias).mean(axis=0).clip(1e-6, 1 - 1e-6))
-    return bias
+        shift += logit(rates) - logit(expit(logits + shift).mean(axis=0).clip(1e-6, 1 - 1e-6))
+    return shift
 
 
-def _familiarity(
-    task: Task, rows: Ints, logits: Floats, classes: Ints, logits_of: Callable[[Documents], Floats]
-) -> Familiarity:
+def _familiarity(task: Task, expert: Expert, rows: Ints, logits: Floats, classes: Ints) -> Familiarity:
     """Each row is judged under a text model that lacks it, and lacks at most about a tenth of the rest."""
     whole = task.documents[rows]
     versions, lengths = [(whole, logits)], []
@@ -137,10 +111,10 @@ def _familiarity(
         lengths = sorted({max(short >> halvings, 1) for halvings in range(short.bit_length() + 1)})
         some = whole[np.arange(min(len(rows), CUT_TEXTS))]
         # The final model has seen the labelled rows, and is surer of them than their folds' models were.
-        unseen, seen = lead(logits[: len(some)]), lead(logits_of(some))
+        unseen, seen = lead(logits[: len(some)]), lead(expert.logits(some))
         is_labelled = np.arange(len(some)) >= len(task.reserved)
         discount = np.where(is_labelled, unseen[is_labelled].sum() / (seen[is_labelled].sum() + 1e-9), 1)
-        versions += [(cut, discount[:, None] * logits_of(cut)) for cut in map(some.cut, lengths[:-1])]
+        versions += [(cut, discount[:, None] * expert.logits(cut)) for cut in map(some.cut, lengths[:-1])]
     statistics: list[Floats] = [
         np.zeros((len(documents), len(STATISTIC_WEIGHTS))) for documents, _ in versions
     ]
@@ -156,7 +130,7 @@ def _familiarity(
 def _text_model(task: Task, rows: Ints, classes: Ints) -> TextModel:
     """`classes` holds the known or guessed class of every row of the task that has one."""
     documents, centres = task.documents[rows], None
-    ngrams, background = (estimate_ngrams(documents.words, len(documents.vocabulary), n) for n in (ORDER, 1))
+    ngrams, background = (estimate_ngrams(documents.words, len(documents.vocabulary), n) for n in (2, 1))
     if task.encoder:
         rows = rows[classes[rows] != NO_CLASS]
         texts = task.embed(rows)
@@ -169,9 +143,9 @@ def _held_out_predictions(
     task: Task, rows: Ints, stack: Stack, on_pool: Floats, reserved_logits: Floats
 ) -> HeldOutPredictions:
     real, texts, lengths = slice(task.label_count), task.documents.texts, task.documents.words.lengths
-    by_folds = stack.rule.probabilities(stack.pool_logits[:, real])
+    by_folds = stack.rule.probabilities(stack.pool_logits)
     return HeldOutPredictions(
-        probabilities=stack.rule.probabilities(stack.logits[:, real]),
+        probabilities=stack.rule.probabilities(stack.logits),
         truth=task.indicators[rows, real],
         keys=text_keys(texts[row] for row in rows),
         lengths=lengths[rows],
@@ -183,34 +157,13 @@ def _held_out_predictions(
         trained_truth=task.indicators[task.labelled, real],
         pool_keys=text_keys(texts[len(task.labelled) + len(task.names) + len(task.dev) :]),
         reserved=stack.rule.probabilities(reserved_logits),
-        reserved_by_folds=stack.rule.probabilities(stack.reserved_logits[:, real]),
+        reserved_by_folds=stack.rule.probabilities(stack.reserved_logits),
     )
 
 
-def _held_out_scores(task: Task, stack: Stack, truth: Flags, predicted: Flags) -> HeldOut:
-    weights = stack.importance
-    if (accuracy := stack.accuracy(weights)) is None:
-        return {"texts": 0, "accuracy": None}
-
-    def f1(guesses: Flags) -> dict[str, float]:
-        return {name: float(each[0]) for name, each in f1_scores(truth, guesses, weights[None]).items()}
-
-    commonest = np.zeros_like(truth)
-    commonest[:, (weights @ truth).argmax()] = True
-    scores, effective_count = f1(predicted), weights.sum() ** 2 / (weights @ weights)
-    return {
-        "texts": len(truth),
-        "accuracy": accuracy,
-        "macro_f1": scores["macro_f1"],
-        "micro_f1": scores["micro_f1"],
-        "intervals": f1_intervals(truth, predicted, weights)
-        | {"accuracy": percent(wilson(accuracy / 100, effective_count))},
-        "commonest_class": f1(commonest),
-        "classes": class_results(task.labels[: task.label_count], truth, predicted, weights),
-    }
-
-
-def _record(task: Task, stack: Stack, held_out: HeldOut, reference_size: int) -> Record:
+def _record(task: Task, stack: Stack, held_out: HeldOut, reference_size: int, chosen: Flags) -> Record:
+    """`chosen` holds the labels that typical texts get."""
+    is_never = ~chosen.any(axis=0) & (len(chosen) >= task.class_count)
     prior = (task.rates if task.options.multi_label else task.prior)[: task.label_count]
     names = "prior", "new_classes", "steps", "multi_label", "classes"
     return {
@@ -225,6 +178,7 @@ def _record(task: Task, stack: Stack, held_out: HeldOut, reference_size: int) ->
         "unlabelled": len(task.documents) - len(task.labelled) - len(task.names) - len(task.dev),
         "held_out": held_out,
         "familiarity_reference": reference_size,
+        "never_predicted": [task.labels[index] for index in np.flatnonzero(is_never)],
         "far_from_labels": _far_from_labels(task),
     }
 

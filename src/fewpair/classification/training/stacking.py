@@ -13,6 +13,7 @@ from scipy.special import expit, log_softmax, logit
 
 from fewpair.classification.decision import DecisionRule, cross_entropy
 from fewpair.classification.scorers import ClassScorer
+from fewpair.classification.scores import overlaps
 from fewpair.classification.training.task import NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task as announce
@@ -179,15 +180,14 @@ def weigh(task: Task, validated: Validated, bias_deviation: float = BIAS_DEVIATI
     if len(truth):
         point = minimize(loss, point, jac=True, method="L-BFGS-B", bounds=[(-15, 15)] * len(point)).x
     total, shares, bias = unpack(point)
-    logits, pool_logits, reserved_logits = (each @ (total * shares) + bias for each in (scores, *unlabelled))
+    logits, pool_logits, reserved_logits = (
+        (each @ (total * shares) + bias)[:, : task.label_count] for each in (scores, *unlabelled)
+    )
+    given = truth[:, : task.label_count] > 0
     if multi_label:
-        real = slice(task.label_count)
-        rule = DecisionRule.for_f1(expit(logits[:, real]), truth[:, real], NO_LABEL in task.labels)
+        rule = DecisionRule.for_f1(expit(logits), given, NO_LABEL in task.labels)
     else:
-        real, rule = slice(None), rule_for(task, np.concatenate([logits, pool_logits]))
-    chosen, given = rule.choose(rule.probabilities(logits[:, real])), truth[:, real] > 0
-    either = (chosen | given).sum(axis=1)
-    overlap = np.where(either, (chosen & given).sum(axis=1) / np.maximum(either, 1), 1)
+        rule = rule_for(task, np.concatenate([logits, pool_logits]))
     return Stack(
         weights=dict(zip(names, (total * shares / spreads).tolist(), strict=True)),
         bias=bias,
@@ -197,7 +197,7 @@ def weigh(task: Task, validated: Validated, bias_deviation: float = BIAS_DEVIATI
         reserved_logits=reserved_logits,
         rule=rule,
         importance=importance,
-        overlaps=overlap,
+        overlaps=overlaps(given, rule.choose(rule.probabilities(logits))),
     )
 
 

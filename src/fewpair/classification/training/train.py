@@ -98,7 +98,7 @@ def _gain_from_doubling(task: Task) -> float:
     def macro_f1(folds: Sequence[Floats]) -> float:
         scores = np.concatenate(folds)
         ranks = (-scores).argsort(axis=0).argsort(axis=0)  # Each class gets as many texts as it has.
-        return float(f1_scores(truth, ranks < truth.sum(axis=0), np.ones((1, len(truth))))["macro_f1"][0])
+        return float(f1_scores(truth, ranks < truth.sum(axis=0), np.ones(len(truth)))["macro_f1"])
 
     truth, by_fold = task.indicators[np.concatenate([held for _, held in task.splits]), real], []
     for train, held_out in task.splits:

@@ -22,8 +22,8 @@ from fewpair.classification.methods.counts import auto
 from fewpair.classification.methods.zero_shot import name_hints
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.options import PRIORS, ClassifierOptions
-from fewpair.classification.record import Record
 from fewpair.classification.scorers.linear import LinearScorer
+from fewpair.classification.scores import Record
 from fewpair.classification.training.finish import finish
 from fewpair.classification.training.stacking import weigh
 from fewpair.classification.training.task import Task

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import fewpair
-from fewpair.classification.record import ClassResult, HeldOut, Record
+from fewpair.classification.scores import ClassResult, HeldOut, Record
 from fewpair.cli import flags
 from fewpair.cli.console import tell, tell_saved
 

@@ -4,6 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -39,15 +40,25 @@ def keystrokes(model: fewpair.Translator, source: str, wanted: str) -> int:
     return keys
 
 
+def lengthened(model: fewpair.Translator, sources: Sequence[str], length: int) -> list[str]:
+    """The control: drafts of an unchanged model, with a bonus for each word that makes them as long."""
+    system, bonus = model.forward.system, 0.0
+    while True:
+        weights = system.weights | {"length": system.weights["length"] + bonus}
+        longer = replace(model, forward=replace(model.forward, system=replace(system, weights=weights)))
+        drafts, bonus = [each.text for each in longer.translate(sources)], bonus + 0.2
+        if sum(map(len, drafts)) >= length:
+            return drafts
+
+
 def gain(model: fewpair.Translator, test: Sequence[Pair], typed_lines: int) -> list[object]:
     sources, references = zip(*test, strict=True)
-    unchanged = headline("chrf", first := [each.text for each in model.translate(sources)], references)
-    corrected = headline("chrf", drafts := corrected_in_order(model, test)[0], references)
-    lengths = (sum(map(len, each)) / sum(map(len, references)) for each in (first, drafts))
+    drafts = corrected_in_order(model, test)[0]
+    unchanged, longer = (lengthened(model, sources, length) for length in (0, sum(map(len, drafts))))
+    before, control, after = (headline("chrf", each, references) for each in (unchanged, longer, drafts))
     typed = test[:: len(test) // typed_lines]
     saved = 1 - sum(keystrokes(model, *pair) for pair in typed) / sum(len(target) for _, target in typed)
-    scores = f"{unchanged:.1f}", f"{corrected:.1f}", f"**{corrected - unchanged:+.1f}**"
-    return [*scores, "{:.0%} and {:.0%}".format(*lengths), f"{saved:.0%}"]
+    return [f"{before:.1f}", f"{control:.1f}", f"{after:.1f}", f"**{after - before:+.1f}**", f"{saved:.0%}"]
 
 
 def carried(model: fewpair.Translator, sources: Sequence[str], are_names: bool) -> list[object]:
@@ -92,7 +103,7 @@ if __name__ == "__main__":
     model = fewpair.load(given.model) if given.model else fewpair.train(**files, seed=1)
     test = read_pairs(folder / "test.tsv").items
     if given.table == "gain":
-        header = ["chrF unchanged", "chrF, corrected line by line", "Gain", "Length", "Keystrokes saved"]
+        header = ["chrF unchanged", "Only longer", "Corrected line by line", "Gain", "Keystrokes saved"]
         print_table(header, [gain(model, test, given.typed_lines)])
     elif given.table == "carry":
         rows = (carried(model, [source for source, _ in test], are_names) for are_names in (True, False))

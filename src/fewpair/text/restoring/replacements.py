@@ -108,12 +108,11 @@ def _replacement(source: str, old: str, new: str, pairs: Sequence[Pair]) -> Repl
     uses = Counter(word for _, words in rows for word in words if word.lower().startswith(opening))
     if uses[old[0].lower() + old[1:]] > uses[old]:  # It only opens the sentence.
         old, new = old[0].lower() + old[1:], new.lower() if new[1:2].isupper() else new[0].lower() + new[1:]
-    cause = _cause(
-        source, [text for text, words in rows if old in words] or [text for text, _ in rows], pairs
-    )
+    stem = old[:DISTINCT_STEM].lower()
+    cause = _cause(source, [text for text, words in rows if stem in " ".join(words).lower()], pairs)
     beside = Counter(word for text, words in rows if cause in text for word in words if word in uses)
     forms = Counter({word: count for word, count in beside.items() if 3 * count >= uses[word] or word == old})
-    is_function_word = 2 * beside[old] < uses[old] > len(pairs) / 20
+    is_function_word = len(old) < DISTINCT_STEM and uses[old] > max(2 * beside[old], len(pairs) / 20)
     if not (cause and forms) or is_function_word or min(len(old), len(new)) < SHORTEST_STEM:
         return None
     if not (stems := _stems(old, new, forms)):

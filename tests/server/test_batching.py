@@ -3,6 +3,7 @@ import json
 from threading import Event
 
 import pytest
+from starlette.requests import ClientDisconnect
 
 from fewpair.server import batching
 from fewpair.server.batching import Batcher
@@ -77,5 +78,6 @@ def test_a_long_request_is_dropped_when_its_client_leaves():
     async def receive(_sent=None):
         return next(messages, None)
 
-    asyncio.run(route({"type": "http", "headers": [], "query_string": b""}, receive, receive))
+    with pytest.raises(ClientDisconnect):
+        asyncio.run(route({"type": "http", "headers": [], "query_string": b""}, receive, receive))
     assert len(work.calls) <= 1

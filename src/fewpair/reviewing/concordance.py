@@ -22,15 +22,9 @@ class Match(NamedTuple):
 
 def similar_pairs(pairs: Mapping[str, str], source: str) -> list[Match]:
     """The pairs whose sources are most like `source`, the closest first."""
-    found = process.extract(
-        source,
-        list(pairs),
-        scorer=Levenshtein.normalized_similarity,
-        processor=str.casefold,
-        limit=SHOWN,
-        score_cutoff=MIN_SIMILARITY,
-    )
-    return [Match(text, pairs[text], similarity) for text, similarity, _ in found]
+    scorer = Levenshtein.normalized_similarity
+    found = process.extract(source, list(pairs), scorer=scorer, processor=str.casefold, limit=SHOWN)
+    return [Match(text, pairs[text], score) for text, score, _ in found if score >= MIN_SIMILARITY]
 
 
 def uses_of(pairs: Mapping[str, str], word: str) -> list[Pair]:

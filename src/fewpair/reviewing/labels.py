@@ -19,11 +19,10 @@ from fewpair.corpus import Document, Table
 from fewpair.corpus.answers.labelled import labels_in
 from fewpair.corpus.answers.labels import label_cell, label_key
 from fewpair.corpus.output import write_table
-from fewpair.corpus.tables.columns import answer_column
 from fewpair.reviewing.sample import Estimates, estimate
-from fewpair.reviewing.session import Review, as_text, lessons, titles_from
+from fewpair.reviewing.session import Review, as_text, lessons
 from fewpair.reviewing.sheet import write_labels
-from fewpair.reviewing.store import Decision, Key, Status, Store, occurrences
+from fewpair.reviewing.store import Decision, Key, Status, Store, keys_of
 
 if TYPE_CHECKING:
     from fewpair.classification.survey.themes import Theme
@@ -61,12 +60,9 @@ class LabelReview(Review[Classifier | None]):
         # Texts that differ only in case, spacing or the last mark are the same answer.
         self._plain = {text: label_key(text).rstrip(".! ") or text for text in document.texts}
         self._repeats = Counter(map(self._plain.__getitem__, document.texts))
-        self._given, columns = list[Decision](), []
-        if isinstance(document, Table):
-            layout = next(each for each in document.layouts if each.body)
-            columns = titles_from(layout, answer_column(layout, document.read_options))
-            self._given = self._labels_in(document)
-        super().__init__(model, file, document, store, "sets of labels" if multi_label else "labels", columns)
+        self._given = self._labels_in(document) if isinstance(document, Table) else []
+        kind = "sets of labels" if multi_label else "labels"
+        super().__init__(model, file, document, store, kind)
         self._random_order = Random(0).sample(list(self._keys), len(self._keys))
         self._report_disagreements()
 
@@ -163,30 +159,21 @@ class LabelReview(Review[Classifier | None]):
             states = list(map(self._state, self._random_order))
             given = [each for each in states if each.key in keys and each.status == "confirmed"]
             rest = (each for each in states if each.key not in keys or each.status != "confirmed")
-            sample = [
-                each
-                for each in takewhile(lambda each: each.status != "draft", rest)
-                if each.answer is not None
-            ]
+            decided = takewhile(lambda each: each.status != "draft", rest)
+            sample = [each for each in decided if each.status == "confirmed"]
             return estimate(sample, self.classes, given, len(states))
 
     def export_file(self, output: Output) -> None:
         """Write the file with people's labels, the latest model's elsewhere, and which are confirmed."""
         with self._lock:
-            states = {position: self._state(position) for position in self._keys}
-            confirmed = {
-                position: each.answer for position, each in states.items() if each.status == "confirmed"
-            }
-            classes, results = self.classes, self.model.model_.classify(self._texts) if self.model else []
-        labels = {
-            position: each.chosen for position, each in enumerate(results) if not each.is_blank
-        } | confirmed
-        cells = {position: label_cell(each, classes, self.multi_label) for position, each in labels.items()}
+            states, classes = {position: self._state(position) for position in self._keys}, self.classes
+            results = self.model.model_.classify(self._texts) if self.model else []
+        confirmed = {at: each.answer for at, each in states.items() if each.status == "confirmed"}
+        labels = {at: each.chosen for at, each in enumerate(results) if not each.is_blank} | confirmed
+        cells = {at: label_cell(each, classes, self.multi_label) for at, each in labels.items()}
         given = {self._positions[each.key]: each.answer for each in self._given}
-        unchanged = {position for position, each in confirmed.items() if given.get(position) == each}
-        write_labels(
-            self._document, self._trained_classes, cells, confirmed, unchanged, self._checked(output)
-        )
+        kept = {at for at, each in given.items() if confirmed.get(at) == each}
+        write_labels(self._document, self._trained_classes, cells, confirmed, kept, self._checked(output))
 
     def export_confirmed(self, output: Output) -> None:
         """Write the confirmed texts with their labels, as a table in the format that the name asks for."""
@@ -206,16 +193,15 @@ class LabelReview(Review[Classifier | None]):
             return find_themes([key.source for key in self._positions])
         return []
 
-    def _keys_of(self, document: Document) -> dict[int, Key]:
+    def _names_of(self, document: Document) -> Sequence[str]:
         """A label belongs to a text, whichever row holds it."""
-        keys = map(Key, document.texts, occurrences(document.texts))
-        return {position: key for position, key in enumerate(keys) if key.source.strip()}
+        return ()
 
     def _labels_in(self, table: Table) -> list[Decision]:
         """People's earlier labels, as decisions that came before all others."""
         spelling = {label_key(label): label for label in self._trained_classes}
         given, decisions = labels_in(table, self._trained_classes, self.multi_label), []
-        for position, key in self._keys_of(table).items():
+        for position, key in keys_of(table.texts).items():
             if (labels := given[position]) is None:
                 continue
             if len(labels) != 1 and not self.multi_label:
@@ -254,14 +240,12 @@ class LabelReview(Review[Classifier | None]):
         for each in reversed([*self._given, *history]):
             if each.status == "renamed":
                 names[each.key.source] = names.get(each.answer, each.answer)
-            elif names and each.answer:
+                continue
+            if names and each.answer:
                 answer = sorted(_renamed(each.answer, names))
                 guess = each.proposal and _renamed(each.proposal, names)
-                found.append(
-                    each._replace(status="confirmed" if answer else "draft", answer=answer, proposal=guess)
-                )
-            else:
-                found.append(each)
+                each = Decision(each.version, each.key, "confirmed" if answer else "draft", answer, guess)
+            found.append(each)
         return found[::-1]
 
     def _state(self, position: int) -> Decision:

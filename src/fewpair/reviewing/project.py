@@ -39,7 +39,9 @@ class ProjectReview(TranslationReview):
         self._in_files = {(entry.file, entry.key): entry for entry in entries}
         store.part = language
         unfinished = self._forget_written(store)
-        offered = [each for each in entries if each.state != "done" or unfinished & {*self._names_of(each)}]
+        offered = [
+            each for each in entries if each.state != "done" or unfinished & {*self._entry_names(each)}
+        ]
         if not offered:
             raise InputError(f"Every entry of {language} is done. There is nothing to review.")
         offered.sort(key=lambda entry: ORDER.index(entry.state))
@@ -47,7 +49,7 @@ class ProjectReview(TranslationReview):
         document = _Sources(
             project.settings.path.name,
             [text for entry in offered for text in entry.sources],
-            [name for entry in offered for name in self._names_of(entry)],
+            [name for entry in offered for name in self._entry_names(entry)],
         )
         parts = [language, *project.languages]
         super().__init__(model, project.settings.path, document, store, glossary=glossary, parts=parts)
@@ -105,9 +107,7 @@ class ProjectReview(TranslationReview):
 
     def _unwritten(self) -> dict[tuple[str, str], list[Decision]]:
         found, disputed = {}, {each.key for each in self._rivals}
-        for position in [
-            self._positions[each.key] for each in self._confirmed() if each.key in self._positions
-        ]:
+        for position in (self._positions[key] for key in self._current if key in self._positions):
             entry, number = self._places[position]
             states = [self._state(position - number + each) for each in range(len(entry.sources))]
             is_ready = all(each.status == "confirmed" and each.key not in disputed for each in states)
@@ -121,13 +121,16 @@ class ProjectReview(TranslationReview):
         history = store.decisions()
         latest = {each.key.name: each for each in history}
         done = {
-            name for each in self._in_files.values() if each.state == "done" for name in self._names_of(each)
+            name
+            for each in self._in_files.values()
+            if each.state == "done"
+            for name in self._entry_names(each)
         }
         unfinished = {name for name, each in latest.items() if each.status in ("edited", "rival")}
         store.remove(*(each for each in history if each.key.name in done - unfinished))
         return unfinished
 
-    def _names_of(self, entry: ProjectEntry) -> list[str]:
+    def _entry_names(self, entry: ProjectEntry) -> list[str]:
         name = f"{entry.key} in {entry.file}"
         return [name, *(f"{name} ({number})" for number in range(2, len(entry.sources) + 1))]
 

@@ -8,22 +8,21 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from threading import RLock
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike
 from fewpair.common.progress import amount, log
 from fewpair.corpus import Document, Table, check_output
-from fewpair.corpus.tables.layout import Layout
+from fewpair.corpus.tables.columns import column_to_answer
 from fewpair.corpus.tables.roles import Role, role_of
-from fewpair.reviewing.store import Decision, Key, Status, Store, occurrences
+from fewpair.reviewing.store import Decision, Key, Status, Store, keys_of
 
+if TYPE_CHECKING:
+    from fewpair.classification.estimator import Classifier
+    from fewpair.translation.translator import Translator
 
-class _Saveable(Protocol):
-    def save(self, folder: PathLike) -> None: ...
-
-
-Model = TypeVar("Model", bound=_Saveable | None)
+Model = TypeVar("Model", bound="Translator | Classifier | None")
 
 KEPT_MODELS = 20  # Undoing more steps than this replays the confirmed answers.
 
@@ -51,13 +50,14 @@ class Review(ABC, Generic[Model]):
     """
 
     def __init__(
-        self, model: Model, file: Path, document: Document, store: Store, kind: str, parts: Sequence[str]
+        self, model: Model, file: Path, document: Document, store: Store, kind: str, parts: Sequence[str] = ()
     ) -> None:
-        """`parts` are a table's columns or a project's languages, the one under review first."""
+        """`parts` are a project's languages, the one under review first."""
         if (stored := store.setting("kind")) not in (None, kind):
             raise InputError(
                 f"{store.path} is a review of {stored}, not {kind}. Name a new file with --store."
             )
+        parts = parts or _titles_of(document)
         self.file, self.store, self.token = file, store, store.setting("token") or ""
         self.part = parts[0] if parts else ""
         """The table's column, or the project's language, that is under review."""
@@ -67,7 +67,7 @@ class Review(ABC, Generic[Model]):
         """It changes when the file's texts do."""
         self._document, self._texts, self._file_state = document, document.texts, _state_of(file)
         self._lock = RLock()
-        self._keys = self._keys_of(document)
+        self._keys = keys_of(self._texts, self._names_of(document))
         self._positions = {key: position for position, key in self._keys.items()}
         store.set("kind", kind)
         store.attach(self._positions, self.part, parts[1:])
@@ -92,13 +92,14 @@ class Review(ABC, Generic[Model]):
     def progress(self) -> Progress:
         """How far the review has come."""
         with self._lock:
-            confirmed, last, notices = self._count_confirmed(), self._last_decision(), list(self._notices)
+            confirmed, notices = self._count_confirmed(), list(self._notices)
+            last = max((each.version for each in self._history if _is_decision(each)), default=0)
         if _state_of(self.file) != self._file_state:
             notices.append(
                 f"{self.file.name} has changed on disk. This review and its exports still use the earlier "
                 "text. Run the command again to take up the change; your work will be kept."
             )
-        return Progress(len(self._keys), confirmed, last.version if last else 0, notices)
+        return Progress(len(self._keys), confirmed, last, notices)
 
     def source(self, position: int) -> str | None:
         """The file's text at a position, if it has one."""
@@ -140,11 +141,10 @@ class Review(ABC, Generic[Model]):
             if any(each.key == undone.key or undone.status == "renamed" for each in later):
                 raise ConflictError("That decision was changed since, in another tab, and is not undone.")
             rest = [each for each in self._history if each is not undone]
-            before = [each for each in rest if each.version < undone.version]
-            is_kept = undone.version in self._models_before and lessons(before) == lessons(rest)
-            is_kept &= all(each.status != "renamed" for each in later)
+            is_kept = undone.version in self._models_before and not later
             model = self._models_before[undone.version] if is_kept else self._replayed(rest)
-            if self._current.get(undone.key) is undone and self._was_typed(undone):
+            was_typed = isinstance(undone.answer, str) and undone.answer != undone.proposal
+            if self._current.get(undone.key) is undone and undone.status == "confirmed" and was_typed:
                 rest.append(self.store.add(undone._replace(status="edited"), replacing=undone))
             else:
                 self.store.remove(undone)
@@ -161,15 +161,8 @@ class Review(ABC, Generic[Model]):
     def _taught(self, decision: Decision) -> Model:
         """The present model, taught one more confirmed answer."""
 
-    def _was_typed(self, decision: Decision) -> bool:
-        return False
-
-    def _keys_of(self, document: Document) -> dict[int, Key]:
-        """Blank segments need no review."""
-        names = document.keys if document.has_keys else _ids_in(document) or [""] * len(document.texts)
-        numbers = occurrences(zip(document.texts, names, strict=True))
-        keys = map(Key, document.texts, numbers, names)
-        return {position: key for position, key in enumerate(keys) if key.source.strip()}
+    def _names_of(self, document: Document) -> Sequence[str]:
+        return document.keys if document.has_keys else _ids_in(document)
 
     def _adopt(self, history: list[Decision]) -> None:
         self._history = history
@@ -189,9 +182,6 @@ class Review(ABC, Generic[Model]):
 
     def _count_confirmed(self) -> int:
         return sum(each.key in self._positions for each in self._confirmed())
-
-    def _last_decision(self) -> Decision | None:
-        return next(filter(_is_decision, reversed(self._history)), None)
 
     def _decide(
         self, before: Decision, status: Status, answer: Any, proposal: Any, version: int | None
@@ -238,8 +228,8 @@ class Review(ABC, Generic[Model]):
         if self.store.setting(setting) not in (None, self.fingerprint):
             self._notify(f"{self.file.name} has changed since the last review. Your work is kept.")
         names = {key.name for key in self._positions} - {""}
-        lost = [key for key in self._current if key not in self._positions and key.name not in names]
-        if lost := [key for key in lost if key.occurrence >= 0]:
+        gone = self._current.keys() - self._positions.keys()
+        if lost := [key for key in gone if key.occurrence >= 0 and key.name not in names]:
             self._notify(
                 f"The file no longer offers {amount(len(lost), 'segment')} that you worked on. "
                 "What you confirmed still teaches the model, and is exported with the other confirmed work."
@@ -257,8 +247,12 @@ def lessons(history: Iterable[Decision]) -> dict[Key, Decision]:
     return found
 
 
-def titles_from(layout: Layout, column: int) -> list[str]:
-    """The titles of a table's columns, that of `column` first."""
+def _titles_of(document: Document) -> list[str]:
+    """If it is a table, the titles of its columns, the one under review first."""
+    if not isinstance(document, Table):
+        return []
+    layout = next(each for each in document.layouts if each.body)
+    column = column_to_answer(layout, document.read_options)
     return [layout.title_of(each) for each in sorted(range(layout.width), key=lambda each: each != column)]
 
 

@@ -21,13 +21,7 @@ def write_labels(
 ) -> None:
     """Put the labels into the table's own column of labels, if it has one, and else into a new one.
 
-    Args:
-        document: The file.
-        classes: The model's classes, by which that column is found.
-        cells: The labels at each position.
-        confirmed: The positions whose labels are a person's.
-        unchanged: Those whose cells stay as they were written.
-        output: Where to write.
+    `cells` has the labels by position, but the `unchanged` stay as written. `classes` show the column.
     """
     positions = range(len(document.texts))
     new = {
@@ -40,18 +34,15 @@ def write_labels(
             labels_beside(each, document.read_options, classes) for each in document.layouts if each.body
         ]
         if len(found[0].labels) == 1 and not found[0].titles and all(each == found[0] for each in found):
-            changes = [
-                "" if position in unchanged else cell for position, cell in enumerate(new.pop("label"))
-            ]
+            changes = ["" if at in unchanged else cell for at, cell in enumerate(new.pop("label"))]
             document = _filled(document, found[0].labels[0], changes)
             for column in found[0].confirmed:
                 document = _filled(document, column, new.pop("confirmed"))
     if isinstance(document, Table) and not new:
         write_filled(document, document.source.content, output)
     else:
-        write_answers(
-            document, [list(map(Answer, lines, zip(*new.values(), strict=True)))], list(new), output
-        )
+        answers = list(map(Answer, lines, zip(*new.values(), strict=True)))
+        write_answers(document, [answers], list(new), output)
 
 
 def _filled(table: Table, column: int, cells: list[str]) -> Table:

@@ -3,39 +3,28 @@
 import json
 import secrets
 import sqlite3
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from fewpair.common.errors import InputError
+from fewpair.store.migrations import reviews
 
 APPLICATION_ID = int.from_bytes(b"fewR")
 FORMAT_VERSION = 2
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = 1;
+PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE decisions (
     version INTEGER PRIMARY KEY AUTOINCREMENT,
-    source TEXT NOT NULL,
-    occurrence INTEGER NOT NULL,
-    status TEXT NOT NULL,
-    answer TEXT NOT NULL,
-    proposal TEXT NOT NULL
+    source TEXT NOT NULL, occurrence INTEGER NOT NULL, name TEXT, part TEXT NOT NULL,
+    status TEXT NOT NULL, answer TEXT NOT NULL, proposal TEXT NOT NULL
 );
 INSERT INTO settings VALUES ('token', '{{token}}');
-COMMIT;
-"""
-# A new store is migrated like an old one. A `name` is NULL until `attach` has found its text in the file.
-TO_FORMAT_2 = """
-BEGIN;
-ALTER TABLE decisions ADD COLUMN name TEXT;
-ALTER TABLE decisions ADD COLUMN part TEXT NOT NULL DEFAULT '';
-UPDATE decisions SET answer = '""' WHERE status = 'edited' AND answer = 'null';
-PRAGMA user_version = 2;
 COMMIT;
 """
 
@@ -65,12 +54,14 @@ class Decision(NamedTuple):
     """What the model had proposed."""
 
 
-def occurrences(values: Iterable[Hashable]) -> Iterator[int]:
-    """For each value, how many before it are the same."""
-    seen = Counter[Hashable]()
-    for value in values:
-        yield seen[value]
-        seen[value] += 1
+def keys_of(texts: Sequence[str], names: Sequence[str] = ()) -> dict[int, Key]:
+    """By position. Blank segments need no review."""
+    keys, seen = {}, dict[tuple[str, str], int]()
+    for position, (text, name) in enumerate(zip_longest(texts, names, fillvalue="")):
+        if text.strip():
+            seen[text, name] = seen.get((text, name), -1) + 1
+            keys[position] = Key(text, seen[text, name], name)
+    return keys
 
 
 class Store:
@@ -92,45 +83,33 @@ class Store:
         self._connection.close()
 
     def setting(self, name: str) -> str | None:
-        row = self._connection.execute("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
-        return row[0] if row else None
+        rows = self._run("SELECT value FROM settings WHERE name = ?", name)
+        return rows[0][0] if rows else None
 
     def set(self, name: str, value: str) -> None:
-        with self._errors(), self._connection:
-            self._connection.execute("REPLACE INTO settings VALUES (?, ?)", [name, value])
+        self._run("REPLACE INTO settings VALUES (?, ?)", name, value)
 
     def attach(self, keys: Collection[Key], part: str, other_parts: Collection[str]) -> None:
         """Show only the work on one part of the file, such as a table's column, which has these segments.
 
         Work on a part that the file no longer has is taken over if it fits, as when a column was renamed.
         """
-        self.part, run = part, self._connection.execute
+        self.part, sources = part, {key.source for key in keys}
+        rows = self._run("SELECT part, source FROM decisions")
+        fitting = {old for old, source in rows if source in sources} - {*other_parts}
+        if fitting and part not in dict(rows):
+            self._run("UPDATE decisions SET part = ? WHERE part = ?", part, min(fitting))
         with self._errors(), self._connection:
-            rows = run("SELECT version, source, name, occurrence, part FROM decisions").fetchall()
-            if not rows:
-                return
-            names = {
-                (key.source, number): key.name
-                for key, number in zip(keys, occurrences(key.source for key in keys), strict=True)
-            }
-            fitting = {old for _, source, _, _, old in rows if (source, 0) in names} - {*other_parts}
-            if fitting and part not in {row[-1] for row in rows}:
-                run("UPDATE decisions SET part = ? WHERE part = ?", [part, min(fitting)])
-            for version, source, name, occurrence, _ in rows:
-                if name is None and (found := names.get((source, occurrence))) is not None:
-                    values = found, 0 if found else occurrence, version, part
-                    run(
-                        "UPDATE decisions SET name = ?, occurrence = ? WHERE version = ? AND part = ?", values
-                    )
+            reviews.name_decisions(self._connection, part, keys)
 
     def decisions(self) -> list[Decision]:
         """The history, oldest first."""
         columns = "version, source, occurrence, IFNULL(name, ''), status, answer, proposal"
+        rows = self._run(f"SELECT {columns} FROM decisions WHERE part = ? ORDER BY version", self.part)
         with self._errors():
-            query = f"SELECT {columns} FROM decisions WHERE part = ? ORDER BY version"
             return [
                 Decision(version, Key(*key), status, json.loads(answer), json.loads(proposal))
-                for version, *key, status, answer, proposal in self._connection.execute(query, [self.part])
+                for version, *key, status, answer, proposal in rows
             ]
 
     def add(self, decision: Decision, replacing: Decision | None = None) -> Decision:
@@ -147,10 +126,12 @@ class Store:
         return decision._replace(version=cursor.lastrowid or 0)
 
     def remove(self, *decisions: Decision) -> None:
+        versions = ", ".join(str(each.version) for each in decisions)
+        self._run(f"DELETE FROM decisions WHERE version IN ({versions})")
+
+    def _run(self, query: str, *values: object) -> list[Any]:
         with self._errors(), self._connection:
-            self._connection.executemany(
-                "DELETE FROM decisions WHERE version = ?", [each[:1] for each in decisions]
-            )
+            return self._connection.execute(query, values).fetchall()
 
     def _prepare(self) -> None:
         run = self._connection.execute
@@ -166,8 +147,7 @@ class Store:
             raise InputError(
                 f"{self.path} has format {version}, and this release reads {FORMAT_VERSION}. Upgrade fewpair."
             )
-        if version == 1:
-            self._connection.executescript(TO_FORMAT_2)
+        reviews.migrate(self._connection, version)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -17,12 +17,11 @@ from fewpair.common.files import Output
 from fewpair.common.mapped import blocks
 from fewpair.common.progress import amount
 from fewpair.common.types import Pair
-from fewpair.corpus import Document, Table
+from fewpair.corpus import Document
 from fewpair.corpus.output import write_filled, write_table
 from fewpair.corpus.rows import clean
-from fewpair.corpus.tables.columns import column_to_answer
 from fewpair.reviewing.concordance import Match, similar_pairs, uses_of
-from fewpair.reviewing.session import ConflictError, Review, as_text, lessons, titles_from
+from fewpair.reviewing.session import ConflictError, Review, as_text, lessons
 from fewpair.reviewing.store import Decision, Key, Status, Store
 from fewpair.reviewing.validity import filled, problem_with, without_tags
 from fewpair.text.glossary import Glossary
@@ -37,7 +36,6 @@ Side = TypeVar("Side")
 Filter = Literal["all", "unconfirmed", "doubtful", "marked", "confirmed"]
 
 BATCH = 100  # Other threads get their turn between batches of drafts.
-MAX_SCANNED = 300  # Drafts that one call makes for a filter on drafts.
 DOUBTFUL_SHARE = 0.25
 
 
@@ -93,9 +91,6 @@ class TranslationReview(Review[Translator]):
         self._shown: dict[int, str] = {}
         self._judge, self._check_lock = _turned_round(model) if reverse else model, Lock()
         kind = "reverse translations" if reverse else "translations"
-        if isinstance(document, Table):
-            layout = next(each for each in document.layouts if each.body)
-            parts = titles_from(layout, column_to_answer(layout, document.read_options))
         super().__init__(model, file, document, store, kind, parts)
         self._earlier_sources = self._carry_over()
 
@@ -318,9 +313,6 @@ class TranslationReview(Review[Translator]):
             return without_tags(*self._place_of(self._positions[key]), text)
         return clean(re.sub(r"</?g+\d+/?>", "", text))
 
-    def _was_typed(self, decision: Decision) -> bool:
-        return decision.status == "confirmed" and decision.answer != decision.proposal
-
     def _oriented(self, first: Side, second: Side) -> tuple[Side, Side]:
         return (second, first) if self._reverse else (first, second)
 
@@ -354,10 +346,9 @@ class TranslationReview(Review[Translator]):
                 yield position
 
     def _scan(self, positions: Iterator[int], count: int, fits: Callable[[Translation], bool]) -> list[int]:
-        found: list[int] = []
-        scanned = 0
-        while scanned < MAX_SCANNED and (batch := list(islice(positions, count - len(found)))):
-            scanned += len(batch)
+        """One call drafts one batch at most."""
+        found, positions = list[int](), islice(positions, BATCH)
+        while batch := list(islice(positions, count - len(found))):
             found += compress(batch, map(fits, self._drafted(batch)))
         return found
 

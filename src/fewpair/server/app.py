@@ -9,25 +9,22 @@ from urllib.parse import quote
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
-from starlette.routing import Route
 
 from fewpair.api.load import as_model, load
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.server.fields import RequestLimits
-from fewpair.server.http import add_constant, download, new_app, page_file
+from fewpair.server.http import PAGES, add_constant, download, new_app, page_file
 from fewpair.server.registry import ModelRegistry
 from fewpair.server.service import Service
 from fewpair.server.spec import frontend_settings, specification
-from fewpair.server.text_routes import METHODS, Shortcut, TextRoute
+from fewpair.server.text_routes import TextRoute
 from fewpair.server.uploads import Downloads
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
-
-ASSETS = ("page.js", "page.css", "base.css", "dom.js", "history.js")
 
 
 def create_app(
@@ -61,9 +58,9 @@ def create_app(
         log.info("%s translates from %s to %s.", route.name, route.source, route.target)
     for name in registry.classifiers:
         log.info("%s classifies.", name)
-    app = new_app()
     service, limits = Service(registry), RequestLimits(api_key, char_limit)
-    _add_text_routes(app, service, limits)
+    works = {"/translate": service.translate, "/detect": service.detect, "/classify": service.classify}
+    app = new_app({path: TextRoute(limits, work) for path, work in works.items()})
     _add_file_routes(app, service, limits)
     if origins:
         app.add_middleware(CORSMiddleware, origins, allow_methods=["GET", "POST"], allow_headers=["*"])
@@ -81,25 +78,16 @@ def create_app(
     for path, value in constants.items():
         add_constant(app, path, JSONResponse(value))
     add_constant(app, "/suggest", JSONResponse({"error": "Suggestions are disabled on this server."}, 403))
-    add_constant(app, "/", page_file("index.html"))
-    for name in ASSETS:
-        add_constant(app, f"/{name}", page_file(name))
+    add_constant(app, "/", page_file(PAGES / "index.html"))
     return app
-
-
-def _add_text_routes(app: FastAPI, service: Service, limits: RequestLimits) -> None:
-    works = {"/translate": service.translate, "/detect": service.detect, "/classify": service.classify}
-    routes = {path: TextRoute(limits, work) for path, work in works.items()}
-    app.router.routes += [Route(path, route, methods=METHODS) for path, route in routes.items()]
-    app.add_middleware(Shortcut, routes=routes)
 
 
 def _add_file_routes(app: FastAPI, service: Service, limits: RequestLimits) -> None:
     downloads = Downloads()
 
     async def translate_file(request: Request) -> Response:
-        upload, fields = await limits.admit_file(request.scope, request.receive)
-        key = downloads.add(await service.translate_file(upload, fields))
+        fields = await limits.admit(request.scope, request.receive, has_file=True)
+        key = downloads.add(await service.translate_file(fields))
         return JSONResponse({"translatedFileUrl": str(request.url_for("download_file", key=quote(key)))})
 
     async def download_file(request: Request) -> Response:

@@ -1,11 +1,11 @@
 """Joins the texts of many requests into one call of a model."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import HTTPException
 
@@ -20,14 +20,9 @@ MAX_WAITING_REQUESTS = 1000
 MAX_WAITING_CHARACTERS = 2_000_000
 
 
-class Work(Hashable, Protocol[Result]):
-    """One result for each text. Requests with equal work can share a call."""
-
-    def __call__(self, texts: Sequence[str]) -> list[Result]: ...
-
-
 class _Job(NamedTuple):
-    work: Work[Any]
+    work: tuple[Any, ...]
+    """A function and its further arguments. Jobs with equal work can share a call."""
     texts: list[str]
     answer: "asyncio.Future[list[Any]]"
 
@@ -42,7 +37,10 @@ class Batcher:
     def __init__(self) -> None:
         self._short, self._long = _Queue(), _Queue()
 
-    async def run(self, work: Work[Result], texts: Sequence[str]) -> list[Result]:
+    async def run(
+        self, work: Callable[..., list[Result]], texts: Sequence[str], *arguments: Any
+    ) -> list[Result]:
+        """The results of `work(texts, *arguments)`, which gives one for each text."""
         size = sum(map(len, texts))
         queue = self._short if size <= SHORT_REQUEST_CHARACTERS else self._long
         if queue.requests >= MAX_WAITING_REQUESTS or queue.characters >= MAX_WAITING_CHARACTERS:
@@ -50,7 +48,7 @@ class Batcher:
         queue.requests += 1
         queue.characters += size
         try:
-            return await queue.run(work, texts)
+            return await queue.run((work, *arguments), texts)
         finally:
             queue.requests -= 1
             queue.characters -= size
@@ -66,8 +64,8 @@ class _Queue:
         self._worker: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1)  # Models use all cores by themselves.
 
-    async def run(self, work: Work[Result], texts: Sequence[str]) -> list[Result]:
-        results: list[Result] = []
+    async def run(self, work: tuple[Any, ...], texts: Sequence[str]) -> list[Any]:
+        results: list[Any] = []
         while len(results) < len(texts):
             job = _Job(work, _head(texts[len(results) :], len), asyncio.get_running_loop().create_future())
             self._waiting.append(job)
@@ -80,13 +78,10 @@ class _Queue:
 
     async def _drain(self) -> None:
         while waiting := [job for job in self._waiting if not job.answer.cancelled()]:
-            work = waiting[0].work
-            batch = _head(
-                [job for job in waiting if job.work is work or job.work == work], lambda job: job.size
-            )
+            batch = _head([job for job in waiting if job.work == waiting[0].work], lambda job: job.size)
             taken = {job.answer for job in batch}
             self._waiting = [job for job in waiting if job.answer not in taken]
-            await self._answer(work, batch)
+            await self._answer(batch)
             await self._gather(len(batch) + len(self._waiting))
 
     async def _gather(self, expected: int) -> None:
@@ -97,14 +92,15 @@ class _Queue:
                 async with asyncio.timeout(GATHERING_SECONDS):
                     await self._gathered.wait()
 
-    async def _answer(self, work: Work[Any], batch: list[_Job]) -> None:
-        texts = [text for job in batch for text in job.texts]
+    async def _answer(self, batch: list[_Job]) -> None:
+        texts, (work, *arguments) = [text for job in batch for text in job.texts], batch[0].work
         try:
-            results = iter(await asyncio.wrap_future(self._thread.submit(copy_context().run, work, texts)))
+            call = self._thread.submit(copy_context().run, work, texts, *arguments)
+            results = iter(await asyncio.wrap_future(call))
         except Exception as error:
             if len(batch) > 1:  # One request must not fail its neighbours.
                 for job in batch:
-                    await self._answer(work, [job])
+                    await self._answer([job])
             elif not batch[0].answer.cancelled():
                 batch[0].answer.set_exception(error)
             return

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope
 
 from fewpair.common.errors import InputError
+from fewpair.corpus import open_document
 from fewpair.server.uploads import Upload
 
 MAX_TEXTS = 2000
@@ -25,36 +26,26 @@ class RequestLimits:
     api_key: str | None
     max_characters: int
 
-    async def admit(self, scope: Scope, receive: Receive) -> "Fields":
-        values = await self._values(scope, receive, BYTES_PER_CHARACTER * self.max_characters + OTHER_BYTES)
-        fields = Fields(values)
-        if len(fields.texts) > MAX_TEXTS:
-            raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MAX_TEXTS:,}.")
-        if sum(map(len, fields.texts)) > self.max_characters:
-            raise self._too_large()
-        return fields
-
-    async def admit_file(self, scope: Scope, receive: Receive) -> "tuple[Upload, Fields]":
-        """The file's texts take the place of `q`. Only they count as characters, not its pictures."""
-        values = await self._values(
-            scope, receive, BYTES_PER_CHARACTER * self.max_characters + OTHER_FILE_BYTES
-        )
-        if not isinstance(upload := values.get("file"), Upload):
-            raise InputError("'file' is missing. Send it in a multipart form.")
-        fields = Fields(values | {"q": await asyncio.to_thread(upload.texts)})
-        if sum(map(len, fields.texts)) > self.max_characters:
-            raise self._too_large()
-        return upload, fields
-
-    async def _values(self, scope: Scope, receive: Receive, max_bytes: int) -> dict[str, Any]:
-        values = await self._body(scope, receive, max_bytes)
+    async def admit(self, scope: Scope, receive: Receive, has_file: bool = False) -> "Fields":
+        """A file's texts take the place of `q`. Only they count as characters, not its pictures."""
+        allowance = OTHER_FILE_BYTES if has_file else OTHER_BYTES
+        values = await self._body(scope, receive, BYTES_PER_CHARACTER * self.max_characters + allowance)
         if scope["query_string"]:
             values = _form(scope["query_string"]) | values
         if self.api_key:
             given = str(values.get("api_key", "")).encode(errors="replace")
             if not secrets.compare_digest(given, self.api_key.encode()):
                 raise HTTPException(403, "The API key is missing or wrong. Send it as 'api_key'.")
-        return values
+        if has_file:
+            if not isinstance(values.get("file"), Upload):
+                raise InputError("'file' is missing. Send it in a multipart form.")
+            values["q"] = await asyncio.to_thread(lambda: open_document(values["file"].opened()).texts)
+        fields = Fields(values)
+        if len(fields.texts) > MAX_TEXTS and not has_file:
+            raise HTTPException(413, f"'q' has {len(fields.texts):,} texts, and the limit is {MAX_TEXTS:,}.")
+        if sum(map(len, fields.texts)) > self.max_characters:
+            raise self._too_large()
+        return fields
 
     async def _body(self, scope: Scope, receive: Receive, max_bytes: int) -> dict[str, Any]:
         chunks, size, has_more = [], 0, True
@@ -83,8 +74,8 @@ class RequestLimits:
 
 class Fields:
     def __init__(self, values: dict[str, Any]) -> None:
-        self._values = {name: value for name, value in values.items() if value is not None}
-        q = self._values.get("q")
+        self.values = {name: value for name, value in values.items() if value is not None}
+        q = self.values.get("q")
         if q is None:
             raise InputError("'q' is missing. It holds the text.")
         self._is_list = isinstance(q, list)
@@ -100,16 +91,16 @@ class Fields:
         return value
 
     def optional(self, name: str) -> str | None:
-        return (_text(name, self._values[name]) or None) if name in self._values else None
+        return (_text(name, self.values[name]) or None) if name in self.values else None
 
     def count(self, name: str, maximum: int) -> int:
-        value = str(self._values.get(name) or 0)
+        value = str(self.values.get(name) or 0)
         if value not in map(str, range(maximum + 1)):
             raise InputError(f"'{name}' must be a whole number from 0 to {maximum}.")
         return int(value)
 
     def flag(self, name: str) -> bool:
-        value = str(self._values.get(name) or False).lower()
+        value = str(self.values.get(name) or False).lower()
         if value not in ("true", "1", "false", "0"):
             raise InputError(f"'{name}' must be true or false.")
         return value in ("true", "1")

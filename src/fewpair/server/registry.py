@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import permutations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -14,6 +14,7 @@ from fewpair.corpus.languages import language_of, languages_in_name, likeness
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.protocols import RunsOnDevice, parts_of
 from fewpair.translation.direction import Direction
+from fewpair.translation.result import Translation
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
@@ -32,12 +33,17 @@ class Route(NamedTuple):
     reverse: bool
 
     @property
-    def direction(self) -> Direction:
-        return self.model.direction(self.reverse, *self.domains)
+    def way(self) -> dict[str, Any]:
+        """The arguments that choose it."""
+        domains = {"source": self.source, "target": self.target} if self.model.domains else {}
+        return {"reverse": self.reverse, **domains}
 
     @property
-    def domains(self) -> tuple[str | None, str | None]:
-        return (self.source, self.target) if self.model.domains else (None, None)
+    def direction(self) -> Direction:
+        return self.model.direction(**self.way)
+
+    def translate(self, texts: Sequence[str], nbest: int) -> list[Translation]:
+        return self.model.translate(texts, nbest=nbest, **self.way)
 
 
 class ModelRegistry:
@@ -49,7 +55,10 @@ class ModelRegistry:
         for name, model in models:
             if isinstance(model, Translator):
                 for source, target in _directions(name, model):
-                    self._add(Route(source, target, name, model, reverse=False))
+                    if rival := self._exactly(source, target):
+                        clash = f"{rival.name} and {name} both translate from {source} to {target}."
+                        raise InputError(f"{clash} Serve them on two ports.")
+                    self.routes.append(Route(source, target, name, model, reverse=False))
             elif self.classifiers.setdefault(name, model) is not model:
                 raise InputError(f"Two classifiers are named {name}. Rename one folder.")
         # A model that was trained for a direction comes before the reverse of another.
@@ -95,14 +104,6 @@ class ModelRegistry:
             dict(sorted(zip(models, column, strict=True), key=lambda each: -each[1]))
             for column in posteriors.round(1).T.tolist()
         ]
-
-    def _add(self, route: Route) -> None:
-        if rival := self._exactly(route.source, route.target):
-            raise InputError(
-                f"{rival.name} and {route.name} both translate from {route.source} to {route.target}. "
-                "Serve them on two ports."
-            )
-        self.routes.append(route)
 
     def _exactly(self, source: str, target: str) -> Route | None:
         return next((each for each in self.routes if (each.source, each.target) == (source, target)), None)

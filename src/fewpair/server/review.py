@@ -3,41 +3,32 @@
 import secrets
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from fastapi import APIRouter, BackgroundTasks, Depends, FastAPI, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi import APIRouter, BackgroundTasks, Body, Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, Field
 
 from fewpair.reviewing.session import ConflictError, Review
 from fewpair.reviewing.store import Key
 from fewpair.reviewing.translations import Filter, Segment, TranslationReview
-from fewpair.server.http import PAGE_HEADERS, add_constant, download, new_app, page_file
+from fewpair.server.http import PAGE_HEADERS, download, new_app
 
 if TYPE_CHECKING:
-    from fewpair.reviewing.labels import Item, LabelReview
+    from fewpair.reviewing.labels import LabelReview
 
-ASSETS = ["base.css", "dom.js", "history.js", "review/review.css"]
-ASSETS += [f"review/{each.name}" for each in Path(__file__).with_name("page").glob("review/*.js")]
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 MAX_SEGMENTS = 200
 SHORTEST_READING = 0.7  # Seconds. A double click, or a key that is pressed twice, comes sooner.
 
 Json = dict[str, Any]
-Text = Annotated[str, Field(max_length=200_000)]
-
-
-class Place(BaseModel):
-    position: int
-
-
-class Typed(Place):
-    text: Text
+# Each of these is one key of a request's JSON.
+Text = Annotated[str, Body(embed=True, max_length=200_000)]
+Number = Annotated[int, Body(embed=True)]
+Count = Annotated[int, Body(embed=True, ge=1, le=MAX_SEGMENTS)]
 
 
 class Change(BaseModel):
@@ -46,44 +37,14 @@ class Change(BaseModel):
     id: Key
     version: int
     action: Literal["edit", "confirm", "discard", "settle", "skip"]
-    text: Text = ""
-    labels: list[Text] = []
+    text: str = Field("", max_length=200_000)
+    labels: list[str] = []
     seconds: float = 0
     """For how long the user has had this text in front of them."""
     typed: bool = False
     """Whether they wrote in it meanwhile."""
     untouched: bool = False
     """Whether `text` is only a draft, which need not be kept beside another tab's text."""
-
-
-class Listing(BaseModel):
-    start: int = 0
-    count: int = Field(50, ge=1, le=MAX_SEGMENTS)
-    search: Text = ""
-    show: Filter = "all"
-
-
-class Positions(BaseModel):
-    positions: list[int] = Field(max_length=MAX_SEGMENTS)
-
-
-class Word(BaseModel):
-    word: Text
-    translation: Text = ""
-
-
-class Search(BaseModel):
-    search: Text = ""
-    count: int = Field(10, ge=1)
-
-
-class Renaming(BaseModel):
-    old: Text
-    new: Text | None
-
-
-class Undo(BaseModel):
-    version: int
 
 
 def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
@@ -96,14 +57,11 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
         if host.partition(":")[0] not in LOOPBACK_NAMES or origin != f"http://{host}":
             raise HTTPException(403, "Only the review's own page may use this address.")
         given = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if not secrets.compare_digest(
-            request.query_params.get("token", given).encode(), review.token.encode()
-        ):
-            raise HTTPException(
-                403, "The token is missing or wrong. Open the address that the command printed."
-            )
+        token = request.query_params.get("token", given)
+        if not secrets.compare_digest(token.encode(), review.token.encode()):
+            raise HTTPException(403, "The token is missing or wrong. Open the address that was printed.")
 
-    app, router = new_app(), APIRouter(dependencies=[Depends(admit)])
+    app, router = new_app({}), APIRouter(dependencies=[Depends(admit)])
     about: Json
     if isinstance(review, TranslationReview):
         page, about = "translations", {"languages": review.languages, "size": review.size}
@@ -116,12 +74,8 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
 
     @router.get("/")
     def index() -> Response:
-        return HTMLResponse(
-            templates.get_template(f"{page}.html").render(
-                kind=page, is_project=hasattr(review, "write_back")
-            ),
-            headers=PAGE_HEADERS,
-        )
+        template, is_project = templates.get_template(f"{page}.html"), hasattr(review, "write_back")
+        return HTMLResponse(template.render(kind=page, is_project=is_project), headers=PAGE_HEADERS)
 
     @router.get("/api/state")
     def state() -> Json:
@@ -129,8 +83,8 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
         return {**file, **about, "progress": review.progress()}
 
     @router.post("/api/undo")
-    def undo(body: Undo) -> Json:
-        return {"position": review.undo(body.version), "progress": review.progress()}
+    def undo(version: Number) -> Json:
+        return {"position": review.undo(version), "progress": review.progress()}
 
     @router.get("/api/export/file")
     def export_file() -> Response:
@@ -150,22 +104,20 @@ def review_app(review: "TranslationReview | LabelReview") -> FastAPI:
         return _download(f"{review.file.stem}.model.zip", write)
 
     app.include_router(router)
-    for name in ASSETS:
-        add_constant(app, f"/{name}", page_file(name))
-    app.add_exception_handler(ConflictError, _conflict)
-    app.add_exception_handler(RequestValidationError, _invalid)
     return app
 
 
 def _add_translation_routes(router: APIRouter, review: TranslationReview) -> None:
     @router.post("/api/segments")
-    def segments(body: Listing) -> Json:
-        page = review.segments(body.start, body.count, search=body.search, show=body.show)
+    def segments(
+        count: Count, start: Number = 0, search: Text = "", show: Annotated[Filter, Body()] = "all"
+    ) -> Json:
+        page = review.segments(start, count, search=search, show=show)
         return {"segments": [_segment_json(review, each) for each in page.segments], "next": page.next}
 
     @router.post("/api/drafts")
-    def drafts(body: Positions) -> Json:
-        return {"segments": [_segment_json(review, each) for each in review.segments_at(body.positions)]}
+    def drafts(positions: Annotated[list[int], Body(embed=True, max_length=MAX_SEGMENTS)]) -> Json:
+        return {"segments": [_segment_json(review, each) for each in review.segments_at(positions)]}
 
     @router.post("/api/change")
     def change(body: Change, afterwards: BackgroundTasks) -> Json:
@@ -186,48 +138,41 @@ def _add_translation_routes(router: APIRouter, review: TranslationReview) -> Non
         return {"version": version, "segment": _segment_json(review, segment), "progress": review.progress()}
 
     @router.post("/api/complete")
-    def complete(body: Typed) -> Json:
-        return {"rest": review.complete(body.position, body.text)}
+    def complete(position: Number, text: Text) -> Json:
+        return {"rest": review.complete(position, text)}
 
     @router.post("/api/check")
-    def check(body: Typed) -> Json:
-        return review.check(body.position, body.text).as_json()
+    def check(position: Number, text: Text) -> Json:
+        return review.check(position, text).as_json()
 
     @router.post("/api/similar")
-    def similar(body: Place) -> Json:
-        return {"matches": [each._asdict() for each in review.similar(body.position)]}
+    def similar(position: Number) -> Json:
+        return {"matches": [each._asdict() for each in review.similar(position)]}
 
     @router.post("/api/new-words")
-    def new_words(body: Place) -> Json:
-        chapter, positions = review.chapter_at(body.position)
+    def new_words(position: Number) -> Json:
+        chapter, positions = review.chapter_at(position)
         words = [each._asdict() for each in review.new_words(positions)]
         return {"chapter": chapter, "positions": positions, "words": words}
 
     @router.post("/api/define")
-    def define(body: Word) -> Json:
-        return {"version": review.define(body.word, body.translation)}
+    def define(word: Text, translation: Text) -> Json:
+        return {"version": review.define(word, translation)}
 
     @router.post("/api/word")
-    def word(body: Word) -> Json:
-        return review.look_up(body.word)._asdict()
+    def word(word: Text) -> Json:
+        return review.look_up(word)._asdict()
 
 
 def _add_label_routes(router: APIRouter, review: "LabelReview") -> None:
-    def item_json(item: "Item | None") -> Json:
+    @router.post("/api/item")
+    def item(position: Annotated[int | None, Body(embed=True)] = None) -> Json:
+        item = review.next_item() if position is None else review.item(position)
         return {"item": item and vars(item) | {"id": review.key_at(item.position)}, "classes": review.classes}
 
-    @router.get("/api/next")
-    def next_item() -> Json:
-        return item_json(review.next_item())
-
-    @router.post("/api/item")
-    def item(body: Place) -> Json:
-        return item_json(review.item(body.position))
-
     @router.post("/api/summary")
-    def summary(body: Search) -> Json:
-        recent = review.recent(body.count, search=body.search)
-        return {"estimates": asdict(review.estimates()), "recent": recent}
+    def summary(count: Number, search: Text = "") -> Json:
+        return {"estimates": review.estimates(), "recent": review.recent(count, search=search)}
 
     @router.post("/api/change")
     def change(body: Change) -> Json:
@@ -240,16 +185,11 @@ def _add_label_routes(router: APIRouter, review: "LabelReview") -> None:
 
     @router.get("/api/themes")
     def themes() -> Json:
-        return {
-            "themes": [
-                {"name": each.name, "words": each.words, "examples": each.examples}
-                for each in review.themes()
-            ]
-        }
+        return {"themes": [(each.name, each.words, each.examples) for each in review.themes()]}
 
     @router.post("/api/rename")
-    def rename(body: Renaming) -> Json:
-        return {"version": review.rename(body.old, body.new), "progress": review.progress()}
+    def rename(old: Text, new: Annotated[str | None, Body()] = None) -> Json:
+        return {"version": review.rename(old, new), "progress": review.progress()}
 
 
 def _admitted(review: Review[Any], change: Change) -> int:
@@ -269,13 +209,3 @@ def _download(name: str, write: Callable[[Path], None]) -> Response:
     with TemporaryDirectory() as folder:
         write(Path(folder, name))
         return download(name, Path(folder, name).read_bytes())
-
-
-async def _conflict(_: Request, error: Exception) -> Response:
-    return JSONResponse({"error": str(error)}, 409)
-
-
-async def _invalid(_: Request, error: Exception) -> Response:
-    assert isinstance(error, RequestValidationError)
-    problem = error.errors()[0]
-    return JSONResponse({"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}."}, 400)

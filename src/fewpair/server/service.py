@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, cast
@@ -15,7 +14,7 @@ from fewpair.corpus.sources import Source
 from fewpair.server.batching import Batcher
 from fewpair.server.fields import Fields
 from fewpair.server.registry import ModelRegistry, Route
-from fewpair.server.uploads import TranslateUpload, Upload
+from fewpair.server.uploads import Upload
 from fewpair.translation.result import Translation
 
 if TYPE_CHECKING:
@@ -27,38 +26,15 @@ MIN_POSTERIOR_TO_KEEP = 99  # Of 100. A text that is so surely in the target lan
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class _Translate:
-    route: Route
-    nbest: int
-
-    def __call__(self, texts: Sequence[str]) -> list[Translation]:
-        route, (source, target) = self.route, self.route.domains
-        return route.model.translate(
-            texts, reverse=route.reverse, source=source, target=target, nbest=self.nbest
-        )
-
-
-@dataclass(frozen=True)
-class _Classify:
-    model: "Classifier"
-    explain: bool
-
-    def __call__(self, texts: Sequence[str]) -> list[Json]:
-        return [each.as_json() for each in self.model.classify(texts, explain=self.explain)]
-
-
 class Service:
     def __init__(self, registry: ModelRegistry) -> None:
         self._registry, self._batcher = registry, Batcher()
-        self._work = lru_cache(
-            lambda source, target, nbest: _Translate(registry.route(source, target), nbest)
-        )
+        self._route = lru_cache(registry.route)
         # The first call of a model compiles code and builds tables, which no client should wait for.
         for route in self._registry.routes:
-            _Translate(route, 2)(["a b"])
+            route.translate(["a b"], 2)
         for model in self._registry.classifiers.values():
-            _Classify(model, explain=True)(["a b"])
+            _classified(["a b"], model, explain=True)
 
     def languages(self) -> list[Json]:
         routes = self._registry.routes
@@ -75,8 +51,8 @@ class Service:
         return fields.shaped([[_detection(each, code) for code in each] for each in found])
 
     async def classify(self, fields: Fields) -> Any:
-        work = _Classify(self._registry.classifier(fields.optional("model")), fields.flag("explain"))
-        return fields.shaped(await self._batcher.run(work, fields.texts))
+        model, explain = self._registry.classifier(fields.optional("model")), fields.flag("explain")
+        return fields.shaped(await self._batcher.run(_classified, fields.texts, model, explain))
 
     async def translate(self, fields: Fields) -> Json:
         source, target, texts = fields.required("source"), fields.required("target"), fields.texts
@@ -84,16 +60,15 @@ class Service:
         if (form := fields.optional("format")) not in (None, "text", "html"):
             raise InputError("'format' must be text or html.")
         answer: Json = {}
-        run = self._translate_html if form == "html" else self._batcher.run
         if source != "auto":
-            results = await run(self._work(source, target, nbest), texts)
+            results = await self._translated(self._route(source, target), texts, nbest, form == "html")
         else:
             routes, detections = await self._detected(texts, target, form == "html")
             answer["detectedLanguage"] = fields.shaped(detections)
             results = [Translation(text) for text in texts]
             for route in filter(None, dict.fromkeys(routes)):
                 rows = [row for row, its in enumerate(routes) if its is route]
-                found = await run(_Translate(route, nbest), [texts[row] for row in rows])
+                found = await self._translated(route, [texts[row] for row in rows], nbest, form == "html")
                 for row, result in zip(rows, found, strict=True):
                     results[row] = result
         answer["translatedText"] = fields.shaped([each.text for each in results])
@@ -104,13 +79,14 @@ class Service:
             answer["details"] = fields.shaped(details)
         return answer
 
-    async def translate_file(self, upload: Upload, fields: Fields) -> Upload:
+    async def translate_file(self, fields: Fields) -> Upload:
+        upload: Upload = fields.values["file"]
         source, target, text = fields.required("source"), fields.required("target"), "\n".join(fields.texts)
         if source != "auto":
-            route: Route | None = self._registry.route(source, target)
+            route: Route | None = self._route(source, target)
         else:
             (route,), _ = await self._detected([text], target, is_html=False)
-        return (await self._batcher.run(TranslateUpload(route, upload), [text]))[0] if route else upload
+        return (await self._batcher.run(upload.translated, [text], route))[0] if route else upload
 
     async def _detected(
         self, texts: list[str], target: str, is_html: bool
@@ -129,12 +105,21 @@ class Service:
             detections.append(_detection(probabilities, likeliest if is_done else route.source))
         return routes, detections
 
-    async def _translate_html(self, work: _Translate, texts: Sequence[str]) -> list[Translation]:
-        pages = await _parsed(texts, work.route.target)
-        found = iter(await self._batcher.run(work, [text for page in pages for text in page.texts]))
+    async def _translated(
+        self, route: Route, texts: list[str], nbest: int, is_html: bool
+    ) -> list[Translation]:
+        if not is_html:
+            return await self._batcher.run(route.translate, texts, nbest)
+        pages = await _parsed(texts, route.target)
+        segments = [text for page in pages for text in page.texts]
+        found = iter(await self._batcher.run(route.translate, segments, nbest))
         return await asyncio.to_thread(
             lambda: [_filled(page, list(islice(found, len(page.texts)))) for page in pages]
         )
+
+
+def _classified(texts: Sequence[str], model: "Classifier", explain: bool) -> list[Json]:
+    return [each.as_json() for each in model.classify(texts, explain=explain)]
 
 
 async def _parsed(texts: Sequence[str], target: str | None = None) -> list[Segmented]:

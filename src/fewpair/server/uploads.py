@@ -12,7 +12,6 @@ from fastapi import HTTPException
 from fewpair.api.translation.translate_file import translate_file
 from fewpair.common.errors import InputError
 from fewpair.common.files import COMPRESSORS
-from fewpair.corpus import open_document
 from fewpair.server.registry import Route
 
 KEPT_SECONDS = 1800
@@ -37,25 +36,11 @@ class Upload:
         file.name = self.name
         return file
 
-    def texts(self) -> list[str]:
-        return open_document(self.opened()).texts
-
-
-@dataclass(frozen=True)
-class TranslateUpload:
-    """Work for the batcher, whose one text only stands for the file."""
-
-    route: Route
-    upload: Upload
-
-    def __call__(self, texts: Sequence[str]) -> list[Upload]:
-        route, (source, target) = self.route, self.route.domains
-        # One thread, since a server must not fork workers.
-        result = translate_file(
-            route.model, self.upload.opened(), reverse=route.reverse, source=source, target=target, threads=1
-        )
-        name = Path(self.upload.name)
-        return [Upload(name.stem if name.suffix.lower() in COMPRESSORS else name.name, result.content or b"")]
+    def translated(self, _: Sequence[str], route: Route) -> "list[Upload]":
+        """Work for the batcher, whose one text only stands for the file. A server must not fork workers."""
+        content = translate_file(route.model, self.opened(), threads=1, **route.way).content
+        name = Path(self.name)
+        return [Upload(name.stem if name.suffix.lower() in COMPRESSORS else name.name, content or b"")]
 
 
 class Downloads:

@@ -22,7 +22,7 @@ const { multi_label: isMultiLabel } = await start({
 
 /** Shows the text at a position, or else the next one to label. */
 async function show(position) {
-  ({ item, classes } = await (position === undefined ? insist("next") : insist("item", { position })));
+  ({ item, classes } = await insist("item", { position }));
   $("item").hidden = !item;
   $("empty").hidden = Boolean(item);
   $("empty").textContent = "Every text is labelled or skipped. Export has the results.";
@@ -47,7 +47,7 @@ async function show(position) {
 
 async function showThemes() {
   const { themes } = await insist("themes");
-  const buttons = themes.map(({ name, words, examples }) =>
+  const buttons = themes.map(([name, words, examples]) =>
     element("button", { title: examples.join("\n"), onclick: () => choose(name) }, textIn("bdi", name), textIn("small", words.join(", "))),
   );
   $("themes").replaceChildren(...buttons.map((button) => element("li", {}, button)));

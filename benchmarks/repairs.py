@@ -71,10 +71,9 @@ def switched_off(model, lines):
     for name in passes.REPAIRS:
         with without(passes.REPAIRS, name):
             yield f"Repair: {name}", drafts(model, lines)
-    for table in filters.LINK_FILTERS, filters.PHRASE_FILTERS:
-        for name in list(table):
-            with without(table, name):
-                yield f"Phrases: {name}", drafts(rebuilt(model), lines)
+    for name in list(filters.PHRASE_FILTERS):
+        with without(filters.PHRASE_FILTERS, name):
+            yield f"Phrases: {name}", drafts(rebuilt(model), lines)
     with patch.object(sources, "NUMBER", "no form has a space"):
         yield "Guesses: none after a number", drafts(model, lines)
 

@@ -91,10 +91,8 @@ class PhraseOccurrences(NamedTuple):
 def find_occurrences(bitext: Bitext, links: Links, dictionary: Dictionary, longest: int) -> PhraseOccurrences:
     """The dictionary is appended to the text, as pairs of one word each.
 
-    Between whole words, no phrase makes a word of a stray mark, or adds or drops a word that carries meaning.
+    Between whole words, no phrase adds or drops a word that carries meaning.
     """
-    for link_filter in filters.LINK_FILTERS.values() if bitext.of_words else ():
-        links = link_filter(bitext, links)
     forms = np.concatenate([bitext.source.ids, bitext.forms.encode([dictionary.sources]).ids])
     targets = np.concatenate([bitext.target.ids, bitext.targets.encode([dictionary.targets]).ids])
     stems, entries = bitext.stem_of[forms], np.arange(len(dictionary.sources))

@@ -1,4 +1,4 @@
-"""Finds the links and phrase pairs that agree with an alignment, but would add or lose meaning."""
+"""Finds the phrase pairs that agree with an alignment, but would add or lose meaning."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewpair.common.compute import GOLDEN, Floats, Ints, pair_numbers, ranges
-from fewpair.phrase_based.alignment.bitext import Bitext, Links
+from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.text.spelling import is_name, is_punctuation
 from fewpair.text.tokens.tokeniser import GLUE
 from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
@@ -15,8 +15,7 @@ MAX_LOOSE_TOKENS = 2  # Unlinked target tokens that a phrase may take in on each
 # These were set on the dev files of the captions and the five real sets.
 MAX_SURPRISE = 2.5  # Nats. No phrase adds or drops a word that is so nearly always linked, as a negation is,
 MIN_IDIOM_SHARE = 0.4  # unless so many of its source's uses are translated that way.
-MIN_PATTERN_COUNT, MIN_PATTERN_SHARE = 5, 0.1  # For a punctuation mark to be linked with a word.
-MIN_SHARE_CALLED_FOR, MIN_LIFT = 0.6, 3  # For a source word to call for a target word.
+MIN_SHARE_CALLED_FOR, MIN_LIFT, PRIOR_USES = 0.6, 3, 5  # For a source word to call for a target word.
 MIN_SHARE_OF_CAPITALS = 0.9  # Of a source word's uses, for it to be a name.
 MIN_NAMING_SHARE = 0.3  # Of another word's uses, for a name to be its translation.
 
@@ -60,16 +59,6 @@ def _adds_or_drops(found: PhrasePairs) -> np.ndarray:
     return is_surprising & (together[phrase_pair] < needed)  # type: ignore[no-any-return]
 
 
-def _without_stray_punctuation(bitext: Bitext, links: Links) -> Links:
-    """A mark is linked with a word only where that is usual, as of "?" with a question particle."""
-    of_source, of_target = bitext.source.ids[links.source], bitext.target.ids[links.target]
-    is_mixed = are(is_punctuation, bitext.forms)[of_source] & ~are(is_punctuation, bitext.targets)[of_target]
-    word_pair = pair_numbers(of_source, of_target)
-    needed = np.maximum(MIN_PATTERN_COUNT, MIN_PATTERN_SHARE * np.bincount(bitext.source.ids)[of_source])
-    kept = ~is_mixed | (np.bincount(word_pair)[word_pair] >= needed)
-    return Links(*(each[kept] for each in links))
-
-
 def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
     """For each target word without a link: the source position that calls for it, or -1.
 
@@ -86,7 +75,7 @@ def _callers(bitext: Bitext, is_loose: Floats) -> Ints:
         at_target = np.repeat(loose, source.lengths[pair])
         stems, words = source.ids[at_source], target.ids[at_target]
         shares = (has_stem.T @ has_word).tocsr()
-        shares.data /= np.repeat(has_stem.sum(axis=0) + MIN_PATTERN_COUNT, np.diff(shares.indptr))
+        shares.data /= np.repeat(has_stem.sum(axis=0) + PRIOR_USES, np.diff(shares.indptr))
         needed = np.maximum(MIN_SHARE_CALLED_FOR, MIN_LIFT * has_word.sum(axis=0) / target.size)
         shares.data[shares.data < needed[shares.indices]] = 0
         shares.eliminate_zeros()  # Few are left, and so they are found quickly.
@@ -152,7 +141,6 @@ def sums(values: np.ndarray, starts: Ints, ends: Ints) -> Floats:
 
 
 # benchmarks/repairs.py switches each of these off.
-LINK_FILTERS = {"stray punctuation": _without_stray_punctuation}
 PHRASE_FILTERS = {
     "added or dropped word": _adds_or_drops,
     "borrowed word": _borrows,

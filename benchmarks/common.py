@@ -58,6 +58,12 @@ def measure(command: Sequence[str | Path]) -> Run:
     return Run(output, time.monotonic() - started, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
 
 
+def cpu_seconds(process: int) -> float:
+    """Of a process that is still running, on Linux."""
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def peer_python(folder: Path, *installs: Sequence[str]) -> Path:
     """A new environment for another tool."""
     venv.create(folder, with_pip=True)

@@ -17,8 +17,7 @@ from typing import Any
 from urllib.request import Request, urlopen
 
 import fewpair
-from benchmarks.common import FEWPAIR, print_table
-from benchmarks.serve import cpu_seconds
+from benchmarks.common import FEWPAIR, cpu_seconds, print_table
 from fewpair.corpus import read_pairs
 
 FIRST_PAGE = {"start": 0, "count": 40}

@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import json
 import math
-import os
 import socket
 import subprocess
 import time
@@ -19,7 +18,7 @@ from urllib.request import urlopen
 import numpy as np
 
 import fewpair
-from benchmarks.common import FEWPAIR, print_table
+from benchmarks.common import FEWPAIR, cpu_seconds, print_table
 from fewpair.corpus import read_references
 
 TURN_SECONDS = 2  # The batch and the server take turns, so that both meet the same load on the machine.
@@ -97,12 +96,6 @@ def seconds_to_stop(server: subprocess.Popen, address: str) -> float:
         server.terminate()
         server.communicate()
         return time.monotonic() - started
-
-
-def cpu_seconds(process: int) -> float:
-    """On Linux."""
-    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def timed(work: Callable[[], int], cpu: Callable[[], float]) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import fewpair
+from fewpair import store
 from fewpair.store.kinds import KINDS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -72,5 +73,8 @@ def test_a_saved_translator_reverses_updates_and_exports_as_it_did(name, cli, tm
 
 def test_a_released_checkpoint_resumes(tmp_path):
     folder = shutil.copytree(FIXTURES / "checkpoint-1", tmp_path / "model")
+    subwords = next(folder.glob("*.model")).read_bytes()
+    assert store.subwords_in(folder) == subwords
     model = fewpair.train(**CHECKPOINTED_RUN, steps=6, output=folder, resume=True)
+    assert store.subwords_in(folder) == subwords
     assert model.describe()["training"]["resumed_from_step"] == 4

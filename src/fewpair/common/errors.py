@@ -1,4 +1,4 @@
-"""Mistakes that a user can mend. Each message names the cause and the mend."""
+"""Mistakes that a user can correct. Each message names the cause and the remedy."""
 
 from importlib.util import find_spec
 

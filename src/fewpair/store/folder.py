@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from fewpair.common.errors import ModelError
 from fewpair.common.files import PARTIAL_PREFIX, PathLike, write_atomically
 from fewpair.store.migrations import migrate
+from fewpair.store.migrations.networks import subwords_file
 from fewpair.store.packing import Packed, pack, unpack
 from fewpair.store.stored import SIGNS_OF_DAMAGE
 
@@ -98,6 +99,20 @@ def load(folder: PathLike) -> object:
 
 def checkpoints_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("checkpoint*.safetensors"))
+
+
+def subwords_in(folder: Path) -> bytes | None:
+    """The SentencePiece model of the run that left checkpoints. Damage is reported when one is loaded."""
+    from safetensors import SafetensorError, safe_open
+
+    for path in checkpoints_in(folder):
+        with suppress(SafetensorError, OSError, ModelError, *SIGNS_OF_DAMAGE), safe_open(path, "np") as file:
+            metadata = file.metadata()
+            if metadata.get("subwords"):
+                return bytes.fromhex(metadata["subwords"])
+            if "subwords" not in metadata and (name := subwords_file(metadata, _read_manifest(folder))):
+                return bytes(_read_data(folder, name))
+    return None
 
 
 def remove_checkpoints(folder: Path) -> None:

@@ -282,9 +282,9 @@ class Translator:
                 known = ", ".join(filter(None, names)) or "no names: use --reverse for the other direction"
                 raise InputError(f"This model has no domain or language '{name}'. It has {known}.")
         ways = [
-            (ours, theirs)
-            for ours, theirs in permutations(range(len(names)), 2)
-            if source in (None, names[ours]) and target in (None, names[theirs])
+            (first, second)
+            for first, second in permutations(range(len(names)), 2)
+            if source in (None, names[first]) and target in (None, names[second])
         ]
         if len(ways) != 1:
             raise InputError(

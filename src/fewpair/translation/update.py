@@ -126,10 +126,10 @@ def add_pairs(
             for source, target in direction.memory.items()
             if way == FORWARD or target not in sources
         }
-        taught = _oriented([*new, *lexicon], way) if can_correct or can_rebuild else []
+        learned = _oriented([*new, *lexicon], way) if can_correct or can_rebuild else []
         directions[way] = (direction.changed if at_once else partial(replace, direction))(
             system=system,
-            confidence=direction.confidence.with_more(taught),
+            confidence=direction.confidence.with_more(learned),
             memory=memory | dict(_oriented([pair for pair in pairs if pair[0] in sources], way)),
         )
     return Translator.of(directions, pairs, model.dev, model.record)
@@ -219,11 +219,13 @@ def use_pretrained(model: Translator, name: str) -> Translator:
         return replace(
             model, forward=replace(model.forward, system=reranking.joined(system, judge)), record=record
         )
-    blind = system
+    without_dev = system
     if job.data.held_out:
         language = MonolingualCorpus.of(job, job.data.all_target_lines(), _target_tokeniser(model, job))
-        blind = _with_language_model(_with_pairs(system, job.data.pairs), language.model)
-    trained = reranking.reranked(job, Trained(blind, system, model.forward.confidence.source_model), judge)
+        without_dev = _with_language_model(_with_pairs(system, job.data.pairs), language.model)
+    trained = reranking.reranked(
+        job, Trained(without_dev, system, model.forward.confidence.source_model), judge
+    )
     return _finished(replace(model, record=record), job, trained)
 
 
@@ -236,11 +238,17 @@ def _retuned(model: Translator, job: Job, system: System, language_model: Langua
             system, rescorers=rescorers, weights={"language_model": NEW_RESCORER_WEIGHT} | system.weights
         )
     # The saved table has learned from the held-out pairs, and could not be tuned on them.
-    blind = _with_pairs(system, job.data.pairs) if job.data.held_out else system
-    blind = tune(
-        blind, job.data.dev, job.metric, rounds=3 if steers_search else 1, count=40 if steers_search else 1
+    without_dev = _with_pairs(system, job.data.pairs) if job.data.held_out else system
+    without_dev = tune(
+        without_dev,
+        job.data.dev,
+        job.metric,
+        rounds=3 if steers_search else 1,
+        count=40 if steers_search else 1,
     )
-    trained = Trained(blind, replace(system, weights=blind.weights), model.forward.confidence.source_model)
+    trained = Trained(
+        without_dev, replace(system, weights=without_dev.weights), model.forward.confidence.source_model
+    )
     return _finished(model, job, trained)
 
 

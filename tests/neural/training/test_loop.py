@@ -8,8 +8,8 @@ import pytest
 import torch
 from torch import nn
 
+from fewpair import store
 from fewpair.common.errors import InputError, ModelError
-from fewpair.neural.training.checkpoint import is_first_version
 from fewpair.neural.training.likelihood import LengthBatches
 from fewpair.neural.training.loop import DivergenceError, Trainer, seeded
 from fewpair.neural.training.optimiser import Objective
@@ -140,11 +140,10 @@ def test_each_epoch_holds_each_example_once_within_the_token_limit():
     assert LengthBatches(lengths, 60, seed=1)(len(grouped) + 3).tolist() == second[3].tolist()
 
 
-def test_a_run_that_began_without_a_version_stays_so(tmp_path):
-    for name, was_first in ("old", True), ("new", False):
-        (tmp_path / name).mkdir()
-        make(Setup(folder=tmp_path / name, is_first_version=was_first))[1].train(batches, steps=1)
-        assert is_first_version(tmp_path / name) == was_first
+def test_a_checkpoint_keeps_its_subwords(tmp_path):
+    assert store.subwords_in(tmp_path) is None
+    make(Setup(folder=tmp_path, subwords=b"\0pieces"))[1].train(batches, steps=1)
+    assert store.subwords_in(tmp_path) == b"\0pieces"
 
 
 def test_a_small_gain_is_kept_but_does_not_prolong_the_run():

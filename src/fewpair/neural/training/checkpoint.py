@@ -1,7 +1,6 @@
 """The state of a run in the model folder: tensors and one JSON note in a safetensors file, and the log."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,8 +33,7 @@ def save(setup: Setup, name: str, checkpoint: Checkpoint) -> None:
         for key, tensor in members.items()
     }
     metadata = {"fingerprint": setup.fingerprint, "note": json.dumps(checkpoint.note)}
-    if not setup.is_first_version:
-        metadata["version"] = "2"
+    metadata["subwords"] = setup.subwords.hex()
     write_atomically(_path(setup.folder, name), safetensors.torch.save(tensors, metadata))
 
 
@@ -62,14 +60,6 @@ def _read(setup: Setup, name: str) -> Checkpoint | None:
             f"{path} was made with other data or settings. Repeat the first command, or leave out --resume."
         )
     return Checkpoint(groups, note)
-
-
-def is_first_version(folder: Path) -> bool:
-    for path in folder.glob(_path(folder, "*").name):
-        # A damaged file is reported when it is loaded.
-        with suppress(SafetensorError, OSError), safe_open(path, "pt") as file:
-            return "version" not in (file.metadata() or {})
-    return False
 
 
 def begin(setup: Setup) -> None:

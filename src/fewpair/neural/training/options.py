@@ -51,8 +51,8 @@ class Setup:
     resume: bool = False
     fingerprint: str = ""
     """Stands for the data and the settings. A checkpoint with another fingerprint is not resumed."""
-    is_first_version: bool = False
-    """The run began when checkpoints named no version, and must go on preparing its data as it then did."""
+    subwords: bytes = b""
+    """The SentencePiece model, which a checkpoint keeps so that its weights stay with their tokens."""
 
 
 Addition = Literal["sharing", "optimiser", "plain-attention", "denoising", "counts"]

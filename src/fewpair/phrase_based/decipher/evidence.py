@@ -72,7 +72,7 @@ def guess(cipher: Text, plain: Text, key: Ints, also: Sequence[Ints]) -> Guesses
     near = neighbours(contexts[0], contexts[1], BY_COMPANY)
     extra = [np.where(each == UNMATCHED, near.best[:, -1], each) for each in also]
     offers = np.column_stack([_nearest_in_role(source, target, *roles), near.best, *extra])
-    sources, targets = distinct_pairs(offers, len(target.words))
+    sources, targets = distinct_pairs(offers)
 
     similarity = [
         dot_products(*roles, sources, targets),

@@ -64,7 +64,7 @@ class FeatureFinder:
         near_family = neighbours(strongest(family_topic[0]), strongest(topic[1]), BY_STEM)
 
         offers = np.hstack([near.best, near_family.best[self.family], self.look_alike])
-        word_pairs = WordPairs(*distinct_pairs(offers, len(target.words)))
+        word_pairs = WordPairs(*distinct_pairs(offers))
         context_similarity = [
             cosines(*topic, *word_pairs),
             cosines(*family_topic, self.family[word_pairs.source], word_pairs.target),

@@ -33,9 +33,11 @@ def neighbours(left: Sparse, right: Sparse, count: int) -> Neighbours:
     return Neighbours(np.concatenate(best), np.sort(np.concatenate(left_scores), axis=1), highest)
 
 
-def distinct_pairs(offers: Ints, width: int) -> tuple[Ints, Ints]:
+def distinct_pairs(offers: Ints) -> tuple[Ints, Ints]:
     """Each row's number with each column that it offers, once and in order."""
-    return np.divmod(np.unique(np.arange(len(offers))[:, None] * width + offers), width)
+    columns = np.sort(offers, axis=1)
+    is_new = np.diff(columns, prepend=-1) > 0
+    return np.nonzero(is_new)[0], columns[is_new]
 
 
 def strongest(matrix: Sparse) -> Sparse:

@@ -1,10 +1,19 @@
-"""Converts format 1's networks, pretrained models and chat parts."""
+"""Converts format 1's networks, pretrained models and chat parts, and its checkpoints."""
 
 from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 
 from fewpair.store.kinds import class_of
 from fewpair.store.stored import Stored
+
+
+def subwords_file(metadata: dict[str, str], manifest: dict[str, Any]) -> str | None:
+    """For a checkpoint that lacks its subwords. Those of one with a version come out the same again."""
+    for part in manifest["parts"].values():
+        if part["kind"] == "subwords" and "version" not in metadata:
+            return str(manifest["blobs"][part["fields"]["model"]["blob"]])
+    return None
 
 
 def _source_tag(part: Stored) -> None:

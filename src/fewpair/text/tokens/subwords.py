@@ -120,16 +120,15 @@ class Subwords(_SentencePiece):
         texts: Sequence[str],
         size: int | None = None,
         unit: Literal["word", "subword", "char"] = "subword",
-        whole_letters: bool = True,
     ) -> "Subwords":
         """`size` is the most pieces beyond single characters. By default it grows with the text.
 
-        With `whole_letters`, no piece separates a letter from its vowel sign.
+        No piece separates a letter from its vowel sign.
         """
         if size is None:
             size = min(round(2 * sum(len(text.encode()) for text in texts) ** 0.5), 32_000)
         sample = [_escaped(text) for text in evenly(texts, MAX_LINES)]
-        letters = _letters_with_signs(sample) if whole_letters else set()
+        letters = _letters_with_signs(sample)
         model = _train(
             sample,
             letters,

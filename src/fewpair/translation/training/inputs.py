@@ -4,13 +4,12 @@ import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import PurePath
 from typing import Any, Literal
 
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
-from fewpair.common.mapped import digest, gathered
+from fewpair.common.mapped import digest, evenly, gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
@@ -21,7 +20,6 @@ from fewpair.text.segmenting.documents import sentence_pairs
 from fewpair.translation.record import FileAccount
 
 MAX_FILE_NAMES = 1000
-LEXICON_SAMPLE = 5000  # Lines, whose words tell which way a word list runs.
 
 
 @dataclass
@@ -84,15 +82,15 @@ class Inputs:
     def read_lexicons(self, data: Any, read_options: ReadOptions) -> None:
         """A word list that fits the pairs only the other way round is turned."""
         sides = zip(*self.pairs, strict=True) if self.pairs else (self.source_text, self.target_text)
-        source, target = (set(plain_words(" ".join(islice(lines, LEXICON_SAMPLE)))) for lines in sides)
+        source, target = (set(plain_words(" ".join(evenly(lines)))) for lines in sides)
         for each in separately(data):
             rows = read_lexicon(each, read_options)
             words = [[set(plain_words(side)) for side in entry] for entry in rows.items]
-            as_given = sum((ours <= source) + (theirs <= target) for ours, theirs in words if ours != theirs)
-            turned = sum((ours <= target) + (theirs <= source) for ours, theirs in words if ours != theirs)
+            as_given = sum((left <= source) + (right <= target) for left, right in words if left != right)
+            turned = sum((left <= target) + (right <= source) for left, right in words if left != right)
             if turned > as_given:
                 log.warning(f"{rows.name} runs from the target to the source language, and was turned round.")
-                rows = replace(rows, items=[Pair(theirs, ours) for ours, theirs in rows.items])
+                rows = replace(rows, items=[Pair(right, left) for left, right in rows.items])
             self._add("lexicon", rows)
 
     def split_documents(self) -> None:
@@ -100,16 +98,16 @@ class Inputs:
         self.pairs, self.dev = sentence_pairs(self.pairs), sentence_pairs(self.dev)
 
     def unpair(self, paired_share: float, seed: int) -> None:
-        """Part all but a share of the pairs. Each side is shuffled on its own."""
+        """Separate all but a share of the pairs. Each side is shuffled on its own."""
         generator = random.Random(seed)
         pairs = generator.sample(self.pairs, len(self.pairs))
         kept = round(paired_share * len(pairs))
-        self.pairs, parted = pairs[:kept], pairs[kept:]
-        self.source_text = gathered(self.source_text, (source for source, _ in parted))
-        generator.shuffle(parted)
-        self.target_text = gathered(self.target_text, (target for _, target in parted))
-        self.parted = len(parted)
-        log.info(f"{kept:,} pairs stay pairs, and {len(parted):,} become unpaired text.")
+        self.pairs, separated = pairs[:kept], pairs[kept:]
+        self.source_text = gathered(self.source_text, (source for source, _ in separated))
+        generator.shuffle(separated)
+        self.target_text = gathered(self.target_text, (target for _, target in separated))
+        self.parted = len(separated)
+        log.info(f"{kept:,} pairs stay pairs, and {len(separated):,} become unpaired text.")
 
     def _add(self, role: str, rows: Rows[Any]) -> None:
         getattr(self, role).extend(rows.items)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from fewpair import store
 from fewpair.common import distributed
 from fewpair.common.mapped import digest, gathered
 from fewpair.common.progress import log
@@ -50,12 +51,15 @@ def training(job: Job, *unpaired: Sequence[str]) -> Iterator["Seq2SeqTrainer"]:
 
 
 def learn_subwords(job: Job, *unpaired: Sequence[str]) -> Subwords:
+    """A resumed run goes on with those that it had."""
+    folder = job.folder if job.options.resume else None
+    if kept := distributed.from_leader(lambda: folder and store.subwords_in(folder)):
+        return Subwords(kept)
     texts = [text for pair in job.data.pairs for text in pair]
     unit = job.options.unit
     if unit == "auto":
         unit = "char" if job.kind == "words" else "subword"
-    whole_letters = not _resumes_first_version(job)
-    return Subwords.learn(gathered(texts, *unpaired), job.options.network.vocabulary, unit, whole_letters)
+    return Subwords.learn(gathered(texts, *unpaired), job.options.network.vocabulary, unit)
 
 
 class Seq2SeqTrainer:
@@ -64,7 +68,7 @@ class Seq2SeqTrainer:
     ) -> None:
         self._job, self._options, self._on_divergence = job, job.options.network, on_divergence
         self.subwords, self.device = subwords, find_device(job.options.device)
-        self.setup = setup_for(job, self.device)
+        self.setup = replace(setup_for(job, self.device), subwords=subwords.model)
         self.batches_a_step = self._options.accumulate * distributed.size()
         self._results: dict[str, TrainingResult] = {}
         checkpoint.begin(self.setup)
@@ -127,12 +131,7 @@ class Seq2SeqTrainer:
 
 def setup_for(job: Job, device: torch.device) -> Setup:
     seed, resume = job.options.seed, job.options.resume
-    return Setup(seed, str(device), job.folder, resume, _fingerprint(job), _resumes_first_version(job))
-
-
-def _resumes_first_version(job: Job) -> bool:
-    folder = job.folder if job.options.resume else None
-    return distributed.from_leader(lambda: folder is not None and checkpoint.is_first_version(folder))
+    return Setup(seed, str(device), job.folder, resume, _fingerprint(job))
 
 
 def training_record(by_network: dict[str, TrainingResult], device: torch.device) -> Record:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import dropwhile
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from fewpair.translation.methods.counts.phrase_system import word_rescorers
 from fewpair.translation.record import Record
 from fewpair.translation.training.data import Data, thinned, without_dev_sentences
 from fewpair.translation.training.finish import finish_direction
-from fewpair.translation.training.held_out import related_sources
+from fewpair.translation.training.held_out import Split, related_sources
 from fewpair.translation.training.inputs import Inputs
 from fewpair.translation.training.job import Job, Trained
 from fewpair.translation.training.monolingual import MonolingualCorpus
@@ -67,6 +68,19 @@ def lexicon_inputs(model: Translator, inputs: Inputs, lexicon: Any, read_options
     with_pairs = replace(inputs, pairs=[*inputs.pairs, *(Pair(*pair) for pair in model.pairs)])
     with_pairs.read_lexicons(lexicon, read_options)
     return replace(with_pairs, pairs=inputs.pairs)
+
+
+def split_of(earlier: object, pairs: Sequence[Pair]) -> Split | None:
+    """What a resumed run held out. Its model has the other pairs in their order, and then those."""
+    if (
+        not isinstance(earlier, Translator)
+        or not earlier.record["dev_held_out"]
+        or "updates" in earlier.record
+    ):
+        return None
+    unread = iter(pairs)
+    held_out = {source for source, _ in dropwhile(lambda pair: tuple(pair) in unread, earlier.pairs)}
+    return Split(held_out, {source for source, _ in earlier.dev}) if held_out else None
 
 
 def with_updates_of(earlier: Translator, model: Translator) -> Translator:

@@ -60,7 +60,7 @@ def train(
     started = time.monotonic()
     # Imported here, so that loading a model does not pay for the code that trains one.
     from fewpair.common import distributed
-    from fewpair.common.compute import thread_count, using_threads
+    from fewpair.common.compute import rarely_collecting, thread_count, using_threads
     from fewpair.common.settings import fill, read_toml
     from fewpair.corpus import ReadOptions
     from fewpair.text.policy import Policy
@@ -72,7 +72,7 @@ def train(
     from fewpair.translation.training.inputs import Inputs
     from fewpair.translation.training.job import Budget, Job
     from fewpair.translation.training.options import Options
-    from fewpair.translation.update import with_updates_of
+    from fewpair.translation.update import split_of, with_updates_of
 
     options = {
         name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in options.items()
@@ -89,6 +89,7 @@ def train(
         distributed.joined(chosen.device) as is_restart,
         nullcontext() if output is None or distributed.rank() else store.claim(output) as folder,
         using_threads(chosen.threads),
+        rarely_collecting(),
     ):
         chosen = replace(chosen, resume=chosen.resume or is_restart)
         goes_on = chosen.resume and folder is not None and bool(store.checkpoints_in(folder))
@@ -104,10 +105,10 @@ def train(
             inputs.unpair(chosen.paired_share, chosen.seed)
         check_data(chosen, bool(inputs.pairs), len(domains or ()), bool(inputs.lexicon))
         chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
-        data = Data.prepare(
-            inputs.pairs, inputs.dev or None, inputs.source_text, inputs.target_text, chosen.seed, inputs.keys
-        ).with_more(inputs.more_texts, chosen.seed)
-        data = replace(data, lexicon=inputs.lexicon)
+        split = distributed.from_leader(lambda: split_of(earlier, inputs.pairs))
+        texts = inputs.source_text, inputs.target_text
+        data = Data.prepare(inputs.pairs, inputs.dev or None, *texts, chosen.seed, inputs.keys, split)
+        data = replace(data.with_more(inputs.more_texts, chosen.seed), lexicon=inputs.lexicon)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
         job = Job(

@@ -10,7 +10,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.mapped import LARGE_SAMPLE, evenly, gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
-from fewpair.translation.training.held_out import MAX_HELD_OUT, split
+from fewpair.translation.training.held_out import MAX_HELD_OUT, Split, split
 
 MIN_PAIRS = 10
 MIN_TO_SPARE_SOME = 200
@@ -49,8 +49,9 @@ class Data:
         target_text: Sequence[str],
         seed: int,
         keys: Mapping[Pair, str] | None = None,
+        chosen: Split | None = None,
     ) -> "Data":
-        """`keys` holds the verse or key of those pairs that have one."""
+        """`keys` holds the verse or key of the pairs that have one. A resumed run has `chosen` its split."""
         sources = list(dict.fromkeys(source for source, _ in pairs))
         if not pairs:
             return cls._without_pairs(dev or [], source_text, target_text, seed)
@@ -61,7 +62,7 @@ class Data:
             )
         held_out: list[Pair] = []
         if dev is None:
-            chosen = split(pairs, seed, keys or {})
+            chosen = chosen or split(pairs, seed, keys or {})
             held_out = [pair for pair in pairs if pair.source in chosen.held_out]
             pairs = [pair for pair in pairs if pair.source not in chosen.held_out]
             dev = list({pair.source: pair for pair in held_out if pair.source in chosen.dev}.values())

@@ -1,6 +1,7 @@
 """Compiled code is cached, but never outlives an edit, and a read-only install still runs."""
 
 import logging
+import runpy
 
 import pytest
 
@@ -11,23 +12,23 @@ from fewpair.common import compute
 def package(tmp_path, monkeypatch):
     monkeypatch.setattr(compute, "PACKAGE", tmp_path / "fewpair")
     compute.PACKAGE.mkdir()
-    for cached in (compute._cache_root, compute._source_digest):
-        cached.cache_clear()
+    compute._cache_root.cache_clear()
     yield compute.PACKAGE
-    for cached in (compute._cache_root, compute._source_digest):
-        cached.cache_clear()
+    compute._cache_root.cache_clear()
 
 
-def test_an_edit_to_an_imported_module_changes_the_cache_of_its_caller(package):
-    (package / "decoder.py").write_text("from fewpair.model import advance\n")
-    (package / "model.py").write_text("from fewpair.words import END\n")
-    digests = []
-    for words, unrelated in [("END = 2", "a = 1"), ("END = 2", "a = 2"), ("END = 3", "a = 2")]:
-        (package / "words.py").write_text(words)
-        (package / "unrelated.py").write_text(unrelated)
-        compute._source_digest.cache_clear()
-        digests.append(compute._source_digest(package / "decoder.py"))
-    assert digests[0] == digests[1] != digests[2]
+def test_an_edit_to_what_a_module_imports_compiles_it_again(package, monkeypatch):
+    monkeypatch.setattr(compute.numba.config, "CACHE_DIR", "")
+    (package / "model.py").write_text("@compiled\ndef advance():\n    return END\n")
+    (package / "decoder.py").write_text("@compiled\ndef decode():\n    return advance()\n")
+    results = []
+    for end, unrelated in (2, min), (2, max), (3, max):
+        given = {"compiled": compute.compiled, "END": end, "unrelated": unrelated}
+        advance = runpy.run_path(package / "model.py", given, __name__)["advance"]
+        given = {"compiled": compute.compiled, "advance": advance}
+        decode = runpy.run_path(package / "decoder.py", given, __name__)["decode"]
+        results.append((decode(), bool(decode.stats.cache_hits)))
+    assert results == [(2, False), (2, True), (3, False)]
 
 
 def double(number):
@@ -38,7 +39,7 @@ def test_the_cache_is_kept_under_the_digest(package, monkeypatch):
     monkeypatch.setattr(compute.numba.config, "CACHE_DIR", "")
     assert compute.compiled(double)(2) == 4
     (index,) = package.glob("__pycache__/**/*.nbi")
-    assert compute._source_digest(compute.Path(__file__)) in index.parts
+    assert compute._digest(double, {}) in index.name
 
 
 def test_with_no_writable_folder_it_compiles_and_warns_once(package, monkeypatch, caplog):

@@ -1,9 +1,9 @@
 """Compiled loops, and the threads that run them."""
 
+import gc
 import hashlib
 import math
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +16,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
+from numba.extending import is_jitted
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -35,7 +36,6 @@ Result = TypeVar("Result")
 
 PACKAGE = Path(__file__).parents[1]
 CGROUP = Path("/sys/fs/cgroup")
-_IMPORT = re.compile(rb"^from fewpair\.([\w.]+) import", re.MULTILINE)
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -56,24 +56,27 @@ def compiled_step(function: Function) -> Function:
 
 
 def _jit(function: Function, **options: object) -> Function:
-    """Numba notices an edit only in a function's own file, so the cache is keyed by its imports too."""
-    root, usual = _cache_root(), numba.config.CACHE_DIR
-    if root is not None:
-        numba.config.CACHE_DIR = str(root / _source_digest(Path(function.__code__.co_filename)))
-    try:
-        jitted = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        if root is not None:
-            jitted._cache = _QuickCache(function)
-        return cast(Function, jitted)
-    finally:
-        numba.config.CACHE_DIR = usual
+    jitted = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if (root := _cache_root()) is not None:
+        jitted._cache = _Cache(function, root, _digest(function, options))
+    return cast(Function, jitted)
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba imports its whole compiler, and SciPy, before it looks in its cache. That takes a third of a
-    cold start, and code that is already compiled needs only the runtime."""
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba notices an edit only in a function's own file, and this one in what that imports too."""
+
+    def __init__(self, function: Callable[..., Any], root: Path, digest: str) -> None:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root)
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = usual
+        self.digest = digest
+        self._cache_file = IndexDataCacheFile(str(root), f"{self._impl.filename_base}.{digest}", digest)
 
     def load_overload(self, signature: object, context: object) -> object:
+        """Numba imports its whole compiler, and SciPy, before it looks in its cache. That takes a third of a
+        cold start, and code that is already compiled needs only the runtime."""
         with suppress(AttributeError, TypeError, OSError):  # Another version of Numba may go the long way.
             rtsys.initialize(context)
             return self._load_overload(signature, context)
@@ -94,13 +97,18 @@ def _cache_root() -> Path | None:
     return None
 
 
-@cache
-def _source_digest(file: Path) -> str:
-    """Of a module and, in turn, of the modules of this package that it imports."""
-    source = file.read_bytes()
-    imported = (PACKAGE / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source))
-    digests = "".join(_source_digest(each) for each in imported if each.is_file())
-    return hashlib.sha256(source + digests.encode()).hexdigest()[:16]
+def _digest(function: Callable[..., Any], options: dict[str, Any]) -> str:
+    """Of its file, and of the constants, named tuples and compiled functions that it can see."""
+    seen: list[object] = [Path(function.__code__.co_filename).read_bytes()]
+    seen += [sorted(each) if isinstance(each, set) else each for each in options.values()]
+    for name, value in function.__globals__.items():
+        if isinstance(value, int | float | str | np.dtype | np.ndarray) and not name.startswith("__"):
+            seen.append(value.tolist() if isinstance(value, np.ndarray) else value)
+        elif isinstance(value, type):
+            seen.append((value.__module__, getattr(value, "_fields", ())))
+        elif is_jitted(value):
+            seen.append(getattr(value._cache, "digest", ""))
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
 
 
 def thread_count() -> int:
@@ -127,6 +135,17 @@ def using_threads(count: int | None) -> Iterator[None]:
             yield
     finally:
         _threads.reset(token)
+
+
+@contextmanager
+def rarely_collecting() -> Iterator[None]:
+    """For work that makes millions of small objects and few cycles, which Python would go over and over."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def serial_blas() -> AbstractContextManager[object]:

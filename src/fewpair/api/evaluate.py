@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from fewpair.api.load import as_model, name_of
 from fewpair.common.compute import using_threads
@@ -13,6 +13,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.corpus import ReadOptions, Referenced, Rows, check_output, read_aligned, read_references
 from fewpair.corpus.answers.labelled import read_examples
+from fewpair.corpus.parallel import Parallel, beside_rows
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
 from fewpair.evaluation.result import METRICS, Evaluation
@@ -28,6 +29,7 @@ def evaluate(
     test: PathLike | Iterable[Sequence[str]],
     target: PathLike | None = None,
     *,
+    parallel: Parallel | None = None,
     against: "PathLike | Translator | Classifier | None" = None,
     report: PathLike | None = None,
     reverse: bool = False,
@@ -43,6 +45,7 @@ def evaluate(
         model: A model, or its folder.
         test: A file or rows in memory, each a source with its references, or a text with its label.
         target: A file or folder that translates the file or folder `test`. They are paired as in training.
+        parallel: For any of the model's parallel texts, by name: the test's sources in that language.
         against: Another model of the same kind. The differences from it are tested for significance.
         report: Where to write an HTML page of details.
         reverse: Translate each first reference back, and score it against the source.
@@ -52,7 +55,7 @@ def evaluate(
         encoding: The file's encoding, if it is not found.
         columns: The columns to read, such as "de,en" or "2,3", if they are not found.
     """
-    check_output(report, test, target, endings=[".html", ".htm"])
+    check_output(report, test, target, parallel, endings=[".html", ".htm"])
     given = [model] if against is None else [model, against]
     models: list[Any] = [as_model(each) for each in given]
     if len({isinstance(each, Translator) for each in models}) > 1:
@@ -65,8 +68,12 @@ def evaluate(
             rows = (
                 read_references(test, read_options) if target is None else _paired(test, target, read_options)
             )
-            result, page = _of_translators(models, rows, reverse, llm)
-        elif target is not None:
+            main = None if target is None else cast(PathLike, test)
+            beside = {
+                name: beside_rows(rows, data, read_options, main) for name, data in (parallel or {}).items()
+            }
+            result, page = _of_translators(models, rows, reverse, llm, beside)
+        elif target is not None or parallel:
             raise InputError(f"{name_of(model)} is a classifier. Give it one file, of labelled texts.")
         elif llm or device:
             raise InputError(f"{name_of(model)} is a classifier. --llm and --device are for translators.")
@@ -87,11 +94,16 @@ def _paired(source: Any, target: PathLike, read_options: ReadOptions) -> Rows[Re
 
 
 def _of_translators(
-    models: list[Translator], test: Rows[Referenced], reverse: bool, llm: str | None
+    models: list[Translator],
+    test: Rows[Referenced],
+    reverse: bool,
+    llm: str | None,
+    parallel: dict[str, list[str]],
 ) -> tuple[Evaluation, Page]:
     rows = test.items
-    rival = Trial.run(models[1], rows, reverse) if len(models) > 1 else None
-    page = TranslatorPage(replace(Trial.run(models[0], rows, reverse, llm), keys=test.keys), rival)
+    known = {name: texts for name, texts in parallel.items() if name in models[-1].parallel}
+    rival = Trial.run(models[1], rows, reverse, None, known) if len(models) > 1 else None
+    page = TranslatorPage(replace(Trial.run(models[0], rows, reverse, llm, parallel), keys=test.keys), rival)
     scores = page.trial.scores.items()
     values = {name: each.value for name, each in scores}
     intervals = {name: (each.low, each.high) for name, each in scores}

@@ -18,6 +18,7 @@ def evaluate(
         Path | None,
         Argument(metavar="[TARGET]", help="The file or folder that translates TEST, if it is apart."),
     ] = None,
+    parallel: flags.Parallel = None,
     against: Annotated[
         Path | None, Option(metavar="MODEL", help="Compare with this model, and test the difference.")
     ] = None,
@@ -31,7 +32,7 @@ def evaluate(
     columns: flags.Columns = None,
 ) -> None:
     """Score a model on a test file, with 95% confidence intervals."""
-    result = fewpair.evaluate(**flags.passed(locals(), "as_json"))
+    result = fewpair.evaluate(**flags.passed(locals(), "as_json", parallel=flags.one_each(parallel)))
     show([json.dumps(result.as_json())] if as_json else result.table(str(against)))
     if report:
         tell(f"Wrote {report}.")

@@ -21,6 +21,10 @@ PairFiles = Annotated[
     list[str] | None,
     Option(metavar="SRC TGT", help="Two files or folders that translate each other. Repeatable."),
 ]
+Parallel = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=PATH", help="The source in another language or version. Repeatable."),
+]
 Reverse = Annotated[bool, Option("--reverse", help="From the target language to the source language.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output, even if it holds earlier work.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -53,6 +57,24 @@ class WithPairFiles(TyperCommand):
                 spelled_out.append("--pair-files")
             spelled_out.append(argument)
         return super().parse_args(ctx, spelled_out)
+
+
+def named(flag: str, values: list[str] | None) -> dict[str, list[Path]]:
+    """The files of each name, in their order."""
+    files: dict[str, list[Path]] = {}
+    for value in values or ():
+        name, _, file = value.partition("=")
+        if not (name and file):
+            raise InputError(f"{flag} takes NAME=FILE, such as es=spanish.txt, not '{value}'.")
+        files.setdefault(name, []).append(Path(file).expanduser())
+    return files
+
+
+def one_each(parallel: list[str] | None) -> dict[str, Path]:
+    files = named("--parallel", parallel)
+    if twice := [name for name, its in files.items() if len(its) > 1]:
+        raise InputError(f"--parallel names {twice[0]} twice. Give each name one file or folder.")
+    return {name: its[0] for name, its in files.items()}
 
 
 def in_twos(pair_files: list[str] | None) -> list[tuple[str, str]]:

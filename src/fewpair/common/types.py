@@ -25,6 +25,8 @@ class Query(NamedTuple):
 
     text: str
     terms: tuple[Term, ...] = ()
+    parallel: tuple[tuple[str, str], ...] = ()
+    """The same source in other languages or versions, each after its name."""
 
 
 class Link(NamedTuple):

@@ -57,7 +57,8 @@ def _pair(source: Source, target: Source, keep_blank: bool) -> Rows[Cells]:
         ours, theirs = formats.parse(source, forms[0]), formats.parse(target, forms[1])
         rows.understood = {"format": forms[0]}
         if ours.pairs_by_position or theirs.pairs_by_position:
-            _by_position(ours, theirs, rows)
+            for (first,), (second,) in matched_segments(ours, theirs):
+                rows.add((first.plain, second.plain), ours.line_of(first))
         else:
             # Blank sides are kept for checking, and so are drafts. Nothing learns from them.
             pair_by_unit(ours, theirs, rows, set() if keep_blank else unedited(ours) | unedited(theirs))
@@ -94,7 +95,14 @@ def _by_line(source: Source, target: Source, rows: Rows[Cells], keep_blank: bool
             rows.drop(BLANK_SIDE, line)
 
 
-def _by_position(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
+def matched_segments(ours: Parsed, theirs: Parsed) -> list[tuple[list[Segment], list[Segment]]]:
+    """The segments of two files that hold the same text. Those of a heading, or of one file, stand alone."""
+    if not (ours.pairs_by_position or theirs.pairs_by_position):
+        segments, count = [*ours.segments, *theirs.segments], len(ours.segments)
+        return [
+            ([segments[at] for at in group if at < count], [segments[at] for at in group if at >= count])
+            for group in _groups([*ours.units(theirs), *theirs.units(ours)])
+        ]
     left, right = ([each for each in parsed.segments if each.has_words] for parsed in (ours, theirs))
     if len(left) != len(right):
         raise InputError(
@@ -102,16 +110,12 @@ def _by_position(ours: Parsed, theirs: Parsed, rows: Rows[Cells]) -> None:
             f"{theirs.source.name} has {len(right)}. Documents are paired by position: look for one that is "
             "missing or split. fewpair inspect FILE --rows lists them."
         )
-    for first, second in zip(left, right, strict=True):
-        rows.add((first.plain, second.plain), ours.line_of(first))
+    return [([first], [second]) for first, second in zip(left, right, strict=True)]
 
 
 def pair_by_unit(ours: Parsed, theirs: Parsed, rows: Rows[Cells], drafts: Set[Segment]) -> None:
     """Add the pairs to `rows`, but for those that hold one of the `drafts`."""
-    units = [ours.units(theirs), theirs.units(ours)]
-    for group in _groups([*units[0], *units[1]]):
-        left = [ours.segments[index] for index in group if index < len(units[0])]
-        right = [theirs.segments[index - len(units[0])] for index in group if index >= len(units[0])]
+    for left, right in matched_segments(ours, theirs):
         first, cells = [*left, *right][0], (_joined(left), _joined(right))
         line = (ours if left else theirs).line_of(first)
         key = [*right, *left][0].key

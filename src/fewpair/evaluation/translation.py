@@ -1,8 +1,9 @@
 """Scores a translator on test pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 
 from fewpair.common.progress import task
 from fewpair.common.types import Pair
@@ -30,7 +31,12 @@ class Trial:
 
     @classmethod
     def run(
-        cls, model: Translator, rows: Sequence[Referenced], reverse: bool = False, llm: str | None = None
+        cls,
+        model: Translator,
+        rows: Sequence[Referenced],
+        reverse: bool = False,
+        llm: str | None = None,
+        parallel: Mapping[str, Sequence[str]] = MappingProxyType({}),
     ) -> "Trial":
         """With `reverse`, each row's first reference is translated back to its source."""
         if reverse:
@@ -39,7 +45,10 @@ class Trial:
         with task("Translating", len(rows)) as advance:
             for start in range(0, len(rows), BATCH):
                 outputs += model.translate(
-                    [row.source for row in rows[start : start + BATCH]], reverse=reverse, llm=llm
+                    [row.source for row in rows[start : start + BATCH]],
+                    reverse=reverse,
+                    llm=llm,
+                    parallel={name: its[start : start + BATCH] for name, its in parallel.items()},
                 )
                 advance(BATCH)
         return cls(model, reverse, rows, outputs)

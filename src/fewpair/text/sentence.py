@@ -42,6 +42,8 @@ class Sentence:
     terms: tuple[Term, ...] = ()
     markup: Sequence[Marker] = ()
     is_shouted: bool = False
+    parallel: tuple[tuple[str, str], ...] = ()
+    """As in a `Query`."""
 
     @property
     def text(self) -> str:
@@ -107,6 +109,8 @@ class Reader:
     is_spaced: bool
     pairs: Sequence[Pair]
     """A sample of those that the model was trained on."""
+    splits: bool = True
+    """Whether a passage is cut into sentences, where the policy does so."""
 
     def read(self, text: str, glossary: Glossary | None = None, is_whole: bool = False) -> list[Passage]:
         """The passages of a normalised text. If it `is_whole`, it is not taken apart."""
@@ -135,7 +139,9 @@ class Reader:
             spans = find_spans(message.text)
             markup = find_markup(message.text, spans) if self._has_markup else []
         text = message.text
-        pieces = [layout.whole(text)] if is_whole else layout.pieces_of(text, spans, markup, policy)
+        pieces = (
+            [layout.whole(text)] if is_whole else layout.pieces_of(text, spans, markup, policy, self.splits)
+        )
         sentences = [
             self._sentence(text[start:end], _within(spans, start, end), _within(markup, start, end), glossary)
             for _, start, end, _ in pieces

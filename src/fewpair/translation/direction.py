@@ -1,10 +1,10 @@
 """One direction of a translator: what stands between users' text and a system that scores sentences."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from itertools import islice
-from typing import Any
+from itertools import compress, islice
+from typing import TYPE_CHECKING, Any
 
 from numpy.random import Generator
 
@@ -32,6 +32,9 @@ from fewpair.text.tokens.casing import Truecaser
 from fewpair.translation.confidence import Confidence, Trust
 from fewpair.translation.result import Details, Joined, Translation
 
+if TYPE_CHECKING:
+    from fewpair.phrase_based.mixing.mixture import Mixture
+
 TYPICAL_LINES = 100
 
 Search = Callable[[Sequence[Query], int], list[list[Candidate]]]
@@ -49,6 +52,8 @@ class Direction:
     target_spaced: bool
     replacements: Replacements = field(default_factory=list)
     """The words that corrections have replaced or respelt."""
+    mixture: "Mixture | None" = None
+    """What drafts from parallel texts too."""
 
     def changed(self, **changes: Any) -> "Direction":
         """A copy after a few corrections. It keeps what was read off the pairs, which takes a while."""
@@ -57,9 +62,29 @@ class Direction:
         return copy
 
     def translate(
-        self, texts: Sequence[str], nbest: int, glossary: Glossary | None, random: Generator | None = None
+        self,
+        texts: Sequence[str],
+        nbest: int,
+        glossary: Glossary | None,
+        random: Generator | None = None,
+        parallel: Sequence[Mapping[str, str]] = (),
     ) -> list[Translation]:
-        """With `random`, outputs are drawn, and a sentence that comes twice gets two draws."""
+        """With `random`, outputs are drawn, and a sentence that comes twice gets two draws.
+
+        `parallel` has each text's parallel texts by their names. One that has none is drafted as ever.
+        """
+        if self.mixture and any(parallel):
+            alone = iter(
+                self.translate(
+                    [t for t, its in zip(texts, parallel, strict=True) if not its], nbest, glossary, random
+                )
+            )
+            mixed = iter(
+                self._mixed.translate(
+                    list(compress(texts, parallel)), nbest, glossary, random, list(filter(None, parallel))
+                )
+            )
+            return [next(mixed if its else alone) for its in parallel]
         if glossary:
             glossary.warn_of_word_list([*islice(self.memory, TYPICAL_LINES), *texts[:TYPICAL_LINES]])
         stored = cache(self._stored.find)
@@ -68,6 +93,9 @@ class Direction:
             self._reader.read(each.text, glossary, is_whole=stored(each.text.strip()) is not None)
             for each in sources
         ]
+        for passages, others in zip(analysed, parallel, strict=False):
+            if others and len(passages) == 1:  # The forms of a plural differ from language to language.
+                self._share_out(others, passages[0].sentences)
         sentences = [each for passages in analysed for passage in passages for each in passage.sentences]
         if random:
             offers = self._offers(sentences, nbest, partial(draw, self.system, random))
@@ -76,6 +104,17 @@ class Direction:
         batch = _Batch(self, [offer for pool in offers for offer in pool])
         ranked = batch.translations(map(len, offers))
         return [self._whole(*each, ranked, nbest) for each in zip(texts, sources, analysed, strict=True)]
+
+    def _share_out(self, parallel: Mapping[str, str], sentences: Sequence[Sentence]) -> None:
+        """Give each sentence its part of each parallel text, which is read as the main source is."""
+        from fewpair.corpus.parallel import cut_like
+
+        for name, text in parallel.items() if sentences else ():
+            read = " ".join(each.text for each in self._reader.read(normalised(text).text)[0].sentences)
+            for sentence, part in zip(
+                sentences, cut_like([each.text for each in sentences], read), strict=True
+            ):
+                sentence.parallel += ((name, part),)
 
     def _best_offers(
         self, sentences: Sequence[Sentence], nbest: int, stored: Callable[[str], str | None]
@@ -113,7 +152,9 @@ class Direction:
         waiting = {at: self._attempts(sentence) for at, sentence in enumerate(sentences)}
         while waiting:
             asked = {at: attempts.pop(0) for at, attempts in waiting.items()}
-            pools = search([query for query, _ in asked.values()], count)
+            pools = search(
+                [query._replace(parallel=sentences[at].parallel) for at, (query, _) in asked.items()], count
+            )
             for (at, (query, shown)), pool in zip(asked.items(), pools, strict=True):
                 sentence, pool = sentences[at], pool[:count]
                 if sentence.terms != query.terms == () and any(
@@ -205,6 +246,14 @@ class Direction:
         return lambda word: word.lower() not in known and not known.issuperset(plain_words(word))
 
     @cached_property
+    def _mixed(self) -> "Direction":
+        """Other versions part their sentences elsewhere, so a text is kept together."""
+        assert self.mixture
+        mixed = self.changed(system=self.mixture.system(self.system), mixture=None)
+        mixed._reader = replace(self._reader, splits=False)
+        return mixed
+
+    @cached_property
     def _phrase_tables(self) -> list[HasVocabulary]:
         """All the proposers, if none can write a word that it has not seen."""
         limited: list[HasVocabulary] = [
@@ -245,7 +294,10 @@ class _Batch:
     def trust(self) -> Trust:
         sources = [draft.sentence.text for _, draft in self.offers]
         outputs = [replace(each, text=hidden(each.text, draft.shown_tags, "")) for each, draft in self.offers]
-        return self.direction.confidence.judge(sources, outputs)
+        trust = self.direction.confidence.judge(sources, outputs)
+        for at, each in enumerate(outputs):  # The agreement among several sources tells more.
+            trust.confidence[at] = min(max(each.scores.get("expected", trust.confidence[at]), 0.01), 1)
+        return trust
 
 
 class _OfSentence(Details):

@@ -31,6 +31,16 @@ class DevScore(Estimate):
     """On the quarter of the dev pairs whose words and word pairs were seen least in training."""
 
 
+class SourceWorth(TypedDict):
+    name: str | None
+    """That of a parallel text, or None for the main source."""
+    pairs: int
+    alone: float
+    """The chrF of its own drafts of the dev pairs."""
+    adds: NotRequired[float]
+    """The chrF that the mixed drafts lose without it."""
+
+
 class NetworkTraining(TypedDict):
     steps: int
     """The updates of the network that trained longest."""
@@ -72,6 +82,10 @@ class Record(TypedDict, total=False):
     dev: DevScore | None
     reverse_dev: DevScore | None
     dev_held_out: bool
+    sources: list[SourceWorth]
+    """With parallel texts: all sources, the best first."""
+    mixed: float
+    """The chrF of the dev pairs' drafts from all of them."""
     dev_score_without_unpaired: float | None
     tried: dict[str, float]
     """The score of each system that was compared."""

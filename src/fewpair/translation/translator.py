@@ -13,7 +13,6 @@ import numpy as np
 from fewpair import store
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
-from fewpair.common.mapped import blocks
 from fewpair.common.types import BACKWARD, FORWARD, DomainPair, Pair
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.style.model import STYLE_FEATURES
@@ -85,6 +84,11 @@ class Translator:
         return list(self.record.get("domains", ()))
 
     @property
+    def parallel(self) -> list[str]:
+        """The names of the parallel texts that it can draft from."""
+        return list(self.forward.mixture.others) if self.forward.mixture else []
+
+    @property
     def source_lang(self) -> str | None:
         return self.record.get("source_lang")
 
@@ -96,6 +100,7 @@ class Translator:
         self,
         texts: Iterable[str],
         *,
+        parallel: Mapping[str, Iterable[str | None] | PathLike] | None = None,
         reverse: bool = False,
         source: str | None = None,
         target: str | None = None,
@@ -111,6 +116,8 @@ class Translator:
 
         Args:
             texts: The texts to translate.
+            parallel: For any of the model's `parallel` names, a list or a file with the same texts in that
+                language or version. One that it lacks is empty, or None.
             reverse: Translate from the target language to the source language.
             source: The domain or language of the input, in place of `reverse`.
             target: The domain or language of the output.
@@ -143,10 +150,32 @@ class Translator:
             direction = replace(direction, system=connected(direction.system, llm, terms))
         if device is not None:
             _move(direction, device)
+        others = self.beside(texts, parallel, direction) if parallel else []
         return [
             each
-            for batch in blocks(texts, BATCH)
-            for each in direction.translate(batch, nbest, terms, random)
+            for at in range(0, len(texts), BATCH)
+            for each in direction.translate(
+                texts[at : at + BATCH], nbest, terms, random, others[at : at + BATCH]
+            )
+        ]
+
+    def beside(
+        self, texts: Sequence[str], parallel: Mapping[str, Any], direction: Direction
+    ) -> list[dict[str, str]]:
+        """Internal: the parallel texts of each text."""
+        from fewpair.corpus import ReadOptions
+        from fewpair.corpus.parallel import beside_texts
+
+        if unknown := [name for name in parallel if name not in self.parallel]:
+            known = f"It has {', '.join(self.parallel)}" if self.parallel else "Train it with --parallel"
+            raise InputError(f"This model has no parallel text named '{unknown[0]}'. {known}.")
+        if not direction.mixture:
+            raise InputError("Parallel texts are of the source language. Leave out --parallel or --reverse.")
+        lines = range(1, len(texts) + 1)
+        columns = [beside_texts(texts, lines, "the input", each, ReadOptions()) for each in parallel.values()]
+        return [
+            {name: text for name, text in zip(parallel, row, strict=True) if text}
+            for row in zip(*columns, strict=True)
         ]
 
     def score(

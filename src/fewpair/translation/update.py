@@ -271,7 +271,12 @@ def _finished(model: Translator, job: Job, trained: Trained) -> Translator:
     record: Record = model.record | {"dev": dev, "dev_score_without_unpaired": None}
     return replace(
         model,
-        forward=replace(forward, memory=model.forward.memory, replacements=model.forward.replacements),
+        forward=replace(
+            forward,
+            mixture=model.forward.mixture,
+            memory=model.forward.memory,
+            replacements=model.forward.replacements,
+        ),
         record=record,
     )
 

@@ -11,8 +11,14 @@ from fewpair.common.files import Output, PathLike, json_line, write_lines, writi
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, check_output, read_aligned, read_pairs, read_terms
 from fewpair.corpus.output import write_table
+from fewpair.corpus.parallel import Parallel, beside_rows
 from fewpair.text.glossary import Glossary
-from fewpair.translation.checking.check import CheckedPair, check_pairs, refuse_long_pairs
+from fewpair.translation.checking.check import (
+    CheckedPair,
+    check_pairs,
+    refuse_long_pairs,
+    with_second_opinion,
+)
 from fewpair.translation.translator import Translator
 
 if TYPE_CHECKING:
@@ -26,6 +32,7 @@ def check(
     output: Output | None = None,
     *,
     target: PathLike | None = None,
+    parallel: Parallel | None = None,
     glossary: PathLike | Mapping[str, str] | None = None,
     as_json: bool = False,
     threads: int | None = None,
@@ -39,6 +46,7 @@ def check(
         data: A file or rows in memory, each a source with its translation, or a text with its label.
         output: Where to write the results as well: a table, whose name decides its format, or "-".
         target: A file or folder that translates the file or folder `data`. They are paired as in training.
+        parallel: For any of the model's parallel texts, by name: the sources in that language or version.
         glossary: Key terms with their renderings, as a file or a mapping. Others are found by themselves.
         as_json: Write a JSON object for each row, in place of a table.
         threads: The most cores to use.
@@ -48,7 +56,9 @@ def check(
     Returns:
         A result for each row, in order, with its `doubt` from 0 to 1 and its `reasons`.
     """
-    check_output(output, data, target, glossary, endings=[".jsonl", ".ndjson", ".json"] if as_json else ())
+    check_output(
+        output, data, target, parallel, glossary, endings=[".jsonl", ".ndjson", ".json"] if as_json else ()
+    )
     loaded = as_model(model)
     rows: Rows[Any]
     results: list[CheckedPair] | list[LabelDoubt]
@@ -59,9 +69,13 @@ def check(
             if target is None
             else read_aligned(cast(PathLike, data), target, options)
         )
+        main = None if target is None else cast(PathLike, data)
+        beside = {name: beside_rows(rows, each, options, main) for name, each in (parallel or {}).items()}
         with using_threads(threads):
-            results, shown = _of_translations(loaded, rows, glossary), ["source", "target"]
-    elif target is not None or glossary is not None:
+            drafts = loaded.translate([source for source, _ in rows.items], parallel=beside) if beside else []
+            checked, shown = _of_translations(loaded, rows, glossary), ["source", "target"]
+            results = list(map(with_second_opinion, checked, drafts)) if beside else checked
+    elif target is not None or glossary is not None or parallel:
         raise InputError(f"{name_of(model)} is a classifier. Give it one file, of labelled texts.")
     else:
         from fewpair.api.classification.classify_file import classifier_model

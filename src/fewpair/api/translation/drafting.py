@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -47,6 +48,11 @@ class Draft(NamedTuple):
     marks: dict[str, list[str]]
 
 
+class Batch(NamedTuple):
+    texts: list[str]
+    parallel: dict[str, list[str | None]]
+
+
 class Drafted(NamedTuple):
     merged: Merged
     texts: int
@@ -59,12 +65,14 @@ class Drafted(NamedTuple):
 
 @dataclass
 class Drafter:
-    translate: Callable[[list[str]], list[Translation]]
+    translate: Callable[..., list[Translation]]
     protected: list[str]
     """The kinds of span that must come out as they went in."""
     min_confidence: float
     in_one_process: bool
     notes: Counter[str] = field(default_factory=Counter)
+    parallel: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What `corpus.parallel.beside_document` found for the file that is being drafted."""
 
     @classmethod
     def of(cls, model: Translator, terms: list[Pair], min_confidence: float, **settings: Any) -> "Drafter":
@@ -76,7 +84,7 @@ class Drafter:
         )
         glossary = Glossary(terms, direction.source_spaced) if terms else None
         settings |= {"glossary": glossary}
-        translate: Callable[[list[str]], list[Translation]] = partial(model.translate, **settings)
+        translate = partial(model.translate, **settings)
         translate([])  # A fault in the arguments shows at once, not after the first line of a pipe.
         # A glossary's term may rightly add or replace a number.
         protected = [kind for kind in direction.policy.copy if not (terms and kind == "number")]
@@ -110,7 +118,7 @@ class Drafter:
         return Drafted(merged, sum(len(by_key[key]) for key in merged.added), list(doubtful), verses)
 
     def drafts(self, document: Document, with_marks: bool = False) -> list[Draft]:
-        def checked(texts: list[str]) -> list[Draft]:
+        def checked(batch: Batch) -> list[Draft]:
             """A person's stored translation is taken as it is."""
             return [
                 Draft(
@@ -120,24 +128,29 @@ class Drafter:
                     each.confidence,
                     each.marks if with_marks else {},
                 )
-                for text, each in zip(texts, self.translated(texts), strict=True)
+                for text, each in zip(batch.texts, self.translated(batch), strict=True)
             ]
 
         return (
             [draft for batch in self.mapped(checked, document) for draft in batch] if document.texts else []
         )
 
-    def translated(self, texts: list[str]) -> list[Translation]:
-        translations = self.translate(texts)
+    def translated(self, batch: Batch) -> list[Translation]:
+        translations = self.translate(batch.texts, parallel=batch.parallel)
         self.notes.update(each.note for each in translations if each.note)
         return translations
 
     def mapped(
-        self, work: Callable[[list[str]], list[Result]], document: Document, is_quiet: bool = False
+        self, work: Callable[[Batch], list[Result]], document: Document, is_quiet: bool = False
     ) -> Iterator[list[Result]]:
         """A pipe's writer may wait for each answer, so it is not read ahead for other processes."""
         is_serial = self.in_one_process or document.may_wait
-        batches = map(work, document.batches()) if is_serial else in_processes(work, document.batches())
+        columns = {name: map(its.get, document.keys) for name, its in self.parallel.items()}
+        given = (
+            Batch(texts, {name: list(islice(its, len(texts))) for name, its in columns.items()})
+            for texts in document.batches()
+        )
+        batches = map(work, given) if is_serial else in_processes(work, given)
         progress = task(f"Translating {document.name}", len(document.texts) or None)
         with nullcontext(lambda _: None) if is_quiet else progress as advance:
             for batch in batches:

@@ -25,6 +25,7 @@ def train(
     pairs: PairData | None = None,
     *,
     pair_files: Iterable[tuple[PathLike, PathLike]] = (),
+    parallel: Mapping[str, TextData | Iterable[list[str]]] | None = None,
     source_text: TextData | None = None,
     target_text: TextData | None = None,
     domains: Mapping[str, TextData] | None = None,
@@ -45,6 +46,8 @@ def train(
     Args:
         pairs: Sources with their translations.
         pair_files: Pairs of files whose lines or segments match.
+        parallel: The sources in other languages or versions, by any names. Each is a file, a folder or a list
+            of texts, or one of those for each file of `pairs`, then of `pair_files`, and then of `dev`.
         source_text: Unpaired text in the source language.
         target_text: Unpaired text in the target language.
         domains: Two or more named texts, in place of `source_text` and `target_text`.
@@ -97,18 +100,20 @@ def train(
             refuse_to_train_over(folder, can_resume=True)
         earlier = model_in(folder) if folder is not None and goes_on else None
         inputs = Inputs.read(read_options, pairs, pair_files, dev, source_text, target_text, domains)
+        inputs.read_parallel(parallel or {}, read_options)
         if chosen.split_sentences is not False:
             inputs.split_documents()
         if lexicon is not None:
             inputs.read_lexicons(lexicon, ReadOptions(encoding, None, *inputs.languages))
         if chosen.paired_share is not None:
             inputs.unpair(chosen.paired_share, chosen.seed)
-        check_data(chosen, bool(inputs.pairs), len(domains or ()), bool(inputs.lexicon))
+        check_data(chosen, bool(inputs.pairs), len(domains or ()), bool(inputs.lexicon), bool(parallel))
         chosen = replace(chosen, source_lang=inputs.languages[0], target_lang=inputs.languages[1])
         split = distributed.from_leader(lambda: split_of(earlier, inputs.pairs))
         texts = inputs.source_text, inputs.target_text
         data = Data.prepare(inputs.pairs, inputs.dev or None, *texts, chosen.seed, inputs.keys, split)
         data = replace(data.with_more(inputs.more_texts, chosen.seed), lexicon=inputs.lexicon)
+        data = replace(data, parallel=inputs.parallel)
         overrides = {name: getattr(chosen, name) for name in ("copy", "split_sentences")}
         policy = replace(Policy.learn(data.pairs), **{k: v for k, v in overrides.items() if v is not None})
         job = Job(

@@ -14,7 +14,7 @@ from typing import Any
 from numpy.random import default_rng
 
 from fewpair.api.load import as_translator, name_of
-from fewpair.api.translation.drafting import Drafter, glossary_for
+from fewpair.api.translation.drafting import Batch, Drafter, glossary_for
 from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
@@ -27,8 +27,9 @@ from fewpair.corpus.folders import counterparts
 from fewpair.corpus.guard import holds_work, is_same_file, path_of
 from fewpair.corpus.languages import language_of, languages_in_name
 from fewpair.corpus.output import Answer, kind_of_output, write_answers, write_filled
+from fewpair.corpus.parallel import Parallel, beside_document
 from fewpair.corpus.sources import suffix_of
-from fewpair.corpus.streams import Input
+from fewpair.corpus.streams import Input, Stream
 from fewpair.corpus.tables.selection import RANGE
 from fewpair.translation.result import Translation
 from fewpair.translation.translator import Translator
@@ -61,6 +62,7 @@ def translate_file(
     file: Input,
     output: Output | None = None,
     *,
+    parallel: Parallel | None = None,
     reverse: bool = False,
     source: str | None = None,
     target: str | None = None,
@@ -89,6 +91,7 @@ def translate_file(
             A folder's files are translated into the folder `output`.
         output: A file's name, whose ending decides the format, "-" for standard output, or an open binary
             file. Without it, the result is returned.
+        parallel: For any of the model's parallel texts, by name: the file or folder that has the same text.
         reverse: Translate from the target language to the source language.
         source: The domain or language of the input.
         target: The domain or language of the output.
@@ -114,7 +117,8 @@ def translate_file(
     """
     if seed is not None and not sample:
         raise InputError("--seed is for --sample. Without it, translation has no random choices.")
-    check_output(output, glossary)
+    parallel = parallel or {}
+    check_output(output, glossary, parallel)
     translator = as_translator(model, f"Use it with: fewpair classify {name_of(model)}")
     names = [translator.source_lang, translator.target_lang, *translator.domains[2:]]
     languages = [names[side] for side in translator.way(reverse, source, target)]
@@ -127,6 +131,11 @@ def translate_file(
         # Every file is read before any is written, so that a damaged one stops the run at once.
         ends: Any = places.items() or [(file, memory if output is None else output)]
         outputs = [(open_document(path, read_options), place) for path, place in ends]
+        if parallel:
+            translator.translate(
+                [], parallel=dict.fromkeys(parallel, ()), reverse=reverse, source=source, target=target
+            )
+            outputs = [(each.whole() if isinstance(each, Stream) else each, place) for each, place in outputs]
         terms = glossary_for(
             translator.direction(reverse, source, target),
             glossary,
@@ -142,7 +151,12 @@ def translate_file(
             **{"llm": llm, "device": device, "sample": sample, "seed": default_rng(seed)},
         )
         job = _Job(drafter, read_options, nbest, as_json, overwrite, TranslatedFile(notes=drafter.notes))
-        steps = [job.plan(*each, may_skip=is_folder) for each in outputs]
+        steps = []
+        for document, end in outputs:
+            beside = beside_document(document, parallel, read_options, Path(str(file)) if is_folder else None)
+            steps.append(
+                replace(job, drafter=replace(drafter, parallel=beside)).plan(document, end, is_folder)
+            )
         for place in places.values():
             place.parent.mkdir(parents=True, exist_ok=True)
         for step in steps:
@@ -283,8 +297,8 @@ class _Job:
             )
 
     def _answers(self, document: Document, is_quiet: bool = False) -> Iterator[Sequence[Answer]]:
-        def answered(texts: list[str]) -> list[Answer]:
-            return list(map(self._as_answer, self.drafter.translated(texts)))
+        def answered(batch: Batch) -> list[Answer]:
+            return list(map(self._as_answer, self.drafter.translated(batch)))
 
         keys = iter(document.keys) if self.as_json and isinstance(document, Segmented) else None
         for batch in self.drafter.mapped(answered, document, is_quiet):

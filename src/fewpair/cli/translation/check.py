@@ -23,6 +23,7 @@ def check(
         Argument(metavar="[TARGET]", help="The file or folder that translates FILE, if it is apart."),
     ] = None,
     output: flags.Output = "-",
+    parallel: flags.Parallel = None,
     glossary: Annotated[Path | None, Option(metavar="FILE", help="Key terms, with their renderings.")] = None,
     as_json: flags.Json = False,
     threads: flags.Threads = None,
@@ -30,7 +31,7 @@ def check(
     columns: flags.Columns = None,
 ) -> None:
     """Say which of these translations, or labels, are probably wrong, and why."""
-    results = fewpair.check(**locals())
+    results = fewpair.check(**flags.passed(locals(), parallel=flags.one_each(parallel)))
     doubtful = sum(each.doubt > DOUBTFUL for each in results)
     tell(f"{doubtful:,} of {len(results):,} have a doubt above {DOUBTFUL}.")
     terms = Counter(term for each in results for term in getattr(each, "terms", ()))

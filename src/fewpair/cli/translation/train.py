@@ -12,9 +12,9 @@ import fewpair
 from fewpair.cli import flags
 from fewpair.cli.console import tell_saved
 from fewpair.cli.flags import Files
-from fewpair.common.errors import InputError
 
 METRIC_TITLES = {"bleu": "BLEU", "chrf": "chrF", "rouge": "ROUGE-L", "accuracy": "accuracy"}
+MIN_WORTH = 0.1  # chrF.
 ROLE_TITLES = {
     "pairs": "Pairs",
     "dev": "Dev pairs",
@@ -29,6 +29,7 @@ def train(
     output: flags.OutputModel,
     pairs: Annotated[Files, Option(metavar="FILE", help="Sources with their targets. Repeatable.")] = None,
     pair_files: flags.PairFiles = None,
+    parallel: flags.Parallel = None,
     source_text: Annotated[Files, Option(metavar="FILE", help="Unpaired source text. Repeatable.")] = None,
     target_text: Annotated[Files, Option(metavar="FILE", help="Unpaired target text. Repeatable.")] = None,
     domain: Annotated[
@@ -93,21 +94,12 @@ def train(
     """Train a translator from pairs and unpaired text, or from two texts alone."""
     kinds = None if copy is None else [kind for kind in copy.split(",") if kind not in ("", "none")]
     given = flags.passed(locals(), "kinds", "domain", "pair_files", copy=kinds, resume=resume or None)
-    model = fewpair.train(pair_files=flags.in_twos(pair_files), domains=_domains(domain or []), **given)
+    given |= {"parallel": flags.named("--parallel", parallel), "domains": flags.named("--domain", domain)}
+    model = fewpair.train(pair_files=flags.in_twos(pair_files), **given)
     from fewpair.common import distributed
 
     if not distributed.is_follower():
         _tell_summary(model.describe(), output)
-
-
-def _domains(flags: list[str]) -> dict[str, list[Path]]:
-    domains: dict[str, list[Path]] = {}
-    for flag in flags:
-        name, _, file = flag.partition("=")
-        if not (name and file):
-            raise InputError(f"--domain takes NAME=FILE, such as formal=letters.txt, not '{flag}'.")
-        domains.setdefault(name, []).append(Path(file))
-    return domains
 
 
 def _tell_summary(record: dict[str, Any], folder: Path) -> None:
@@ -117,6 +109,7 @@ def _tell_summary(record: dict[str, Any], folder: Path) -> None:
     rows.append(("Method", record.get("chosen", record["method"])))
     if record["dev"]:
         rows += _estimates(record["dev"], record["dev_held_out"])
+    rows += _sources(record)
     if checks := record.get("checks"):
         rows.append(("Held-out lines", ", ".join(f"{name} {value:.0%}" for name, value in checks.items())))
     if record["reverse_dev"]:
@@ -126,8 +119,24 @@ def _tell_summary(record: dict[str, Any], folder: Path) -> None:
         rows.append(("Unpaired text", f"added {gain:+.1f}: counts on the pairs alone score {alone:.1f}"))
     rows += [("Note", note) for note in record.get("notes", ())]
     way = [word for flag in zip(("--from", "--to"), record.get("domains", ()), strict=False) for word in flag]
+    for each in record.get("sources", ()):
+        way += ["--parallel", f"{each['name']}=FILE"] if each["name"] else []
     rows.append(("Next", shlex.join(["fewpair", "translate", str(folder), "FILE", *way])))
     tell_saved(folder, record["seconds"], rows)
+
+
+def _sources(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for rank, each in enumerate(record.get("sources", ())):
+        adds = each.get("adds", 0)
+        worth = "gives the word order" if rank == 0 else "adds next to nothing, and may be left out"
+        worth = f"adds {adds:.1f} to the others" if adds >= MIN_WORTH and rank else worth
+        worth = worth if each["name"] else "gives the markup" + (" and the word order" if rank == 0 else "")
+        yield (
+            "" if rank else "Sources",
+            f"{each['name'] or 'the main source'}: {each['alone']:.1f} chrF alone; {worth}",
+        )
+    if "mixed" in record:
+        yield "All sources", f"{record['mixed']:.1f} chrF, where the main source alone has the dev score"
 
 
 def _estimates(dev: dict[str, Any], is_held_out: bool) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ def translate(
         Argument(metavar="FILE", help="Lines, a table, a structured file or a folder.", show_default="stdin"),
     ] = "-",
     output: Annotated[str, Option("--output", "-o", metavar="OUT", help=OUTPUT, show_default="stdout")] = "-",
+    parallel: flags.Parallel = None,
     reverse: flags.Reverse = False,
     source: flags.From = None,
     target: flags.To = None,
@@ -53,4 +54,4 @@ def translate(
     device: Annotated[str | None, Option(metavar="D", help="For a pretrained model: cpu or cuda.")] = None,
 ) -> None:
     """Translate text, a table, a catalogue, app strings, subtitles, scripture or a document."""
-    fewpair.translate_file(**locals())
+    fewpair.translate_file(**flags.passed(locals(), parallel=flags.one_each(parallel)))

@@ -109,6 +109,10 @@ class Corrections:
     def __contains__(self, stem: object) -> bool:
         return (stem,) in self._index.phrases
 
+    def insists_on(self, stem: str, form: str) -> bool:
+        """Whether a person has clearly said that a word is to become this one."""
+        return bool(word := self._index.overrides.get(stem)) and prefix_of(word or "") == prefix_of(form)
+
     def with_pair(self, sources: Sources, forms: Sequence[str], parts: Parts) -> "Corrections":
         if not (0 < len(sources.tokens) <= LONGEST_PAIR and 0 < len(forms) <= LONGEST_PAIR):
             return self

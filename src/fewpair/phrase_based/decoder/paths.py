@@ -83,13 +83,13 @@ class Batch:
             scores = self.options.scores_of(option)
             for bit, word in enumerate(self.sources.word_of[step.start : step.end].tolist()):
                 own = [place for place, bits in written if bits >> bit & 1]
-                mark = self._mark(scores, step.start + bit, word, bool(own))
+                mark = self.mark(scores, step.start + bit, word, bool(own))
                 links += [Link(origins[word], place, mark) for place in own or [(done, done)]]
             links += [Link((0, 0), place) for place, bits in written if not bits]
             done = written[-1][0][1] if written else done
         return links
 
-    def _mark(self, scores: Mapping[str, float], token: int, word: int, is_linked: bool) -> Mark | None:
+    def mark(self, scores: Mapping[str, float], token: int, word: int, is_linked: bool) -> Mark | None:
         sources = self.sources
         if word in sources.names:
             return "copied" if sources.fixed[word] == sources.words[word].written else "transliterated"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fewpair.common.compute import Floats, map_blocks
+from fewpair.common.compute import Floats, Ints, map_blocks
 from fewpair.common.types import Pair, Query
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.phrase_based.decoder.lattice import Options
@@ -132,17 +132,11 @@ class PhraseProposer:
         weights: Mapping[str, float],
     ) -> list[list[Candidate]]:
         """`capitals` says of each source's outputs if they open with one."""
-        model, sources, options = self.language_model, prepared.phrases.sources, prepared.weighted(weights)
-        width = self.width if count == 1 else self._n_best_width
-        beam = Beam(self.beam, width * max(float(weights.get(LANGUAGE_MODEL.name, 0)), 0.1), count)
-        found, lengths, chosen = decode(options.lattice, options.automata, beam)
-
-        paths, owners = RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
-        batch = Batch(sources, options, self.table, model.tokeniser)
-        steps, ends = chosen.tolist(), pairwise(paths.offsets.tolist())
-        pools: list[dict[str, Candidate]] = [{} for _ in found]
+        batch, paths, owners = self.search(prepared, count, weights)
+        steps, ends = paths.ids.tolist(), pairwise(paths.offsets.tolist())
+        pools: list[dict[str, Candidate]] = [{} for _ in capitals]
         for owner, (start, end), text, scores in zip(
-            owners.tolist(), ends, batch.texts(paths), options.path_scores(paths, owners), strict=True
+            owners.tolist(), ends, batch.texts(paths), batch.options.path_scores(paths, owners), strict=True
         ):
             text = capitalised(text) if capitals[owner](text) else text
             if text not in pools[owner]:
@@ -150,6 +144,16 @@ class PhraseProposer:
                     text, scores, partial(batch.links, owner, steps[start:end], text)
                 )
         return [list(pool.values()) for pool in pools]
+
+    def search(
+        self, prepared: Options, count: int, weights: Mapping[str, float]
+    ) -> tuple[Batch, RaggedIds, Ints]:
+        """The best paths, as options of the batch, and the source of each."""
+        options = prepared.weighted(weights)
+        beam = Beam(self.beam, self.width * max(float(weights.get(LANGUAGE_MODEL.name, 0)), 0.1), count)
+        found, lengths, chosen = decode(options.lattice, options.automata, beam)
+        batch = Batch(prepared.phrases.sources, options, self.table, self.language_model.tokeniser)
+        return batch, RaggedIds.from_lengths(chosen, lengths), np.repeat(np.arange(len(found)), found)
 
     def with_pairs(self, pairs: Sequence[Pair]) -> "PhraseProposer":
         from fewpair.phrase_based.adaptation.rebuilding import with_pairs
@@ -204,9 +208,9 @@ class PhraseProposer:
         return self.width
 
     def _prepare(self, queries: tuple[Query, ...]) -> tuple[Options, list[Callable[[str], bool]]]:
-        return self.options(self.read(queries)), list(map(self._wants_capital, queries))
+        return self.options(self.read(queries)), list(map(self.wants_capital, queries))
 
-    def _wants_capital(self, query: Query) -> Callable[[str], bool]:
+    def wants_capital(self, query: Query) -> Callable[[str], bool]:
         """A term comes out as the glossary writes it."""
         wanted, terms = self.capitals.wanted(query.text), tuple(term.target for term in query.terms)
         return lambda text: wanted and not text.startswith(terms)

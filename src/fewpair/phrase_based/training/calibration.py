@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from math import log
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def at_reference_length(system: System, dev: Sequence[Pair]) -> tuple[System, li
     return system, outputs
 
 
-def with_word_biases(system: System, dev: Sequence[Pair]) -> System:
+def with_word_biases(system: System, dev: Sequence[Pair], kind: Any = PhraseProposer) -> System:
     """Each round moves a word's bias by the log-ratio of its counts, smoothed for rare words."""
     if len(dev) < MIN_DEV_PAIRS:
         return system
@@ -77,7 +78,7 @@ def with_word_biases(system: System, dev: Sequence[Pair]) -> System:
             if written[form] + wanted[form] >= MIN_COUNT:
                 step = log((wanted[form] + PRIOR_COUNT) / (written[form] + PRIOR_COUNT))
                 biases[form] = biases.get(form, 0.0) + step * (OVERUSE_RATE if step < 0 else 1)
-        system = with_parts(system, PhraseProposer, lambda part: replace(part, word_biases=dict(biases)))
+        system = with_parts(system, kind, lambda part: replace(part, word_biases=dict(biases)))
         calibrated, outputs = at_reference_length(remembering(system), dev)
         system = replace(system, weights=calibrated.weights)
     return system

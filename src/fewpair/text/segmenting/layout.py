@@ -1,6 +1,7 @@
 """Cuts a text into sentences and what stays where it is: white space, list markers, notes and codes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -43,14 +44,18 @@ def whole(text: str) -> Piece:
     return Piece.of(text, (0, len(text)), _stripped(text, 0, len(text)))
 
 
-def pieces_of(text: str, spans: Sequence[Span], markup: Sequence[Tag], policy: Policy) -> list[Piece]:
+def pieces_of(
+    text: str, spans: Sequence[Span], markup: Sequence[Tag], policy: Policy, splits: bool
+) -> list[Piece]:
     """Pieces that make up the text. No cut falls inside one of its spans."""
     if not policy.is_prose:
         return [Piece.of(text, each, _stripped(text, *each)) for each in policy.cut(text, spans)]
     starting, ending = {tag.start: tag for tag in markup}, {tag.end: tag for tag in markup}
     values = hidden(text, [span for span in spans if span.kind != "number"])
     pieces = []
-    for outer in policy.cut(text, spans, _cell_ends(text, spans)):
+    for outer in (policy if splits else replace(policy, split_sentences=False)).cut(
+        text, spans, _cell_ends(text, spans)
+    ):
         start, end = _unframed(text, *outer, starting, ending)
         # "-f, --file" has nothing to translate. Numbers are left to the model, which may spell them.
         is_all_spans = spans and not values[start:end].strip("\0 ,")

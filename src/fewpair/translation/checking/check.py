@@ -4,7 +4,7 @@ A pair that was trained on is always judged without its fold of the pairs, so th
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from textwrap import shorten
 from typing import Any
@@ -19,6 +19,7 @@ from fewpair.common.types import Pair
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.word_aligner import LONGEST
+from fewpair.scoring.metrics import sentence_chrf
 from fewpair.scoring.overlap import METRICS, plain_words
 from fewpair.scoring.protocols import parts_of
 from fewpair.text.glossary import Glossary
@@ -29,6 +30,7 @@ from fewpair.translation.checking.checker import Checker, Verdict, compared, mis
 from fewpair.translation.checking.features import Folds, PairModel
 from fewpair.translation.checking.terms import inconsistent_terms
 from fewpair.translation.record import Record
+from fewpair.translation.result import Translation
 from fewpair.translation.translator import BATCH, Translator
 
 MIN_PAIRS, MIN_PAIRS_IN_TRAINING, MAX_PAIRS = 30, 100, 10_000
@@ -86,6 +88,20 @@ def check_pairs(
                 )
             advance(len(batch))
     return results
+
+
+def with_second_opinion(result: CheckedPair, draft: Translation) -> CheckedPair:
+    """`draft` is from all sources. Its words are not added ones, and agreement with it lowers the doubt."""
+    if "expected" not in draft.scores or not result.target:
+        return result
+    agreement = float(sentence_chrf([draft.text], [result.target])[0]) / 100
+    odds = result.doubt * ((draft.confidence + 0.1) / (agreement + 0.1)) ** 4
+    drafted = Words.of(draft.text).keys
+    added = [word for word in result.added if Words.key(word) not in drafted]
+    reasons = [each for each in result.reasons if not each.startswith("Probably added")]
+    reasons += [f"Probably added: {', '.join(added)}."] if added else []
+    reasons += [f"The parallel texts suggest: {draft.text}"] if agreement < 0.6 * draft.confidence else []
+    return replace(result, doubt=round(odds / (odds + 1 - result.doubt), 4), added=added, reasons=reasons)
 
 
 def refuse_long_pairs(

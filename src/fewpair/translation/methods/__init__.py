@@ -41,10 +41,16 @@ def recipe_for(name: str) -> Recipe:
     return recipe
 
 
-def check_data(options: Options, has_pairs: bool, domains: int, has_lexicon: bool) -> None:
+def check_data(
+    options: Options, has_pairs: bool, domains: int, has_lexicon: bool, has_parallel: bool
+) -> None:
     needs_pairs = METHODS[options.method].needs_pairs
     if domains > 2 and (needs_pairs or options.pretrained):
         raise InputError("Three or more domains need --method auto or fmae, without --pretrained.")
+    if has_parallel and (
+        METHODS[options.method].is_neural or options.steps or options.pretrained or options.llm
+    ):
+        raise InputError("--parallel is for counts. Leave out --method, --steps, --pretrained and --llm.")
     if has_lexicon and (METHODS[options.method].is_neural or not has_pairs):
         raise InputError("--lexicon needs some pairs, and --method auto or counts. Else give it as --pairs.")
     if needs_pairs and not has_pairs:

@@ -21,7 +21,7 @@ def run(job: Job) -> Iterator[Outcome]:
 
     by_counts = counts.learn(job)
     # A network that learns from a cipher's key, or from edits of style, only blurs them.
-    can_gain = by_counts.record.get("relation") in (None, "languages")
+    can_gain = by_counts.record.get("relation") in (None, "languages") and not job.data.parallel
     if not (resumes and can_gain):
         yield _with_advice(job, by_counts) if can_gain else _with_no_network(job, by_counts)
     if not can_gain:
@@ -50,7 +50,7 @@ def _with_a_network(job: Job, by_counts: Outcome) -> Iterator[Outcome]:
 def _with_no_network(job: Job, outcome: Outcome) -> Outcome:
     has_budget = job.options.steps or job.options.resume or job.options.minutes
     note = "A network would add nothing here, so none was trained. To try one, use --method fmae."
-    return outcome.noting(note) if has_budget else outcome
+    return outcome.noting(note) if has_budget and not job.data.parallel else outcome
 
 
 def _with_advice(job: Job, outcome: Outcome) -> Outcome:

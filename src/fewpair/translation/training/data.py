@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class Data:
     """The entries of the user's word lists."""
     guesses: Sequence[tuple[str, str, float]] = ()
     """Source words, each with a translation and its probability, from an outside source."""
+    parallel: Mapping[str, Mapping[Pair, str]] = field(default_factory=dict)
+    """For each parallel text, what it has for the pairs, the dev pairs among them."""
 
     @classmethod
     def prepare(

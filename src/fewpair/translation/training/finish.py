@@ -90,5 +90,6 @@ def finish_direction(
         commonest_targets(job.data.whole().pairs),
         source.spaced or source.single_words,
         target.spaced or target.single_words,
+        mixture=trained.mixture,
     )
     return direction, dev_score(job, dev_outputs(job, texts), of_sentences) if references else None

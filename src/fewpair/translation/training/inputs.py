@@ -4,7 +4,7 @@ import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Literal
 
 from fewpair.common.errors import InputError
@@ -14,6 +14,7 @@ from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
 from fewpair.corpus.lexicon import read_lexicon
+from fewpair.corpus.parallel import beside_rows
 from fewpair.corpus.streams import large_text
 from fewpair.scoring.overlap import plain_words
 from fewpair.text.segmenting.documents import sentence_pairs
@@ -36,6 +37,10 @@ class Inputs:
     """For each role, one entry a file."""
     keys: dict[Pair, str] = field(default_factory=dict)
     """The verse or key of those pairs that have one."""
+    parallel: dict[str, dict[Pair, str]] = field(default_factory=dict)
+    """For each parallel text, what it has for the pairs."""
+    paired: list[tuple[Rows[Pair], PathLike | None]] = field(default_factory=list)
+    """Each file of pairs, with its sources' file if they have their own. The dev pairs come last."""
     parted: int = 0
     """How many of the pairs that were read became unpaired text."""
 
@@ -51,11 +56,12 @@ class Inputs:
         domains: Mapping[str, Any] | None = None,
     ) -> "Inputs":
         """The first two `domains` take the place of the source and the target text."""
-        inputs = cls()
+        inputs, tuned_on = cls(), list[tuple[Rows[Pair], PathLike | None]]()
         for role, data in (("pairs", pairs), ("dev", dev)):
             for each in separately(data):
                 rows = read_pairs(each, read_options)
                 inputs._add(role, rows)
+                (inputs.paired if role == "pairs" else tuned_on).append((rows, None))
                 # The first file that names its languages sets the direction for the rest.
                 read_options = replace(
                     read_options,
@@ -63,7 +69,9 @@ class Inputs:
                     target_lang=read_options.target_lang or rows.languages[1],
                 )
         for source, target in pair_files:
-            inputs._add("pairs", read_aligned(source, target, read_options))
+            inputs._add("pairs", rows := read_aligned(source, target, read_options))
+            inputs.paired.append((rows, source))
+        inputs.paired += tuned_on
         if domains:
             if len(domains) < 2 or source_text is not None or target_text is not None:
                 raise InputError(
@@ -92,6 +100,22 @@ class Inputs:
                 log.warning(f"{rows.name} runs from the target to the source language, and was turned round.")
                 rows = replace(rows, items=[Pair(right, left) for left, right in rows.items])
             self._add("lexicon", rows)
+
+    def read_parallel(self, parallel: Mapping[str, Any], read_options: ReadOptions) -> None:
+        """A name has a file, or a list in memory, for each file of pairs. One folder may serve for all."""
+        for name, data in parallel.items():
+            given = separately(data, os.PathLike | list)
+            if len(given) == 1 and isinstance(given[0], str | os.PathLike) and Path(given[0]).is_dir():
+                given *= len(self.paired)
+            if len(given) != len(self.paired):
+                names = "; ".join(rows.name for rows, _ in self.paired) or "there is none"
+                raise InputError(
+                    f"Give --parallel {name}=PATH once for each file of pairs, in this order: {names}."
+                )
+            texts = self.parallel[name] = {}
+            for (rows, main), each in zip(self.paired, given, strict=True):
+                beside = zip(rows.items, beside_rows(rows, each, read_options, main), strict=True)
+                texts |= {pair: text for pair, text in beside if text}
 
     def split_documents(self) -> None:
         """A pair of whole documents would take gigabytes to align word by word."""

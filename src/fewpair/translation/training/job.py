@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fewpair.common import distributed
 from fewpair.common.types import FORWARD, DomainPair
@@ -17,6 +18,9 @@ from fewpair.translation.record import Record
 from fewpair.translation.training.data import Data
 from fewpair.translation.training.metric_choice import Kind, MetricChoice, choose_metric, kind_of
 from fewpair.translation.training.options import Options
+
+if TYPE_CHECKING:
+    from fewpair.phrase_based.mixing.mixture import Mixture
 
 STAGE_SECONDS = 30  # With less of the budget left, no optional stage is begun.
 
@@ -97,6 +101,7 @@ class Trained:
     """p(x), if the recipe has one at hand."""
     policy: Policy | None = None
     """If this direction handles text otherwise than the rest of the model."""
+    mixture: "Mixture | None" = None
 
 
 @dataclass(frozen=True)

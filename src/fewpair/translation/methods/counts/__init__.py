@@ -76,6 +76,12 @@ def _both_ways(job: Job) -> Outcome:
             tuned[BACKWARD] = tuned[BACKWARD].with_back_translation(tuned[FORWARD].system)
             tuned[FORWARD] = tuned[FORWARD].with_back_translation(tuned[BACKWARD].system)
         directions |= {way: each.trained() for way, each in tuned.items()}
+        if job.data.parallel and FORWARD in tuned:
+            from fewpair.translation.methods.counts.parallel import learn_mixture
+
+            mixture, ranking = learn_mixture(job, tuned[FORWARD])
+            directions[FORWARD] = replace(directions[FORWARD], mixture=mixture)
+            record |= ranking | {"notes": record["notes"] + ranking["notes"]}
         chosen = tuned[FORWARD].hyperparameters if FORWARD in tuned else Hyperparameters()
         if FORWARD in tuned:
             record["chosen"] += _additions(tuned[FORWARD])

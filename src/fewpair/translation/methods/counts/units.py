@@ -1,5 +1,6 @@
 """Chooses words, subwords or characters for each side: by the look of the text, or else by a trial."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from statistics import mean
@@ -34,7 +35,7 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
         and ("char", "char") not in choices
     )
     has_time = job.options.counts.trials and job.budget.left() >= len(choices) * STAGE_SECONDS
-    if len(choices) == 1 or is_too_few or not has_time:
+    if len(choices) == 1 or job.data.parallel or is_too_few or not has_time:
         return choices[0]
     data = job.data
     sample = Data(
@@ -63,6 +64,10 @@ def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
         if similarity > VERY_SIMILAR:
             choices.insert(1, ("char", "char"))
     return choices
+
+
+def usual_unit(lines: Sequence[str]) -> Unit:
+    return _for_side(Profile.of(lines))[0]
 
 
 def _for_side(profile: Profile) -> list[Unit]:

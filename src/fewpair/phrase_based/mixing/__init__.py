@@ -1,0 +1,1 @@
+"""One search over the words of several sources that say the same thing."""

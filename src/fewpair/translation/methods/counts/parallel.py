@@ -1,0 +1,131 @@
+"""Learns a system from each parallel text, ranks the sources on the dev pairs, and learns to mix them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from fewpair.common.progress import task
+from fewpair.common.types import Pair, Query
+from fewpair.phrase_based.mixing.ballots import Word
+from fewpair.phrase_based.mixing.mixture import WEIGHTS, Mixer, Mixture, features_of, letters_of
+from fewpair.phrase_based.mixing.network import FEATURES, Network
+from fewpair.phrase_based.training.calibration import at_reference_length, drafting_metric, with_word_biases
+from fewpair.scoring.metrics import headline, sentence_chrf
+from fewpair.scoring.system import System
+from fewpair.translation.methods.counts.phrase_system import SystemBuilder
+from fewpair.translation.methods.counts.phrase_training import BLEU_SHARES, MIN_GAIN, Built
+from fewpair.translation.methods.counts.units import usual_unit
+from fewpair.translation.record import Record, SourceWorth
+from fewpair.translation.training.data import MIN_PAIRS, Data
+from fewpair.translation.training.held_out import MAX_HELD_OUT
+from fewpair.translation.training.job import Job
+from fewpair.translation.training.monolingual import MonolingualCorpus
+from fewpair.translation.training.selection import Selection
+
+Networks = dict[str, Network]
+"""Of the dev sources."""
+
+
+def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
+    dev, built, notes = list({pair.source: pair for pair in job.data.dev[:MAX_HELD_OUT]}.values()), {}, []
+    with task("Learning the parallel texts", len(job.data.parallel)) as advance:
+        for name, texts in job.data.parallel.items():
+            pairs, own_dev, held_out = (
+                [Pair(texts[pair], pair.target) for pair in each if pair in texts]
+                for each in (job.data.pairs, dev, job.data.held_out)
+            )
+            if len(pairs) < MIN_PAIRS or not own_dev:
+                notes.append(f"{name} is not used: it has too few of the pairs, or of the dev pairs.")
+                continue
+            own = replace(job, data=Data(pairs, own_dev, [], job.data.target_text, held_out))
+            lines = own.data.all_source_lines()
+            source = MonolingualCorpus.of(own, lines, usual_unit(lines))
+            built[name] = Built.by_trials(SystemBuilder(own, source, main.builder.target)).tuned(2)
+            advance(1)
+    if not built:
+        return None, {"notes": notes}
+
+    texts = {name: job.data.parallel[name] for name in built}
+    queries = [
+        Query(pair.source, (), tuple((name, its[pair]) for name, its in texts.items() if pair in its))
+        for pair in dev
+    ]
+    worths: list[SourceWorth] = [
+        {"name": None, "pairs": len(job.data.whole().pairs), "alone": _chrf(main.system, dev)}
+    ]
+    for name, each in built.items():  # A source that lacks some dev pairs is compared on those that it has.
+        shared, data = [pair for pair in dev if pair in texts[name]], each.builder.job.data
+        alone = worths[0]["alone"] + _chrf(each.system, data.dev) - _chrf(main.system, shared)
+        worths.append({"name": name, "pairs": len(data.whole().pairs), "alone": round(alone, 2)})
+    ranking = sorted(range(len(worths)), key=lambda source: -worths[source]["alone"])
+    others = {name: each.system for name, each in built.items()}
+    mixture = Mixture(others, ranking, np.zeros((len(worths) * FEATURES + 1,) * 2), WEIGHTS)
+    networks = dict(zip((pair.source for pair in dev), mixture.networks(main.system, queries), strict=True))
+    for source, target in dev:
+        _count(
+            mixture,
+            networks[source],
+            [Word(form, (form,)) for form in main.builder.target.tokeniser.forms(target)],
+        )
+
+    def system(mixture: Mixture, networks: Networks = networks) -> System:
+        mixer = Mixer(mixture, main.system, lambda queries: [networks[each.text] for each in queries], {})
+        return System({"mixture": mixer}, weights=mixture.weights)
+
+    def calibrated(first_draft: float) -> Mixture:
+        tried = replace(mixture, weights=WEIGHTS | {"first_draft": first_draft})
+        for _ in range(2):
+            tried = replace(tried, weights=at_reference_length(system(tried), dev)[0].weights)
+        return tried
+
+    sources, references = zip(*dev, strict=True)
+    objective = drafting_metric(BLEU_SHARES["chrf"])
+    rivals = [replace(mixture, ranking=ranking[:1]), calibrated(1.5), calibrated(WEIGHTS["first_draft"])]
+    mixture = Selection.among(
+        rivals, lambda each: objective(system(each).best(sources), references), MIN_GAIN
+    ).best
+    best = [pool[0] for pool in system(mixture).search(queries)]
+    quality = sentence_chrf([each.text for each in best], references) / 100
+    mixed = _chrf(system(mixture), dev)
+    for source in mixture.ranking if len(mixture.ranking) > 1 else ():
+        if source:
+            rest = {text: _without(network, source) for text, network in networks.items()}
+            worths[source]["adds"] = round(mixed - _chrf(system(mixture, rest), dev), 2)
+    kept = system(mixture) if len(mixture.ranking) == 1 else with_word_biases(system(mixture), dev, Mixer)
+    trained = {name: each.trained() for name, each in built.items()}
+    mixture = replace(
+        mixture,
+        others={name: each.refitted or each.system for name, each in trained.items()},
+        weights=kept.weights,
+        word_biases=cast(Mixer, kept.proposers["mixture"]).word_biases,
+        calibration=_line([each.scores["expected"] for each in best], quality.tolist()),
+    )
+    return mixture, {"sources": [worths[source] for source in ranking], "mixed": mixed, "notes": notes}
+
+
+def _chrf(system: System, dev: Sequence[Pair]) -> float:
+    sources, references = zip(*dev, strict=True)
+    return round(headline("chrf", system.best(sources), references), 2)
+
+
+def _count(mixture: Mixture, network: Network, reference: Sequence[Word]) -> None:
+    """Add one dev pair to the regression. A word counts by its letters."""
+    if network.words:
+        rows = np.column_stack(
+            [network.evidence.reshape(len(network.words), -1), network.similarity_to(reference)]
+        )
+        used = np.append(features_of(list(network.ballots)), -1)
+        mixture.products[np.ix_(used, used)] += rows.T @ (rows * letters_of(network.words)[:, None])
+
+
+def _without(network: Network, source: int) -> Network:
+    return Network.of({each: ballot for each, ballot in network.ballots.items() if each != source})
+
+
+def _line(expected: Sequence[float], quality: Sequence[float]) -> list[float]:
+    """Its slope is drawn towards 1, for where the dev pairs are few or alike."""
+    spread = np.array(expected) - np.mean(expected)
+    slope = max(float((spread @ quality + 0.1) / (spread @ spread + 0.1)), 0.1)
+    return [slope, float(np.mean(quality) - slope * np.mean(expected))]

@@ -1,7 +1,7 @@
 import pytest
 
 from fewpair.corpus import ReadOptions, read_pairs
-from fewpair.corpus.languages import language_of, likeness, name_of
+from fewpair.corpus.languages import language_of, name_of, similarity
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_tags_and_names_are_languages_and_words_are_not(name, code):
     ],
 )
 def test_a_script_tells_two_tags_apart(first, second, expected):
-    assert likeness(first, second) == likeness(second, first) == expected
+    assert similarity(first, second) == similarity(second, first) == expected
 
 
 def test_names_are_english():

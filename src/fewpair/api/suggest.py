@@ -1,10 +1,8 @@
 """`fewpair.suggest`, `suggest_words` and `suggest_chapters`."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fewpair.api.classification.classify_file import classifier_model
@@ -56,10 +54,7 @@ def suggest(
         encoding: The file's encoding, if it is not found.
         columns: A table's column to read, by name or number.
     """
-    if n < 1:
-        raise InputError(f"Ask for one text or more, not {n}.")
-    is_file = isinstance(pool, str | os.PathLike) and pool != "-"
-    check_output(output, pool, overwrite=overwrite)
+    _check(n, pool, output, overwrite)
     loaded = None if model is None else as_model(model)
     with using_threads(threads):
         if loaded is None:
@@ -68,16 +63,13 @@ def suggest(
             if output:
                 sheet.with_label_column().write(chosen, output)
         elif isinstance(loaded, Translator):
-            read_options = ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang)
-            rows, name = read_text(pool, read_options), loaded.source_lang or "source"
+            rows, name = _read(loaded, pool, encoding, columns)[1], loaded.source_lang or "source"
             chosen = to_translate(loaded, rows.items, n)
             if output and rows.keys and suffix_of(output) != ".txt":
                 keys = dict(zip(reversed(rows.items), reversed(rows.keys), strict=True))
                 write_table(["key", name], ([keys[text], text] for text in chosen), output)
             elif output:
-                write_table(
-                    [name], ([text] for text in chosen), output, suffix_of(str(pool)) if is_file else ""
-                )
+                write_table([name], ([text] for text in chosen), output, suffix_of(rows.name))
         else:
             from fewpair.classification.tools.suggest import to_label  # scikit-learn is slow to import.
 
@@ -113,16 +105,12 @@ def suggest_words(
         encoding: The file's encoding, if it is not found.
         columns: A table's column to read, by name or number.
     """
-    translator, rows = _read(model, pool, n, output, overwrite, ReadOptions(encoding, columns))
+    _check(n, pool, output, overwrite)
+    translator, rows = _read(model, pool, encoding, columns)
     words = words_to_ask(translator, rows.items, rows.keys)[:n]
-    names = [
-        translator.source_lang or "source",
-        translator.target_lang or "target",
-        "frequency",
-        "key",
-        "context",
-    ]
-    _write(names, [[each.word, "", each.uses, each.key, each.example] for each in words], output)
+    languages = translator.source_lang or "source", translator.target_lang or "target"
+    cells: list[list[Value]] = [[each.word, "", each.uses, each.key, each.example] for each in words]
+    _write([*languages, "frequency", "key", "context"], cells, output)
     return words
 
 
@@ -145,7 +133,8 @@ def suggest_chapters(
         overwrite: Replace an `output` that exists.
         encoding: The files' encoding, if it is not found.
     """
-    translator, rows = _read(model, pool, n, output, overwrite, ReadOptions(encoding))
+    _check(n, pool, output, overwrite)
+    translator, rows = _read(model, pool, encoding, None)
     if rows.understood.get("format") == "usfm":
         names = [found[0] if (found := re.match(r"\S+ \d+", key)) else "" for key in rows.keys]
     elif not (names := rows.origins):
@@ -159,20 +148,15 @@ def suggest_chapters(
     return chapters
 
 
-def _read(
-    model: PathLike | Translator,
-    pool: Any,
-    n: int,
-    output: PathLike | None,
-    overwrite: bool,
-    options: ReadOptions,
-) -> tuple[Translator, Rows[str]]:
+def _check(n: int, pool: object, output: PathLike | None, overwrite: bool) -> None:
     if n < 1:
-        raise InputError(f"Ask for one or more, not {n}.")
+        raise InputError(f"Ask for one text or more, not {n}.")
     check_output(output, pool, overwrite=overwrite)
-    translator = as_translator(model, "--words and --chapters are for a translator.")
-    options = replace(options, source_lang=translator.source_lang, target_lang=translator.target_lang)
-    return translator, read_text(pool, options)
+
+
+def _read(model: Any, pool: Any, encoding: str | None, columns: str | None) -> tuple[Translator, Rows[str]]:
+    loaded = as_translator(model, "--words and --chapters are for a translator.")
+    return loaded, read_text(pool, ReadOptions(encoding, columns, loaded.source_lang, loaded.target_lang))
 
 
 def _write(names: list[str], rows: Sequence[Sequence[Value]], output: PathLike | None) -> None:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from fewpair.corpus.answers.labels import MultiLabelled, label_cell, labels_of
 from fewpair.corpus.rows import Labelled, Rows
 from fewpair.corpus.tables.header import looks_like_name
+from fewpair.corpus.tables.layout import SAMPLE_ROWS
 
 ODD_RATIO = 3.0
 RATIO_SMOOTHING = 10  # Characters added to both sides, since short texts vary freely in length.
-SAMPLE_ROWS = 5000
 SWAP_MARGIN = 0.2  # Nats for each character, on both sides
 _GARBLED = re.compile("\ufffd|[ÃÂ][\x80-\xbf]|â€|[ÐÑ][\x80-\xbf][ÐÑ]")
 

@@ -13,7 +13,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import write_lines
 from fewpair.corpus import formats, limits
 from fewpair.corpus.formats import delimited, records
-from fewpair.corpus.languages import language_of, likeness
+from fewpair.corpus.languages import language_of, similarity
 from fewpair.corpus.rows import ReadOptions, Value, clean
 from fewpair.corpus.segments import Draft, Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -273,9 +273,9 @@ def segmented_of(parsed: Parsed, form: formats.Format, segments: list[Segment]) 
 def check_language(document: Document, source_lang: str | None, target_lang: str | None) -> None:
     """Refuse a catalogue that asks for another language than the one that would be written."""
     asked = document.parsed.languages[1] if isinstance(document, Catalogue) else None
-    if asked and language_of(target_lang) and not likeness(asked, target_lang):
-        mend = "Pass --reverse" if likeness(asked, source_lang) else f"Use a model that writes {asked}"
-        raise InputError(f"{document.name} asks for {asked}, and the model writes {target_lang}. {mend}.")
+    if asked and language_of(target_lang) and not similarity(asked, target_lang):
+        advice = "Pass --reverse" if similarity(asked, source_lang) else f"Use a model that writes {asked}"
+        raise InputError(f"{document.name} asks for {asked}, and the model writes {target_lang}. {advice}.")
 
 
 def _format_of(source: Source, read_options: ReadOptions, segmented: bool) -> formats.Format | None:

@@ -14,7 +14,7 @@ from fewpair.corpus.documents import Document, Segmented, Translations, check_la
 from fewpair.corpus.formats.entries import Keyed
 from fewpair.corpus.formats.fieldwork.paratext import project_of
 from fewpair.corpus.guard import holds_work
-from fewpair.corpus.languages import language_of, likeness
+from fewpair.corpus.languages import language_of, similarity
 from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.segments import Parsed
 from fewpair.corpus.sources import Source
@@ -67,7 +67,7 @@ class Target:
             project = project_of(Path(path).parent) if target.format == "usfm" else None
             declared = target.present.languages[0] if target.present else None
             declared = project.language if project else declared
-            if declared != "und" and language_of(declared) and not likeness(declared, languages[1]):
+            if declared != "und" and language_of(declared) and not similarity(declared, languages[1]):
                 raise InputError(f"{path} is in {declared}, and not in {languages[1]}. Name another output.")
         return target
 

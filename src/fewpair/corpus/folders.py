@@ -9,7 +9,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
 from fewpair.corpus.formats.fieldwork.paratext import project_of
-from fewpair.corpus.languages import likeness
+from fewpair.corpus.languages import similarity
 from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions, Rows, clean
 from fewpair.corpus.tables.selection import Cells, join
 
@@ -55,7 +55,7 @@ def read_folder(
     parts = _in_languages(parts, read_options.languages)
     for side in 0, 1:
         named = {language for part in parts if (language := part.languages[side])}
-        if not all(likeness(first, second) for first in named for second in named):
+        if not all(similarity(first, second) for first in named for second in named):
             raise _mixed(folder, parts)
     if len(parts) < len(chosen):
         log.info("%s: skipped %d files in other languages.", folder, len(chosen) - len(parts))
@@ -70,7 +70,7 @@ def _in_languages(parts: list[Rows[Cells]], wanted: Languages) -> list[Rows[Cell
     def fit(part: Rows[Cells]) -> int:
         """An unnamed side is most likely English. Only a tag with a region asks for just that."""
         return max(
-            min(likeness(want, has or "en"), 1 if (want or "").isalpha() else 2)
+            min(similarity(want, has or "en"), 1 if (want or "").isalpha() else 2)
             for want, has in zip(wanted, part.languages, strict=True)
         )
 

@@ -35,19 +35,19 @@ def language_of(name: str | None) -> str | None:
     return code if script == _get(code).maximize().script else f"{code}-{script}"
 
 
-def likeness(first: str | None, second: str | None) -> int:
+def similarity(first: str | None, second: str | None) -> int:
     """2 for the same name or tag, 1 for the same language in a script that fits, and otherwise 0."""
     if not first or not second:
         return 0
     first, second = (_spelled(name) for name in (first, second))
-    ours, theirs = _parsed(first), _parsed(second)
+    left, right = _parsed(first), _parsed(second)
     if first == second:
         return 2
-    if ours is None or theirs is None:
+    if left is None or right is None:
         return int(first.split("-")[0] == second.split("-")[0])
-    leaves_script_open = any(not (each.script or each.territory) for each in (ours, theirs))
-    scripts_fit = leaves_script_open or ours.maximize().script == theirs.maximize().script
-    return int(_code(ours) == _code(theirs) and scripts_fit)
+    leaves_script_open = any(not (each.script or each.territory) for each in (left, right))
+    scripts_fit = leaves_script_open or left.maximize().script == right.maximize().script
+    return int(_code(left) == _code(right) and scripts_fit)
 
 
 def name_of(code: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads `fewpair.toml`. A mistake in it gets its line and its mend."""
+"""Reads `fewpair.toml`. A mistake in it gets its line and what to do."""
 
 import re
 from dataclasses import dataclass
@@ -116,8 +116,8 @@ class _Table:
     def allow(self, *keys: str) -> None:
         for key in (key for key in self.values if key not in keys):
             near = get_close_matches(key, keys, 1)
-            mend = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(keys)}."
-            raise self.error(key, f"there is no setting named '{key}'. {mend}")
+            advice = f"Did you mean {near[0]}?" if near else f"Choose from {', '.join(keys)}."
+            raise self.error(key, f"there is no setting named '{key}'. {advice}")
 
     def get(self, key: str, kind: Any, example: str, default: Any = None) -> Any:
         value = self.values.get(key, default)

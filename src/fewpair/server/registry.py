@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
-from fewpair.corpus.languages import language_of, languages_in_name, likeness
+from fewpair.corpus.languages import language_of, languages_in_name, similarity
 from fewpair.ngram.language_model import LanguageModel
 from fewpair.scoring.protocols import RunsOnDevice, parts_of
 from fewpair.translation.direction import Direction
@@ -68,14 +68,14 @@ class ModelRegistry:
 
     def route(self, source: str, target: str) -> Route:
         """`de-CH` finds `de`, if nothing fits better."""
-        routes = [each for each in self.into(target) if likeness(source, each.source)]
+        routes = [each for each in self.into(target) if similarity(source, each.source)]
         if not routes:
             raise self._unserved(f"from '{source}' to '{target}'")
         return max(routes, key=lambda each: _closeness(source, each.source))
 
     def into(self, target: str) -> list[Route]:
         """The routes into a language, the closest fit first."""
-        routes = [each for each in self.routes if likeness(target, each.target)]
+        routes = [each for each in self.routes if similarity(target, each.target)]
         if not routes:
             raise self._unserved(f"to '{target}'")
         return sorted(routes, key=lambda each: _closeness(target, each.target), reverse=True)
@@ -115,7 +115,7 @@ class ModelRegistry:
 
 def _closeness(wanted: str, served: str) -> tuple[int, bool]:
     """`zh` fits both Chinese scripts, and is closer to its usual one."""
-    return likeness(wanted, served), language_of(wanted) == language_of(served)
+    return similarity(wanted, served), language_of(wanted) == language_of(served)
 
 
 def _directions(name: str, model: Translator) -> list[tuple[str, str]]:

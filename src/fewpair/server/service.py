@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from fewpair.common.errors import InputError
 from fewpair.corpus.documents import Segmented, document_of
-from fewpair.corpus.languages import language_of, likeness, name_of
+from fewpair.corpus.languages import language_of, name_of, similarity
 from fewpair.corpus.rows import ReadOptions
 from fewpair.corpus.sources import Source
 from fewpair.server.batching import Batcher
@@ -99,7 +99,7 @@ class Service:
         for probabilities in await self._batcher.run(self._registry.detect, texts):
             route = max(candidates, key=lambda each: probabilities[each.source])
             likeliest = next(iter(probabilities))
-            is_target = likeliest != route.source and likeness(likeliest, target)
+            is_target = likeliest != route.source and similarity(likeliest, target)
             is_done = is_target and probabilities[likeliest] >= MIN_POSTERIOR_TO_KEEP
             routes.append(None if is_done else route)
             detections.append(_detection(probabilities, likeliest if is_done else route.source))

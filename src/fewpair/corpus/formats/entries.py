@@ -84,8 +84,8 @@ class Keyed(Parsed):
         """
 
         def is_lacking(key: str, entry: Entry) -> bool:
-            ours = self.entries.get(key) or self.entries.get(_PLURAL_FORM.sub("other", key))
-            return ours is None or (not ours.text and any(map(str.isalnum, entry.source or entry.text)))
+            present = self.entries.get(key) or self.entries.get(_PLURAL_FORM.sub("other", key))
+            return present is None or (not present.text and any(map(str.isalnum, entry.source or entry.text)))
 
         return list({key: None for key, each in _unfilled(self.root, source.root) if is_lacking(key, each)})
 
@@ -105,8 +105,8 @@ class Keyed(Parsed):
         return self.text
 
     def replacing(self, entry: Entry, other: "Keyed", key: str) -> Iterator[Edit]:
-        theirs = other.entries[key]
-        value = other.copy(theirs, theirs.key_end, {key}, self.indent_of(entry))
+        source = other.entries[key]
+        value = other.copy(source, source.key_end, {key}, self.indent_of(entry))
         yield Edit(entry.key_end, entry.end, value)
 
     def copy(self, entry: Entry, start: int, keys: Collection[str], indent: str | None) -> str:
@@ -138,38 +138,38 @@ class Keyed(Parsed):
         yield Edit(end, end, before)
         yield Edit(place, place, separator.join(gap + text for text in texts) + after)
 
-    def _adding(self, ours: Entry, other: "Keyed", theirs: Entry, keys: set[str]) -> Iterator[Edit]:
-        if not _holds_any(theirs, keys):
+    def _adding(self, target: Entry, other: "Keyed", source: Entry, keys: set[str]) -> Iterator[Edit]:
+        if not _holds_any(source, keys):
             return
-        if not ours.children:
-            value = other.copy(theirs, theirs.key_end, keys, self.indent_of(ours))
-            if ours.start == len(self.text):
+        if not target.children:
+            value = other.copy(source, source.key_end, keys, self.indent_of(target))
+            if target.start == len(self.text):
                 value = ("" if self.text[-1:] in "\r\n" else "\n") + value + "\n"
-            yield Edit(ours.key_end, ours.end, value)
+            yield Edit(target.key_end, target.end, value)
             return
         # A new entry follows the one that it follows in `other`, and the notes on that one.
         places: dict[str | None, Entry] = {}
-        by_key, last = {child.key: child for child in ours.children}, None
-        for child in ours.children:
+        by_key, last = {child.key: child for child in target.children}, None
+        for child in target.children:
             last = last if child.key is None else child.key
             places[last] = child
-        indent = next((each for each in map(self.indent_of, ours.children) if each is not None), None)
-        if indent is None and not ours.separator:
-            indent = other.indent_of(theirs.children[-1])
+        indent = next((each for each in map(self.indent_of, target.children) if each is not None), None)
+        if indent is None and not target.separator:
+            indent = other.indent_of(source.children[-1])
         added, previous = defaultdict(list), places.get(None)
-        for child in theirs.children:
+        for child in source.children:
             if child.key is not None and child.key in by_key:
                 previous = places[child.key]
                 yield from self._adding(by_key[child.key], other, child, keys if child.children else set())
             elif _holds_any(child, keys):
                 added[previous].append(other.copy(child, child.start, keys, indent))
-            elif theirs.is_list:
+            elif source.is_list:
                 break
-        gaps = [other.text[one.end : two.start] for one, two in pairwise(theirs.children[-20:])]
+        gaps = [other.text[one.end : two.start] for one, two in pairwise(source.children[-20:])]
         is_spaced = gaps and all(re.search(r"\n\s*\n|\r\s*\r(?!\r*\n)", gap) for gap in gaps)
         gap = " " if indent is None else ("\n\n" if is_spaced else "\n") + indent
         for previous, texts in added.items():
-            yield from self.insertions(ours, previous, texts, gap)
+            yield from self.insertions(target, previous, texts, gap)
 
     def _pruned(self, entry: Entry, keys: Collection[str], start: int) -> str:
         if not entry.children:
@@ -212,11 +212,11 @@ def _holds_any(entry: Entry, keys: Collection[str]) -> bool:
     return any(key in keys for key, _ in entry.leaves())
 
 
-def _unfilled(ours: Entry, theirs: Entry) -> Iterator[tuple[str, Entry]]:
-    """Their entries that we have room for. A text where they have a group, or the reverse, is a person's."""
-    if ours.children:
-        by_key = {child.key: child for child in ours.children}
-        for child in theirs.children:
+def _unfilled(target: Entry, source: Entry) -> Iterator[tuple[str, Entry]]:
+    """The entries that the target has room for. A text in place of a group, or the reverse, is a person's."""
+    if target.children:
+        by_key = {child.key: child for child in target.children}
+        for child in source.children:
             yield from _unfilled(by_key[child.key], child) if child.key in by_key else child.leaves()
-    elif not ours.text:
-        yield from theirs.leaves()
+    elif not target.text:
+        yield from source.leaves()

@@ -12,16 +12,16 @@ from fewpair.corpus.tables.selection import RANGE
 
 class _Lines(Keyed):
     def lacking(self, source: Keyed) -> list[str]:
-        theirs = [key for key, entry in source.entries.items() if entry.text]
-        ours = [key for key, entry in self.entries.items() if entry.text]
-        if not (self.entries.keys() >= {*theirs} and source.entries.keys() >= {*ours}):
+        wanted = [key for key, entry in source.entries.items() if entry.text]
+        written = [key for key, entry in self.entries.items() if entry.text]
+        if not (self.entries.keys() >= {*wanted} and source.entries.keys() >= {*written}):
             raise InputError(
                 f"{self.source.name} has {len(self.entries):,} lines, and {source.source.name} has "
                 f"{len(source.entries):,}. To fill its empty lines, both need the same number."
             )
         # One draft stands for all verses of a range, so none of them may have a text.
         lacking: list[list[str]] = []
-        for key in theirs:
+        for key in wanted:
             if lacking and source.entries[key].text == RANGE:
                 lacking[-1].append(key)
             else:

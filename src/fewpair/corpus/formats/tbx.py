@@ -6,7 +6,7 @@ from typing import Any
 
 from fewpair.corpus.formats import xml
 from fewpair.corpus.formats.tmx import grid_of_units, language_attribute
-from fewpair.corpus.languages import likeness
+from fewpair.corpus.languages import similarity
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
@@ -26,7 +26,7 @@ def read(source: Source) -> list[Grid]:
             for section in entry.iter("{*}langSet", "{*}langSec")
             for term in _terms(section)
         ]
-        synonyms = [each for each in terms if likeness(each[0], source.languages[0] or terms[0][0])]
+        synonyms = [each for each in terms if similarity(each[0], source.languages[0] or terms[0][0])]
         for synonym in synonyms or terms[:1]:
             units.append([synonym, *terms])
             lines.append(entry.sourceline)

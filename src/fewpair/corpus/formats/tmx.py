@@ -6,7 +6,7 @@ from typing import Any
 
 from fewpair.corpus import limits
 from fewpair.corpus.formats import xml
-from fewpair.corpus.languages import likeness, standard_tag
+from fewpair.corpus.languages import similarity, standard_tag
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.sources import Source
 
@@ -53,7 +53,7 @@ def _columns(units: list[list[str]], source: Source) -> dict[str, str]:
         raise limits.too_wide(source.name)
     apart = {name for unit in units for name, count in Counter(map(_primary, set(unit))).items() if count > 1}
     apart |= {_primary(tag) for tag in map(_tag, source.languages) if "-" in tag and tag in tags}
-    apart |= {name for name, its in variants.items() if not all(likeness(a, b) for a in its for b in its)}
+    apart |= {name for name, its in variants.items() if not all(similarity(a, b) for a in its for b in its)}
     return {tag: tag if _primary(tag) in apart else variants[_primary(tag)][0] for tag in tags}
 
 

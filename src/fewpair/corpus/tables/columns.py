@@ -7,7 +7,7 @@ from typing import Literal
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.corpus.answers.labels import MULTI_LABEL_ADVICE
-from fewpair.corpus.languages import language_of, likeness
+from fewpair.corpus.languages import language_of, similarity
 from fewpair.corpus.rows import Languages, OtherLanguageError, ReadOptions
 from fewpair.corpus.tables.layout import Layout
 from fewpair.corpus.tables.roles import Role, language_in, role_of
@@ -182,9 +182,9 @@ def _catalogue_order(layout: Layout, wanted: Languages) -> list[int]:
     fits = {}
     for order, known in ((0, 1), declared), ((1, 0), (declared[1], declared[0])):
         sides = list(zip(wanted, known, strict=True))
-        score = sum(likeness(want, has) for want, has in sides)
-        is_likely = order == (0, 1) or score or likeness(wanted[1], "en")
-        if is_likely and all(likeness(want, has) for want, has in sides if language_of(want) and has):
+        score = sum(similarity(want, has) for want, has in sides)
+        is_likely = order == (0, 1) or score or similarity(wanted[1], "en")
+        if is_likely and all(similarity(want, has) for want, has in sides if language_of(want) and has):
             fits[order] = score
     if not fits:
         raise _lacks(layout, " with ".join(filter(None, wanted)), list(filter(None, declared)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
-from fewpair.corpus.languages import language_of, likeness
+from fewpair.corpus.languages import language_of, similarity
 from fewpair.corpus.rows import Grid, clean
 from fewpair.corpus.tables.roles import Role, language_in, role_of
 
@@ -144,7 +144,7 @@ class Layout:
     def in_language(self, language: str | None) -> list[int]:
         names = [name if role_of(name) is not Role.ASIDE else "" for name in self.names]
         scores = [
-            likeness(name if language_of(name) else language_in(name) or name, language) for name in names
+            similarity(name if language_of(name) else language_in(name) or name, language) for name in names
         ]
         best = max(scores, default=0)
         return [column for column, score in enumerate(scores) if best and score == best]

@@ -136,11 +136,11 @@ def overflows(layout: Layout, row: list[str]) -> bool:
 
 def misshapen_error(layout: Layout, index: int) -> InputError:
     grid, count = layout.grid, len(layout.grid.rows[index])
-    mend = f"Put {grid.separator!r} between the cells"
+    advice = f"Put {grid.separator!r} between the cells"
     if count > layout.width:
-        mend = f"Remove the stray {grid.separator!r}, or put the text that holds it in double quotes"
+        advice = f"Remove the stray {grid.separator!r}, or put the text that holds it in double quotes"
     return InputError(
-        f"{grid.name}, line {grid.lines[index]}: expected {layout.width} cells and found {count}. {mend}."
+        f"{grid.name}, line {grid.lines[index]}: expected {layout.width} cells and found {count}. {advice}."
     )
 
 

@@ -81,33 +81,33 @@ class Book(Keyed):
         units = super().units(other)
         if not isinstance(other, Book):
             return units
-        ours, _ = common_numbers(self._numbering, other._numbering)
+        present, _ = common_numbers(self._numbering, other._numbering)
         if self.source.name <= other.source.name:  # Each of the two is asked.
-            self._warn(other, [verse for verse, names in ours.items() if not names], "paired")
+            self._warn(other, [verse for verse, names in present.items() if not names], "paired")
         names: dict[Hashable, Sequence[Hashable]] = {
-            verse: its or [(id(self), verse)] for verse, its in ours.items()
+            verse: its or [(id(self), verse)] for verse, its in present.items()
         }
         return [[name for unit in its for name in names.get(unit, [unit])] for its in units]
 
     def lacking(self, source: Keyed) -> list[str]:
         """A verse that has another number here is left to people, as are the titles of a begun book."""
         assert isinstance(source, Book)
-        titles, theirs = self.root.children[0], source.root.children[0]
-        if titles.key != theirs.key and "titles" not in (titles.key, theirs.key):
+        titles, source_titles = self.root.children[0], source.root.children[0]
+        if titles.key != source_titles.key and "titles" not in (titles.key, source_titles.key):
             raise InputError(
-                f"{self.source.name} holds {titles.key}, and not {theirs.key}. Name another file."
+                f"{self.source.name} holds {titles.key}, and not {source_titles.key}. Name another file."
             )
-        ours, numbers = common_numbers(self._numbering, source._numbering)
+        present, numbers = common_numbers(self._numbering, source._numbering)
         moved = {
-            verse[:2] for verse, names in ours.items() if names != numbers.get(verse, [verse]) or not names
+            verse[:2] for verse, names in present.items() if names != numbers.get(verse, [verse]) or not names
         }
-        moved |= {verse[:2] for verse, names in numbers.items() if names != ours.get(verse, [verse])}
+        moved |= {verse[:2] for verse, names in numbers.items() if names != present.get(verse, [verse])}
         written = {verse for entry in self.verses if entry.text for verse in entry.verses}
         free = [
             each for each in source.verses if each.text and each.verses and written.isdisjoint(each.verses)
         ]
         self._warn(source, [each.verses[0] for each in free if each.verses[0][:2] in moved], "filled")
-        keys = [theirs.key] if theirs.text and not (titles.text or written) else []
+        keys = [source_titles.key] if source_titles.text and not (titles.text or written) else []
         keys += [each.key for each in free if each.verses[0][:2] not in moved]
         return list(dict.fromkeys(filter(None, keys)))
 
@@ -133,7 +133,7 @@ class Book(Keyed):
         return self.edited(edits)
 
     def _chapter(self, place: tuple[str, int], other: "Book", verses: list[VerseEntry]) -> Iterator[Edit]:
-        ours = [each for each in self.verses if each.verses and each.verses[0][:2] == place]
+        present = [each for each in self.verses if each.verses and each.verses[0][:2] == place]
         later = (
             start
             for (code, number), (start, _) in self.chapters.items()
@@ -141,18 +141,18 @@ class Book(Keyed):
         )
         limit = min(later, default=len(self.text))
         end = max([len(self.text[:limit].rstrip()), *(each.end for each in self.verses if each.end <= limit)])
-        if place not in self.chapters and not ours:
+        if place not in self.chapters and not present:
             yield Edit(end, end, f"\n\\c {place[1]}")
         # What stands after the chapter's last verse was written for the next one.
-        has_lead = (ours[-1].end if ours else self.chapters.get(place, (0, end))[1]) < end
+        has_lead = (present[-1].end if present else self.chapters.get(place, (0, end))[1]) < end
         filled: set[VerseEntry] = set()
         for verse in verses:
             lead, written = other.text[verse.lead : verse.start], other.text[verse.start : verse.end]
             lead, written = (re.sub(r"\r*\n|\r", "\n", each) for each in (lead, written))
-            slots = [each for each in ours if each.key == verse.key] or [
-                each for each in ours if {*each.verses} & {*verse.verses}
+            slots = [each for each in present if each.key == verse.key] or [
+                each for each in present if {*each.verses} & {*verse.verses}
             ]
-            before = next((each for each in reversed(ours) if each.verses[0] <= verse.verses[0]), None)
+            before = next((each for each in reversed(present) if each.verses[0] <= verse.verses[0]), None)
             if slots and slots[0] not in filled:
                 is_bare = lead.strip() and not (
                     slots[0].text or self.text[slots[0].lead : slots[0].start].strip()
@@ -160,9 +160,9 @@ class Book(Keyed):
                 yield Edit(slots[0].start, slots[0].end, (lead.lstrip() if is_bare else "") + written)
                 yield from (Edit(each.start, each.end, "") for each in slots[1:] if not each.text)
                 filled.update(slots)
-            elif ours and before is None:
-                yield Edit(ours[0].start, ours[0].start, written + "\n")
-            elif before and before is not ours[-1]:
+            elif present and before is None:
+                yield Edit(present[0].start, present[0].start, written + "\n")
+            elif before and before is not present[-1]:
                 yield Edit(before.end, before.end, (lead or "\n") + written)
             else:
                 yield Edit(end, end, ("\n" if has_lead else lead or "\n") + written)

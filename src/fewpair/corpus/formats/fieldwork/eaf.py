@@ -13,7 +13,7 @@ from fewpair.common.errors import InputError
 from fewpair.corpus.formats import xml
 from fewpair.corpus.formats.fieldwork.interlinear import Interlinear, Sentence, Slot, Word, grid_of
 from fewpair.corpus.formats.xml import Node
-from fewpair.corpus.languages import likeness
+from fewpair.corpus.languages import similarity
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.segments import Draft, Edit, Parsed
 from fewpair.corpus.sources import Source
@@ -130,7 +130,7 @@ def _parsed(source: Source) -> tuple[_Annotations, list[Sentence]]:
     def rank(tier: _Tier) -> tuple[bool, int]:
         """Of rivals, the tier in the target language is taken, and then that with more annotations."""
         names = [tier.node.get("LANG_REF"), tier.words[-1]]
-        return any(likeness(source.languages[1], each) for each in names), len(tier.annotations)
+        return any(similarity(source.languages[1], each) for each in names), len(tier.annotations)
 
     named = [each for each in tiers if each.is_association and each.is_named(f"{_GLOSSES}|{_TRANSLATION}")]
     glosses: dict[_Tier, _Tier] = {}

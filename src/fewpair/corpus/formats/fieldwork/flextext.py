@@ -8,7 +8,7 @@ from xml.sax.saxutils import quoteattr
 from fewpair.corpus.formats import xml
 from fewpair.corpus.formats.fieldwork.interlinear import Interlinear, Sentence, Slot, Word, grid_of
 from fewpair.corpus.formats.xml import Node
-from fewpair.corpus.languages import likeness, standard_tag
+from fewpair.corpus.languages import similarity, standard_tag
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.segments import Draft, Edit, Parsed
 from fewpair.corpus.sources import Source
@@ -52,7 +52,7 @@ def _gloss_language(root: Node, source: Source) -> str:
     listed = [each.get("lang") for each in root.all("language") if each.get("vernacular") != "true"]
     known = [*(name for name, _ in used.most_common()), *listed]
     wanted = standard_tag(source.languages[1])
-    return next((each for each in known if not wanted or likeness(wanted, each)), wanted or "en")
+    return next((each for each in known if not wanted or similarity(wanted, each)), wanted or "en")
 
 
 def _sentences(root: Node, language: str) -> Iterator[Sentence]:

@@ -34,11 +34,11 @@ class Numbering(NamedTuple):
     project: Project | None
 
 
-def common_numbers(ours: Numbering, theirs: Numbering) -> list[dict[Verse, list[Verse]]]:
+def common_numbers(left: Numbering, right: Numbering) -> list[dict[Verse, list[Verse]]]:
     """For each book, what each of its verses is called in a numbering that both share, if anything."""
-    sides = ours, theirs
+    sides = left, right
     numbers = [{verse: [verse] for verse in side.lengths} for side in sides]
-    if _differing(*_chapters(sides, numbers)) or (ours.project and theirs.project):
+    if _differing(*_chapters(sides, numbers)) or (left.project and right.project):
         mappings = [_to_original(side) for side in sides]
         if mappings[0] != mappings[1]:
             numbers = [
@@ -71,8 +71,8 @@ def _chapters(sides: tuple[Numbering, Numbering], numbers: list[dict[Verse, list
     return found
 
 
-def _differing(ours: Chapters, theirs: Chapters) -> set[tuple[str, int]]:
-    return {place for place in ours.keys() & theirs.keys() if max(ours[place]) != max(theirs[place])}
+def _differing(left: Chapters, right: Chapters) -> set[tuple[str, int]]:
+    return {place for place in left.keys() & right.keys() if max(left[place]) != max(right[place])}
 
 
 def _shift(short: dict[int, int], long: dict[int, int]) -> int | None:

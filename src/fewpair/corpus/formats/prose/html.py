@@ -13,7 +13,7 @@ import regex
 from fewpair.common.errors import InputError
 from fewpair.corpus.formats.prose.html_parser import OVERLONG_REFERENCE, Parser
 from fewpair.corpus.formats.prose.masks import FILLER, PROSE, TEMPLATES, Masked
-from fewpair.corpus.languages import is_right_to_left, likeness
+from fewpair.corpus.languages import is_right_to_left, similarity
 from fewpair.corpus.segments import Edit, Parsed, Segment, Token, WithReferences, segments_of
 from fewpair.corpus.sources import Source
 
@@ -76,7 +76,7 @@ class _Page(WithReferences):
 
     def localising(self, language: str) -> Iterator[Edit]:
         """An element in a third language keeps its `lang`."""
-        tags, ours = _DECLARING.finditer(self.masked.text), [self.source.languages[0]]
+        tags, sources = _DECLARING.finditer(self.masked.text), [self.source.languages[0]]
         for tag in tags:
             name = tag[1].lower()
             values = {each[1].lower(): each for each in _ATTRIBUTE.finditer(tag.string, *tag.span())}
@@ -84,9 +84,9 @@ class _Page(WithReferences):
             for found in filter(None, map(values.get, ["content"] if is_meta else ["lang", "xml:lang"])):
                 declared = found[2].strip("\"'")
                 if FILLER not in declared and (
-                    name == "html" or any(likeness(declared, each) for each in ours)
+                    name == "html" or any(similarity(declared, each) for each in sources)
                 ):
-                    ours.append(declared)
+                    sources.append(declared)
                     new = language.replace("-", "_") if "_" in declared else language
                     yield Edit(*found.span(2), found[2].replace(declared, new) if declared else f'"{new}"')
             direction = "rtl" if is_right_to_left(language) else "ltr"

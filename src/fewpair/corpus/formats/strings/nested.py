@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fewpair.corpus.formats.entries import Entry, Keyed
 from fewpair.corpus.formats.strings import plurals
-from fewpair.corpus.languages import language_of, likeness
+from fewpair.corpus.languages import language_of, similarity
 from fewpair.corpus.segments import Edit
 
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][A-Za-z\d]{2,4}){0,2}")
@@ -69,7 +69,7 @@ class Nested(Keyed):
         tag = _TAG.fullmatch(name)
         if tag and len(tag[1]) == 2:
             return bool(language_of(name))
-        return bool(tag) and any(likeness(name, each) for each in ("und", *self.source.languages))
+        return bool(tag) and any(similarity(name, each) for each in ("und", *self.source.languages))
 
     def _declare(self, language: str, position: int) -> None:
         start = self.text.find(language, position)

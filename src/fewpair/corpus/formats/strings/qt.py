@@ -65,9 +65,9 @@ class _Catalogue(WithReferences, Bilingual):
         edits += [edit for key in keys for edit in self._new_source(self.entries[key], source.entries[key])]
         return self.edited(edits)
 
-    def _new_source(self, entry: Entry, theirs: Entry) -> Iterator[Edit]:
-        if theirs.source and theirs.source != entry.source:
-            yield xml.with_content(self.text, entry.origin[0], _escaped(theirs.source))
+    def _new_source(self, entry: Entry, current: Entry) -> Iterator[Edit]:
+        if current.source and current.source != entry.source:
+            yield xml.with_content(self.text, entry.origin[0], _escaped(current.source))
 
 
 def parse(source: Source) -> _Catalogue:

@@ -11,7 +11,7 @@ from fewpair.corpus.formats.entries import Bilingual, Entry, Keyed
 from fewpair.corpus.formats.strings.json_strings import name_of, tree
 from fewpair.corpus.formats.strings.plurals import forms_for
 from fewpair.corpus.formats.tmx import grid_of_units
-from fewpair.corpus.languages import likeness, standard_tag
+from fewpair.corpus.languages import similarity, standard_tag
 from fewpair.corpus.rows import Grid
 from fewpair.corpus.segments import Draft, Edit, Parsed, Segment
 from fewpair.corpus.sources import Source
@@ -163,8 +163,8 @@ def _target(source: Source, present: set[str]) -> str:
         raise InputError(
             f"{source.name} can hold any language, and the model names none. Train it with --target-lang."
         )
-    alike = [each for each in sorted(present) if not wanted or likeness(wanted, each) > ("-" in wanted)]
-    return max(alike, key=lambda each: likeness(wanted, each), default=str(wanted))
+    alike = [each for each in sorted(present) if not wanted or similarity(wanted, each) > ("-" in wanted)]
+    return max(alike, key=lambda each: similarity(wanted, each), default=str(wanted))
 
 
 def _child(group: Entry, name: str, text: str) -> Entry | None:

@@ -10,7 +10,7 @@ from fewpair.corpus.formats.entries import Bilingual, Entry, Keyed
 from fewpair.corpus.formats.strings.plurals import with_icu_forms
 from fewpair.corpus.formats.tmx import grid_of_units
 from fewpair.corpus.formats.xml import Node
-from fewpair.corpus.languages import likeness, standard_tag
+from fewpair.corpus.languages import similarity, standard_tag
 from fewpair.corpus.rows import Grid, Languages
 from fewpair.corpus.segments import (
     Draft,
@@ -122,17 +122,17 @@ class _Catalogue(WithReferences, Bilingual):
 
     def replacing(self, entry: Entry, other: Keyed, key: str) -> Iterator[Edit]:
         """The unit's notes and attributes stay."""
-        theirs = other.entries[key]
-        if entry.text or entry.source != theirs.source:
-            blank = spliced(other.text, _blanking(other.text, theirs), span=_texts_span(theirs.origin))
+        current = other.entries[key]
+        if entry.text or entry.source != current.source:
+            blank = spliced(other.text, _blanking(other.text, current), span=_texts_span(current.origin))
             yield Edit(*_texts_span(entry.origin), blank)
 
     def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
         edits = []
         for key in keys:
             unit, new = self.entries[key].origin, source.entries[key].origin
-            for ours, theirs in zip(_own(unit, "source"), _own(new, "source"), strict=False):
-                edits.append(xml.with_content(self.text, ours, _inner(source.text, theirs)))
+            for stale, current in zip(_own(unit, "source"), _own(new, "source"), strict=False):
+                edits.append(xml.with_content(self.text, stale, _inner(source.text, current)))
             edits += [xml.with_attributes(self.text, node, marks) for node, marks in _stale_marks(unit)]
         return self.edited(edits)
 
@@ -273,10 +273,10 @@ def _in_language(entries: list[_Pair], source: Source) -> list[_Pair]:
     if len(targets) < 2:
         return entries
     wanted = source.languages[1]
-    if not any(likeness(wanted, target) for target in targets):
+    if not any(similarity(wanted, target) for target in targets):
         writes = f"writes {wanted}" if wanted else "does not name its languages: train it with --target-lang"
         raise InputError(f"{source.name} has parts in {' and '.join(targets)}, and the model {writes}.")
-    return [entry for entry in entries if not entry.languages[1] or likeness(wanted, entry.languages[1])]
+    return [entry for entry in entries if not entry.languages[1] or similarity(wanted, entry.languages[1])]
 
 
 def _tag(language: str | None) -> str:

@@ -1,4 +1,5 @@
-"""How long `fewpair sync` takes from week to week, and whether a killed run loses anything."""
+"""How long `fewpair sync` takes from week to week, whether a killed run loses anything, and what the
+project's other languages add."""
 
 import json
 import random
@@ -11,9 +12,10 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import FEWPAIR, measure, parser, print_table
 from fewpair.common.types import Pair
 from fewpair.corpus import read_pairs
+from fewpair.scoring.metrics import chrf
 
 SETTINGS = 'source = "en.json"\nsource_lang = "en"\n\n[targets]\nde = "de.json"\n'
-NEW = 20
+NEW, TEST = 20, 300
 
 
 def change(path: Path, entries: dict[str, str]) -> None:
@@ -59,15 +61,44 @@ def rows(pairs: list[Pair], folder: Path, size: int, kills: int) -> Iterator[lis
         yield [f"Killed at a random moment, then run again: right in {whole} of {kills}", "", "", ""]
 
 
+def language_rows(data: Path, folder: Path, size: int) -> Iterator[list[object]]:
+    """The test's strings are new to Galician. Then some more are new to every language."""
+    lines = {
+        code: [(data / part / f"{code}.txt").read_text("utf-8").splitlines() for part in ("train", "test")]
+        for code in ("en", "gl", "es", "pt", "it")
+    }
+    size = min(size, len(lines["en"][0]))
+    for others in [], ["es", "pt", "it"]:
+        (project := folder / str(len(others))).mkdir()
+        for code in "en", "gl", *others:
+            old, new = lines[code][0][:size], lines[code][1][: 0 if code == "gl" else TEST]
+            change(project / f"{code}.json", {f"key{n}": text for n, text in enumerate(old + new)})
+        targets = "".join(f'{code} = "{code}.json"\n' for code in ("gl", *others))
+        (project / "fewpair.toml").write_text(SETTINGS.replace('de = "de.json"\n', targets))
+        command = [*FEWPAIR, "sync", str(project), "--threads", "1"]
+        measure(command)
+        written = json.loads((project / "gl.json").read_bytes())
+        drafts = [written.get(f"key{size + n}", "") for n in range(TEST)]
+        score = chrf(drafts, [[each] for each in lines["gl"][1][:TEST]])
+        change(project / "en.json", {f"new{n}": lines["en"][1][TEST + n] for n in range(NEW)})
+        times = (f"{measure(command).cpu_seconds:.1f}" for _ in range(2))
+        yield [", ".join(["gl", *others]), f"{score.value:.1f} ({score.low:.1f} to {score.high:.1f})", *times]
+
+
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--strings", type=int, default=2000)
     arguments.add_argument("--kills", type=int, default=0)
+    arguments.add_argument("--languages", action="store_true", help="measure what other languages add")
     given = arguments.parse_args()
-    captions = read_pairs(given.data / "multi30k-de-en" / "pairs-5000.tsv").items
-    strings = {english: german for german, english in captions}.items()
     with TemporaryDirectory() as scratch:
-        print_table(
-            ["Run", "CPU seconds", "MB", "Done / drafted / stale / left"],
-            rows(list(map(Pair._make, strings)), Path(scratch), given.strings, given.kills),
-        )
+        if given.languages:
+            names = ["Targets", "chrF of the Galician drafts", f"{NEW} new strings", "Nothing to do"]
+            print_table(names, language_rows(given.data / "apps-gl", Path(scratch), given.strings))
+        else:
+            captions = read_pairs(given.data / "multi30k-de-en" / "pairs-5000.tsv").items
+            strings = {english: german for german, english in captions}.items()
+            print_table(
+                ["Run", "CPU seconds", "MB", "Done / drafted / stale / left"],
+                rows(list(map(Pair._make, strings)), Path(scratch), given.strings, given.kills),
+            )

@@ -5,9 +5,10 @@ import random
 import pytest
 
 from fewpair.common.errors import InputError
-from fewpair.corpus import open_document, read_aligned
+from fewpair.corpus import ReadOptions, open_document, read_aligned
 from fewpair.corpus.filling import Target
 from fewpair.corpus.formats.fieldwork.paratext import key_terms, project_of
+from fewpair.translation.training.inputs import Inputs
 
 DRAW = random.Random(0)
 TEXTS = [f"verse {number} " + "word " * DRAW.randrange(1, 30) + "end" for number in range(60)]
@@ -88,9 +89,12 @@ def test_a_projects_books_are_found_and_named_by_its_settings(naming, names, wri
 
 
 def test_a_projects_books_are_read_in_its_encoding(write):
-    write("a/Settings.xml", settings(encoding=1250)), write("b/Settings.xml", settings())
+    write("a/Settings.xml", settings(encoding=1250)), write("b/Settings.xml", settings().replace("wal", "sw"))
     source = write("a/08RUTTes.SFM", book("RUT", {1: ["ő"]}).encode("cp1250")).parent
-    assert read_aligned(source, write("b/08RUTTes.SFM", book("RUT", {1: ["x"]})).parent).items == [("ő", "x")]
+    rows = read_aligned(source, write("b/08RUTTes.SFM", book("RUT", {1: ["x"]})).parent)
+    assert rows.items == [("ő", "x")]
+    inputs = Inputs.read(ReadOptions(), pair_files=[(source, source.parent / "b")])
+    assert inputs.languages == ("wal-Latn", "sw-Latn")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A project from week to week. In all tests but the last, the model is a stand-in that shouts."""
+"""A project from week to week. In all tests but the last two, the model is a stand-in that shouts."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from rapidfuzz import fuzz
 
 import fewpair
 from fewpair.api.translation.sync import _Run
@@ -257,7 +258,7 @@ def test_a_review_lists_the_entries_and_writes_its_work_back(learned, suffix):
         ),
         ('"en.json"', '"english.json"', "line 1: there is no english.json"),
         ('"fr.json"', "3", "line 5: fr cannot be 3"),
-        ('"fr.json"', '"en.json"', "line 5: en.json is the source or another target"),
+        ('"fr.json"', '"en.json"', "line 5: en.json is the source or another text"),
         ('"fr.json"', '"fr.json"\nglossary = "a.tsv"', r"line 6: glossary stands among the targets. Move it"),
         (
             'fr = "fr.json"',
@@ -265,6 +266,8 @@ def test_a_review_lists_the_entries_and_writes_its_work_back(learned, suffix):
             "line 7: min_confidence must",
         ),
         ('"fr.json"', "fr.json", "line 5"),
+        ('"fr.json"', '"fr.json"\n[parallel]\nes = "es.json"', "line 7: there is no es.json"),
+        ("[targets]", 'parallel = "es.json"\n[targets]', "line 4: parallel cannot be"),
         ('"fr.json"', '"fr.yml"', "cannot be a .yml file"),
         (
             "[targets]",
@@ -307,3 +310,22 @@ def test_a_real_model_is_trained_once_and_then_updated(toy, tmp_path, monkeypatc
         Path("words.tsv").write_text(f"{word}\t{word}us\n")
         fewpair.sync()
     assert lexicon_of(fewpair.load(".fewpair/fr")) == [("yak", "yakus")]
+
+
+@pytest.mark.parametrize("setting", ['[parallel]\nes = "es.json"\n', 'es = "es.json"\n'])
+def test_a_parallel_text_or_a_finished_language_serves_the_drafts(setting, toy, tmp_path, monkeypatch):
+    """The source says nothing, so only the other language can tell the new entry."""
+    monkeypatch.chdir(tmp_path)
+    plain = [pair.target for pair in toy.pairs if not any(map(str.isdigit, pair.target))]
+    texts = {f"k{n}": text for n, text in enumerate(plain[:61])}
+    Path("en.json").write_text(
+        json.dumps({key: f"Text {chr(97 + int(key[1:]) % 26) * (int(key[1:]) // 26 + 2)}" for key in texts})
+    )
+    Path("es.json").write_text(
+        related := json.dumps({key: text.replace("o", "u") for key, text in texts.items()})
+    )
+    Path("fr.json").write_text(json.dumps(texts | {"k60": ""}))
+    Path("fewpair.toml").write_text(SETTINGS.format("en.json", "fr.json") + setting)
+    assert synced() == (60, 1, 0, 0)
+    assert fuzz.ratio(json.loads(Path("fr.json").read_text())["k60"], texts["k60"]) > 80
+    assert Path("es.json").read_text() == related

@@ -248,8 +248,8 @@ class TableWithBlanks(Table):
 
 
 def document_of(source: Source, read_options: ReadOptions, segmented: bool = True) -> Document:
-    read_options, presumed = replace(read_options, answers=not segmented), read_options.presumed
-    source.languages = read_options.source_lang or presumed[0], read_options.target_lang or presumed[1]
+    source.languages = read_options.or_in(read_options.presumed).languages
+    read_options = replace(read_options, answers=not segmented)
     form = _format_of(source, read_options, segmented)
     if form in (None, "text", "fasttext"):
         return Document(source.name, list(map(clean, source.lines)))

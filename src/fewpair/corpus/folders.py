@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Container
-from dataclasses import replace
 from pathlib import Path
 
 from fewpair.common.errors import InputError
@@ -45,11 +44,7 @@ def read_folder(
         source, target = parts[-1].languages
         if source != target and (all(parts[-1].languages) or not any(read_options.languages)):
             # The first file that names its languages sets the direction for the others.
-            direction = replace(
-                direction,
-                source_lang=direction.source_lang or source,
-                target_lang=direction.target_lang or target,
-            )
+            direction = direction.or_in(parts[-1].languages)
     if not parts:
         raise refusals[0]
     parts = _in_languages(parts, read_options.languages)

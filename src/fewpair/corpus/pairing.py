@@ -31,12 +31,9 @@ def pair_files(source: PathLike, target: PathLike, read_options: ReadOptions) ->
         raise InputError(f"{source} and {target} have no book, and no file's name, in common.")
     if alone := sorted((ours | theirs)[key].name for key in ours.keys() ^ theirs.keys()):
         log.warning("Skipped %d files that only one folder has, such as %s.", len(alone), alone[0])
-    rows = join(
+    return join(
         f"{source} and {target}", [_pair(ours[key], theirs[key], keep_blank) for key in ours if key in theirs]
     )
-    first, second = (project_of(Path(folder)) for folder in (source, target))
-    rows.languages = first.language if first else None, second.language if second else None
-    return rows
 
 
 def _by_identity(folder: Path, read_options: ReadOptions) -> dict[str, Source]:
@@ -55,7 +52,9 @@ def _pair(source: Source, target: Source, keep_blank: bool) -> Rows[Cells]:
     forms = [formats.document_format_of(each) for each in (source, target)]
     if forms[0] and forms[1]:
         ours, theirs = formats.parse(source, forms[0]), formats.parse(target, forms[1])
-        rows.understood = {"format": forms[0]}
+        rows.understood, languages = {"format": forms[0]}, (_language(ours), _language(theirs))
+        if languages[0] != languages[1]:  # A translation often keeps its source's `lang`.
+            rows.languages = languages
         if ours.pairs_by_position or theirs.pairs_by_position:
             for (first,), (second,) in matched_segments(ours, theirs):
                 rows.add((first.plain, second.plain), ours.line_of(first))
@@ -69,6 +68,13 @@ def _pair(source: Source, target: Source, keep_blank: bool) -> Rows[Cells]:
     else:
         _by_line(source, target, rows, keep_blank)
     return rows
+
+
+def _language(parsed: Parsed) -> str | None:
+    """A book's is that of its Paratext project."""
+    project = project_of(Path(parsed.source.name).parent)
+    declared = project.language if project else parsed.languages[0]
+    return None if declared == "und" else declared
 
 
 def _by_line(source: Source, target: Source, rows: Rows[Cells], keep_blank: bool) -> None:

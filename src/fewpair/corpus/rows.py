@@ -5,7 +5,7 @@ import csv
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple, TypeVar
 
 from fewpair.common.errors import InputError
@@ -46,6 +46,11 @@ class ReadOptions:
     @property
     def languages(self) -> Languages:
         return self.source_lang, self.target_lang
+
+    def or_in(self, languages: Languages) -> "ReadOptions":
+        """With these languages in place of those that are not named."""
+        source, target = self.source_lang or languages[0], self.target_lang or languages[1]
+        return replace(self, source_lang=source, target_lang=target)
 
     @property
     def named_columns(self) -> list[str]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fewpair.common.files import write_atomically
@@ -23,6 +23,8 @@ class Lesson:
     """The fingerprints of the further files, by their role."""
     trained_on: int = 0
     """How many sources there were when the model was last trained from the start."""
+    offered: list[str] = field(default_factory=list)
+    """The parallel texts that it was given then."""
 
     @classmethod
     def of(cls, language: Language, files: list[TargetFile]) -> "Lesson":
@@ -36,7 +38,8 @@ class Lesson:
                 found.setdefault(source, []).append(target)
             targets |= found
         fingerprints = {role: _of_files(paths) for role, paths in language.data.items() if role != "pairs"}
-        return cls(targets, fingerprints | {"source_lang": str(options.source_lang)})
+        parallel = " ".join(each.code for each in language.parallel)
+        return cls(targets, fingerprints | {"source_lang": str(options.source_lang), "parallel": parallel})
 
     @classmethod
     def learned_by(cls, model: Path) -> "Lesson | None":
@@ -55,6 +58,10 @@ class Lesson:
             if old.get(source) != its
             for each in its
         ]
+
+    def changed_since(self, learned: "Lesson") -> set[str]:
+        """The roles whose files have changed."""
+        return {role for role, each in self.files.items() if learned.files.get(role) != each}
 
     def fingerprint(self, min_confidence: float) -> str:
         return fingerprint(json.dumps([self.targets, self.files, float(min_confidence)]))

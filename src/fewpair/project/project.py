@@ -67,7 +67,7 @@ class Project:
     def entries(self, language: str) -> list[ProjectEntry]:
         """All entries that have words, in the order of the source."""
         found = []
-        for file in self.files(language, Record.read(self.record_path)):
+        for file in self.files(self.language(language), Record.read(self.record_path)):
             blanks = _cleared(file.target, list(file.sources)).blanks(list(file.sources))
             sources = defaultdict(list)
             starts: dict[str, int] = {}
@@ -92,7 +92,7 @@ class Project:
             translations: By an entry's `file` and `key`, a text for each of its `sources`.
         """
         with self.locked() as record:
-            files, changes = {file.name: file for file in self.files(language, record)}, []
+            files, changes = {file.name: file for file in self.files(self.language(language), record)}, []
             for name in dict.fromkeys(name for name, _ in translations):
                 texts = {key: list(its) for (file, key), its in translations.items() if file == name}
                 if unknown := [key for key in texts if name not in files or key not in files[name].sources]:
@@ -113,11 +113,11 @@ class Project:
                 confirmed = {key: Note(file.sources[key]) for key in merged.added}
                 record.keep(language, file.name, file.recorded | confirmed)
 
-    def files(self, language: str, record: Record) -> list[TargetFile]:
+    def files(self, language: Language, record: Record) -> list[TargetFile]:
         """Internal: the files of a language, as they are on the disk now."""
-        source, translated = self.settings.source, self.language(language).path
+        source, translated = self.settings.source, language.path
         places = counterparts(source, translated) if source.is_dir() else {source: translated}
-        options, found = self.language(language).read_options, {}
+        options, found = language.read_options, {}
         for path, place in places.items():
             document = open_document(path, options)
             if not isinstance(document, Table | Segmented):
@@ -132,7 +132,7 @@ class Project:
             raise InputError(
                 f"{source} has no keys or verses to keep track of. Use fewpair translate for it."
             )
-        recorded = {name: notes for (code, name), notes in record.files.items() if code == language}
+        recorded = {name: notes for (code, name), notes in record.files.items() if code == language.code}
         moved = {
             note.fingerprint: note
             for name, notes in recorded.items()

@@ -1,7 +1,7 @@
 """Reads `fewpair.toml`. A mistake in it gets its line and what to do."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from fewpair.corpus.rows import OtherLanguageError
 
 DATA = ("pairs", "glossary", "lexicon", "source_text", "target_text")
 """The keys that name further files. They stand at the top for all targets, or in the table of one."""
-_SHARED_KEYS = (*DATA, "min_confidence", "books")
+_SHARED_KEYS = (*DATA, "min_confidence", "books", "parallel")
 _TOP_KEYS = ("source", "source_lang", "encoding", *_SHARED_KEYS)
 
 
@@ -22,11 +22,13 @@ _TOP_KEYS = ("source", "source_lang", "encoding", *_SHARED_KEYS)
 class Language:
     code: str
     path: Path
-    data: dict[str, list[Path]]
-    min_confidence: float
     read_options: ReadOptions
-    books: list[str] | None
+    data: dict[str, list[Path]] = field(default_factory=dict)
+    min_confidence: float = 0
+    books: list[str] | None = None
     """The codes of the books to draft, if not all."""
+    parallel: list["Language"] = field(default_factory=list)
+    """The source in other languages or versions. They are read as targets are, and never written."""
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,19 @@ def read_settings(path: Path, encoding: str | None) -> Settings:
         language = targets[code] = _language(
             top, listed, code, ReadOptions(encoding, None, source_lang, code)
         )
-        if language.path.exists() and language.path.is_dir() != source.is_dir():
-            kind = "folder" if source.is_dir() else "file"
-            raise listed.error(code, f"the source is a {kind}, and {language.path} is not. Name a {kind}.")
+        for each in language, *language.parallel:
+            if each.path.exists() and each.path.is_dir() != source.is_dir():
+                kind, table = "folder" if source.is_dir() else "file", listed if each is language else top
+                raise table.error(
+                    each.code, f"the source is a {kind}, and {each.path} is not. Name a {kind}."
+                )
         # A catalogue holds its source too, and Xcode's holds every language.
         taken = [each.path for each in targets.values() if each is not language]
-        taken += (
-            [] if source.suffix in (".po", ".xlf", ".xliff", ".ts") and len(listed.values) == 1 else [source]
-        )
+        taken += [each.path for each in language.parallel]
+        if source.suffix not in (".po", ".xlf", ".xliff", ".ts") or len(listed.values) > 1:
+            taken.append(source)
         if language.path.resolve() in map(Path.resolve, taken) and language.path.suffix != ".xcstrings":
-            raise listed.error(code, f"{language.path} is the source or another target. Name its own.")
+            raise listed.error(code, f"{language.path} is the source or another text. Name its own.")
     return Settings(path, source, source_lang, targets)
 
 
@@ -93,7 +98,21 @@ def _language(top: "_Table", listed: "_Table", code: str, options: ReadOptions) 
     books = [each.upper() for each in table.names("books")] if "books" in table.values else None
     if any(len(each) != 3 for each in books or ()):
         raise table.error("books", 'name each book by its code, as in books = ["MRK", "ACT"].')
-    return Language(code, top.path.parent / name, data, least, options, books)
+    parallel = {each.code: each for table in (top, own) for each in _parallel(table, options)}
+    if taken := parallel.keys() & listed.values.keys():
+        raise top.error(
+            "parallel", f"{min(taken)} is a target, which serves the others anyway. Remove it here."
+        )
+    return Language(code, top.path.parent / name, options, data, least, books, list(parallel.values()))
+
+
+def _parallel(table: "_Table", options: ReadOptions) -> list[Language]:
+    values = table.get("parallel", dict, '{ es = "es.json" }', {})
+    named, options = (
+        _Table(table.path, values, (*table.place, "parallel")),
+        replace(options, target_lang=None),
+    )
+    return [Language(name, named.file(name, named.get(name, str, '"es.json"')), options) for name in values]
 
 
 def _is_in(top: "_Table", key: str, name: str, options: ReadOptions) -> bool:

@@ -12,7 +12,7 @@ from fewpair.corpus import Rows
 from fewpair.corpus.drafts import fingerprint, in_table, verse_text
 from fewpair.corpus.filling import Merged, Target
 from fewpair.corpus.formats.entries import Entry
-from fewpair.corpus.pairing import pair_by_unit
+from fewpair.corpus.pairing import matched_segments, pair_by_unit
 from fewpair.corpus.rows import clean
 from fewpair.corpus.segments import Segment
 from fewpair.corpus.tables.selection import Cells
@@ -122,6 +122,17 @@ class TargetFile:
             skipped = {each for key in unsure if (entry := self.written(key)) for each in entry.segments}
             pair_by_unit(self.target.source, present, rows, skipped | self._unedited)
         return list(map(Pair._make, rows.items))
+
+    def by_source(self) -> dict[str, str]:
+        """People's text for the source of each pair, and a share of it for each segment of that source."""
+        from fewpair.corpus.parallel import cut_like  # A run with nothing to do needs no NumPy.
+
+        found, present = dict(self.pairs()), self.target.present
+        for segments, _ in matched_segments(self.target.source, present) if present else ():
+            texts = [each.plain for each in segments]
+            if texts[1:] and (whole := found.get(" ".join(texts))):
+                found |= zip(texts, cut_like(texts, whole), strict=True)
+        return found
 
     def untranslated(self) -> set[str]:
         """The sources of the lacking entries, as pairs would have them."""

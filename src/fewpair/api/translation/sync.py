@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fewpair.common.errors import InputError, ModelError
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from fewpair.translation.translator import Translator
 
 GROWTH_TO_RETRAIN = 1.25  # An update adds phrases. It leaves the language model and the weights as they are.
+MAX_OTHER_TARGETS = 3  # As a parallel text, each costs about a third of a training.
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def sync(
     ]
     with nullcontext(Record.read(project.record_path)) if check else project.locked() as record:
         # Every file is read before any is written, so that a damaged one stops the run at once.
-        for run in [_Run(project, language, record) for language in languages]:
+        for run in _runs(project, languages, record).values():
             changes = run.changes()
             if changes and not check:
                 changes = run.carry_out(threads)
@@ -97,7 +99,8 @@ def sync(
 def current_model(project: Project, language: str) -> "Translator | None":
     """A model that has learned all that people have written, or None if they have written nothing."""
     with project.locked() as record:
-        return _Run(project, project.language(language), record).learn(None)
+        runs = _runs(project, list(project.settings.targets.values()), record)
+        return runs[project.language(language).code].learn(None)
 
 
 def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]:
@@ -110,15 +113,36 @@ def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]
     return [term for path in paths for term in glossary_for(model.forward, path, its.read_options, [], ends)]
 
 
+def _runs(project: Project, languages: list[Language], record: Record) -> dict[str, "_Run"]:
+    runs: dict[str, _Run] = {}
+    for language in languages:
+        runs[language.code] = _Run(project, language, record, runs)
+    return runs
+
+
 class _Run:
     """That of one language."""
 
-    def __init__(self, project: Project, language: Language, record: Record) -> None:
-        self.project, self.language, self.record = project, language, record
+    def __init__(self, project: Project, language: Language, record: Record, runs: dict[str, "_Run"]) -> None:
+        self.project, self.language, self.record, self.runs = project, language, record, runs
         self.folder = project.model_folder(language.code)
-        self.files = project.files(language.code, record)
+        self.files = project.files(language, record)
         self.lesson = Lesson.of(language, self.files)
         self.fingerprint = self.lesson.fingerprint(language.min_confidence)
+
+    @cached_property
+    def by_source(self) -> dict[str, str]:
+        return _by_source(self.files)
+
+    @cached_property
+    def parallel(self) -> dict[str, dict[str, str]]:
+        """What the project's parallel texts, and people in its other languages, have for each source."""
+        named = {
+            each.code: _by_source(self.project.files(each, self.record)) for each in self.language.parallel
+        }
+        for each in (each for each in self.language.parallel if not named[each.code]):
+            raise InputError(f"{each.path} has none of the source's texts. Check that it is the same work.")
+        return named | {code: run.by_source for code, run in self.runs.items() if run is not self}
 
     def changes(self) -> list[str]:
         files = [file for file in self.files if self._due(file) or file.tidied() is not file.target]
@@ -127,7 +151,7 @@ class _Run:
 
     def model_is_behind(self) -> bool:
         learned = Lesson.learned_by(self.folder)
-        return bool(learned and (self.lesson.pairs(learned) or self.lesson.files != learned.files))
+        return bool(learned and (self.lesson.pairs(learned) or self.lesson.changed_since(learned)))
 
     def carry_out(self, threads: int | None) -> list[str]:
         from fewpair.api.translation.drafting import Drafter
@@ -145,63 +169,80 @@ class _Run:
             )
         # Learning takes time, in which someone may have saved a file.
         with using_threads(threads):
-            for file in self.project.files(self.language.code, self.record):
+            for file in self.project.files(self.language, self.record):
                 saved = file.target.saved
-                self._write(file, drafter)
+                self._write(file, drafter, model.parallel if model else [])
                 changed += [str(file.path)] if file.target.saved != saved else []
-        self.files = self.project.files(self.language.code, self.record)
+        self.files = self.project.files(self.language, self.record)
         return [*changed, str(self.project.record_path)]
 
     def learn(self, threads: int | None) -> "Translator | None":
         """Update the model, or train it where an update will not do."""
         from fewpair.api.load import as_translator
+
+        if not self.lesson.targets:
+            return None
+        lacking = {text for file in self.files for text in file.untranslated()}
+        learned, gains = Lesson.learned_by(self.folder), self._gains(lacking)
+        settings = {"threads": threads, "encoding": self.language.read_options.encoding}
+        if learned and self.lesson.changed_since(learned) <= {"glossary", "lexicon"}:
+            # A language that has what is to be drafted counts as growth too.
+            unused = [gain for code, gain in gains.items() if code not in learned.offered]
+            if len(self.lesson.targets) + max(unused, default=0) <= GROWTH_TO_RETRAIN * learned.trained_on:
+                with suppress(ModelError):
+                    return self._updated(as_translator(self.folder, "Delete it."), learned, lacking, settings)
+        return self._trained([*(each.code for each in self.language.parallel), *gains], settings)
+
+    def _gains(self, lacking: set[str]) -> dict[str, int]:
+        """For the other targets that are furthest ahead, how many of the `lacking` texts they have."""
+        sources = self.lesson.targets.keys()
+        gains = Counter[str]()
+        for code, run in self.runs.items() if lacking else ():
+            if run is not self and 2 * len(run.by_source.keys() & sources) >= len(sources):
+                gains[code] = len(run.by_source.keys() & lacking)
+        return dict((+gains).most_common(MAX_OTHER_TARGETS))
+
+    def _trained(self, parallel: list[str], settings: dict[str, Any]) -> "Translator":
         from fewpair.api.translation.train import train
+
+        pairs, (source_lang, code) = self.lesson.pairs(), self.language.read_options.languages
+        beside = f", with {', '.join(parallel)} beside the source" if parallel else ""
+        log.info("%s: training on %s%s.", code, amount(len(pairs), "pair"), beside)
+        settings |= {
+            role: self.language.data[role] or None for role in ("source_text", "target_text", "lexicon")
+        }
+        texts: Any = {name: [self.parallel[name].get(pair.source) for pair in pairs] for name in parallel}
+        model = train(
+            pairs, parallel=texts, source_lang=source_lang, target_lang=code, method="counts", **settings
+        )
+        model.save(self.folder)
+        replace(self.lesson, trained_on=len(self.lesson.targets), offered=parallel).mark_learned_by(
+            self.folder
+        )
+        return model
+
+    def _updated(
+        self, model: "Translator", learned: Lesson, lacking: set[str], settings: dict[str, Any]
+    ) -> "Translator":
+        from fewpair.api.load import as_translator
         from fewpair.api.translation.update import update
         from fewpair.translation.update import forgetting
 
-        lesson, learned, model = self.lesson, Lesson.learned_by(self.folder), None
-        code, data = self.language.code, {role: paths or None for role, paths in self.language.data.items()}
-        shared: dict[str, Any] = {"threads": threads, "encoding": self.language.read_options.encoding}
-        if not lesson.targets:
-            return None
-        news = {role for role, each in lesson.files.items() if not learned or learned.files.get(role) != each}
-        if (
-            learned
-            and news <= {"glossary", "lexicon"}
-            and len(lesson.targets) <= GROWTH_TO_RETRAIN * learned.trained_on
-        ):
-            with suppress(ModelError):
-                model = as_translator(self.folder, "Delete it.")
-        if learned and model:
-            # Whoever deletes a translation does not want it back as a draft.
-            deleted = learned.targets.keys() - lesson.targets.keys()
-            deleted &= {text for file in self.files for text in file.untranslated()}
-            pairs, words = lesson.pairs(learned), data["lexicon"] if "lexicon" in news else None
-            if deleted or "lexicon" in news:
-                model = forgetting(model, deleted, "lexicon" in news)
-            if pairs or words:
-                new = [amount(len(pairs), "new pair")] * bool(pairs) + ["the word list"] * bool(words)
-                log.info("%s: learning %s.", code, " and ".join(new))
-                model = as_translator(update(model, pairs=pairs or None, lexicon=words, **shared), "")
-            kept = {source: its for source, its in learned.targets.items() if source not in deleted}
-            lesson = Lesson(kept | lesson.targets, lesson.files, learned.trained_on)
-            if deleted or pairs or "lexicon" in news:
-                model.save(self.folder)
-        else:
-            log.info("%s: training on %s.", code, amount(len(lesson.pairs()), "pair"))
-            model = train(
-                lesson.pairs(),
-                source_text=data["source_text"],
-                target_text=data["target_text"],
-                lexicon=data["lexicon"],
-                source_lang=self.project.settings.source_lang,
-                target_lang=code,
-                method="counts",
-                **shared,
-            )
+        pairs, has_new_words = self.lesson.pairs(learned), "lexicon" in self.lesson.changed_since(learned)
+        words = self.language.data["lexicon"] if has_new_words else []
+        # Whoever deletes a translation does not want it back as a draft.
+        deleted = (learned.targets.keys() - self.lesson.targets.keys()) & lacking
+        if deleted or has_new_words:
+            model = forgetting(model, deleted, has_new_words)
+        if new := [amount(len(pairs), "new pair")] * bool(pairs) + ["the word list"] * bool(words):
+            log.info("%s: learning %s.", self.language.code, " and ".join(new))
+            model = as_translator(update(model, pairs=pairs or None, lexicon=words or None, **settings), "")
+        if deleted or pairs or has_new_words:
             model.save(self.folder)
-            lesson = replace(lesson, trained_on=len(lesson.targets))
-        lesson.mark_learned_by(self.folder)
+        kept = {source: its for source, its in learned.targets.items() if source not in deleted}
+        replace(learned, targets=kept | self.lesson.targets, files=self.lesson.files).mark_learned_by(
+            self.folder
+        )
         return model
 
     def summary(self, check: bool) -> SyncedLanguage:
@@ -223,7 +264,7 @@ class _Run:
             return keys
         return [key for key in keys if key[:3] in books or key in file.outdated]
 
-    def _write(self, file: TargetFile, drafter: "Drafter | None") -> None:
+    def _write(self, file: TargetFile, drafter: "Drafter | None", parallel: list[str]) -> None:
         """In an order that is safe wherever a run is killed: no draft is in a file before it is on record."""
         keys, target = self._due(file), file.tidied()
         if target is not file.target and target.present:
@@ -235,16 +276,19 @@ class _Run:
         if carried := file.predecessors(keys):
             blanks = target.blanks(carried)
             merged = target.merged(blanks, [carried[key] for key in blanks.owners])
-            file.notes, target = (
-                file.noted(list(carried), merged, "stale", self.fingerprint),
-                replace(target, present=merged.parsed),
-            )
+            file.notes = file.noted(list(carried), merged, "stale", self.fingerprint)
+            target = replace(target, present=merged.parsed)
             keys = [key for key in keys if key not in carried]
+        blanks = target.blanks(keys)
         if drafter:
-            merged, _, _, verses = drafter.fill(target, keys)
+            sources = list(zip(blanks.document.keys, blanks.document.segments, strict=True))
+            beside = {
+                name: {key: self.parallel.get(name, {}).get(each.plain, "") for key, each in sources}
+                for name in parallel
+            }
+            merged, _, _, verses = replace(drafter, parallel=beside).fill(target, keys)
         else:
-            blanks, verses = target.blanks(keys), []
-            merged = target.merged(blanks, [None] * len(blanks.owners))
+            merged, verses = target.merged(blanks, [None] * len(blanks.owners)), []
         self.record.keep(self.language.code, file.name, file.noted(keys, merged, "draft", self.fingerprint))
         if merged.added or carried or target.is_catalogue:
             file.path.parent.mkdir(parents=True, exist_ok=True)
@@ -259,3 +303,7 @@ class _Run:
                 file.path,
                 listed(merged.failed),
             )
+
+
+def _by_source(files: list[TargetFile]) -> dict[str, str]:
+    return {source: text for file in files for source, text in file.by_source().items()}

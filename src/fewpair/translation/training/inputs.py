@@ -63,14 +63,11 @@ class Inputs:
                 inputs._add(role, rows)
                 (inputs.paired if role == "pairs" else tuned_on).append((rows, None))
                 # The first file that names its languages sets the direction for the rest.
-                read_options = replace(
-                    read_options,
-                    source_lang=read_options.source_lang or rows.languages[0],
-                    target_lang=read_options.target_lang or rows.languages[1],
-                )
+                read_options = read_options.or_in(rows.languages)
         for source, target in pair_files:
             inputs._add("pairs", rows := read_aligned(source, target, read_options))
             inputs.paired.append((rows, source))
+            read_options = read_options.or_in(rows.languages)
         inputs.paired += tuned_on
         if domains:
             if len(domains) < 2 or source_text is not None or target_text is not None:

@@ -116,6 +116,8 @@ def test_the_table_and_the_report(cli, model, sheet, tmp_path):
     assert str(tmp_path) not in page.text_content()
     with pytest.raises(fewpair.InputError, match="replace the input"):
         fewpair.shares(model, later, against=sheet, output=sheet)
+    with pytest.raises(fewpair.InputError, match="--overwrite"):
+        fewpair.shares(model, later, output=sheet)
 
 
 def test_data_frames_in_and_out(model):
@@ -180,9 +182,8 @@ def test_intervals_hold_the_files_share_for_a_biased_classifier(size, share):
     for _ in range(100):
         (truth, predicted), (in_pool, pool), keys = draw(200, 0.31), draw(2000, 0.31), np.arange(200)
         ones, counts = np.ones(2000), truth.sum(axis=0)
-        held_out = HeldOutPredictions(
-            predicted, truth, keys, ones[:200], counts, keys, pool, ones, np.zeros(2)
-        )
+        known = predicted, truth, keys, ones[:200], counts, keys, pool, ones, np.zeros(2)
+        held_out = HeldOutPredictions(*known, keys[:0], pool[:0], pool[:0], truth)
         actual, scores = draw(size, share) if share else (in_pool, pool)
         no = np.zeros(size, bool)
         given = Texts(scores, actual & False, no, no, no, ones[:size], are_training=not share)

@@ -81,6 +81,13 @@ def test_the_summary_shows_that_noise_is_no_better_than_guessing(cli, tmp_path):
     assert all(word in shown for word in ("Macro F1", "Recall", "Precision", "More labels"))
 
 
+def test_a_flawless_score_keeps_an_interval_and_promises_no_gain():
+    rows = [(" ".join(WORDS[topic][n : n + 9]), topic) for topic in TOPICS for n in range(10)]
+    scores = fewpair.train_classifier(rows).describe()["held_out"]
+    assert (scores["macro_f1"], scores["gain_from_doubling"]) == pytest.approx((100, 0))
+    assert scores["intervals"]["macro_f1"] == pytest.approx((100 * wilson(1, 40)[0], 100))
+
+
 def test_a_class_that_is_never_predicted_is_named(caplog):
     fewpair.train_classifier([*examples([20, 20, 0]), ("quite unlike the rest", "7")], prior="balanced")
     assert "never predicts '7'" in caplog.text

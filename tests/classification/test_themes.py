@@ -66,6 +66,14 @@ def test_with_no_model_suggest_draws_a_random_sample_to_label(cli, sheet, tmp_pa
     assert fewpair.suggest(None, sheet, 50) == [row["comment"] for row in drawn[:50]]
 
 
+def test_no_precision_is_promised_on_a_new_subject(classifier, tmp_path):
+    lines = write(tmp_path / "later.txt", texts([20, 60, 200], seed=7) + LOST)
+    result = fewpair.classify_file(classifier, lines, precision=0.5)
+    rows = [line.partition("\t") for line in result.content.decode().splitlines()]
+    assert {(label, reason[:12]) for label, _, reason in rows[280:]} == {("", "new subject:")}
+    assert 200 < result.answered == sum(bool(label) for label, _, _ in rows)
+
+
 def test_a_new_subject_is_reported_and_a_mere_shift_is_not(classifier, caplog):
     shifted = texts([20, 60, 200], seed=7)
     assert not fewpair.classify_file(classifier, shifted).new_subjects

@@ -57,9 +57,7 @@ class Calibration:
         """In place. The order of the classes stays as it is."""
         if len(self.own_keys):
             keys = documents.keys
-            is_own = (
-                self.own_keys[np.searchsorted(self.own_keys, keys).clip(max=len(self.own_keys) - 1)] == keys
-            )
+            is_own = self.own_keys.take(np.searchsorted(self.own_keys, keys), mode="clip") == keys
             probabilities[is_own] = _tempered(probabilities[is_own], self.temperature)
 
     def threshold(self, precision: float) -> float:
@@ -84,9 +82,8 @@ class Calibration:
         confidences, is_right, weights = self.outcomes[np.argsort(-self.outcomes[:, 0])].T
         is_last = np.diff(confidences, append=-1) < 0
         right, total, squares = np.cumsum([weights * is_right, weights, weights**2], axis=1)[:, is_last]
-        return confidences[is_last], np.array(
-            [low for low, _ in map(wilson, right / total, total**2 / squares)]
-        )
+        bounds = [low for low, _ in map(wilson, right / total, total**2 / squares)]
+        return confidences[is_last], np.array(bounds)
 
 
 def confidence(probabilities: Floats, chosen: Flags) -> Floats:

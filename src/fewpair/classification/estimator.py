@@ -112,9 +112,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             is_file = isinstance(unlabelled, str | os.PathLike)
             pool += read_text(unlabelled).items if is_file else as_texts(unlabelled)
         held_out = (
-            {}
-            if dev is None
-            else read_targets(dev[1], targets.multi_label, classes).examples(as_texts(dev[0]))
+            read_targets(dev[1], targets.multi_label, classes).examples(as_texts(dev[0])) if dev else {}
         )
         rows = [index for index in examples if weights[index]]
         model = train_classifier(

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fewpair.classification.decision import Flags
 from fewpair.common.compute import Floats, Ints
 from fewpair.corpus.rows import clean
+
+BY_TEXT = "keys", "lengths"
+"""The fields whose names end so have no column for each class."""
 
 
 @dataclass(eq=False)
@@ -29,14 +32,14 @@ class HeldOutPredictions:
     pool_lengths: Ints
     drift: Floats
     """How far the final model's mean probabilities for that sample lie above those."""
-    trained_truth: Flags | None = None
-    """[all the labelled texts, C], in the order of `trained_keys`."""
-    pool_keys: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-    """The `text_keys` of all the unlabelled texts."""
-    reserved: Floats | None = None
+    pool_keys: Ints
+    """The `text_keys` of all the unlabelled texts. Without any, the folds' models may have seen `pool`."""
+    reserved: Floats
     """[r, C]: the final model's probabilities for unlabelled texts that no model has seen."""
-    reserved_by_folds: Floats | None = None
-    """Those of the folds' models. Where these two are None, the folds' models had also seen `pool`."""
+    reserved_by_folds: Floats
+    """Those of the folds' models."""
+    trained_truth: Flags
+    """The classes of the texts of `trained_keys`, where they are known."""
 
     def __post_init__(self) -> None:
         rows = {len(self.probabilities), len(self.truth), len(self.keys), len(self.lengths)}
@@ -44,22 +47,15 @@ class HeldOutPredictions:
         if len(rows) > 1 or columns != {self.drift.shape} or len(self.pool) != len(self.pool_lengths):
             raise ValueError("the held-out predictions do not fit together")
 
+    @property
+    def is_dev(self) -> bool:
+        """Whether they are of dev texts, and so come from the final model."""
+        return not np.isin(self.keys, self.trained_keys).all()
+
     def merged(self, groups: Flags) -> "HeldOutPredictions":
         """With the classes of each column of `groups`, [C, new classes], made into one."""
-        names = (
-            "probabilities",
-            "truth",
-            "counts",
-            "pool",
-            "drift",
-            "trained_truth",
-            "reserved",
-            "reserved_by_folds",
-        )
-        merged = {name: old @ groups for name in names if (old := getattr(self, name)) is not None}
-        return replace(
-            self, **merged | {name: merged[name].clip(max=1) for name in ("probabilities", "pool")}
-        )
+        merged = {name: each @ groups for name, each in vars(self).items() if not name.endswith(BY_TEXT)}
+        return replace(self, **merged | {"probabilities": merged["probabilities"].clip(max=1)})
 
 
 def text_keys(texts: Iterable[str]) -> Ints:

@@ -264,10 +264,8 @@ class ClassifierModel:
 
     def _reasons(self, documents: Documents, probabilities: Floats, threshold: float) -> list[str | None]:
         chosen, corrected = self.rule.leading(probabilities), self._corrected(documents)
-        untested, is_sure = (
-            chosen & ~self.calibration.is_tested,
-            confidence(probabilities, chosen) >= threshold,
-        )
+        untested = chosen & ~self.calibration.is_tested
+        is_sure = confidence(probabilities, chosen) >= threshold
 
         def reason(row: int) -> str | None:
             if row in corrected:
@@ -278,11 +276,8 @@ class ClassifierModel:
                 return "too few labels for this precision"
             if untested[row].any():
                 return f"too few labels of {self.labels[untested[row].argmax()]}"
-            if is_sure[row]:
-                return None
-            return "uncertain: " + " or ".join(
-                self.labels[each] for each in np.argsort(-probabilities[row])[:2]
-            )
+            likeliest = (self.labels[each] for each in np.argsort(-probabilities[row])[:2])
+            return None if is_sure[row] else f"uncertain: {' or '.join(likeliest)}"
 
         return list(map(reason, range(len(documents))))
 
@@ -295,13 +290,8 @@ class ClassifierModel:
         best, second = order[:, 0], order[np.arange(len(order)), chosen]
         rivals = [*self.labels, "no label"]
         ended = with_ends(documents.words)
-        margins = np.sum(
-            [
-                each.margins(documents, own, best, second)
-                for each, own in zip(self.experts, logits, strict=True)
-            ],
-            axis=0,
-        )
+        experts = zip(self.experts, logits, strict=True)
+        margins = np.sum([each.margins(documents, own, best, second) for each, own in experts], axis=0)
         explanations = []
         for row, (start, end) in enumerate(zip(ended.offsets, ended.offsets[1:], strict=False)):
             totals: Counter[str] = Counter()

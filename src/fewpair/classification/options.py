@@ -14,7 +14,8 @@ from fewpair.common.settings import fill, require_positive
 from fewpair.corpus.answers.labelled import read_codebook
 
 PRIORS = ("learn", "balanced", "sample")
-MULTI_LABEL_METHODS = ("auto", "naive-bayes", "linear", "gaussian")
+LINEAR_METHODS = ("auto", "naive-bayes", "linear", "gaussian")
+"""These take several labels a text, and weights."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class ClassifierOptions:
             raise InputError(
                 "Word vectors serve only to find a class without examples. Add --new-class NAME."
             )
-        if self.multi_label and self.method not in MULTI_LABEL_METHODS:
-            raise InputError(f"--multi-label goes with the methods {', '.join(MULTI_LABEL_METHODS)}.")
+        if self.multi_label and self.method not in LINEAR_METHODS:
+            raise InputError(f"--multi-label goes with the methods {', '.join(LINEAR_METHODS)}.")
         if self.multi_label and self.prior not in ("learn", "sample"):
             raise InputError(
                 "With --multi-label, the labels' own frequencies are the prior. Leave --prior out."

@@ -94,8 +94,12 @@ def f1_scores(truth: Flags, predicted: Flags, weights: Floats) -> dict[str, Any]
 def f1_intervals(truth: Flags, predicted: Flags, weights: Floats) -> dict[str, Interval]:
     """By the Bayesian bootstrap, in which a rare class never drops out of a resample."""
     resampled = weights * np.random.default_rng(0).standard_exponential((RESAMPLES, len(weights)), np.float32)
-    scores = f1_scores(truth, predicted, resampled)
-    return {name: tuple(np.quantile(each, [0.025, 0.975]).tolist()) for name, each in scores.items()}
+    bounds = {
+        name: np.quantile(each, [0.025, 0.975]).tolist()
+        for name, each in f1_scores(truth, predicted, resampled).items()
+    }
+    flawless = 100 * wilson(1, len(weights))[0]  # A bootstrap cannot draw an error that it has not seen.
+    return {name: (min(low, flawless), high) for name, (low, high) in bounds.items()}
 
 
 def overlaps(truth: Flags, predicted: Flags) -> Floats:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fewpair.classification.model import FALSE_ALARMS, Classification, ClassifierModel
 from fewpair.classification.survey.keywords import Theme
-from fewpair.classification.survey.subjects import Reservoir, new_subjects
+from fewpair.classification.survey.subjects import NewSubject, Reservoir, new_subjects
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import log
@@ -85,28 +85,28 @@ def classify_file(
     document = open_document(file, ReadOptions(encoding, columns), segmented=False)
     if isinstance(document, Catalogue):
         raise InputError(f"{document.name} is a file to translate. Give lines of text, or a table.")
-    result, memory, seen = ClassifiedFile(), BytesIO(), Reservoir()
-    names = [
-        "label",
-        "probability",
-        "familiarity",
-        *["reason"] * (precision is not None),
-        *["explanation"] * explain,
-    ]
+    result, memory, seen, subjects = ClassifiedFile(), BytesIO(), Reservoir(), list[NewSubject]()
+    names = ["label", "probability", "familiarity"]
+    names += ["reason"] * (precision is not None) + ["explanation"] * explain
+    if looks_ahead := precision is not None and not document.may_wait:  # No promise holds on a new subject.
+        document = document.whole()
+        subjects = new_subjects(classifier, Reservoir(document.texts, size=len(document.texts)))
+    new = {text: f"new subject: {each.theme.name}" for each in subjects for text in each.texts}
 
     def batches() -> Iterator[list[Answer]]:
         for texts in document.batches():
             results = classify(texts)
             seen.add(texts)
+            for text, each in zip(texts, results, strict=True) if precision is not None else ():
+                is_refused = abstain and each.unfamiliar
+                each.reason = new.get(text) or each.reason or ("unfamiliar" if is_refused else None)
             result.texts += len(results)
             result.blank += sum(each.is_blank for each in results)
-            for each in results if abstain and precision is not None else ():
-                each.reason = each.reason or ("unfamiliar" if each.unfamiliar else None)
             result.answered += sum(each.is_answered(abstain) for each in results)
             yield [_answer(each, names, abstain, as_json) for each in results]
 
     write_answers(document, batches(), names, output or memory, as_json)
-    for subject in new_subjects(classifier, seen):
+    for subject in subjects if looks_ahead else new_subjects(classifier, seen):
         log.warning("%s: %s", document.name, subject)
         result.new_subjects.append(subject.theme)
     if result.blank:

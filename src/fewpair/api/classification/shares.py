@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from fewpair.classification.estimator import Classifier
 
 MAX_GROUPS = 400
-SAMPLE = "The labelled texts are a random sample of these texts, not chosen by hand or by suggest."
+SAMPLE = "The labelled texts are a random sample of these texts, not chosen by a person or a model."
 CHOSEN = "The labelled texts are no random sample, but the model errs on them as it does on texts like them."
 LABEL_SHIFT = "The labelled texts of each class are typical of that class in these texts."
 GROUPS = "The texts of a class look alike in every group."
@@ -45,6 +45,7 @@ def shares(
     against: Data | None = None,
     output: PathLike | None = None,
     report: PathLike | None = None,
+    overwrite: bool = False,
     encoding: str | None = None,
     columns: Columns | None = None,
 ) -> Shares:
@@ -58,10 +59,12 @@ def shares(
         against: Earlier texts. Each class's change since those gets an interval too.
         output: A table to write the figures to: .csv, .xlsx or .jsonl.
         report: An HTML page to write, with charts and example texts.
+        overwrite: Replace an `output` that exists.
         encoding: The files' encoding, if it is not found.
         columns: A table's column of texts, by name or number.
     """
-    check_output(output, file, against, endings=[".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".txt"])
+    tables = [".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".txt"]
+    check_output(output, file, against, endings=tables, overwrite=overwrite)
     check_output(report, file, against, endings=[".html", ".htm"])
     if output and str(output) == str(report):
         raise InputError(f"The table and the report cannot both be {output}. Name two files.")

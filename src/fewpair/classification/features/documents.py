@@ -15,6 +15,8 @@ from fewpair.common.compute import Floats, Ints, compiled, compiled_step, ranges
 from fewpair.text.scripts import CJK, SOUTHEAST_ASIAN
 from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
+TYPICAL = 4000
+"""So many texts show what a whole file is like, so costly steps take no more."""
 SPACE, LETTER, MARK, ALONE = range(4)
 GOES_ON = np.zeros((4, 4), np.uint8)
 """Whether a word that starts with one kind of character goes on with another."""

@@ -33,10 +33,8 @@ def gaussians(task: Task, rows: Ints, pool: Ints, by_words: Floats | None = None
     given, rows = rows, np.concatenate([rows, task.hints])
     texts, targets = task.embed(rows), task.targets(rows)
     importance = LABEL_WEIGHT * task.weights[rows, None]
-    posteriors, scatter = (
-        importance * targets / targets.sum(axis=1, keepdims=True),
-        texts.T @ (importance * texts),
-    )
+    posteriors = importance * targets / targets.sum(axis=1, keepdims=True)
+    scatter = texts.T @ (importance * texts)
     scorer, means = _fit(task, texts, posteriors, scatter, len(task.labelled))
     # The folds must score on the scale of the final model, though their classes look tighter.
     scale = 1 / spread(means @ scorer.weights + scorer.bias)

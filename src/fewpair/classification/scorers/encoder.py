@@ -93,10 +93,8 @@ class SentenceEncoder:
         known = documents.embeddings
         if new := [text for text in dict.fromkeys(documents.texts) if text not in known]:
             known.update(zip(new, zip(*self._views(new), strict=True), strict=True))
-        place = VIEWS.index(view)
-        return np.array([known[text][place] for text in documents.texts], np.float32).reshape(
-            -1, self.size(view)
-        )
+        vectors = [known[text][VIEWS.index(view)] for text in documents.texts]
+        return np.array(vectors, np.float32).reshape(-1, self.size(view))
 
     def _views(self, texts: list[str]) -> list[Floats]:
         pooled, opening, middle = np.zeros((len(VIEWS), len(texts), self._hidden_size), np.float32)
@@ -191,12 +189,9 @@ def _dense(name: str, path: str) -> dict[str, Any]:
     if not (file := _file(name, f"{path}/model.safetensors")):
         raise ValueError(f"its layer {path} has no safetensors weights")
     weights = {key: each.float().numpy() for key, each in load_file(file).items()}
-    weight, activation = (
-        weights["linear.weight"],
-        _settings(name, f"{path}/config.json")["activation_function"],
-    )
+    weight, settings = weights["linear.weight"], _settings(name, f"{path}/config.json")
     bias = weights.get("linear.bias", np.zeros(len(weight), np.float32))
-    return {"weight": weight, "bias": bias, "activation": activation.rpartition(".")[2]}
+    return {"weight": weight, "bias": bias, "activation": settings["activation_function"].rpartition(".")[2]}
 
 
 def _encodable(text: str) -> str:

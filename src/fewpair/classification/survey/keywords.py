@@ -49,33 +49,22 @@ def describer(documents: Documents, copies: Floats) -> Callable[[Ints], Theme]:
         for first, second in zip(*divmod(keys, len(tokens)), strict=True)
     ]
     matrix = occurrences(documents, columns, len(terms))
-    everywhere, is_word = (
-        matrix.sum(axis=0),
-        np.array([len(each) > 1 and each[0].isalpha() for each in terms]),
-    )
+    everywhere = matrix.sum(axis=0)
+    is_word = np.array([len(each) > 1 and each[0].isalpha() for each in terms])
 
     def describe(rows: Ints) -> Theme:
         own = matrix[rows]
         inside = own.sum(axis=0)
         # A keyword is in many of these texts, and above all in few others.
-        worth = (
-            is_word * inside * (inside / (everywhere + 1) - len(rows) / (len(documents) + 1)).clip(1e-3) ** 2
-        )
-        best = [
-            each
-            for each in np.argsort(-worth, kind="stable")[:KEYWORDS].tolist()
-            if worth[each] > worth.max() / 100
-        ]
+        lift = inside / (everywhere + 1) - len(rows) / (len(documents) + 1)
+        worth = is_word * inside * lift.clip(1e-3) ** 2
+        best = np.argsort(-worth, kind="stable")[: min(KEYWORDS, np.sum(worth > worth.max() / 100))].tolist()
         words = [terms[each] for each in best]
         typical = rows[np.argsort(-(own @ np.sqrt(worth)) / (own.sum(axis=1) + 3) ** 0.5, kind="stable")]
         examples = [documents.texts[row] for row in typical[:EXAMPLES].tolist()]
         # A second word must be no form of the first, nor a short or common one, which would say little.
-        others = (
-            terms[each]
-            for each in best[1:3]
-            if len(terms[each]) > 3 and inside[each] > 0.3 * everywhere[each]
-        )
-        named = [*words[:1], *[each for each in others if each[:4] != words[0][:4]][:1]]
+        others = (terms[each] for each in best[1:3] if inside[each] > 0.3 * everywhere[each])
+        named = [*words[:1], *[each for each in others if len(each) > 3 and each[:4] != words[0][:4]][:1]]
         name = " ".join(sorted(named, key=lambda word: f"{examples[0].lower()} {word}".find(word)))
         count = float(copies[rows].sum())
         return Theme(name or examples[0][:30], words, examples, round(count), count / float(copies.sum()))

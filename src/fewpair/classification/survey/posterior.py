@@ -18,11 +18,11 @@ from scipy.optimize import minimize
 from scipy.special import ndtri, softmax
 
 from fewpair.classification.decision import cross_entropy
+from fewpair.classification.features.documents import TYPICAL
 from fewpair.common.compute import Floats
 
 SHAPE = 8, 32
 """K and R. Draws that share a slope share their exponentials, so that EM is matrix products."""
-BLOCK = 4000
 # Tuned constants, measured by `benchmarks.shares`.
 SLOPE_DEVIATION, BIAS_DEVIATION = 0.4, 1.0
 PRIOR_TEXTS = 3.0
@@ -81,14 +81,11 @@ class Calibrations:
         """[2, K, R, C]: the mean and the variance of each class's number of texts, where `shift` is θ / π."""
         weights = _normalised(self.weights * shift)
         moments = np.zeros((2, *weights.shape))
-        for start in range(0, len(scores), BLOCK):
-            likelihoods, often = (
-                self.likelihoods(scores[start : start + BLOCK]),
-                copies[start : start + BLOCK],
-            )
+        for start in range(0, len(scores), TYPICAL):
+            likelihoods = self.likelihoods(scores[start : start + TYPICAL])
             inverse = 1 / (weights @ likelihoods.swapaxes(1, 2))
             moments[0] += weights * (inverse @ likelihoods)
-            weighed = inverse * often.astype(np.float32)
+            weighed = inverse * copies[start : start + TYPICAL].astype(np.float32)
             moments[1] += weights * (weighed @ likelihoods) - weights**2 * (
                 weighed * inverse @ likelihoods**2
             )
@@ -104,7 +101,7 @@ class Calibrations:
         self, scores: Floats, population: Floats, start: Floats, known: Floats, random: np.random.Generator
     ) -> Floats:
         """θ, [K, R, C], for these texts and `known` labelled ones. Its prior has the mean `start`."""
-        likelihoods = self.likelihoods(scores[random.permutation(len(scores))[:BLOCK]])
+        likelihoods = self.likelihoods(scores[random.permutation(len(scores))[:TYPICAL]])
         bootstrap = random.standard_exponential((*SHAPE, likelihoods.shape[1]), np.float32)
         imagined = random.gamma(known + PRIOR_TEXTS * (start.shape[2] * start + 0.25)).astype(np.float32)
         shares = start

@@ -49,21 +49,16 @@ class Shares:
         """The object that `fewpair shares --json` prints."""
         fields, of_groups = asdict(self), ("texts", "shares", "changes", "by", "value")
         groups = {name: {key: each[key] for key in of_groups} for name, each in fields["groups"].items()}
-        return {key: value for key, value in fields.items() if key not in ("by", "value")} | {
-            "groups": groups
-        }
+        del fields["by"], fields["value"]
+        return fields | {"groups": groups}
 
     def rows(self) -> list[dict[str, Any]]:
         """The table that `fewpair shares -o` writes: a row for each class, in all texts and in each group."""
         rows = []
         for part in self, *self.groups.values():
+            group = "All" if part.value is None else part.value
             for label, share in part.shares.items():
-                row = {
-                    "by": part.by,
-                    "group": "All" if part.value is None else part.value,
-                    "texts": part.texts,
-                }
-                row |= {"class": label, **asdict(share)}
+                row = {"by": part.by, "group": group, "texts": part.texts, "class": label, **asdict(share)}
                 if change := part.changes.get(label):
                     row |= {"before": change.before, "change": change.change}
                     row |= {"change_low": change.low, "change_high": change.high, "verdict": change.verdict}

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri, softmax
 
-from fewpair.classification.decision import Flags
+from fewpair.classification.decision import Flags, match_prior
 from fewpair.classification.features.documents import Documents
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
 from fewpair.classification.model import ClassifierModel
@@ -50,26 +50,19 @@ class Texts(NamedTuple):
         assert held_out
         one_hot, given = np.eye(len(model.labels), dtype=bool), dict[int, Flags]()
         for known, truth in (held_out.keys, held_out.truth), (held_out.trained_keys, held_out.trained_truth):
-            given |= {} if truth is None else dict(zip(known.tolist(), truth, strict=True))
+            given |= dict(zip(known.tolist(), truth, strict=False))
         corrected = (one_hot[classes].any(axis=0) for classes in model.corrections.values())
         given |= dict(zip(text_keys(model.corrections).tolist(), corrected, strict=True))
         is_labelled, is_own = np.isin(keys, list(given)), np.isin(keys, held_out.pool_keys)
         labels = np.zeros((len(texts), len(one_hot)), bool)
         for row in np.flatnonzero(is_labelled).tolist():
             labels[row] = given[int(keys[row])]
-        copies = Counter(texts)
-        return cls(
-            model.without_corrections().probabilities(texts),
-            labels,
-            is_labelled,
-            is_own,
-            np.array([text in new for text in texts]),
-            np.array([copies[text] for text in texts], float),
-            bool(
-                is_own.any()
-                and min((is_own | is_labelled).mean(), np.isin(held_out.pool_keys, keys).mean()) > 0.97
-            ),
-        )
+        copies, is_new = Counter(texts), np.array([text in new for text in texts])
+        overlaps = (is_own | is_labelled, np.isin(held_out.pool_keys, keys))
+        are_training = bool(is_own.any()) and all(each.mean() > 0.97 for each in overlaps)
+        probabilities = model.without_corrections().probabilities(texts)
+        counts = [copies[each] for each in texts]
+        return cls(probabilities, labels, is_labelled, is_own, is_new, np.array(counts, float), are_training)
 
 
 class Quantifier:
@@ -77,9 +70,8 @@ class Quantifier:
 
     def __init__(self, held_out: HeldOutPredictions, multi_label: bool, texts: Sequence[str] = ()) -> None:
         """If the model had no unlabelled text, its labelled texts are compared with `texts`."""
-        is_dev = not np.isin(held_out.keys, held_out.trained_keys).all()
-        counts = held_out.truth.sum(axis=0) if is_dev else held_out.counts
-        frequencies = counts / len(held_out.keys if is_dev else held_out.trained_keys)
+        counts = held_out.truth.sum(axis=0) if held_out.is_dev else held_out.counts
+        frequencies = counts / len(held_out.keys if held_out.is_dev else held_out.trained_keys)
         self.sampling: Literal["random", "balanced", "chosen"] = "random"
         if not multi_label and looks_balanced(counts):
             self.sampling = "balanced"
@@ -105,7 +97,7 @@ class Quantifier:
 
 def _is_cross_fitted(held_out: HeldOutPredictions) -> bool:
     """Whether the models that scored its pool had not seen it. With dev labels there are no folds."""
-    return held_out.reserved is not None and bool(np.isin(held_out.keys, held_out.trained_keys).all())
+    return len(held_out.pool_keys) > 0 and not held_out.is_dev
 
 
 def _look_chosen(held_out: HeldOutPredictions, texts: Sequence[str]) -> bool:
@@ -115,18 +107,15 @@ def _look_chosen(held_out: HeldOutPredictions, texts: Sequence[str]) -> bool:
         doubt = probabilities.max(axis=1, keepdims=True)[:, : int(_is_cross_fitted(held_out))]
         return np.hstack([np.log1p(lengths)[:, None], doubt, probabilities])
 
-    ours, theirs = (
-        features(held_out.lengths, held_out.probabilities),
-        features(held_out.pool_lengths, held_out.pool),
-    )
-    if not len(theirs):
-        ours, theirs = ours[:, :1], np.log1p(Documents.of(texts[:2000]).words.lengths)[:, None]
-    if not len(theirs):
+    labelled = features(held_out.lengths, held_out.probabilities)
+    others = features(held_out.pool_lengths, held_out.pool)
+    if not len(others):
+        labelled, others = labelled[:, :1], np.log1p(Documents.of(texts[:2000]).words.lengths)[:, None]
+    if not len(others):
         return False
-    error = np.concatenate([ours, theirs]).std(axis=0) * np.sqrt(1 / len(ours) + 1 / len(theirs))
-    return bool(
-        (abs(ours.mean(axis=0) - theirs.mean(axis=0)) > -ndtri(0.005 / len(error)) * error + 1e-9).any()
-    )
+    error = np.concatenate([labelled, others]).std(axis=0) * np.sqrt(1 / len(labelled) + 1 / len(others))
+    gap = abs(labelled.mean(axis=0) - others.mean(axis=0))
+    return bool((gap > -ndtri(0.005 / len(error)) * error + 1e-9).any())
 
 
 class _Problem:
@@ -155,29 +144,21 @@ class _Problem:
         self._gained = random.gamma(UNSEEN_ERRORS, size=shape) / len(truth)
         self._lost = (random.gamma(expected, size=shape) / (len(truth) * usual + 1e-9)).clip(max=1)
         # The errors that are known are those of the folds' models, so the final model is mapped to those.
-        self._on_own = (
-            _offsets(pool, self._classes(held_out.pool.mean(axis=0) + held_out.drift)) if len(pool) else 0
-        )
+        self._on_own = np.zeros(len(usual))
+        if len(pool):
+            wanted = self._classes(held_out.pool.mean(axis=0) + held_out.drift).clip(1e-6)
+            self._on_own = match_prior(logs(pool), wanted, self._on_own, steps=50)[1]
         self._slope, self._on_new = 1.0, -self._on_own
-        if (
-            held_out.reserved is not None
-            and held_out.reserved_by_folds is not None
-            and len(held_out.reserved) > 4
-        ):
-            final, folds = (
-                logs(self._classes(each)) for each in (held_out.reserved, held_out.reserved_by_folds)
-            )
-            ours, theirs = (each - each.mean(axis=1, keepdims=True) for each in (final, folds))
-            self._slope = float(
-                ((ours - ours.mean(axis=0)) * theirs).sum() / (len(ours) * ours.var(axis=0).sum() + 1e-9)
-            )
-            self._on_new = (theirs - self._slope * ours).mean(axis=0)
+        if len(held_out.reserved) > 4:  # A regression of their centred logits on its.
+            both = logs(self._classes(np.stack([held_out.reserved, held_out.reserved_by_folds])))
+            final, folds = both - both.mean(axis=2, keepdims=True)
+            self._slope = ((final - final.mean(axis=0)) * folds).mean() / (final.var(axis=0).mean() + 1e-12)
+            self._on_new = (folds - self._slope * final).mean(axis=0)
         # A class's only label is never held out. It stands here as a text that the model recognises.
         reference: list[Floats] = [np.eye(len(usual))[~truth.any(axis=0)]]
         reference += [predicted] if sampling != "chosen" or not len(pool) else []
-        reference += (
-            [pool if _is_cross_fitted(held_out) else self._softened(pool)] if sampling != "balanced" else []
-        )
+        if sampling != "balanced":
+            reference.append(pool if _is_cross_fitted(held_out) else self._softened(pool))
         self._population = self._calibrations.population(logs(np.concatenate(reference)) + self._base, random)
 
     def counts(self, texts: Texts, groupings: Sequence[Sequence[Ints]]) -> tuple[Floats, Floats]:
@@ -205,9 +186,8 @@ class _Problem:
             return np.concatenate(list(found))[:3].reshape(3, -1, scores.shape[1])
 
         [every] = groupings[0]
-        shares = (
-            population if texts.are_training and self._sampling != "balanced" else shifted(every, population)
-        )
+        is_population = texts.are_training and self._sampling != "balanced"
+        shares = population if is_population else shifted(every, population)
         whole, means, draws = counted(every, shares), list[Floats](), list[Floats]()
         for groups in groupings:
             if len(groups) == 1 and means:
@@ -245,16 +225,6 @@ class _Problem:
         if self._label is None:
             return shares
         return np.stack([shares[..., self._label], 1 - shares[..., self._label]], axis=-1).clip(0)
-
-
-def _offsets(probabilities: Floats, wanted: Floats) -> Floats:
-    """What must be added to the log-probabilities so that their mean is `wanted`, by Sinkhorn's scaling."""
-    weights = np.ones(len(wanted))
-    for _ in range(50):
-        weights = wanted.clip(1e-6) / (
-            (1 / (probabilities @ weights)) @ probabilities / len(probabilities) + 1e-12
-        )
-    return np.asarray(np.log(weights))
 
 
 def _raked(counts: Floats, totals: Floats) -> Floats:

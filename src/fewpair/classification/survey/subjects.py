@@ -32,7 +32,7 @@ class NewSubject(NamedTuple):
         theme, examples = self.theme, "; ".join(f'"{text[:120]}"' for text in self.theme.examples)
         return (
             f"About {theme.texts:,} texts ({theme.share:.0%}) are on a subject that is new to the model: "
-            f"{', '.join(theme.words)}. Such as {examples}. They were put into its classes. "
+            f"{', '.join(theme.words)}. Such as {examples}. It has no class for them. "
             "Label some as a class of their own, and train again."
         )
 
@@ -63,17 +63,15 @@ def new_subjects(model: ClassifierModel, sample: Reservoir) -> list[NewSubject]:
     tokens, written = documents.vocabulary.tokens, list(copies)
     matrix = occurrences(documents, documents.words.ids, len(tokens))
     rates, found = _training_rates(model, tokens, trained_texts), matrix.sum(axis=0)
-    is_unusual = np.array([each[0].isalpha() and len(each.encode()) > 1 for each in tokens]) & (
-        found > SHIFT * rates * len(copies)
-    )
+    is_word = np.array([each[0].isalpha() and len(each.encode()) > 1 for each in tokens])
+    is_unusual = is_word & (found > SHIFT * rates * len(copies))
     if model.corrections:  # A subject that an update has labelled is no longer new.
         is_unusual[Documents.of(model.corrections).encoded(documents.vocabulary).ids] = False
     # Of a word's texts in both sets, the number that falls here is binomial.
     chance = SHIFT * len(copies) / (SHIFT * len(copies) + trained_texts)
     p_values = betainc(found.clip(1), rates * trained_texts + 0.5, chance)
-    is_new = (
-        is_unusual & (rates < max(0.003, 1 / trained_texts)) & (p_values < 0.05 / (1 + (found > 4).sum()))
-    )
+    is_rare = rates < max(0.003, 1 / trained_texts)
+    is_new = is_unusual & is_rare & (p_values < 0.05 / (1 + (found > 4).sum()))
     subjects, is_free = list[Ints](), np.ones(len(copies), bool)
     for word in sorted(np.flatnonzero(is_new).tolist(), key=p_values.__getitem__):
         seeds = np.flatnonzero(matrix[:, [word]].toarray()[:, 0] * is_free)

@@ -19,7 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
 from fewpair.classification.features.columns import Features, Matrix
-from fewpair.classification.features.documents import Documents, without_optional_marks
+from fewpair.classification.features.documents import TYPICAL, Documents, without_optional_marks
 from fewpair.classification.survey.keywords import Theme, describer
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 # Tuned constants, measured by `benchmarks.shares themes`.
 NEIGHBOURS = 15
-CLUSTERED = 4000  # More texts would sharpen only the shares, which are rough anyway.
 
 
 def find_themes(
@@ -44,7 +43,7 @@ def themes_with_texts(
 ) -> list[tuple[Theme, list[str]]]:
     """Each theme, and the different texts that went into it."""
     texts = [without_optional_marks(text) for text in texts if text.strip()]
-    copies = Counter(Random(0).sample(texts, CLUSTERED) if len(texts) > CLUSTERED else texts)
+    copies = Counter(Random(0).sample(texts, TYPICAL) if len(texts) > TYPICAL else texts)
     documents = Documents.of(copies)
     points = encoder.embed(documents) if encoder else _shared_features(documents)
     rows = np.flatnonzero(abs(points).sum(axis=1))

@@ -36,6 +36,7 @@ from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 OPSETS = {"": 18, "ai.onnx.ml": 3, "com.microsoft": 1}
 START_MARK, END_MARK = "\x02", "\x03"
 CODE_POINTS = 0x20000  # Two planes hold all but the rarest characters.
+UNASSIGNED = "Cn", "Co", "Cs"
 LONGEST_FOLDING = 4
 TINY = float(np.finfo(np.float32).tiny)
 WORD_HASH = np.random.default_rng(0).integers(1 << 36, size=256)
@@ -105,11 +106,7 @@ def to_onnx(model: ClassifierModel, precision: float | None = None) -> bytes:
 
 
 def _words(graph: Graph, texts: Value, model: ClassifierModel) -> Words:
-    known = [
-        chr(code)
-        for code in range(1, CODE_POINTS)
-        if unicodedata.category(chr(code)) not in ("Cn", "Co", "Cs")
-    ]
+    known = [each for each in map(chr, range(1, CODE_POINTS)) if unicodedata.category(each) not in UNASSIGNED]
     foldings = np.zeros((len(known), LONGEST_FOLDING), np.int32)
     for folding, character in zip(foldings, known, strict=True):
         folded = unicodedata.normalize("NFKC", model.as_read(character.replace(START_MARK, " "))).lower()
@@ -176,15 +173,9 @@ def _columns(graph: Graph, words: Words, features: Features) -> tuple[Value, Val
 
     space, is_last = ord(" "), graph.following(starts, True)
     after = graph.Where(is_last, space, graph.following(codes, space))
-    window = (
-        graph.Where(starts, space, graph.previous(codes, space)),
-        codes,
-        after,
-        graph.following(after, space),
-    )
-    piece_keys = graph.Mul(window[0], PIECE_HASH[0])
-    for letters, factor in zip(window[1:], PIECE_HASH[1:], strict=True):
-        piece_keys = graph.Add(piece_keys, graph.Mul(letters, factor))
+    before = graph.Where(starts, space, graph.previous(codes, space))
+    window = before, codes, after, graph.following(after, space)
+    piece_keys = reduce(graph.Add, map(graph.Mul, window, PIECE_HASH))
     pieces, of_pieces = (
         graph.Compress(each, graph.Not(is_last))
         for each in (in_block("pieces", piece_keys), graph.run_numbers(starts))

@@ -13,11 +13,9 @@ import numpy as np
 
 from fewpair.classification.calibration import confidence
 from fewpair.classification.features.columns import Features
-from fewpair.classification.features.documents import Documents
+from fewpair.classification.features.documents import TYPICAL, Documents
 from fewpair.classification.model import ClassifierModel
 from fewpair.common.compute import Floats
-
-CANDIDATES = 3000  # The cost grows with their square, so a larger pool is sampled.
 
 
 def to_label(model: ClassifierModel, pool: Sequence[str], count: int) -> list[str]:
@@ -27,7 +25,7 @@ def to_label(model: ClassifierModel, pool: Sequence[str], count: int) -> list[st
     if not texts:
         return []
     order = np.random.default_rng(len(texts)).permutation(len(texts))
-    sample, rest = ([texts[row] for row in rows] for rows in np.split(order, [CANDIDATES]))
+    sample, rest = ([texts[row] for row in rows] for rows in np.split(order, [TYPICAL]))
     probabilities = model.reported(sample)
     doubt = 1 - confidence(probabilities, model.rule.leading(probabilities))
     documents = Documents.of(map(model.as_read, sample))

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 from fewpair.classification.calibration import Calibration
 from fewpair.classification.decision import Flags, match_prior
 from fewpair.classification.expert import Expert
+from fewpair.classification.features.documents import TYPICAL
 from fewpair.classification.held_out import HeldOutPredictions, text_keys
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.scorers.familiarity import STATISTIC_WEIGHTS, Familiarity, TextModel, lead
@@ -21,7 +22,6 @@ from fewpair.classification.training.task import NO_CLASS, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.ngram.kneser_ney import estimate_ngrams
 
-REHEARSED_POOL = 5000
 BALANCED_FROM = 20
 """The unlabelled texts a class from which their shares can be trusted to follow the prior."""
 CUT_TEXTS = 200
@@ -43,7 +43,7 @@ def finish(task: Task, validated: Validated, stack: Stack, judged: Ints | None =
     on_pool, on_reserved = rule.probabilities(on_pool), expert.logits(task.documents[task.reserved])
     classes = task.classes.copy()
     classes[pool] = rule.best(on_pool)
-    rehearsed = np.concatenate([task.labelled, task.hints, pool[:REHEARSED_POOL]])
+    rehearsed = np.concatenate([task.labelled, task.hints, pool[:TYPICAL]])
     expert.rehearsal = Rehearsal.learn(task.documents[rehearsed], classes[rehearsed])
 
     kept = slice(None) if judged is None else np.isin(task.classes[validated.held_out], judged)

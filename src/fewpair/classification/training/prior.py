@@ -10,21 +10,19 @@ from scipy.optimize import minimize
 from scipy.stats import chi2, chisquare
 
 from fewpair.classification.decision import match_prior, row_softmax
+from fewpair.classification.features.documents import TYPICAL
 from fewpair.classification.methods.bayes import after, expectation_maximisation
 from fewpair.classification.methods.counts import on_labels
-from fewpair.classification.training.stacking import cross_validate, weigh
+from fewpair.classification.training.stacking import SHOWS_SHARES, cross_validate, weigh
 from fewpair.classification.training.task import Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
 from fewpair.corpus.answers.labels import label_key
 
 # Tuned constants, measured by `benchmarks.classify uneven`.
-POOL = 4000
 SIGNIFICANCE = 0.1
 TOO_EVEN = 0.97
 """Labels are balanced if this share of random samples from equal classes would be less even."""
-POOL_WORTH = 5
-"""EM's own estimate counts as this many labelled texts a class."""
 
 
 class _Estimate(NamedTuple):
@@ -76,9 +74,9 @@ def _learn(task: Task, counts: Floats) -> Floats:
     if is_testable and (estimate := _case_control(task, usual, usual)).is_significant:
         return _case_control(task, estimate.prior, usual).prior
     rounds = expectation_maximisation(
-        task, task.labelled, task.unlabelled[: 3 * POOL], usual, learn_prior=True
+        task, task.labelled, task.unlabelled[: 3 * TYPICAL], usual, learn_prior=True
     )
-    counts = counts + POOL_WORTH * task.class_count * after(rounds, 5).posteriors.mean(axis=0)
+    counts = counts + SHOWS_SHARES * task.class_count * after(rounds, 5).posteriors.mean(axis=0)
     return np.asarray(counts / counts.sum())
 
 
@@ -132,7 +130,7 @@ def _validate(task: Task, prior: Floats) -> tuple[Floats, Floats]:
     """Logits of the held-out rows and of the pool, after a little EM that treats both alike."""
     held, pool = [], []
     for fold, split in enumerate(task.splits):
-        rows: Ints = np.concatenate([split.held_out, task.unlabelled[:POOL]])
+        rows: Ints = np.concatenate([split.held_out, task.unlabelled[:TYPICAL]])
         state = after(expectation_maximisation(task, split.train, rows, prior), 3)
         logits = state.logits + state.bias.astype(np.float64)
         logits -= logits.mean(axis=1, keepdims=True)

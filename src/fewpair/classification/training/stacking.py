@@ -14,19 +14,18 @@ from scipy.special import expit, log_softmax, logit
 from fewpair.classification.decision import DecisionRule, cross_entropy
 from fewpair.classification.scorers import ClassScorer
 from fewpair.classification.scores import overlaps
-from fewpair.classification.training.task import NO_LABEL, Task
+from fewpair.classification.training.task import FOLD_POOL, NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.progress import task as announce
 
-VALIDATION_POOL = 8000  # Folds self-train on no more texts than this; the final model has them all.
 # Tuned constants, measured by `benchmarks.classify accuracy`.
 USUAL_TOTAL = 2.0
 """The sum of the weights, for scores with a spread of 1."""
 TOTAL_DEVIATION, SHARE_DEVIATION, BIAS_DEVIATION = 1.0, 0.8, 0.2
 """The widths of normal priors on the logs of that sum and of each member's share, and on the biases."""
 MULTI_LABEL_BIAS_DEVIATION = 1.5
-MIN_MATCHED = 5
-"""The texts a class from which the shares of a rule's decisions can be judged."""
+SHOWS_SHARES = 5
+"""From so many texts a class on, a sample says something of the classes' shares."""
 
 
 class Member(NamedTuple):
@@ -69,7 +68,7 @@ class Validated(NamedTuple):
 
 def fold_pools(task: Task) -> list[tuple[Ints, Ints]]:
     """For each fold, the unlabelled rows that it learns from, and those that it scores unseen."""
-    pool = task.unlabelled[:VALIDATION_POOL]
+    pool = task.unlabelled[:FOLD_POOL]
     return [(pool[~np.isin(pool, part)], part) for part in np.array_split(task.compared, len(task.splits))]
 
 
@@ -79,10 +78,8 @@ def cross_validate(task: Task, learn: Learner) -> Validated:
         with announce("Training"):
             return validate(task, learn(task, task.labelled, task.unlabelled), task.dev)
     held, pool, reserved = [], [], []
-    with announce(
-        "Cross-validating " + ("with unlabelled text" if len(task.unlabelled) else "on labels alone"),
-        len(task.splits) + 1,
-    ) as advance:
+    title = "Cross-validating " + ("with unlabelled text" if len(task.unlabelled) else "on labels alone")
+    with announce(title, len(task.splits) + 1) as advance:
         for split, (seen, compared) in zip(task.splits, fold_pools(task), strict=True):
             members = learn(task, split.train, seen)
             reserved.append(_scores(task, members, task.reserved))
@@ -203,6 +200,6 @@ def weigh(task: Task, validated: Validated, bias_deviation: float = BIAS_DEVIATI
 
 def rule_for(task: Task, logits: Floats) -> DecisionRule:
     """The rule of a model that gives one label a text, and gives these logits to typical texts."""
-    if task.matches_prior and len(logits) >= MIN_MATCHED * task.class_count:
+    if task.matches_prior and len(logits) >= SHOWS_SHARES * task.class_count:
         return DecisionRule.matching(logits, task.prior)
     return DecisionRule()

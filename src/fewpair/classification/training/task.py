@@ -9,7 +9,7 @@ import numpy as np
 
 from fewpair.classification.decision import Flags
 from fewpair.classification.features.columns import Features, Matrix
-from fewpair.classification.features.documents import Documents
+from fewpair.classification.features.documents import TYPICAL, Documents
 from fewpair.classification.features.latent import LatentFeatures
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers import ClassScorer
@@ -28,8 +28,9 @@ FOLDS = 5
 ENOUGH_HELD_OUT = 600  # Further folds would cost as much again and change little.
 ENOUGH_REFERENCE = 500
 MIN_UNLABELLED_A_CLASS = 3
-SAMPLED, LATENT_TEXTS, COMPARED = 30_000, 8000, 2000
-EMBEDDED, EMBEDDED_A_CLASS = 4000, 100  # An encoder is slow, and a mean needs no more.
+SAMPLED, COMPARED = 30_000, 2000
+FOLD_POOL = 8000  # Folds and latent features learn from no more texts; the final model has them all.
+EMBEDDED_A_CLASS = 100  # An encoder is slow, and a mean needs no more.
 
 
 class Split(NamedTuple):
@@ -134,9 +135,8 @@ class Task:
         """The share of the texts that has each label, where a text may have several."""
         if not len(self.labelled):
             return self.prior
-        return np.asarray((self.prior * self.weighted_counts.sum() + 0.5) / (len(self.labelled) + 1)).clip(
-            max=0.99
-        )
+        counts = self.prior * self.weighted_counts.sum() + 0.5
+        return np.asarray(counts / (len(self.labelled) + 1)).clip(max=0.99)
 
     @property
     def seen(self) -> Ints:
@@ -146,7 +146,7 @@ class Task:
     @property
     def sample(self) -> Ints:
         """As many unlabelled rows as every member can afford to score."""
-        embedded = max(EMBEDDED, EMBEDDED_A_CLASS * self.class_count)
+        embedded = max(TYPICAL, EMBEDDED_A_CLASS * self.class_count)
         return self.unlabelled[: embedded if self.encoder else SAMPLED]
 
     @cached_property
@@ -160,7 +160,7 @@ class Task:
 
     @cached_property
     def latent(self) -> LatentFeatures:
-        rows = np.concatenate([self.labelled, self.hints, self.unlabelled])[:LATENT_TEXTS]
+        rows = np.concatenate([self.labelled, self.hints, self.unlabelled])[:FOLD_POOL]
         return LatentFeatures.learn(self.features, self.documents[rows], self.matrix[rows], self.options.seed)
 
     @property

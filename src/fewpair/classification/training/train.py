@@ -13,11 +13,11 @@ from fewpair.classification.methods import Recipe, is_neural, recipe_for
 from fewpair.classification.methods.discriminative import ridge
 from fewpair.classification.methods.zero_shot import name_hints, related_hints, seed_new_classes
 from fewpair.classification.model import ClassifierModel
-from fewpair.classification.options import ClassifierOptions
+from fewpair.classification.options import LINEAR_METHODS, ClassifierOptions
 from fewpair.classification.scores import f1_scores
 from fewpair.classification.training.finish import finish
 from fewpair.classification.training.prior import looks_balanced, set_prior
-from fewpair.classification.training.stacking import is_clearly_worse, weigh
+from fewpair.classification.training.stacking import SHOWS_SHARES, is_clearly_worse, weigh
 from fewpair.classification.training.task import NO_LABEL, Task
 from fewpair.common.compute import Floats, Ints, thread_count
 from fewpair.common.errors import InputError, require_extra
@@ -27,8 +27,6 @@ from fewpair.corpus.answers.labels import Example, label_key, labels_of, spelled
 
 EMBEDDED_AT_ONCE = 1000
 MIN_FOR_OUTLOOK = 30
-SAMPLE_A_CLASS = 5
-"""With this many labels a class, the lack of a class from a sample means something."""
 
 
 def train_classifier(
@@ -43,14 +41,8 @@ def train_classifier(
     recipe = recipe_for(options.method)
     if options.steps and not is_neural(options.method):
         log.warning("--steps limits only the LSTM methods, not %s.", options.method)
-    if (
-        weights is not None
-        and np.ptp(weights)
-        and (is_neural(options.method) or options.method == "kneser-ney")
-    ):
-        raise InputError(
-            f"The method {options.method} cannot weigh its examples. Use auto, or no sample_weight."
-        )
+    if weights is not None and np.ptp(weights) and options.method not in LINEAR_METHODS:
+        raise InputError(f"The method {options.method} cannot weigh examples. Use auto, or no sample_weight.")
     if options.pretrained:
         require_extra("pretrained", "transformers", "--pretrained")
     with _torch_threads(options):
@@ -75,11 +67,10 @@ def _train(task: Task, recipe: Recipe) -> ClassifierModel:
             log.warning("The unlabelled text did harm on held-out labels, so the model leaves it out.")
             task, validated, stack = bare, bare_validated, alone
     model = finish(task, validated, stack)
-    model.record["held_out"]["accuracy_without_unlabelled"] = (
-        alone.accuracy(stack.importance) if alone else None
-    )
+    scores = model.record["held_out"]
+    scores["accuracy_without_unlabelled"] = alone.accuracy(stack.importance) if alone else None
     if len(stack.overlaps) >= MIN_FOR_OUTLOOK:
-        model.record["held_out"]["gain_from_doubling"] = _gain_from_doubling(task)
+        scores["gain_from_doubling"] = min(_gain_from_doubling(task), 100 - scores["macro_f1"])
     return model
 
 
@@ -147,12 +138,10 @@ def _with_codebook(options: ClassifierOptions, examples: Sequence[Example]) -> C
     if options.classes and (strange := sorted(counts.keys() - options.classes.keys())):
         log.warning("These labels are not in the codebook: %s.", ", ".join(map(repr, strange)))
     missing = [name for name in options.classes if name not in counts and name not in options.new_classes]
-    if len(examples) >= SAMPLE_A_CLASS * len(options.classes) and not looks_balanced(
-        np.array([*counts.values()])
-    ):
-        return replace(
-            options, classes=options.classes | {name: options.classes[name] or name for name in missing}
-        )
+    is_sample = not looks_balanced(np.array([*counts.values()]))
+    if is_sample and len(examples) >= SHOWS_SHARES * len(options.classes):
+        described = {name: options.classes[name] or name for name in missing}
+        return replace(options, classes=options.classes | described)
     return replace(options, new_classes=[*options.new_classes, *missing])
 
 

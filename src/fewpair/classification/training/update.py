@@ -102,11 +102,9 @@ def renamed(model: ClassifierModel, names: Mapping[str, str | None]) -> Classifi
         text: np.flatnonzero(groups[old].any(axis=0)).tolist() for text, old in model.corrections.items()
     }
     given = {text: new for text, new in given.items() if new or model.multi_label}
-    return (
-        replace(_correct(result, given, labels), record=result.record, calibration=calibration)
-        if given
-        else result
-    )
+    if not given:
+        return result
+    return replace(_correct(result, given, labels), record=result.record, calibration=calibration)
 
 
 def _renamed_record(

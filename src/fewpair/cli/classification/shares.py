@@ -27,6 +27,7 @@ def shares(
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write one HTML page with charts and examples.")
     ] = None,
+    overwrite: flags.Overwrite = False,
     as_json: flags.Json = False,
     encoding: flags.Encoding = None,
     columns: flags.Column = None,

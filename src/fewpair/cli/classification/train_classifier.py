@@ -92,6 +92,8 @@ def _kind_of_shares(record: Record) -> str:
     prior = record["options"]["prior"]
     if prior not in ("learn", "sample"):
         return "shares as given: "
+    if not record["labelled"]:
+        return "shares taken to be equal: "
     is_estimated = prior == "learn" and record["unlabelled"] and not record["options"]["multi_label"]
     return "estimated shares: " if is_estimated else "shares of the labels: "
 

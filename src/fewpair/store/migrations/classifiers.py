@@ -48,4 +48,13 @@ def _calibration(part: Stored) -> Stored:
     return Stored("calibration", vars(tested))
 
 
-CONVERSIONS: dict[str, Callable[[Stored], None]] = {"classifier": _classifier}
+def _held_out(part: Stored) -> None:
+    none = part.fields["probabilities"][:0]
+    part.fields |= {"pool_keys": part.fields["keys"][:0], "reserved": none, "reserved_by_folds": none}
+    part.fields["trained_truth"] = none > 0
+
+
+CONVERSIONS: dict[str, Callable[[Stored], None]] = {
+    "classifier": _classifier,
+    "held_out_predictions": _held_out,
+}

@@ -10,25 +10,26 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
 from typing import Any, TypeVar
 
 from fewpair.common.compute import thread_count, using_threads
 from fewpair.common.errors import FewpairError
 
 Result = TypeVar("Result")
-Work = Callable[[list[str]], Result]
+Work = Callable[[Any], Result]
 
 _inherited: list[Work[Any]] = []
 
 
-def in_processes(work: Work[Result], batches: Iterator[list[str]]) -> Iterator[Result]:
+def in_processes(work: Work[Result], batches: Iterator[object]) -> Iterator[Result]:
     """`map(work, batches)`. Forked workers share the model with this process, and read a little ahead."""
     count = thread_count()
     # Forking is safe only on Linux, and not once the threads of PyTorch or CTranslate2 have run.
     if count == 1 or sys.platform != "linux" or "torch" in sys.modules:
         yield from map(work, batches)
         return
-    yield work(next(batches, []))  # Whatever is built on first use is then built once.
+    yield from map(work, islice(batches, 1))  # Whatever is built on first use is then built once.
     gc.freeze()  # Or each worker's collector would touch, and so copy, every page.
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _inherit, (work,))
     waiting: deque[Future[Result]] = deque()
@@ -57,6 +58,6 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _answer(batch: list[str]) -> Any:
+def _answer(batch: object) -> Any:
     with using_threads(1):
         return _inherited[0](batch)

@@ -144,7 +144,7 @@ def _first_shifted(ours: Sequence[str], theirs: Sequence[str]) -> int | None:
     both = np.flatnonzero([bool(one and other) for one, other in zip(ours, theirs, strict=True)])
     if not len(both):
         return None
-    left, right = (np.log([len(side[at]) + 5 for at in both]) for side in (ours, theirs))
+    left, right = (np.log([len(side[at]) + 5 for at in both.tolist()]) for side in (ours, theirs))
     left, right = left - left.mean(), right - right.mean()
     for shift in 1, -1, 2, -2, 3, -3:
         gains = np.cumsum(

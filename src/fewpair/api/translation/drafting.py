@@ -84,7 +84,7 @@ class Drafter:
         )
         glossary = Glossary(terms, direction.source_spaced) if terms else None
         settings |= {"glossary": glossary}
-        translate = partial(model.translate, **settings)
+        translate: Callable[..., list[Translation]] = partial(model.translate, **settings)
         translate([])  # A fault in the arguments shows at once, not after the first line of a pipe.
         # A glossary's term may rightly add or replace a number.
         protected = [kind for kind in direction.policy.copy if not (terms and kind == "number")]

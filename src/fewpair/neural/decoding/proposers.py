@@ -178,7 +178,7 @@ class GridProposer:
         def named(text: str) -> Iterator[tuple[list[int], dict[str, float]]]:
             return ((ids, dict(zip(FEATURES, scores, strict=True))) for ids, scores in found.get(text, ()))
 
-        return [_candidates(self.direct, text, named(text), FEATURES, count) for text, _ in queries]
+        return [_candidates(self.direct, text, named(text), FEATURES, count) for text, *_ in queries]
 
 
 @dataclass(eq=False)

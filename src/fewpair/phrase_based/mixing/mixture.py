@@ -186,11 +186,11 @@ def phrases_of(system: System) -> PhraseProposer:
 
 def features_of(sources: Sequence[int]) -> Ints:
     """Their places in `Mixture.products`."""
-    return (np.array(sources)[:, None] * FEATURES + np.arange(FEATURES)).ravel()
+    return (np.array(sources)[:, None] * FEATURES + np.arange(FEATURES)).ravel()  # type: ignore[no-any-return]
 
 
 def letters_of(words: Sequence[Word]) -> Floats:
-    return np.array([len(spelling(word)) for word in words]) / LETTERS_A_WORD
+    return np.array([len(spelling(word)) / LETTERS_A_WORD for word in words])
 
 
 def _masks(ballot: Ballot) -> list[str]:

@@ -114,14 +114,13 @@ def similarity(ours: Sequence[Word], theirs: Sequence[Word]) -> Floats:
     return alike * np.sqrt(alike)  # type: ignore[no-any-return]
 
 
-def _matched(alike: Floats, are_words: Floats) -> Ints:
+def _matched(alike: Floats, are_words: np.ndarray) -> Ints:
     """For each row a column of its own, or -1."""
     found = np.full(len(alike), -1)
     if alike.size:
         emissions = alike + ANY_TWO_WORDS * are_words + 1e-5
-        links = np.mean(
-            both_ways(emissions, *(np.full(size, NO_SLOT) for size in alike.shape), JUMPS), axis=0
-        )
+        ours, theirs = (np.full(size, NO_SLOT) for size in alike.shape)
+        links = np.mean(both_ways(emissions, ours, theirs, JUMPS), axis=0)
         rows, columns = linear_sum_assignment(links, maximize=True)
         found[rows] = np.where(links[rows, columns] > MIN_LINK, columns, -1)
     return found

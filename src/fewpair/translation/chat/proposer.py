@@ -82,7 +82,7 @@ class ChatProposer:
         # A source is searched without its terms, and perhaps again with them. One request serves both.
         requests = {
             text: self.prompter.request(Query(text, terms or self._terms(text)), draft)
-            for (text, terms), draft in zip(queries, drafts, strict=True)
+            for (text, terms, _), draft in zip(queries, drafts, strict=True)
             if text not in self.replies
         }
         self.replies.update(zip(requests, server.ask(list(requests.values())), strict=True))

@@ -31,9 +31,9 @@ Networks = dict[str, Network]
 def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
     dev, built, notes = list({pair.source: pair for pair in job.data.dev[:MAX_HELD_OUT]}.values()), {}, []
     with task("Learning the parallel texts", len(job.data.parallel)) as advance:
-        for name, texts in job.data.parallel.items():
+        for name, its in job.data.parallel.items():
             pairs, own_dev, held_out = (
-                [Pair(texts[pair], pair.target) for pair in each if pair in texts]
+                [Pair(its[pair], pair.target) for pair in each if pair in its]
                 for each in (job.data.pairs, dev, job.data.held_out)
             )
             if len(pairs) < MIN_PAIRS or not own_dev:
@@ -41,8 +41,8 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
                 continue
             own = replace(job, data=Data(pairs, own_dev, [], job.data.target_text, held_out))
             lines = own.data.all_source_lines()
-            source = MonolingualCorpus.of(own, lines, usual_unit(lines))
-            built[name] = Built.by_trials(SystemBuilder(own, source, main.builder.target)).tuned(2)
+            corpus = MonolingualCorpus.of(own, lines, usual_unit(lines))
+            built[name] = Built.by_trials(SystemBuilder(own, corpus, main.builder.target)).tuned(2)
             advance(1)
     if not built:
         return None, {"notes": notes}
@@ -63,10 +63,10 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
     others = {name: each.system for name, each in built.items()}
     mixture = Mixture(others, ranking, np.zeros((len(worths) * FEATURES + 1,) * 2), WEIGHTS)
     networks = dict(zip((pair.source for pair in dev), mixture.networks(main.system, queries), strict=True))
-    for source, target in dev:
+    for text, target in dev:
         _count(
             mixture,
-            networks[source],
+            networks[text],
             [Word(form, (form,)) for form in main.builder.target.tokeniser.forms(target)],
         )
 

@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
+# Many tests start Python anew, and each would compile the whole package.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint docs reference
 
 demo: .venv/.demo

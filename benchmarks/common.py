@@ -1,6 +1,7 @@
 """What the benchmarks share: the data folder, the test sets, measured commands and Markdown tables."""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import venv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import fewpair
 
 FEWPAIR = [sys.executable, "-m", "fewpair"]
 
@@ -62,6 +65,11 @@ def cpu_seconds(process: int) -> float:
     """Of a process that is still running, on Linux."""
     fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def compile_bytecode() -> None:
+    """As pip does on installing. A checkout may have none, which adds a fifth of a second to each start."""
+    compileall.compile_dir(Path(fewpair.__file__).parent, quiet=1)
 
 
 def peer_python(folder: Path, *installs: Sequence[str]) -> Path:

@@ -6,7 +6,16 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import FEWPAIR, as_flags, measure, parser, peer_python, print_table, training_files
+from benchmarks.common import (
+    FEWPAIR,
+    as_flags,
+    compile_bytecode,
+    measure,
+    parser,
+    peer_python,
+    print_table,
+    training_files,
+)
 from fewpair.corpus import read_references
 from fewpair.scoring.metrics import bleu
 
@@ -14,6 +23,7 @@ LINES = 20_000  # Enough that starting up does not count for much.
 
 
 def main(data: Path, peer: Path | None, work: Path) -> None:
+    compile_bytecode()
     files, test = training_files(data, "multi30k-de-en", 1000), data / "multi30k-de-en" / "test.tsv"
     sources, references = zip(*read_references(test).items, strict=True)
     # Distinct captions like the test set's, none of them among the pairs.
@@ -32,12 +42,12 @@ def main(data: Path, peer: Path | None, work: Path) -> None:
         ]
     )
     theirs = json.loads(sil.output.splitlines()[-1])
-    train = [*FEWPAIR, "train", "--method", "counts", "-o", work / "model"]
+    train = [*FEWPAIR, "train", "--method", "counts", "--threads", "1", "-o", work / "model"]
     (work / "few.txt").write_text("\n".join(lines[:2000]), encoding="utf-8")
     few = {"source_text": work / "few.txt", "target_text": work / "few.txt"}
     measure([*train, *as_flags(files | few)])  # Compiles.
     training = measure([*train, *as_flags(files)])
-    translate = [*FEWPAIR, "translate", work / "model"]
+    translate = [*FEWPAIR, "translate", work / "model", "--threads", "1"]
     many = measure([*translate, work / "many.txt"])
     commands = [*translate, work / "one.txt"], [sys.executable, "-c", "import numpy, numba"]
     starts = [[measure(command).cpu_seconds for command in commands] for _ in range(7)]
@@ -68,6 +78,7 @@ def main(data: Path, peer: Path | None, work: Path) -> None:
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--peer", type=Path, help="a Python that has sil-machine[thot]; else one is made")
+    arguments.add_argument("--keep", type=Path, help="a folder that keeps the model")
     given = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(given.data, given.peer, Path(folder))
+        main(given.data, given.peer, given.keep or Path(folder))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import regex
 
@@ -36,7 +37,11 @@ class Profile:
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Profile":
-        lines = evenly(lines)
+        return cls._of_sample(tuple(evenly(lines)))
+
+    @classmethod
+    @lru_cache(8)  # Each stage of training asks again.
+    def _of_sample(cls, lines: tuple[str, ...]) -> "Profile":
         words = [word for line in lines for word in line.split()]
         alphabet = Counter(char for word in words for char in word.lower() if char.isalpha())
         large_alphabet = len(alphabet) > SMALL_ALPHABET

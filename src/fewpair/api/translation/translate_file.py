@@ -306,7 +306,8 @@ class _Job:
             yield [_with_key(each, next(keys)) for each in batch] if keys else batch
 
     def _as_answer(self, translation: Translation) -> Answer:
-        if translation.confidence < self.drafter.min_confidence:
+        # The confidence is worked out only if it is read.
+        if self.drafter.min_confidence and translation.confidence < self.drafter.min_confidence:
             translation = replace(translation, text="", alternatives=())
         texts = [each.text for each in (translation, *translation.alternatives)]
         if self.as_json:

@@ -3,14 +3,16 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import fewpair
-from fewpair.classification.scores import ClassResult, HeldOut, Record
 from fewpair.cli import flags
 from fewpair.cli.console import tell, tell_saved
+
+if TYPE_CHECKING:
+    from fewpair.classification.scores import ClassResult, HeldOut, Record
 
 METHODS = (
     "auto, naive-bayes, linear, kneser-ney, gaussian, "
@@ -68,7 +70,7 @@ def train_classifier(
     _tell_summary(model.model_.record, output)
 
 
-def _tell_summary(record: Record, folder: Path) -> None:
+def _tell_summary(record: "Record", folder: Path) -> None:
     held_out = record["held_out"]
     rows = [
         ("Texts", f"{record['labelled']:,} labelled, {record['unlabelled']:,} unlabelled"),
@@ -88,7 +90,7 @@ def _tell_summary(record: Record, folder: Path) -> None:
         tell("\n".join(_class_table(classes)))
 
 
-def _kind_of_shares(record: Record) -> str:
+def _kind_of_shares(record: "Record") -> str:
     prior = record["options"]["prior"]
     if prior not in ("learn", "sample"):
         return "shares as given: "
@@ -98,7 +100,7 @@ def _kind_of_shares(record: Record) -> str:
     return "estimated shares: " if is_estimated else "shares of the labels: "
 
 
-def _about_classes(record: Record) -> Iterator[str]:
+def _about_classes(record: "Record") -> Iterator[str]:
     """The classes that have too few labels to be checked, and those whose labels belie their shares."""
     counts, checked = record["label_counts"], record["held_out"]["classes"]
     for count, has in enumerate(("No label", "Only one label")):
@@ -114,7 +116,7 @@ def _about_classes(record: Record) -> Iterator[str]:
         )
 
 
-def _scores(held_out: HeldOut, multi_label: bool) -> Iterator[tuple[str, str]]:
+def _scores(held_out: "HeldOut", multi_label: bool) -> Iterator[tuple[str, str]]:
     intervals, commonest = held_out["intervals"], held_out["commonest_class"]
 
     def line(name: str, value: float | None, of_commonest: float) -> str:
@@ -137,12 +139,12 @@ def _scores(held_out: HeldOut, multi_label: bool) -> Iterator[tuple[str, str]]:
         yield "Note", "The model is not clearly better than always guessing the commonest class."
 
 
-def _class_table(classes: dict[str, ClassResult]) -> Iterator[str]:
+def _class_table(classes: dict[str, "ClassResult"]) -> Iterator[str]:
     """Of many classes, those with the lowest recall."""
     shown = sorted(classes, key=lambda label: classes[label]["recall"] or 0)[:TABULATED_CLASSES]
     width = max(map(len, [*shown, "Class"]))
 
-    def cell(result: ClassResult, name: str, value: float | None) -> str:
+    def cell(result: "ClassResult", name: str, value: float | None) -> str:
         return (
             "  -" if value is None else "{:3.0f} ({:.0f} to {:.0f})".format(value, *result["intervals"][name])
         )

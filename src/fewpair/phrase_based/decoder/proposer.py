@@ -33,6 +33,7 @@ from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
 from fewpair.scoring.protocols import SENTENCES_AT_ONCE, Candidate
+from fewpair.store.stored import on_demand
 from fewpair.text.tokens.analyser import Analyser
 from fewpair.text.tokens.casing import Capitals, capitalised
 from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE
@@ -45,6 +46,7 @@ WIDEST_BEAM = 10_000
 WIDTH, WIDTH_FOR_A_CHOICE = 7.0, 10.5  # The second is for candidates that another part will choose among.
 
 
+@on_demand("dictionary", "back_translated")
 @dataclass(eq=False)
 class PhraseProposer:
     analyser: Analyser

@@ -29,8 +29,8 @@ class Names:
     """The translations of the names that were found in the pairs."""
     source_cases: Truecaser
     target_cases: Truecaser
-    patterns: dict[str, list[str]]
-    """Features of a word's uses in the unpaired text, such as the word that most often stands before it."""
+    patterns: dict[str, str]
+    """Features of a word's uses in the unpaired text, such as its usual neighbours, one on each line."""
     caseless: bool
     """The source has no capitals, so that any new word may be a name."""
     transliterator: Speller | None = None
@@ -90,7 +90,7 @@ class Names:
     def _of_word(self, word: str, is_inner: bool, after_name: bool) -> list[str]:
         return [
             "any",
-            *self.patterns.get(word, ["unseen"]),
+            *self.patterns.get(word, "unseen").split("\n"),
             f"inner={is_inner}",
             f"source={usual_case(self.source_cases, word)}, inner={is_inner}",
             f"target={usual_case(self.target_cases, word)}",

@@ -169,7 +169,7 @@ def _fit(
     }
 
 
-def _patterns(vocabulary: Vocabulary, sentences: RaggedIds) -> dict[str, list[str]]:
+def _patterns(vocabulary: Vocabulary, sentences: RaggedIds) -> dict[str, str]:
     """Nouns follow articles, and names follow other names."""
     counts = sentences.counts(len(vocabulary))
     is_capital = np.array(list(map(is_name, vocabulary.tokens)))
@@ -194,4 +194,4 @@ def _patterns(vocabulary: Vocabulary, sentences: RaggedIds) -> dict[str, list[st
         ):
             patterns[word].append(f"{side} {kinds[kind]}")
             patterns[word] += [f"mostly {side} {kinds[kind]}"] if share > 0.5 else []
-    return {vocabulary.tokens[word]: features for word, features in patterns.items()}
+    return {vocabulary.tokens[word]: "\n".join(features) for word, features in patterns.items()}

@@ -26,13 +26,17 @@ def _system(part: Stored) -> None:
     part.fields["weights"] = {RENAMED_SCORES.get(name, name): value for name, value in weights.items()}
 
 
+def _names(part: Stored) -> None:
+    part.fields["patterns"] = {word: "\n".join(each) for word, each in part.fields.pop("habits").items()}
+
+
 def _phrase_table(part: Stored) -> None:
     part.fields["feature_names"] = [RENAMED_SCORES.get(name, name) for name in part.fields["feature_names"]]
 
 
 CONVERSIONS: dict[str, Callable[[Stored], None]] = {
     "dictionary": lambda part: part.rename("chances", "probabilities"),
-    "names": lambda part: part.rename("habits", "patterns"),
+    "names": _names,
     "ngram": _ngram,
     "phrase_table": _phrase_table,
     "system": _system,

@@ -32,7 +32,8 @@ class Analyser:
     """Endings that an apostrophe joins to a name, as in "Ankara'dan". They are tokens of their own."""
 
     def cut(self, text: str) -> list[Token]:
-        return [part for word in self.words(text) for part in self.parts(word)]
+        words = self.words(text)
+        return [part for word in words for part in self.parts(word)] if self.morphology else words
 
     def words(self, text: str) -> list[Token]:
         """The tokens before compounds are split."""
@@ -109,9 +110,8 @@ class Analyser:
 def _with_word_edges(tokens: list[Token]) -> list[Token]:
     """Spelling rules often hold only at the start or the end of a word."""
     is_edge = [True, *(token.form == SPACE for token in tokens), True]
-    return [
-        token
-        if is_edge[at + 1]
-        else Token(GLUE * is_edge[at] + token.form + GLUE * is_edge[at + 2], token.written)
-        for at, token in enumerate(tokens)
-    ]
+    marked = list(tokens)
+    for at, (form, written) in enumerate(tokens):
+        if (is_edge[at] or is_edge[at + 2]) and not is_edge[at + 1]:
+            marked[at] = Token(GLUE * is_edge[at] + form + GLUE * is_edge[at + 2], written)
+    return marked

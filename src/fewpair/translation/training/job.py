@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from fewpair.common import distributed
 from fewpair.common.types import FORWARD, DomainPair
 from fewpair.ngram.language_model import LanguageModel
+from fewpair.phrase_based.alignment.bitext import Links
 from fewpair.scoring.overlap import METRICS, Metric, MetricName
 from fewpair.scoring.system import System
 from fewpair.text.policy import Policy
@@ -49,6 +50,8 @@ class Job:
     folder: Path | None = None
     """The claimed model folder, for checkpoints and logs. None in memory, and in all processes but one."""
     budget: Budget = field(default_factory=Budget)
+    alignments: dict[int, Links] = field(default_factory=dict)
+    """By the hash of what was aligned. All the jobs that are made from one share them."""
 
     @cached_property
     def kind(self) -> Kind:

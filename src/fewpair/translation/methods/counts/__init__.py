@@ -98,9 +98,8 @@ def _summarises(builder: SystemBuilder) -> bool:
 
 
 def _summariser(builder: SystemBuilder) -> Trained:
-    from fewpair.translation.methods.counts.summary_system import (
-        build_summariser,  # It brings in scikit-learn.
-    )
+    # It brings in scikit-learn.
+    from fewpair.translation.methods.counts.summary_system import build_summariser
 
     job, target = builder.job, builder.target
     rounds = 3 if job.budget.left() > TUNING_SECONDS else 1
@@ -141,7 +140,7 @@ def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit], chosen: Hyperpar
     alone = (
         _summariser(builder)
         if _summarises(builder)
-        else Built.of(builder, replace(chosen, back_translated=())).tuned()
+        else Built.of(builder, replace(chosen, back_translated=())).roughly_tuned()
     )
     sources, references = zip(*job.data.dev, strict=True)
     return headline(job.metric_name, dev_outputs(job, alone.system.best(sources)), references)

@@ -89,8 +89,18 @@ class SystemBuilder:
                 pairs, self.analyser, tokeniser, self.dictionary, data.lexicon
             )
             bitext = bitext.stemmed(replace(self.analyser, stem_length=chosen.stem_length).stem)
-            self._aligned[key] = bitext, align(bitext, self.dictionary)
+            self._aligned[key] = bitext, self._links(bitext)
         return self._aligned[key]
+
+    def _links(self, bitext: Bitext) -> Links:
+        """Letters take longest to align, and are the same in the trial of units and without unpaired text."""
+        if self.dictionary.sources or not bitext.of_letters:
+            return align(bitext, self.dictionary)
+        arrays = (each.tobytes() for each in (*bitext.source, *bitext.target))
+        key = hash((*bitext.forms.tokens, *bitext.targets.tokens, *arrays))
+        if key not in self.job.alignments:
+            self.job.alignments[key] = align(bitext, self.dictionary)
+        return self.job.alignments[key]
 
     def system(self, chosen: Hyperparameters) -> System:
         options, data = self.job.options.counts, self.job.data

@@ -69,10 +69,22 @@ class Built:
         with task("Trying stems and word orders", len(changes)) as advance:
             selection = Selection(first, score(first), MIN_GAIN)
             for change in changes:
-                rival = cls.of(builder, replace(selection.best.hyperparameters, **change))
+                rival = selection.best.changed(change)
                 selection.offer(rival, score(rival))
                 advance(1)
         return selection.best
+
+    def changed(self, change: dict[str, Any]) -> "Built":
+        """Another beam needs no other table."""
+        chosen = replace(self.hyperparameters, **change)
+        if "beam" not in change:
+            return Built.of(self.builder, chosen)
+        system = with_parts(self.system, PhraseProposer, partial(replace, beam=chosen.beam))
+        return Built(self.builder, chosen, system)
+
+    def roughly_tuned(self) -> "Built":
+        """For a comparison. The starting weights suit sentences better than letters."""
+        return self.tuned(rounds=1 if self.builder.writes_sentences else 2)
 
     def tuned(self, rounds: int = 3) -> "Built":
         job, system = self.builder.job, remembering(self.system)
@@ -96,9 +108,7 @@ class Built:
             return self
         synthetic = SyntheticPairs(text[:: len(text) // BACK_TRANSLATED_LINES])
         synthetic.renew(opposite.best, BACK_TRANSLATED_LINES)
-        rival = Built.of(
-            self.builder, replace(self.hyperparameters, back_translated=synthetic.pairs())
-        ).tuned()
+        rival = self.changed({"back_translated": synthetic.pairs()}).tuned()
         return Selection.among([self, rival], lambda each: each.score, MIN_GAIN).best
 
     def trained(self) -> Trained:

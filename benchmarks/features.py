@@ -18,7 +18,7 @@ from typing import NamedTuple
 import requests
 
 import fewpair
-from benchmarks.common import FEWPAIR, cpu_seconds, measure, parser, print_table
+from benchmarks.common import FEWPAIR, compile_bytecode, cpu_seconds, measure, parser, print_table
 from tests.browsing import Browser
 
 SERVE = "serve ../translator ../classifier --char-limit 10000000"
@@ -266,6 +266,7 @@ def row(name, sizes, browser):
 
 
 def main(data, work, size, only):
+    compile_bytecode()
     sizes = [work / "small", work / "large"]
     for folder, count in zip(sizes, (size, 10 * size), strict=True):
         write_inputs(data, folder, count)

@@ -80,7 +80,7 @@ def test_mistakes_are_named(toy_model):
         (lambda: toy_model.rerank("Na.", ["na " * 2000]), "over 1,000 words"),
         (lambda: toy_model.rerank("Na.", ["The."], weights={"chanel": 1}), "no score named 'chanel'"),
         (lambda: toy_model.rerank("Na.", ["The."], scorers={"direct": lambda _: []}), "one number for each"),
-        (lambda: toy_model.with_weights({"chanel": 1}), "no weight named 'chanel'"),
+        (lambda: toy_model.with_weights({"chanel": 1}), "no score named 'chanel'"),
         (lambda: toy_model.with_weights({"channel": math.nan}), "finite"),
     ]:
         with pytest.raises(fewpair.InputError, match=cause):

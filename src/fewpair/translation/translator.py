@@ -199,9 +199,9 @@ class Translator:
             For each pair, its scores by name, among them `direct`, `channel`, `language_model`, `length`
             and their weighted `total`.
         """
-        from fewpair.translation.checking.rescoring import score
+        from fewpair.translation.checking.rescoring import judged
 
-        return score(self, pairs, reverse, weights or {}, scorers or {})
+        return [each.scores for each in judged(self, list(pairs), reverse, weights or {}, scorers or {})]
 
     def rerank(
         self,
@@ -217,9 +217,12 @@ class Translator:
         The options and each result's `scores` are those of `score`. The results' confidences are their
         shares of the probability among these candidates, and add up to 1.
         """
-        from fewpair.translation.checking.rescoring import rerank
+        from fewpair.translation.checking.rescoring import judged, ranked
 
-        return rerank(self, source, candidates, reverse, weights or {}, scorers or {})
+        if isinstance(candidates, str):
+            raise InputError("rerank takes a list of candidates. For one, write rerank(source, [text]).")
+        pairs: list[Sequence[str]] = [(source, text) for text in candidates]
+        return ranked(judged(self, pairs, reverse, weights or {}, scorers or {}))
 
     def with_weights(self, weights: Mapping[str, float], *, reverse: bool = False) -> "Translator":
         """Make a copy that translates with other weights.

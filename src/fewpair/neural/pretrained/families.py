@@ -1,12 +1,13 @@
 """How each family of translation models is told the two languages: by tags, or by a prompt."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import regex
 from langcodes import Language, tag_is_valid
 from langcodes.data_dicts import MACROLANGUAGES
 
+from fewpair.common.compute import Ints
 from fewpair.corpus.languages import language_of, name_of, standard_tag
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
 from fewpair.text.tokens.vocabulary import END, RaggedIds
@@ -37,6 +38,10 @@ class Framing:
     def targets(self, texts: Iterable[str]) -> RaggedIds:
         return self._encoded(self.target_tags, (self.tokeniser.encode(text, True) for text in texts))
 
+    def own_lengths(self, sources: Iterable[str]) -> Ints:
+        """In tokens, without the prompt."""
+        return replace(self, prompt="").sources(sources).lengths
+
     def decode(self, tokens: Sequence[int]) -> str:
         return self.tokeniser.decode(each - SHIFT for each in tokens)
 
@@ -61,7 +66,6 @@ class Family:
 
     tokeniser: TranslationTokeniser
     is_one_way = False
-    has_tokens_for_languages = False
 
     def tags(self) -> list[str]:
         return [name_of(code) for code in COMMON_LANGUAGES.split()]
@@ -79,7 +83,6 @@ class Family:
 class _Tagged(Family):
     """By default, each side opens with the tag of its own language."""
 
-    has_tokens_for_languages = True
     pattern: str
     """Matches a tag. Its group is the language."""
 

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Literal
 
 import torch
 
 from fewpair.common.types import Pair, Query
 from fewpair.neural.decoding.batched import with_copies
-from fewpair.neural.decoding.beam import Hypothesis, Lengths, Limits
+from fewpair.neural.decoding.beam import Hypothesis, Lengths
 from fewpair.neural.pretrained.converted import ConvertedModel
 from fewpair.neural.pretrained.encoder_decoder import PretrainedEncoderDecoder
 from fewpair.neural.pretrained.families import Framing
@@ -42,13 +41,17 @@ class TranslationProposer:
     copy: list[str]
     """The kinds of span that must come out unchanged."""
 
+    def __post_init__(self) -> None:
+        self._runner = runner_of(self.model, self.framing.tokeniser)
+
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         framing, runner = self.framing, self._runner
         masked = [Masked.of(query, self.copy, framing.tokeniser) for query in queries]
         texts = [each.text for each in masked]
-        limits = _limits(self.lengths, framing, texts, runner.longest - len(framing.opening))
+        limits = self.lengths.limits(torch.tensor(framing.own_lengths(texts)), framing.unwritable)
+        limits.longest.clamp_(max=runner.longest - len(framing.opening))
         found = runner.search(framing.sources(texts), max(self.width, count), limits, framing.opening)
         return list(map(self._candidates, queries, masked, found))
 
@@ -68,10 +71,6 @@ class TranslationProposer:
             return [Candidate(query.text, {DIRECT: guess})]
         complete = [each for each in distinct.values() if not missing_terms(query, each.text)]
         return complete or list(distinct.values())
-
-    @cached_property
-    def _runner(self) -> Runner:
-        return runner_of(self.model, self.framing.tokeniser)
 
 
 @dataclass(eq=False)
@@ -96,9 +95,3 @@ class PretrainedRescorer:
 
     def move_to(self, device: str) -> None:
         self._runner.move_to(device)
-
-
-def _limits(lengths: Lengths, framing: Framing, sources: Sequence[str], longest: int) -> Limits:
-    own_lengths = replace(framing, prompt="").sources(sources).lengths
-    limits = lengths.limits(torch.tensor(own_lengths), framing.unwritable)
-    return limits._replace(longest=limits.longest.clamp(max=longest))

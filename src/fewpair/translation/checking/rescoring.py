@@ -6,9 +6,9 @@ so there the word aligner of the pairs gives the direct model and the channel.
 
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -31,6 +31,7 @@ from fewpair.translation.result import Joined, Translation
 from fewpair.translation.translator import Translator
 
 Scorers = Mapping[str, Callable[[list[Pair]], Iterable[float]]]
+Weights = Mapping[str, float]
 
 # The names that each score goes by inside a system. The first that it has is used.
 OWN_NAMES = {
@@ -56,132 +57,90 @@ class Rescoring:
     """The parts of one direction. It must not hold the model, which is its key in `_made`."""
 
     def __init__(self, model: Translator, reverse: bool) -> None:
-        self.direction, self._reverse = model.direction(reverse), reverse
-        self._opposite = model.forward if reverse else model.backward
-        self._pairs = [Pair(*pair) for pair in model.pairs] or _word_pairs(model.forward)
-        self._in_letters = Profile.of([source for source, _ in self._pairs]).single_words and (
-            bool(model.pairs) or all(len(source) == 1 for source, _ in self._pairs)
+        direction, self._reverse = model.direction(reverse), reverse
+        pairs = [Pair(*pair) for pair in model.pairs] or _word_pairs(model.forward)
+        self._in_letters = Profile.of([source for source, _ in pairs]).single_words and (
+            bool(model.pairs) or all(len(source) == 1 for source, _ in pairs)
         )
         if model.checker:
             self._aligner = model.checker.model.aligner
         else:
-            self._aligner = WordAligner.learn(list(map(self._units, self._pairs)), dictionary_of(model))
-        self._own, self.weights = _own_parts(self.direction.system)
+            self._aligner = WordAligner.learn(list(map(self._units, pairs)), dictionary_of(model))
+        self.parts, self.weights = _own_parts(direction.system)
+        self.parts["changed_spans"] = ChangedSpans(sorted(direction.policy.copy))
+        if "language_model" not in self.parts:
+            self.parts["language_model"] = self._language(model, [target for _, target in pairs])
 
-    def compare(self, pairs: Sequence[Pair]) -> list[Comparison]:
-        if not self._reverse:
-            return list(self._aligner.compare(list(map(self._units, pairs))))
-        found = self._aligner.compare([self._units(Pair(target, source)) for source, target in pairs])
-        return [Comparison(each.target, each.source, each.links.T) for each in found]
+    def compare(self, pairs: Sequence[Pair]) -> Iterator[tuple[Comparison, dict[str, float]]]:
+        """Each with the scores that the word links give."""
+        size, way = self._aligner.source_counts.sum(), -1 if self._reverse else 1
+        for found in self._aligner.compare([self._units(pair[::way]) for pair in pairs]):
+            found = Comparison(found.target, found.source, found.links.T) if self._reverse else found
+            direct, channel = (_log_probability(side, size) for side in (found.target, found.source))
+            scores = {"direct": direct, "channel": channel, "length": float(len(found.target.uses))}
+            yield found, scores | coverage(found)
 
-    def scores(
-        self, pairs: list[Pair], drafts: Sequence[str], weights: Mapping[str, float], scorers: Scorers
-    ) -> list[dict[str, float]]:
-        if unknown := weights.keys() - {*WEIGHTS, *scorers}:
-            raise InputError(f"There is no score named '{min(unknown)}'. There are {', '.join(WEIGHTS)}.")
-        parts: dict[str, Any] = {name: part.rescore for name, part in self._parts.items()} | dict(scorers)
-        columns = {name: [float(each) for each in scorer(pairs)] for name, scorer in parts.items()}
-        for name, column in columns.items():
-            if len(column) != len(pairs) or any(map(math.isnan, column)):
-                raise InputError(f"The scorer '{name}' must return one number for each pair.")
-        columns.setdefault("agreement", METRICS["chrf"].of_each([y for _, y in pairs], drafts).tolist())
-        weights = self.weights | dict.fromkeys(scorers.keys() - WEIGHTS.keys(), 1.0) | _finite(weights)
-        rows, size = [], self._aligner.source_counts.sum()
-        for at, found in enumerate(self.compare(pairs)):
-            row = {
-                "direct": _log_probability(found.target, size),
-                "channel": _log_probability(found.source, size),
-            }
-            row |= {"length": float(len(found.target.uses)), **coverage(found)}
-            row |= {name: column[at] for name, column in columns.items()}
-            rows.append(
-                row | {"total": sum(weight * row[name] for name, weight in weights.items() if weight)}
-            )
-        return rows
-
-    @cached_property
-    def _parts(self) -> dict[str, Rescorer]:
-        parts: dict[str, Rescorer] = {"changed_spans": ChangedSpans(sorted(self.direction.policy.copy))}
-        return parts | (
-            self._own if "language_model" in self._own else self._own | {"language_model": self._language()}
-        )
-
-    def _language(self) -> LanguageModel:
-        for part in parts_of(self.direction.system, SearchesWithLanguageModel):
+    def _language(self, model: Translator, lines: list[str]) -> LanguageModel:
+        direction = model.direction(self._reverse)
+        for part in parts_of(direction.system, SearchesWithLanguageModel):
             return part.language_model
-        if self._opposite:
-            return self._opposite.confidence.source_model
-        lines = [target for _, target in self._pairs]
-        unit: Any = "word" if self.direction.target_spaced and not self._in_letters else "char"
+        if opposite := model.forward if self._reverse else model.backward:
+            return opposite.confidence.source_model
+        unit: Any = "word" if direction.target_spaced and not self._in_letters else "char"
         return learn_language_model(learn_tokeniser(lines, unit, []), lines, order=3)
 
-    def _units(self, pair: Pair) -> Pair:
-        return Pair(*map(" ".join, pair)) if self._in_letters else pair
+    def _units(self, pair: Sequence[str]) -> Pair:
+        return Pair(*(map(" ".join, pair) if self._in_letters else pair))
 
 
 _made: WeakKeyDictionary[Translator, dict[bool, Rescoring]] = WeakKeyDictionary()
 
 
-def score(
-    model: Translator,
-    given: Iterable[Sequence[str]],
-    reverse: bool,
-    weights: Mapping[str, float],
-    scorers: Scorers,
-) -> list[dict[str, float]]:
-    pairs = _cleaned(given)
-    drafts = _drafts(model, [source for source, _ in pairs], reverse)
-    rescoring = _rescoring(model, reverse)
-    return rescoring.scores(pairs, [each.text for each in drafts], weights, scorers) if pairs else []
-
-
-def rerank(
-    model: Translator,
-    source: str,
-    candidates: Iterable[str],
-    reverse: bool,
-    weights: Mapping[str, float],
-    scorers: Scorers,
+def judged(
+    model: Translator, given: list[Sequence[str]], reverse: bool, weights: Weights, scorers: Scorers
 ) -> list[Translation]:
-    if isinstance(candidates, str):
-        raise InputError("rerank takes a list of candidates. For one, write rerank(source, [text]).")
-    texts = list(candidates)
-    if not (pairs := _cleaned((source, text) for text in texts)):
+    """Each pair's target, with its scores. Nothing is sent to a chat server."""
+    _check(weights, {*WEIGHTS, *scorers})
+    if not (pairs := _cleaned(given)):
         return []
-    rescoring, (draft,) = _rescoring(model, reverse), _drafts(model, [source], reverse)
-    rows = rescoring.scores(pairs, [draft.text] * len(pairs), weights, scorers)
-    totals = np.array([row["total"] for row in rows])
-    shares = np.exp(totals - np.logaddexp.reduce(totals)).tolist()
+    made = _made.setdefault(model, {})
+    rescoring = made[reverse] = made.get(reverse) or Rescoring(model, reverse)
+    weights = rescoring.weights | dict.fromkeys(scorers.keys() - WEIGHTS.keys(), 1.0) | dict(weights)
+    sources, targets = zip(*pairs, strict=True)
+    llm = "off" if model.record["options"].get("llm_model") else None
+    drafts = model.translate(sources, reverse=reverse, llm=llm)
+    columns = {"agreement": METRICS["chrf"].of_each(targets, [each.text for each in drafts])}
+    for name, scorer in {**{name: part.rescore for name, part in rescoring.parts.items()}, **scorers}.items():
+        columns[name] = np.array(list(scorer(pairs)), float)
+        if columns[name].shape != (len(pairs),) or np.isnan(columns[name]).any():
+            raise InputError(f"The scorer '{name}' must return one number for each pair.")
     results = []
-    for text, pair, row, share, found in zip(
-        texts, pairs, rows, shares, rescoring.compare(pairs), strict=True
-    ):
-        is_as_given = (found.source.words.text, found.target.words.text) == pair == (source, text)
+    for at, (found, scores) in enumerate(rescoring.compare(pairs)):
+        scores |= {name: float(column[at]) for name, column in columns.items()}
+        scores["total"] = sum(weight * scores[name] for name, weight in weights.items() if weight)
+        source, text = given[at]
+        is_as_given = (found.source.words.text, found.target.words.text) == (source, text)
         align: Any = partial(marked_links, found) if is_as_given else tuple
-        results.append(Joined(source, text, [Translation(text, row, share, draft.unfamiliar)], [1], align))
-    return [results[at].translation() for at in np.argsort(-totals, kind="stable")]
+        whole = Translation(text, scores, unfamiliar=drafts[at].unfamiliar)
+        results.append(Joined(source, text, [whole], [1], align).translation())
+    return results
 
 
-def with_weights(direction: Direction, weights: Mapping[str, float]) -> Direction:
+def ranked(candidates: list[Translation]) -> list[Translation]:
+    """The best first, each with its share of the probability as its confidence."""
+    totals = np.array([each.scores["total"] for each in candidates])
+    shares = np.exp(totals - np.logaddexp.reduce(totals)).tolist()
+    return [replace(candidates[at], confidence=shares[at]) for at in np.argsort(-totals, kind="stable")]
+
+
+def with_weights(direction: Direction, weights: Weights) -> Direction:
     """A system inside another searches with weights of its own, so all that have a name get the new one."""
-    known = {name for system in parts_of(direction.system, System) for name in system.weights}
-    if unknown := weights.keys() - known:
-        raise InputError(
-            f"This model has no weight named '{min(unknown)}'. It has {', '.join(sorted(known))}."
-        )
+    _check(weights, {name for system in parts_of(direction.system, System) for name in system.weights})
 
     def changed(system: System) -> System:
         return replace(system, weights={name: weights.get(name, old) for name, old in system.weights.items()})
 
-    weights = _finite(weights)
     return replace(direction, system=with_parts(direction.system, System, changed))
-
-
-def _rescoring(model: Translator, reverse: bool) -> Rescoring:
-    made = _made.setdefault(model, {})
-    if reverse not in made:
-        made[reverse] = Rescoring(model, reverse)
-    return made[reverse]
 
 
 def _own_parts(whole: System) -> tuple[dict[str, Rescorer], dict[str, float]]:
@@ -210,13 +169,6 @@ def _log_probability(side: Side, size: float) -> float:
     return float(np.minimum(side.evidence + np.log(side.uses / size), 0).sum())
 
 
-def _drafts(model: Translator, sources: Sequence[str], reverse: bool) -> list[Translation]:
-    """Scoring sends nothing to a chat server."""
-    return model.translate(
-        sources, reverse=reverse, llm="off" if model.record["options"].get("llm_model") else None
-    )
-
-
 def _cleaned(given: Iterable[Sequence[str]]) -> list[Pair]:
     pairs = []
     for number, pair in enumerate(given, 1):
@@ -227,8 +179,9 @@ def _cleaned(given: Iterable[Sequence[str]]) -> list[Pair]:
     return pairs
 
 
-def _finite(weights: Mapping[str, float]) -> dict[str, float]:
+def _check(weights: Weights, names: set[str]) -> None:
     for name, weight in weights.items():
+        if name not in names:
+            raise InputError(f"There is no score named '{name}'. There are {', '.join(sorted(names))}.")
         if not (isinstance(weight, int | float) and math.isfinite(weight)):
             raise InputError(f"The weight of '{name}' must be a finite number, not {weight!r}.")
-    return {name: float(weight) for name, weight in weights.items()}

@@ -1,17 +1,15 @@
 """A pretrained language model joins a finished system as one more p(y), over its best candidates."""
 
 import random
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
 from fewpair.common.types import FORWARD
 from fewpair.neural.pretrained.language import PretrainedLanguageModel
 from fewpair.neural.pretrained.model import Pretrained
-from fewpair.scoring.metrics import headline
 from fewpair.scoring.system import System
-from fewpair.translation.training.combination import SENTENCES_AT_ONCE, reranking, tuned_once
-from fewpair.translation.training.finish import dev_outputs
+from fewpair.translation.methods.pretrained.trial import dev_score, seconds_to_rescore
+from fewpair.translation.training.combination import reranking, tuned_once
 from fewpair.translation.training.job import Job, Outcome, Recipe, Trained
 
 FEATURE = "pretrained_language_model"
@@ -24,13 +22,14 @@ UNSHARED = 0.7  # Of the candidates' tokens, at most about this share is compute
 
 def run(job: Job, model: Pretrained, recipe: Recipe) -> Iterator[Outcome]:
     judge = primed(job, model)
-    seconds = _seconds_to_tune(job, judge) if job.options.minutes and job.data.dev else 0
+    seconds = seconds_to_rescore(job, judge) * CANDIDATES * UNSHARED
     tunes = bool(job.data.dev) and 2 * seconds < job.budget.left()
     for outcome in recipe(job.reserving(seconds if tunes else 0)):
         yield outcome
     if tunes:
         forward = reranked(job, outcome.forward, judge)
-        note = gain_note(job, model, outcome.forward.system, forward.system)
+        old, new = (dev_score(job, each.system) for each in (outcome.forward, forward))
+        note = f"{model.name} added {new - old:+.1f} on the dev pairs, from {old:.1f}."
     else:
         kept = outcome.forward.refitted or outcome.forward.system
         forward = replace(outcome.forward, refitted=joined(kept, judge))
@@ -58,20 +57,3 @@ def joined(system: System, judge: PretrainedLanguageModel) -> System:
 def reranked(job: Job, trained: Trained, judge: PretrainedLanguageModel) -> Trained:
     kept = joined(trained.refitted or trained.system, judge)
     return tuned_once(job, trained, joined(trained.system, judge), kept)
-
-
-def gain_note(job: Job, model: Pretrained, before: System, after: System) -> str:
-    sources, references = zip(*job.data.dev, strict=True)
-    old, new = (
-        headline(job.metric_name, dev_outputs(job, each.best(sources)), references)
-        for each in (before, after)
-    )
-    return f"{model.name} added {new - old:+.1f} on the dev pairs, from {old:.1f}."
-
-
-def _seconds_to_tune(job: Job, judge: PretrainedLanguageModel) -> float:
-    sample = job.data.dev[:SENTENCES_AT_ONCE]
-    judge.rescore(sample[:1])  # The first call is slow.
-    started = time.monotonic()
-    judge.rescore(sample)
-    return (time.monotonic() - started) / len(sample) * len(job.data.dev) * CANDIDATES * UNSHARED

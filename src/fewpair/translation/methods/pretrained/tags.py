@@ -1,20 +1,15 @@
 """Chooses the tags that tell a pretrained translation model the two languages."""
 
 import difflib
-from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
+from typing import Literal, NamedTuple
 
 from fewpair.common.errors import InputError
 from fewpair.common.progress import task
-from fewpair.common.types import Pair
 from fewpair.neural.pretrained.families import Family
-from fewpair.neural.pretrained.proposers import Runner
+from fewpair.neural.pretrained.proposers import Model, PretrainedRescorer
 from fewpair.translation.training.job import Job
 
 TRIED_PAIRS = 5
-SHOWN_TAGS = 5
 
 
 class Tag(NamedTuple):
@@ -25,22 +20,34 @@ class Tag(NamedTuple):
     note: str = ""
 
 
-def choose_tags(job: Job, family: Family, runner: Runner) -> tuple[Tag, Tag]:
+def choose_tags(job: Job, family: Family, model: Model) -> tuple[Tag, Tag]:
     """The user's tag, else the language's own, else the one under which some pairs are likeliest."""
-    options, tags = job.options, family.tags()
-    languages = options.source_lang, options.target_lang
-    source, target = given_tags(job, family)
+    tags, (source, target) = family.tags(), given_tags(job, family)
     # Pairs of middling length are long enough to tell a language by, and quick to score.
     by_length = sorted(job.data.pairs, key=lambda pair: len(pair.source) + len(pair.target))
     sample = by_length[len(by_length) // 3 :][:TRIED_PAIRS]
-    chosen = [Tag(source or ""), Tag(target or "")]
-    if target is None:
-        target = _likeliest(family, runner, source or tags[0], sample)
-        chosen[1] = _guessed(target, "target", languages[1])
-    if source is None:
-        swapped = [Pair(pair.target, pair.source) for pair in sample]
-        chosen[0] = _guessed(_likeliest(family, runner, target, swapped), "source", languages[0])
-    return chosen[0], chosen[1]
+
+    def likeliest(side: str, language: str | None, other: str, role: Literal["direct", "channel"]) -> Tag:
+        totals = {}
+        with task("Choosing a language tag", len(tags)) as advance:
+            for tag in tags:
+                totals[tag] = sum(PretrainedRescorer(model, role, family.framing(other, tag)).rescore(sample))
+                advance(1)
+        best = max(tags, key=totals.__getitem__)
+        cause = f"The model has no tag for '{language}'" if language else f"The {side} language is not named"
+        note = f"{cause}, and '{best}' fits the pairs best. To choose, give --{side}-tag."
+        return Tag(best, bool(language), note)
+
+    options = job.options
+    second = (
+        likeliest("target", options.target_lang, source or tags[0], "direct")
+        if target is None
+        else Tag(target)
+    )
+    first = (
+        likeliest("source", options.source_lang, second.text, "channel") if source is None else Tag(source)
+    )
+    return first, second
 
 
 def given_tags(job: Job, family: Family) -> tuple[str | None, str | None]:
@@ -53,7 +60,7 @@ def given_tags(job: Job, family: Family) -> tuple[str | None, str | None]:
                 raise InputError(f"This model takes no {side} tag. Leave out --{side}-tag.")
             return ""
         if choice and not family.tag_of(choice):
-            alike = difflib.get_close_matches(choice, tags, SHOWN_TAGS, cutoff=0)
+            alike = difflib.get_close_matches(choice, tags, n=5, cutoff=0)
             raise InputError(
                 f"--{side}-tag: the model has no tag '{choice}'. It has {', '.join(alike)}, among others."
             )
@@ -64,20 +71,3 @@ def given_tags(job: Job, family: Family) -> tuple[str | None, str | None]:
         given("source", options.source_tag, options.source_lang, not family.is_one_way),
         given("target", options.target_tag, options.target_lang, bool(tags)),
     )
-
-
-def _likeliest(family: Family, runner: Runner, source: str, pairs: Sequence[Pair]) -> str:
-    tags, totals = family.tags(), []
-    with task("Choosing a language tag", len(tags)) as advance:
-        for tag in tags:
-            framing = family.framing(source, tag)
-            sources, targets = zip(*pairs, strict=True)
-            totals.append(runner.log_likelihoods(framing.sources(sources), framing.targets(targets)).sum())
-            advance(1)
-    return tags[np.argmax(totals)]
-
-
-def _guessed(tag: str, side: str, language: str | None) -> Tag:
-    cause = f"The model has no tag for '{language}'" if language else f"The {side} language is not named"
-    note = f"{cause}, and '{tag}' fits the pairs best. To choose, give --{side}-tag."
-    return Tag(tag, bool(language), note)

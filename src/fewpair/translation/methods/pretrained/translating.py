@@ -1,7 +1,6 @@
 """A pretrained translation model proposes, as it is or fine-tuned, and the user's own data chooses."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,6 +30,7 @@ from fewpair.translation.methods.pretrained.trial import (
     Trial,
     best_of,
     judged,
+    seconds_to_rescore,
     try_out,
     word_aligner,
 )
@@ -62,7 +62,7 @@ def run(job: Job, name: str, model: Pretrained) -> Iterator[Outcome]:
         yield by_counts
 
     untuned = _runnable(job, model, family.tokeniser)
-    source, target = choose_tags(job, family, runner_of(untuned, family.tokeniser))
+    source, target = choose_tags(job, family, untuned)
     notes = [note for note in (source.note, target.note, spelling_note) if note]
     by_counts = replace(by_counts, record=by_counts.record | {"pretrained": model.name}).noting(*notes)
     seconds = _seconds_to_try(job, untuned, family, source.text, target.text)
@@ -104,9 +104,7 @@ def _runnable(job: Job, model: Pretrained, tokeniser: TranslationTokeniser) -> M
 def _pooling(job: Job, title: str, model: Model, family: Family, source: str, target: str) -> Pooling:
     framing = family.framing(source, target)
     sources, targets = zip(*job.data.pairs, strict=True)
-    lengths = Lengths.learn(
-        replace(framing, prompt="").sources(sources).lengths, framing.targets(targets).lengths
-    )
+    lengths = Lengths.learn(framing.own_lengths(sources), framing.targets(targets).lengths)
     proposer = TranslationProposer(model, framing, lengths, job.options.network.beam, list(job.policy.copy))
     direct = PretrainedRescorer(model, "direct", framing=framing)
 
@@ -139,16 +137,9 @@ def _spelling(job: Job, name: str, tokeniser: TranslationTokeniser) -> tuple[str
 
 
 def _seconds_to_try(job: Job, model: Model, family: Family, source: str, target: str) -> float:
-    """An estimate, from scoring a few pairs. A run that fine-tunes must have time for two trials."""
-    if not job.options.minutes:
-        return 0
-    framing, runner = family.framing(source, target), runner_of(model, family.tokeniser)
-    sources, targets = zip(*job.data.dev[:10], strict=True)
-    runner.log_likelihoods(framing.sources(sources[:1]), framing.targets(targets[:1]))  # The first is slow.
-    started = time.monotonic()
-    runner.log_likelihoods(framing.sources(sources), framing.targets(targets))
-    scorings = len(job.data.dev) * (job.options.network.beam + FINALISTS + 1)
-    seconds = 5 + scorings * (time.monotonic() - started) / len(sources)
+    """A run that fine-tunes must have time for two trials."""
+    direct = PretrainedRescorer(model, "direct", family.framing(source, target))
+    seconds = 5 + seconds_to_rescore(job, direct) * (job.options.network.beam + FINALISTS + 1)
     if job.options.fine_tune and job.budget.left() < 2.5 * seconds:
         raise InputError(
             f"--minutes {job.options.minutes:g} leaves no time to fine-tune {model.name}: trying it before "

@@ -1,5 +1,6 @@
 """Tries a large model's candidates on the dev pairs, and keeps the model only if they beat the counts."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -103,7 +104,7 @@ def try_out(job: Job, by_counts: Trained, pooling: Pooling) -> Trial:
 
 def best_of(job: Job, by_counts: Outcome, trials: Sequence[Trial]) -> Outcome:
     """The outcome with the best trial, or with none, and a note on each."""
-    baseline = _score(job, by_counts.forward.system.best([source for source, _ in job.data.dev]))
+    baseline = dev_score(job, by_counts.forward.system)
     scores = {trial: trial.score for trial in trials if trial.score is not None}
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
     best = Selection.among([None, *ranked], lambda trial: scores[trial] if trial else baseline, MIN_GAIN).best
@@ -117,14 +118,27 @@ def best_of(job: Job, by_counts: Outcome, trials: Sequence[Trial]) -> Outcome:
     return replace(outcome, directions=outcome.directions | {FORWARD: best.trained}, record=record)
 
 
+def dev_score(job: Job, system: System) -> float:
+    return _score(job, system.best([source for source, _ in job.data.dev]))
+
+
+def seconds_to_rescore(job: Job, rescorer: Rescorer) -> float:
+    """For one candidate of each dev pair, judged by a few. Without --minutes, time does not matter."""
+    if not (job.options.minutes and (sample := job.data.dev[:SENTENCES_AT_ONCE])):
+        return 0
+    rescorer.rescore(sample[:1])  # The first call is slow.
+    started = time.monotonic()
+    rescorer.rescore(sample)
+    return (time.monotonic() - started) / len(sample) * len(job.data.dev)
+
+
 def _searched(
     job: Job, system: System, pairs: Sequence[Pair], advance: Callable[[float], None]
 ) -> dict[str, list[Candidate]]:
     """The candidates of as many sources as the time allows."""
     found: dict[str, list[Candidate]] = {}
-    for block in blocks(
-        sorted({source for source, _ in pairs}, key=lambda text: (len(text), text)), SENTENCES_AT_ONCE
-    ):
+    sources = sorted({source for source, _ in pairs}, key=lambda text: (len(text), text))
+    for block in blocks(sources, SENTENCES_AT_ONCE):
         if job.budget.left() <= 0:
             break
         found.update(zip(block, system.search([Query(text) for text in block]), strict=True))

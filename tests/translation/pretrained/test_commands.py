@@ -41,7 +41,7 @@ def test_a_finished_model_takes_a_language_model_and_further_updates(
     assert share_right(fewpair.load(new), toy.test) >= share_right(toy_model, toy.test) - 0.05
     assert cli("update", new, "--pairs", write_lines(tmp_path / "more.tsv", toy.test), "-o", new).status == 0
     model = fewpair.load(new)
-    assert model.describe()["updates"][:2] == [{"pretrained": "tiny-gpt2"}] * 2
+    assert [each["pretrained"] for each in model.describe()["updates"][:2]] == ["tiny-gpt2"] * 2
     assert FEATURE in model.translate(["Na wa."])[0].scores
 
 

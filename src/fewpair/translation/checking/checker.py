@@ -17,7 +17,7 @@ from fewpair.common.compute import Floats
 from fewpair.common.types import Pair
 from fewpair.phrase_based.word_aligner import Comparison
 from fewpair.text.words import Words
-from fewpair.translation.checking.differences import Differences
+from fewpair.translation.checking.differences import Differences, Finding
 from fewpair.translation.checking.features import (
     DAMAGED_SHARE,
     Folds,
@@ -32,6 +32,7 @@ from fewpair.translation.checking.terms import usual_renderings
 RIGHT_PAIRS, DAMAGED_PAIRS, REGULARISATION = 1000, 200, 4.0
 PRIOR_ODDS = 0.25  # Of a damaged pair.
 FALSE_ALARMS, FALSE_ALARMS_OF_DAMAGE = 0.033, 0.002
+USUAL = 0.06  # Of the right pairs.
 SHARES = np.array([1, 0.8, 1, 1, 0.5])  # Of the false alarms, for each of the `Differences`.
 WELL_KNOWN = 10  # Uses of a word.
 MIN_PRECISION, MAX_RECALL = 0.8, 0.95  # Of the report of misaligned pairs.
@@ -103,6 +104,11 @@ class Checker:
         ranks = _ranks(self.strengths, np.array([each.strength for each in differences]))
         # The cube keeps the differences that are usual from swamping the order of the other pairs.
         odds = (self.allowed / np.maximum(ranks, 0.5)) ** 3
+        # A difference that many right pairs have is not worth a reader's time.
+        is_usual = ranks * SHARES > USUAL * len(self.strengths)
+        differences = Differences(
+            *(Finding([], 0) if usual else each for each, usual in zip(differences, is_usual, strict=True))
+        )
         total = odds.max() + np.exp(np.minimum(self.slopes @ standard, 50)).sum()
         return Verdict(found, differences, odds, round(float(total / (1 + total)), 4), float(standard[0]))
 

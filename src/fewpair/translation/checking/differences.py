@@ -1,22 +1,26 @@
 """The numbers, names, negations and protected spans that only one side of a pair has.
 
 Each finding has a strength, which orders findings of its kind. How much one weighs is learned from how often
-right pairs have a stronger one.
+right pairs have a stronger one. The strengths of names and negations are logistic regressions, which were
+fitted once to faults planted in the dev files of benchmarks/check.py, for all six language pairs together.
 """
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from fewpair.common.compute import Floats
 from fewpair.phrase_based.word_aligner import Comparison, Side
 from fewpair.text.protected import find_spans
-from fewpair.text.spelling import name_similarity
+from fewpair.text.spelling import FAINTLY_SIMILAR, VERY_SIMILAR, name_similarity
 from fewpair.text.words import Words
-from fewpair.translation.checking.languages import DENIES, Language
+from fewpair.translation.checking.languages import Language
 
 # Set on the dev files of benchmarks/check.py.
-MIN_EXPLAINED, MIN_NAME_LIFT, MIN_SOUND_ALIKE = 0.5, 10, 0.75
+MIN_EXPLAINED, MIN_NAME_LIFT = 0.5, 10
 ENDING = 2  # Letters past a name's length that are still compared with it.
 
 Numbers = Mapping[int, int | str]
@@ -40,6 +44,8 @@ class Differences(NamedTuple):
         source, target, links = found
         numbers = languages[0].numbers_in(source.words), languages[1].numbers_in(target.words)
         negations = languages[0].negations_in(source.words), languages[1].negations_in(target.words)
+        possible = _possible_names(source, languages[0]), _possible_names(target, languages[1])
+        names = _unmatched_names(source, target, *possible), _unmatched_names(target, source, *possible[::-1])
         ours, theirs = (spans_in(side.words.text, set(copied) - {"number"}) for side in (source, target))
         spans = [*(ours - theirs), *(theirs - ours)]
         return cls(
@@ -48,10 +54,11 @@ class Differences(NamedTuple):
                 unmatched_numbers(target, source, links.T, *numbers[::-1]),
             ),
             _both(
-                _unmatched_names(source, target, languages[0]), _unmatched_names(target, source, languages[1])
+                _names(source, target, languages[0], *names),
+                _names(target, source, languages[1], *names[::-1]),
             ),
-            _unmatched_negation(source, *negations),
-            _unmatched_negation(target, *negations[::-1]),
+            _negations(source, links, *negations),
+            _negations(target, links.T, *negations[::-1]),
             Finding(spans, float(bool(spans))),
         )
 
@@ -71,20 +78,20 @@ def unmatched_numbers(ours: Side, theirs: Side, links: Floats, own: Numbers, oth
         # One side may have "twenty-five" or "25" where the other has "twenty" and "five".
         is_matched = (
             (left[value] >= 0 if in_digits else value in left.keys() & other.values())
-            or (_parts(value) != {value} and _parts(value) <= set(other.values()))
-            or any(value != each and value in _parts(each) <= set(own.values()) for each in other.values())
+            or _spelled_with(value, other)
+            or any(value in _spelled_with(each, own) for each in other.values())
         )
         is_spelled = ours.explained[at] > MIN_EXPLAINED and links[at].argmax() not in other
         if not (is_matched or is_spelled or (value == 1 and not in_digits)):  # That is often an article.
             sureness = 1.0 if in_digits else 0.3 + 0.7 * float(ours.expected[at])
             strengths[at] = sureness * (2 + _literalness(ours, at))
-    return _finding(ours, strengths)
+    return Finding(ours.words.written(sorted(strengths)), max(strengths.values(), default=0.0))
 
 
 def _parts(value: int | str) -> set[int | str]:
-    """The numbers whose words make up this one's: 2, 100, 40 and 5 for 245, and 2 and 0 for 2:0."""
+    """The numbers whose words make up this one's: 2, 100, 40 and 5 for 245, and 2 for 2:00."""
     if isinstance(value, str):
-        return {int(part[:20]) for part in value.split(".") if part.isdecimal()} or {value}
+        return {int(part[:20]) for part in value.split(".") if part.isdecimal()} - {0} or {value}
     for unit in 10**6, 1000, 100:
         if value > unit:
             return ({unit} | _parts(value // unit) | _parts(value % unit)) - {0, 1}
@@ -93,47 +100,98 @@ def _parts(value: int | str) -> set[int | str]:
     return {value}
 
 
-def _unmatched_names(ours: Side, theirs: Side, language: Language) -> Finding:
-    """A name is matched by the pairs, or else by sound, among the words that nothing else explains."""
-    strengths = {}
-    for at in language.names_in(ours.words):
-        if ours.lift[at] > MIN_NAME_LIFT and ours.explained[at] > MIN_EXPLAINED / 2:
-            continue
-        name = max(ours.words.keys[at].split("'"), key=len)  # Without an ending, as in "York'ta".
+def _spelled_with(value: int | str, numbers: Numbers) -> set[int | str]:
+    """The parts of `value`, if it has others than itself and `numbers` hold them all. 70 may be 7 and 10."""
+    present, parts = set(numbers.values()), _parts(value)
+    tens = {each for each in parts - present if isinstance(each, int) and each in range(20, 100, 10)}
+    parts = parts - tens | {part for each in tens for part in (each // 10, 10)}
+    return parts if parts != {value} and parts <= present else set()
+
+
+class _Name(NamedTuple):
+    is_sure: bool
+    similarity: float
+    """That of the word on the other side that sounds most like it."""
+
+
+def _possible_names(side: Side, language: Language) -> dict[int, bool]:
+    """Those that the pairs do not link to a word of the other side. Without capitals, any rare word is one."""
+    return {
+        at: is_sure
+        for at, is_sure in language.names_in(side.words).items()
+        if (is_sure or side.words.text[side.words.spans[at][0]].isupper() or side.uses[at] < 2)
+        and not (side.lift[at] > MIN_NAME_LIFT and side.explained[at] > MIN_EXPLAINED / 2)
+    }
+
+
+def _unmatched_names(
+    side: Side, other: Side, own: Mapping[int, bool], others: Mapping[int, bool]
+) -> dict[int, _Name]:
+    """A name is matched by sound, among the words that nothing explains. For another name, less will do."""
+    found, keys = {}, other.words.keys
+    for at, is_sure in own.items():
+        name = max(side.words.keys[at].split("'"), key=len)  # Without an ending, as in "York'ta".
         free = [
-            key
-            for key, explained in zip(theirs.words.keys, theirs.explained, strict=True)
-            if explained < MIN_EXPLAINED or name.startswith(key[:ENDING])
+            each
+            for each, key in enumerate(keys)
+            if (other.explained[each] < MIN_EXPLAINED or each in others or name.startswith(key[:ENDING]))
+            and (len(key) > ENDING or key == name)
         ]
-        shorter = [
-            (name[: len(key) + ENDING], key[: len(name) + ENDING]) for key in free if len(key) > ENDING
-        ]
-        alike = name_similarity([a for a, _ in shorter], [b for _, b in shorter]).max() if shorter else 0.0
-        if alike < MIN_SOUND_ALIKE:
-            unlike = min(1, 0.5 + 2 * (MIN_SOUND_ALIKE - float(alike)))
-            strengths[at] = unlike * (0.6 + 0.4 * float(ours.expected[at])) * (1 + _literalness(ours, at))
-    return _finding(ours, strengths)
+        words = [keys[each][: len(name) + ENDING] for each in free]
+        similarities = name_similarity([name[: len(word) + ENDING] for word in words], words) if free else []
+        least = [FAINTLY_SIMILAR if each in others else VERY_SIMILAR for each in free]
+        if np.less_equal(similarities, least).all():
+            found[at] = _Name(is_sure, float(max(similarities, default=0)))
+    return found
 
 
-def _unmatched_negation(ours: Side, own: Mapping[int, float], other: Mapping[int, float]) -> Finding:
-    """It says less where the other side denies too, where it is linked, and in a question."""
-    excess = min(sum(own.values()) - sum(other.values()), 1) / (1 + sum(other.values()))
-    places = [at for at, chance in own.items() if chance >= DENIES]
-    if not places or excess <= 0.1:
+def _names(
+    side: Side, other: Side, language: Language, own: Mapping[int, _Name], others: Mapping[int, _Name]
+) -> Finding:
+    """A common name often stands for a pronoun, and several together are often a translated title."""
+    places = [at for at, name in own.items() if name.is_sure]
+    in_its_place = max((other.expected[at] ** 4 for at, name in others.items() if name.is_sure), default=0)
+    log_odds = {
+        at: 2.8 * in_its_place
+        + 1.1 * bool(others)
+        + 3.3 * side.expected[at]
+        - 5.4 * side.uses[at] / (side.uses[at] + 5)
+        - 4.5 * side.explained[at]
+        - 1.2 * own[at].similarity
+        - 1.4 * math.log(len(places))
+        - 2.6 * (len(side.words.keys[at]) <= 3)
+        - 2.1 * (side.words.keys[at] not in language.is_name)
+        for at in places
+    }
+    return Finding(side.words.written(places), sum(map(math.exp, log_odds.values())))
+
+
+def _negations(side: Side, links: Floats, own: Mapping[int, float], others: Mapping[int, float]) -> Finding:
+    """It says less where the other side may deny too, above all among the same words, and in a question."""
+    if sum(own.values()) < sum(others.values()) + 0.1:
         return Finding([], 0.0)
-    at = min(places, key=lambda at: ours.explained[at])
-    weight = (1 - 0.8 * float(ours.explained[at])) * (0.8 if "?" in ours.words.text else 1)
-    return _finding(ours, {at: excess * weight * (3 + _literalness(ours, at))})
+
+    def nearby(at: int, other: int) -> float:
+        return min(float(links[max(at - 2, 0) : at + 3, max(other - 2, 0) : other + 3].sum()) / 2, 1)
+
+    log_odds = {
+        at: 0.6 * math.log(chance / (1.01 - chance))
+        - 0.5 * math.log(sum(others.values()) + 0.02)
+        - 2.8 * max((nearby(at, other) * each for other, each in others.items()), default=0)
+        + 1.7 * _literalness(side, at)
+        - 0.3 * side.explained[at]
+        - 0.5 * ("?" in side.words.text)
+        for at, chance in own.items()
+        if chance > 0.45
+    }
+    likeliest = sorted(log_odds, key=log_odds.__getitem__)[-1:]
+    return Finding(side.words.written(likeliest), sum(map(math.exp, log_odds.values())))
 
 
 def _literalness(side: Side, at: int) -> float:
     """How well the words around this one are explained. Where they are not, a difference says less."""
     around = side.explained[max(at - 2, 0) : at + 4]
     return float(around.sum() - side.explained[at]) / max(len(around) - 1, 1)
-
-
-def _finding(side: Side, strengths: Mapping[int, float]) -> Finding:
-    return Finding(side.words.written(sorted(strengths)), max(strengths.values(), default=0.0))
 
 
 def _both(ours: Finding, theirs: Finding) -> Finding:

@@ -3,24 +3,24 @@
 `seeds.toml` has the negations and numbers of some widely used languages. One such side is enough.
 """
 
+import math
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 import regex
 
 from fewpair.common.compute import Floats
 from fewpair.phrase_based.word_aligner import WordAligner
-from fewpair.scoring.coverage import incidence
 from fewpair.text.tokens.vocabulary import Vocabulary
 from fewpair.text.words import Words
 
-DENIES, HEDGES = 0.6, 0.3
-"""The least chance, given a negation or a hedge, that a translation has a negation."""
+DENIES, FAINT = 0.6, 0.01
+"""The least chances that a word negates: to be called a negation, and to be heeded at all."""
+RARE = -6.0  # The log-odds that a word negates, before its letters are seen.
 MAX_CAPITALISED = 0.22  # Of the words. German, which capitalises nouns, has 0.3.
 _SEEDED_VALUES = [*range(1, 21), *range(30, 101, 10), 1000, 10**6, *range(200, 1000, 100)]
 _INSIDE_SENTENCE = regex.compile(r"(?<=[\p{L}\p{M}\d][,;]?[ -]\(?)")
@@ -30,17 +30,28 @@ _INSIDE_SENTENCE = regex.compile(r"(?<=[\p{L}\p{M}\d][,;]?[ -]\(?)")
 class Language:
     """Words are keys of `Words`."""
 
-    negations: dict[str, float]
-    """Runs of letters, in which < and > are a word's edges. Each has the chance of a negated translation."""
+    listed: dict[str, float]
+    """Runs of letters, in which < and > are a word's edges. Each has the chance that it negates."""
+    learned: dict[str, float]
+    """Such runs, with their shares of the log-odds of any other word."""
     numbers: dict[str, int]
     is_name: dict[str, bool]
     capitalises_nouns: bool
 
     def negations_in(self, words: Words) -> dict[int, float]:
         """The position of each word that denies or hedges, with that chance."""
-        whole = "".join(f"<{key}>" for key in words.keys)
-        cues = sorted((chance, cue) for cue, chance in self.negations.items() if cue in whole)
-        return {at: chance for chance, cue in cues for at, key in enumerate(words.keys) if cue in f"<{key}>"}
+        chances = enumerate(map(self._chance, words.keys))
+        return {at: chance for at, chance in chances if chance >= FAINT}
+
+    @cached_property
+    def _chance(self) -> Callable[[str], float]:
+        @lru_cache(1 << 16)
+        def chance(word: str) -> float:
+            runs = _runs(word)
+            log_odds = RARE + sum(self.learned.get(run, 0) for run in runs)
+            return max(self.listed.get(run, 0) for run in runs) or 1 / (1 + math.exp(-log_odds))
+
+        return chance
 
     def numbers_in(self, words: Words) -> dict[int, int | str]:
         """The position of each number in words or digits, with its value."""
@@ -48,14 +59,16 @@ class Language:
             at: self.numbers[key] for at, key in enumerate(words.keys) if key in self.numbers
         } | digits_in(words)
 
-    def names_in(self, words: Words) -> list[int]:
-        """A new word is a name if it is capitalised inside a sentence."""
-        return [
-            at
-            for at, key in enumerate(words.keys)
-            if not words.text[words.spans[at][0]].islower()
-            and self.is_name.get(key, not self.capitalises_nouns and _is_marked(words, at))
-        ]
+    def names_in(self, words: Words) -> dict[int, bool]:
+        """The position of each word that may be a name, and whether it is one for sure.
+
+        A new word is, if it is capitalised inside a sentence.
+        """
+        return {
+            at: key in self.is_name or (not self.capitalises_nouns and _is_marked(words, at))
+            for at, (key, (start, _)) in enumerate(zip(words.keys, words.spans, strict=True))
+            if self.is_name.get(key, True) and key[0].isalpha() and not words.text[start].islower()
+        }
 
 
 def digits_in(words: Words) -> dict[int, int | str]:
@@ -72,33 +85,31 @@ class Texts:
 
     def __init__(self, texts: Sequence[Words]) -> None:
         words, found = Vocabulary.learn(list(dict.fromkeys(each.keys)) for each in texts)
-        self.words, self.has_word = words.tokens, incidence(found, len(words))
+        self.words, self.has_word = words.tokens, found.matrix(len(words))
         commonest = {self.words[each] for each in np.argsort(-self.has_word.sum(0))[:60]}
         shares = [np.mean([word in commonest for word in each["common"].split()]) for each in _seeds()]
         self.seeds = _seeds()[np.argmax(shares)] if max(shares) > 0.5 else {}
-        self.seeded = {
+        self.listed = {
             f"<{word}>".replace("<*", "").replace("*>", ""): chance
-            for kind, chance in (("negations", 0.95), ("hedges", 0.5))
+            for kind, chance in (("negations", 0.95), ("hedges", 0.4))
             for word in self.seeds.get(kind, "").split()
         }
-        self.runs, in_words = Vocabulary.learn(_runs(word) for word in self.words)
-        self.has_run = (self.has_word @ incidence(in_words, len(self.runs))).sign().tocsc()
+        self.runs, in_words = Vocabulary.learn(map(_runs, self.words))
+        self.in_word = in_words.matrix(len(self.runs))
+        chances = np.array([self.listed.get(run, 0) for run in self.runs.tokens])
+        self.denies, self.hedges = (self.has_word @ (self.in_word @ (chances > x)) > 0 for x in (DENIES, 0))
         marked = ({each.keys[at] for at in range(len(each.keys)) if _is_marked(each, at)} for each in texts)
         lower = (
             {key for key, (start, _) in zip(each.keys, each.spans, strict=True) if each.text[start].islower()}
             for each in texts
         )
         self.is_marked, self.is_lower = (
-            incidence(words.encode(list(map(list, x))), len(words)) for x in (marked, lower)
+            words.encode(list(map(list, x))).matrix(len(words)) for x in (marked, lower)
         )
 
 
 def learn_languages(sides: Sequence[Texts], is_kept: Floats, aligner: WordAligner) -> list[Language]:
     """From the pairs at which `is_kept` is 1. The aligner has learned from those alone."""
-    cues = [side.seeded for side in sides]
-    for _ in range(2):  # What one side has learned then tells the other which pairs deny.
-        is_negated = [_is_negated(side, own | side.seeded) for side, own in zip(sides, cues, strict=True)]
-        cues = [_negations(side, is_kept, other) for side, other in zip(sides, is_negated[::-1], strict=True)]
     numbers = [
         {
             form: value
@@ -121,43 +132,42 @@ def learn_languages(sides: Sequence[Texts], is_kept: Floats, aligner: WordAligne
             for word, theirs in translations.items()
             if names[1 - side].get(theirs) and word not in names[side]
         }
-        languages.append(Language(cues[side], values | numbers[side], is_name, nouns[side]))
+        negations = _negations(sides[side], sides[1 - side], is_kept)
+        languages.append(
+            Language(sides[side].listed, negations, values | numbers[side], is_name, nouns[side])
+        )
     return languages
 
 
-def _negations(texts: Texts, is_kept: Floats, is_negated: Floats) -> dict[str, float]:
-    """A decision list: the seeds, and then the runs of letters that best foretell the negations left."""
-    cues: dict[str, float] = {}
-    left, has = is_kept.copy(), texts.has_run
+def _negations(texts: Texts, other: Texts, is_kept: Floats) -> dict[str, float]:
+    """The weights of runs that best foretell the other side's listed negations, where this side has none.
 
-    def add(cue: str, prior: float) -> None:
-        rows = _rows_with(texts, [cue])
-        cues[cue] = round(float((left @ (rows * is_negated) + 2 * prior) / (left @ rows + 2)), 2)
-        left[rows] = 0
+    Each word negates with a chance that is logistic in its runs, and one such word is enough (a noisy OR).
+    """
+    from scipy.optimize import minimize
+    from scipy.special import expit
 
-    for cue, prior in texts.seeded.items():
-        add(cue, prior)
-        cues[cue] = cues[cue] if prior > DENIES else float(np.clip(cues[cue], HEDGES, prior))
-    for least in 0.8, DENIES, HEDGES:
-        while 0 < left @ is_negated < left.sum():
-            hits, uses, usual = (left * is_negated) @ has, left @ has, left @ is_negated / left.sum()
-            runs = np.flatnonzero((hits > 2) & (hits >= least * uses))
-            hits, misses, uses = hits[runs], (uses - hits)[runs], uses[runs]
-            gains = hits * np.log(hits / uses / usual) + misses * np.log(misses.clip(1) / uses / (1 - usual))
-            gains[hits < usual * uses] = 0
-            if gains.max(initial=0) < np.log(has.shape[1]):  # Among so many runs, chance would give as much.
-                break
-            add(texts.runs.tokens[runs[gains.argmax()]], least)
-    return {cue: chance for cue, chance in cues.items() if chance >= HEDGES}
+    rows = np.flatnonzero(is_kept * ~texts.hedges * (other.denies | ~other.hedges))
+    has_word, is_negated = texts.has_word[rows], other.denies[rows]
+    runs = np.flatnonzero(is_negated @ has_word @ texts.in_word > 1)
+    in_word = texts.in_word[:, runs]
 
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        log_odds = RARE + in_word @ weights
+        rates = has_word @ np.logaddexp(0, log_odds) + FAINT
+        slopes = np.where(is_negated, -1 / np.expm1(rates.clip(max=50)), 1)
+        costs = np.where(is_negated, -np.log(-np.expm1(-rates)), rates)
+        gradient = (slopes @ has_word * expit(log_odds)) @ in_word
+        return costs.sum() + weights @ weights, gradient + 2 * weights
 
-def _is_negated(texts: Texts, cues: Mapping[str, float]) -> Floats:
-    return np.array(_rows_with(texts, [cue for cue, chance in cues.items() if chance >= DENIES]), float)
-
-
-def _rows_with(texts: Texts, cues: Sequence[str]) -> Any:
-    columns = [texts.runs.ids[cue] for cue in cues if cue in texts.runs.ids]
-    return texts.has_run[:, columns].sum(1) > 0
+    if not len(runs):
+        return {}
+    best = minimize(loss, np.zeros(len(runs)), jac=True, method="L-BFGS-B", options={"maxiter": 40})
+    return {
+        texts.runs.tokens[run]: weight
+        for run, weight in zip(runs, best.x.round(1).tolist(), strict=True)
+        if weight
+    }
 
 
 def _names(texts: Texts, is_kept: Floats) -> tuple[dict[str, bool], bool]:
@@ -166,7 +176,7 @@ def _names(texts: Texts, is_kept: Floats) -> tuple[dict[str, bool], bool]:
     nouns = bool(marked.sum() > MAX_CAPITALISED * (marked.sum() + lower.sum()))
     is_known = (lower > 0) | ((marked > 0) & (not nouns))
     return {
-        texts.words[word]: bool(marked[word] > 2 * lower[word] and not nouns)
+        texts.words[word]: bool(marked[word] > 5 * lower[word] and not nouns)
         for word in np.flatnonzero(is_known)
     }, nouns
 
@@ -191,6 +201,7 @@ def _is_marked(words: Words, at: int) -> bool:
     return words.text[start].isupper() and end - start > 1 and bool(_INSIDE_SENTENCE.match(words.text, start))
 
 
+@lru_cache(1 << 16)
 def _runs(word: str) -> list[str]:
     """The word, and its shorter runs of letters, which may be affixes."""
     marked = f"<{word}>"

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fewpair.common.types import Pair
-from fewpair.scoring.coverage import incidence
 from fewpair.text.glossary import Glossary
 from fewpair.text.spelling import plain_spelling
 from fewpair.text.tokens.vocabulary import Vocabulary
@@ -23,7 +22,7 @@ def usual_renderings(pairs: Sequence[Pair]) -> dict[str, str]:
     sources, targets = ([Words.of(text) for text in side] for side in zip(*pairs, strict=True))
     words, in_sources = Vocabulary.learn(list(dict.fromkeys(each.keys)) for each in sources)
     stems, in_targets = Vocabulary.learn(list(dict.fromkeys(map(_stem, each.keys))) for each in targets)
-    ours, theirs = incidence(in_sources, len(words)), incidence(in_targets, len(stems))
+    ours, theirs = in_sources.matrix(len(words)), in_targets.matrix(len(stems))
     together = (ours.T @ theirs).tocoo()
     uses, stem_uses = ours.sum(0)[together.row], theirs.sum(0)[together.col]
     # One exception is allowed for, since it may be the fault that is looked for.

@@ -3,6 +3,7 @@
 import random
 import re
 import time
+from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -24,20 +25,7 @@ SETS = {
     "news-de-en": "pairs-1000.tsv",
 }
 SHUFFLED_SHARE = 0.05
-NUMBERS = [
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "twelve",
-    "twenty",
-    "forty",
-]
+NUMBERS = "two three four five six seven eight nine ten twelve twenty forty".split()  # noqa: SIM905
 AUXILIARY = re.compile(
     r"\b(?:is|are|was|were|will|would|can|could|should|must|has|had)\b(?!['’]| not?\b| never)"
 )
@@ -45,13 +33,20 @@ AUXILIARY = re.compile(
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--models", help="a folder with a model for each set (default: train them)")
+    arguments.add_argument("--models", type=Path, help="a folder in which each set's model is kept")
     arguments.add_argument("--split", default="test", choices=["dev", "test"])
     arguments.add_argument("--sets", nargs="+", default=list(SETS), choices=SETS)
     options = arguments.parse_args()
     tables = list(zip(*(rows(options, name) for name in options.sets), strict=True))
     headers = (
-        ["Right pairs in doubt", "Changed number", "Swapped name", "Added negation", "Dropped negation"],
+        [
+            "Right pairs in doubt",
+            "with a reason",
+            "Changed number",
+            "Swapped name",
+            "Added negation",
+            "Dropped negation",
+        ],
         ["Clause dropped", "Clause added", "Words cut out", "Words put in", "Words replaced"],
         ["Pairs a CPU second", "Misaligned: found", "falsely", "in the file as it is"],
     )
@@ -73,14 +68,15 @@ def data_of(folder, split):
 def rows(options, name):
     folder = options.data / name
     pairs, test = data_of(folder, options.split)
-    if options.models:
-        model = fewpair.load(f"{options.models}/{name}")
+    if (saved := options.models and options.models / name) and saved.exists():
+        model = fewpair.load(saved)
     else:
         files = {
             role: folder / f"{role.removesuffix('_text')}.txt" for role in ("source_text", "target_text")
         }
         files |= {"dev": folder / "dev.tsv"} if options.split == "test" else {}
-        model = fewpair.train(pairs, seed=1, **{role: path for role, path in files.items() if path.exists()})
+        files = {role: path for role, path in files.items() if path.exists()}
+        model = fewpair.train(pairs, seed=1, output=saved, **files)
     fewpair.check(model, test[:1])
     started = time.process_time()
     right = fewpair.check(model, test)
@@ -114,15 +110,16 @@ def planted_faults(model, test, right, english, pairs):
         "Negation dropped": negations[1 - english],
     }
     cells = [f"{np.mean([each.doubt > 0.5 for each in right]):.1%}"]
+    cells.append(f"{np.mean([bool(each.reasons) for each in right]):.0%}")
     for reason, (pattern, replacement) in faults.items():
         changed = ((pair, re.sub(pattern, replacement, pair[english], count=1)) for pair in test)
         wrong = [
             pair._replace(**{Pair._fields[english]: text}) for pair, text in changed if text != pair[english]
         ]
-        found = [
-            each.doubt > 0.5 and reason in " ".join(each.reasons) for each in fewpair.check(model, wrong)
-        ]
-        cells.append(f"{np.mean(found):.0%} of {len(found)}")
+        results = fewpair.check(model, wrong)
+        named = np.array([reason in " ".join(each.reasons) for each in results])
+        found = named & [each.doubt > 0.5 for each in results]
+        cells.append(f"{found.mean():.0%} ({named.mean():.0%}) of {len(found)}")
     return cells
 
 

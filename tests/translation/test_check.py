@@ -112,6 +112,29 @@ def test_few_right_pairs_are_in_doubt_and_a_saved_model_learns_nothing_anew(of_v
     assert (list(found), found[1] >= DENIES) == ([1], True)
 
 
+def test_an_update_keeps_the_checker_until_the_pairs_have_grown(of_verses):
+    model = fewpair.load(of_verses)
+    assert fewpair.update(model, pairs=verses([400])).checker is model.checker
+    assert fewpair.update(model, pairs=verses(range(400, 450))).checker is None
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "differ"),
+    [
+        ([70], [7, 10], False),
+        ([245], [2, 100, 40, 5], False),
+        ([245], [2, 100, 4, 10, 5], False),
+        (["14.00"], [14], False),
+        ([45], [54], True),
+        ([40], [4], True),
+        ([70], [6, 10], True),
+    ],
+)
+def test_a_number_may_be_spelled_with_its_parts(model, source, target, differ):
+    sides = ["; ".join(map(str, side)) for side in (source, target)]
+    assert bool(fewpair.check(model, [sides])[0].numbers) == differ
+
+
 def test_two_books_are_checked_by_verse_and_their_key_terms_compared(cli, of_verses, tmp_path):
     pairs = [
         Pair(f"{source[:-1]} jailer.", f"{target[:-1]} wardo.") for source, target in verses(range(300, 308))

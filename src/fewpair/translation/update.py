@@ -36,6 +36,7 @@ from fewpair.translation.training.options import Options
 from fewpair.translation.translator import Translator
 
 NEW_RESCORER_WEIGHT = 0.1
+MAX_GROWTH = 1.1
 MAX_INCREMENTAL_PAIRS = 20  # More are better aligned together with the old pairs.
 
 
@@ -146,7 +147,10 @@ def add_pairs(
             confidence=direction.confidence.with_more(learned),
             memory=memory | dict(_oriented([pair for pair in pairs if pair[0] in sources], way)),
         )
-    return Translator.of(directions, pairs, model.dev, model.record)
+    # Learning the checker anew takes seconds, and a few more pairs would teach it little.
+    is_fresh = model.checker and not lexicon and len(pairs) <= MAX_GROWTH * model.checker.size
+    changed = Translator.of(directions, pairs, model.dev, model.record)
+    return replace(changed, checker=model.checker) if is_fresh else changed
 
 
 def forgetting(model: Translator, sources: Container[str], lexicon: bool) -> Translator:

@@ -5,7 +5,7 @@ A pair that was trained on is always judged without its fold of the pairs, so th
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from textwrap import shorten
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from fewpair.common.errors import InputError
-from fewpair.common.mapped import blocks
+from fewpair.common.mapped import blocks, evenly
 from fewpair.common.progress import log, task
 from fewpair.common.types import Pair
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
@@ -26,7 +26,7 @@ from fewpair.text.glossary import Glossary
 from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
 from fewpair.text.words import Words
-from fewpair.translation.checking.checker import Checker, Verdict, compared, misaligned, spread_out
+from fewpair.translation.checking.checker import Checker, Verdict, compared, misaligned
 from fewpair.translation.checking.features import Folds, PairModel
 from fewpair.translation.checking.terms import inconsistent_terms
 from fewpair.translation.record import Record
@@ -35,6 +35,7 @@ from fewpair.translation.translator import BATCH, Translator
 
 MIN_PAIRS, MIN_PAIRS_IN_TRAINING, MAX_PAIRS = 30, 100, 10_000
 MAX_WORDS = 1000  # On a side. Comparing takes their product.
+HINTED = 0.2  # Below this doubt, a word without a counterpart is mostly a free rendering.
 ODD_LENGTH = 2.5  # Standard deviations.
 
 
@@ -146,7 +147,7 @@ _all_folds: WeakKeyDictionary[Translator, Folds] = WeakKeyDictionary()
 def _folds(model: Translator) -> Folds:
     if model not in _all_folds:
         _all_folds[model] = Folds(
-            spread_out([Pair(*pair) for pair in model.pairs], MAX_PAIRS), dictionary_of(model)
+            evenly([Pair(*pair) for pair in model.pairs], MAX_PAIRS), dictionary_of(model)
         )
     return _all_folds[model]
 
@@ -172,7 +173,10 @@ def _result(pair: Pair, verdict: Verdict, terms: dict[str, str]) -> CheckedPair:
     differences = zip((*titles, "Placeholders, tags or addresses differ"), verdict.differences, strict=True)
     ranked = sorted(zip(verdict.odds, differences, strict=True), key=lambda each: -each[0])
     findings = {title: finding.words for _, (title, finding) in ranked}
-    findings |= {"Probably dropped": dropped, "Probably added": added}
+    if verdict.doubt > HINTED:
+        told = set(chain(*findings.values()))
+        findings["Probably dropped"] = [word for word in dropped if word not in told]
+        findings["Probably added"] = [word for word in added if word not in told]
     findings["Rendered otherwise than usual"] = [f"{term} ({usual})" for term, usual in terms.items()]
     reasons = [f"{title}: {', '.join(words)}." for title, words in findings.items() if words]
     if abs(verdict.length) > ODD_LENGTH:

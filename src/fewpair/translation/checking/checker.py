@@ -12,10 +12,12 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from fewpair.common.compute import Floats
+from fewpair.common.mapped import evenly
 from fewpair.common.types import Pair
-from fewpair.phrase_based.word_aligner import Comparison
+from fewpair.phrase_based.word_aligner import COMMON_USES, Comparison
 from fewpair.text.words import Words
 from fewpair.translation.checking.differences import Differences, Finding
 from fewpair.translation.checking.features import (
@@ -26,16 +28,16 @@ from fewpair.translation.checking.features import (
     length_ratios,
     median_and_deviation,
 )
+from fewpair.translation.checking.languages import Language
 from fewpair.translation.checking.terms import usual_renderings
 
 # Set on the dev files of benchmarks/check.py.
-RIGHT_PAIRS, DAMAGED_PAIRS, REGULARISATION = 1000, 200, 4.0
-PRIOR_ODDS = 0.25  # Of a damaged pair.
-FALSE_ALARMS, FALSE_ALARMS_OF_DAMAGE = 0.033, 0.002
-USUAL = 0.06  # Of the right pairs.
-SHARES = np.array([1, 0.8, 1, 1, 0.5])  # Of the false alarms, for each of the `Differences`.
-WELL_KNOWN = 10  # Uses of a word.
+RIGHT_PAIRS, DAMAGED_PAIRS = 1200, 200
+FALSE_ALARMS = 0.033  # Of the right pairs, by differences. Damage may add a quarter as many.
+USUAL = 0.06  # A difference that so many of them have is not worth a reader's time.
+NEW_NAMES = 0.4  # The share of a new book's verses that have one.
 MIN_PRECISION, MAX_RECALL = 0.8, 0.95  # Of the report of misaligned pairs.
+_CLAUSE_END = regex.compile(r"\p{Terminal_Punctuation}\s*(?=\p{L})")
 
 
 class Verdict(NamedTuple):
@@ -58,42 +60,37 @@ class Checker:
     """A row for each kind of damage, whose last column is its intercept."""
     strengths: Floats
     """[right pairs, kinds of difference]"""
+    size: int
+    """How many pairs it has learned from."""
     allowed: float
-    """How many of those pairs a kind of difference may put in doubt."""
+    """How many right pairs a kind of difference may put in doubt."""
 
     @classmethod
     def learn(cls, folds: Folds, dev: Sequence[Pair], copied: Sequence[str]) -> "Checker":
-        right = [*spread_out(folds.pairs, RIGHT_PAIRS), *spread_out(dev, RIGHT_PAIRS // 2)]
-        copies = zip(*damaged(spread_out(right, DAMAGED_PAIRS), random.Random(0)), strict=True)
+        right = [*evenly(folds.pairs, RIGHT_PAIRS), *evenly(dev, RIGHT_PAIRS // 2)]
+        copies = zip(*damaged(evenly(right, DAMAGED_PAIRS), random.Random(0)), strict=True)
         kinds = [list(compared(each, folds.model_for)) for each in (right, *copies)]
         folds.evidence |= {pair: evidence(found) for pair, (_, found) in zip(right, kinds[0], strict=True)}
-        sampled = kinds[0][:: max(1, len(right) // (2 * DAMAGED_PAIRS))], *kinds[1:]
-        features = [np.array([model.features(found) for model, found in kind]) for kind in sampled]
+        features = [np.array([model.features(found) for model, found in kind]) for kind in kinds]
         centre, spread = np.median(features[0], axis=0), np.vstack(features).std(axis=0) + 1e-3
         spread[0] = median_and_deviation(features[0][:, 0], 0.05)[1]
         standard = [_standardised(each, centre, spread) for each in features]
         slopes = _softmax_regression(standard)
-        slopes[:, -1] += np.log(PRIOR_ODDS / len(slopes))
-        highest = np.quantile(np.logaddexp.reduce(standard[0] @ slopes.T, axis=1), 1 - FALSE_ALARMS_OF_DAMAGE)
-        slopes[:, -1] -= max(highest, 0)
-        differences = (Differences.of(found, model.languages, copied) for model, found in kinds[0])
-        strengths = np.array([[each.strength for each in row] for row in differences])
-        ranks = np.sort([_ranks(strengths, row).min() for row in strengths])
-        allowed = np.clip(ranks[int(FALSE_ALARMS * len(right))], 2, max(2, FALSE_ALARMS * len(right))) - 0.5
+        highest = np.quantile(np.logaddexp.reduce(standard[0] @ slopes.T, axis=1), 1 - FALSE_ALARMS / 4)
+        slopes[:, -1] -= max(highest, np.log(len(slopes)))
+        strengths = _strengths(kinds[0], copied)
+        ranks = np.array([_ranks(strengths, row).min() for row in strengths])
+        lowest = np.quantile(ranks, FALSE_ALARMS, method="higher")
+        allowed = max(min(lowest, FALSE_ALARMS * len(ranks)), 2) - 0.5
+        terms = usual_renderings(folds.pairs)
         return cls(
-            folds.model(None),
-            usual_renderings(folds.pairs),
-            centre,
-            spread,
-            slopes,
-            strengths,
-            float(allowed),
+            folds.model(None), terms, centre, spread, slopes, strengths, len(folds.pairs), float(allowed)
         )
 
     def terms_of(self, pairs: Sequence[Pair]) -> dict[str, str]:
         """Its own key terms, and those of these pairs among the words that it has seldom seen."""
         aligner = self.model.aligner
-        common = set(compress(aligner.sources.tokens, aligner.source_counts >= WELL_KNOWN))
+        common = set(compress(aligner.sources.tokens, aligner.source_counts >= COMMON_USES))
         return {
             term: usual for term, usual in usual_renderings(pairs).items() if term not in common
         } | self.terms
@@ -102,14 +99,13 @@ class Checker:
         (standard,) = _standardised(np.array([model.features(found)]), self.centre, self.spread)
         differences = Differences.of(found, model.languages, copied)
         ranks = _ranks(self.strengths, np.array([each.strength for each in differences]))
-        # The cube keeps the differences that are usual from swamping the order of the other pairs.
-        odds = (self.allowed / np.maximum(ranks, 0.5)) ** 3
-        # A difference that many right pairs have is not worth a reader's time.
-        is_usual = ranks * SHARES > USUAL * len(self.strengths)
-        differences = Differences(
-            *(Finding([], 0) if usual else each for each, usual in zip(differences, is_usual, strict=True))
+        # The powers keep usual differences from swamping the order of the other pairs.
+        odds = (self.allowed / np.maximum(ranks, 0.5)) ** 5
+        total = odds.max() + np.exp(min(np.logaddexp.reduce(self.slopes @ standard) / 2, 50))
+        is_told = ranks <= USUAL * len(self.strengths)
+        differences = Differences._make(
+            each if told else Finding([], 0) for each, told in zip(differences, is_told, strict=True)
         )
-        total = odds.max() + np.exp(np.minimum(self.slopes @ standard, 50)).sum()
         return Verdict(found, differences, odds, round(float(total / (1 + total)), 4), float(standard[0]))
 
 
@@ -130,7 +126,7 @@ def misaligned(folds: Folds) -> list[int]:
     Half of those lie below the median of such mismatches, where few right pairs do, and that tells how many
     there are (Storey 2002). The list is as long as that count makes `MIN_PRECISION` likely.
     """
-    sample = spread_out(folds.pairs, DAMAGED_PAIRS)
+    sample = evenly(folds.pairs, DAMAGED_PAIRS)
     others = random.Random(0).sample(sample, len(sample))
     mismatched = [Pair(a.source, b.target) for a, b in zip(sample, others, strict=True) if a != b]
     centre, spread = median_and_deviation(length_ratios(folds.pairs), 0.05)
@@ -153,36 +149,51 @@ def misaligned(folds: Folds) -> list[int]:
     return sorted(order[: np.flatnonzero(is_precise).max(initial=-1) + 1].tolist())
 
 
-def damaged(pairs: Sequence[Pair], generator: random.Random) -> list[tuple[Pair, Pair, Pair]]:
-    """Each pair with a stretch of its target cut out, with words of another put in, and with both."""
+def damaged(pairs: Sequence[Pair], generator: random.Random) -> list[list[Pair]]:
+    """Each pair with words cut out, another's put in, and both. Then with a clause cut out, and put in."""
     copies = []
     for source, target in pairs:
-        ours, theirs = Words.of(target), Words.of(generator.choice(pairs).target)
-        size = max(1, round(DAMAGED_SHARE * len(ours.keys)))
-        (start, end), (first, last) = (_random_stretch(words, size, generator) for words in (ours, theirs))
-        before, kept, after, foreign = target[:start], target[start:], target[end:], theirs.text[first:last]
-        if " " in target:
-            foreign = foreign.strip() + " "
-        cut, longer, replaced = before + after, before + foreign + kept, before + foreign + after
-        copies.append((Pair(source, cut.strip()), Pair(source, longer), Pair(source, replaced.strip())))
+        other, texts = generator.choice(pairs).target, []
+        for by_clauses in False, True:
+            (start, end), (first, last) = (
+                _random_stretch(text, by_clauses, generator) for text in (target, other)
+            )
+            foreign = other[first:last].strip() + " " * (" " in target)
+            texts += [
+                target[:start] + each
+                for each in (target[end:], foreign + target[start:], foreign + target[end:])
+            ]
+        copies.append([Pair(source, text.strip()) for text in texts[:5]])
     return copies
 
 
-def spread_out(pairs: Sequence[Pair], count: int) -> list[Pair]:
-    """At most `count`, evenly."""
-    return [pairs[at] for at in np.linspace(0, len(pairs) - 1, min(count, len(pairs))).astype(int)]
-
-
-def _random_stretch(words: Words, size: int, generator: random.Random) -> tuple[int, int]:
-    starts = [0, *(start for start, _ in words.spans[1:]), len(words.text)]
-    size = min(size, len(starts) - 1)
+def _random_stretch(text: str, by_clauses: bool, generator: random.Random) -> tuple[int, int]:
+    """A text of one clause is always cut by words."""
+    starts, size = [0, *(each.end() for each in _CLAUSE_END.finditer(text)), len(text)], 1
+    if not by_clauses or len(starts) == 2:
+        starts = [0, *(start for start, _ in Words.of(text).spans[1:]), len(text)]
+        size = max(1, round(DAMAGED_SHARE * (len(starts) - 1)))
     first = generator.randrange(len(starts) - size)
     return starts[first], starts[first + size]
 
 
+def _strengths(right: Sequence[tuple[PairModel, Comparison]], copied: Sequence[str]) -> Floats:
+    """New names cause most false alarms, so pairs with one are repeated to be as common as in a new book."""
+    differences = (Differences.of(found, model.languages, copied) for model, found in right)
+    has_new = np.array(
+        [
+            any(map(Language.has_new_name, model.languages, (found.source.words, found.target.words)))
+            for model, found in right
+        ]
+    )
+    repeats = round(min(NEW_NAMES / (1 - NEW_NAMES) * np.sum(~has_new) / max(has_new.sum(), 1), 5))
+    strengths = [[each.strength for each in row] for row in differences]
+    return np.repeat(strengths, np.where(has_new, max(repeats, 1), 1), axis=0)
+
+
 def _ranks(strengths: Floats, found: Floats) -> Floats:
-    """For each kind, how many right pairs have as strong a difference, over its share. None is infinite."""
-    return np.where(found > 0, (strengths >= found).sum(0) / SHARES, np.inf)
+    """For each kind, how many right pairs have as strong a difference. None is infinite."""
+    return np.where(found > 0, (strengths >= found).sum(0), np.inf)
 
 
 def _standardised(features: Floats, centre: Floats, spread: Floats) -> Floats:
@@ -196,15 +207,14 @@ def _softmax_regression(kinds: Sequence[Floats]) -> Floats:
 
     sizes, rows = np.array(list(map(len, kinds))), np.vstack(kinds)
     wanted = np.repeat(np.diag(sizes.min() / sizes), sizes, axis=0)
-    decay = REGULARISATION * np.append(np.ones(rows.shape[1] - 1), 0)
+    decay = 2 * np.append(np.ones(rows.shape[1] - 1), 0)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         slopes = flat.reshape(len(kinds), -1)
         scores = log_softmax(rows @ slopes.T, axis=1)
         errors = np.exp(scores) * wanted.sum(1, keepdims=True) - wanted
-        return (decay * slopes**2).sum() / 2 - (wanted * scores).sum(), (
-            errors.T @ rows + decay * slopes
-        ).ravel()
+        gradient = errors.T @ rows + decay * slopes
+        return (decay * slopes**2).sum() / 2 - (wanted * scores).sum(), gradient.ravel()
 
     slopes: Floats = minimize(loss, np.zeros(len(kinds) * rows.shape[1]), jac=True, method="L-BFGS-B").x
     return slopes.reshape(len(kinds), -1)[1:] - slopes[: rows.shape[1]]

@@ -115,7 +115,7 @@ class _Name(NamedTuple):
 
 
 def _possible_names(side: Side, language: Language) -> dict[int, bool]:
-    """Those that the pairs do not link to a word of the other side. Without capitals, any rare word is one."""
+    """Those that the pairs do not link to the other side. Without capitals, any rare word may be one."""
     return {
         at: is_sure
         for at, is_sure in language.names_in(side.words).items()

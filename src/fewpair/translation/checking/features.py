@@ -1,10 +1,8 @@
 """What a model's pairs say of any pair, as the features that tell a whole translation from a damaged one."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, pairwise
 
 import numpy as np
 import regex
@@ -20,7 +18,6 @@ from fewpair.translation.checking.languages import Language, Texts, learn_langua
 FOLDS = 4
 DAMAGED_SHARE = 0.25  # Of a target's words.
 _PUNCTUATION = regex.compile(r"\p{P}")
-_TOKEN = regex.compile(r"[\p{L}\p{M}\p{N}']+|\S")
 
 
 @dataclass(eq=False)
@@ -30,8 +27,6 @@ class PairModel:
     length_ratio: float
     extra_letters: dict[str, float]
     """What each source word adds to a translation's length, beyond that ratio."""
-    junctions: dict[str, int]
-    """The counts of `_junctions` in the targets."""
 
     def features(self, found: Comparison) -> list[float]:
         """The first is the log of the target's length over the length to expect."""
@@ -52,19 +47,6 @@ class PairModel:
             source.text[:1].isupper() and target.text[:1].islower(),
             *_side_features(found.source, found.links),
             *_side_features(found.target, found.links.T),
-            *self._fluency(target.text),
-        ]
-
-    def _fluency(self, text: str) -> list[float]:
-        """How usual it is for each word's ending to meet the next one's opening, and its kind."""
-        counts = np.array([[self.junctions.get(key, 0) for key in each] for each in _junctions(text)])
-        total, ending, *_ = counts.T
-        openings, kinds = np.log((counts[:, 2:4].T + 1) / (ending * counts[:, 4:].T / total + 1))
-        return [
-            openings.mean(),
-            kinds.min(),
-            np.minimum(kinds, 0).sum(),
-            *_worst(-(openings + kinds)[None], 1),
         ]
 
 
@@ -87,12 +69,10 @@ class Folds:
         if fold not in self._models:
             is_kept = self._folds != fold
             aligner = self._aligned.aligner(np.flatnonzero(~is_kept).tolist())
-            junctions = Counter(chain(*compress(self._junctions, is_kept)))
             self._models[fold] = PairModel(
                 aligner,
                 learn_languages(self.texts, is_kept.astype(float), aligner),
                 *self._lengths(np.flatnonzero(is_kept)),
-                dict(junctions),
             )
         return self._models[fold]
 
@@ -102,10 +82,6 @@ class Folds:
     @cached_property
     def texts(self) -> list[Texts]:
         return [Texts(list(map(Words.of, side))) for side in zip(*self.pairs, strict=True)]
-
-    @cached_property
-    def _junctions(self) -> list[list[str]]:
-        return [list(chain(*_junctions(target))) for _, target in self.pairs]
 
     def _lengths(self, rows: np.ndarray) -> tuple[float, dict[str, float]]:
         """By ridge regression. A long pair's length varies more, so it counts for less."""
@@ -132,16 +108,6 @@ def median_and_deviation(values: Floats, least: float) -> tuple[float, float]:
 def evidence(found: Comparison) -> float:
     """The log of how much likelier each side makes the other."""
     return float(found.source.evidence.sum() + found.target.evidence.sum())
-
-
-def _junctions(text: str) -> list[tuple[str, ...]]:
-    """For each gap between tokens, the keys of the six counts that `_fluency` reads. The first counts all."""
-    found: list[tuple[str, ...]] = []
-    for before, after in pairwise(["^", *_TOKEN.findall(text), "$"]):
-        kind = "A" if after[0].isupper() else "a" if after[0].isalnum() else after
-        ending, opening = f"{before[-3:].lower()} ", f" {after[:4]}"
-        found.append(("", ending, ending + opening, f"{ending}={kind}", opening, f"={kind}"))
-    return found
 
 
 def _side_features(side: Side, links: Floats) -> list[float]:

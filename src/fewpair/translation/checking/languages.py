@@ -70,6 +70,11 @@ class Language:
             if self.is_name.get(key, True) and key[0].isalpha() and not words.text[start].islower()
         }
 
+    def has_new_name(self, words: Words) -> bool:
+        return any(
+            is_sure and words.keys[at] not in self.is_name for at, is_sure in self.names_in(words).items()
+        )
+
 
 def digits_in(words: Words) -> dict[int, int | str]:
     """The position of each number in digits, with its value. One such as 3.5 or 3:16 stays text."""

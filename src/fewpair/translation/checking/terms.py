@@ -7,12 +7,11 @@ import numpy as np
 
 from fewpair.common.types import Pair
 from fewpair.text.glossary import Glossary
-from fewpair.text.spelling import plain_spelling
+from fewpair.text.spelling import plain_spelling, prefix_of
 from fewpair.text.tokens.vocabulary import Vocabulary
 from fewpair.text.words import Words
 
-STEM, MIN_USES = 4, 4
-MIN_CONSISTENCY = 0.9
+MIN_USES, MIN_CONSISTENCY = 4, 0.9
 
 
 def usual_renderings(pairs: Sequence[Pair]) -> dict[str, str]:
@@ -21,7 +20,7 @@ def usual_renderings(pairs: Sequence[Pair]) -> dict[str, str]:
         return {}
     sources, targets = ([Words.of(text) for text in side] for side in zip(*pairs, strict=True))
     words, in_sources = Vocabulary.learn(list(dict.fromkeys(each.keys)) for each in sources)
-    stems, in_targets = Vocabulary.learn(list(dict.fromkeys(map(_stem, each.keys))) for each in targets)
+    stems, in_targets = Vocabulary.learn(list(dict.fromkeys(map(prefix_of, each.keys))) for each in targets)
     ours, theirs = in_sources.matrix(len(words)), in_targets.matrix(len(stems))
     together = (ours.T @ theirs).tocoo()
     uses, stem_uses = ours.sum(0)[together.row], theirs.sum(0)[together.col]
@@ -31,9 +30,11 @@ def usual_renderings(pairs: Sequence[Pair]) -> dict[str, str]:
         is_usual & (2 * together.data > stem_uses) & (4 * stem_uses < max(len(pairs), 100))
     )
     forms = Counter(each.stretch(at, at + 1) for each in targets for at in range(len(each.keys)))
-    written = {_stem(Words.key(form)): form for form, _ in reversed(forms.most_common())}
-    found = found[np.argsort((together.data / (uses + stem_uses))[found], kind="stable")]  # The best wins.
-    return {words.tokens[together.row[at]]: written[stems.tokens[together.col[at]]] for at in found}
+    written = {prefix_of(Words.key(form)): form for form, _ in reversed(forms.most_common())}
+    dice = together.data / (uses + stem_uses)
+    terms = [(words.tokens[together.row[at]], stems.tokens[together.col[at]], dice[at]) for at in found]
+    terms.sort(key=lambda each: (prefix_of(each[0]) == each[1], each[2]))  # The last wins.
+    return {word: written[stem] for word, stem, _ in terms}
 
 
 def inconsistent_terms(pair: Pair, usual: Mapping[str, str], glossary: Glossary | None) -> dict[str, str]:
@@ -48,9 +49,5 @@ def inconsistent_terms(pair: Pair, usual: Mapping[str, str], glossary: Glossary 
     return {
         term: rendering
         for term, rendering in wanted.items()
-        if not all(_stem(key) in target for key in Words.of(rendering).keys if key[0].isalpha())
+        if not all(prefix_of(key) in target for key in Words.of(rendering).keys if key[0].isalpha())
     }
-
-
-def _stem(key: str) -> str:
-    return plain_spelling(key)[:STEM]

@@ -97,10 +97,12 @@ def with_second_opinion(result: CheckedPair, draft: Translation) -> CheckedPair:
         return result
     agreement = float(sentence_chrf([draft.text], [result.target])[0]) / 100
     odds = result.doubt * ((draft.confidence + 0.1) / (agreement + 0.1)) ** 4
+    if result.numbers or result.names or result.negations:  # These hardly change the agreement.
+        odds = max(odds, result.doubt)
     drafted = Words.of(draft.text).keys
     added = [word for word in result.added if Words.key(word) not in drafted]
     reasons = [each for each in result.reasons if not each.startswith("Probably added")]
-    reasons += [f"Probably added: {', '.join(added)}."] if added else []
+    reasons += [f"Probably added: {', '.join(added)}."] if added and reasons != result.reasons else []
     reasons += [f"The parallel texts suggest: {draft.text}"] if agreement < 0.6 * draft.confidence else []
     return replace(result, doubt=round(odds / (odds + 1 - result.doubt), 4), added=added, reasons=reasons)
 

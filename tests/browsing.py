@@ -65,6 +65,11 @@ class Browser(webdriver.Chrome):
         finally:
             self.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
+    def connect(self, is_connected):
+        """Cut this tab off from the review's routes, or let it through again."""
+        self.execute_cdp_cmd("Network.enable", {})
+        self.execute_cdp_cmd("Network.setBlockedURLs", {"urls": [] if is_connected else ["*/api/*"]})
+
     def is_in_view(self, selector):
         """Whether the first match lies whole on the screen, and nothing covers its top."""
         script = """const found = document.querySelector(arguments[0]), box = found.getBoundingClientRect();

@@ -1,5 +1,7 @@
 """Learning a pair at once, and completing what a user types."""
 
+from dataclasses import replace
+
 import pytest
 
 import fewpair
@@ -82,6 +84,13 @@ def test_many_pairs_rebuild_the_phrases_unless_told_otherwise(toy, toy_model):
         model = fewpair.update(toy_model, pairs=toy.test[:21], incremental=incremental)
         proposer, old = (each.forward.system.proposers["phrases"] for each in (model, toy_model))
         assert (proposer.table is old.table) == bool(incremental)
+
+
+def test_corrections_that_have_piled_up_are_aligned_with_the_old_pairs(toy, toy_model):
+    model = fewpair.update(toy_model, pairs=toy.test[:20])
+    assert model.forward.unaligned == 20
+    many = replace(model, forward=replace(model.forward, unaligned=len(model.pairs)))
+    assert fewpair.update(many, pairs=toy.test[20:21]).forward.unaligned == 0
 
 
 def test_completion_goes_on_from_what_was_typed(story_model, sentences):

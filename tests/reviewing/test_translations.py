@@ -12,6 +12,7 @@ import fewpair
 from fewpair.corpus import read_pairs
 from fewpair.reviewing import session
 from fewpair.reviewing.session import ConflictError
+from fewpair.translation import update
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "review-1"
 
@@ -70,6 +71,22 @@ def test_discarding_gives_the_draft_back_and_can_be_undone(review, pairs):
     assert states(review) == before
     review.undo()
     assert states(review)[0] == ("edited", "second thoughts")
+
+
+def test_many_corrections_are_aligned_with_the_pairs_in_the_background(review, pairs, toy_model, monkeypatch):
+    def table():
+        return review.model.forward.system.proposers["phrases"].table
+
+    monkeypatch.setattr(update, "MAX_INCREMENTAL_PAIRS", 1)
+    monkeypatch.setattr(update, "MAX_UNALIGNED_SHARE", 0)
+    first = table()
+    for position in range(2):
+        review.confirm(position, pairs[position][1])
+        assert table() is first
+        review.after_confirming()
+    assert table() is not first
+    assert "quogel" in states(review)[2][1]
+    assert (review.undo(), review.undo(), table()) == (1, 0, first)
 
 
 def test_the_same_call_resumes(toy_model, file, pairs):

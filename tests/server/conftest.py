@@ -42,6 +42,7 @@ def one_browser():
 def browser(one_browser):
     yield one_browser
     one_browser.get("about:blank")
+    one_browser.connect(True)
     assert one_browser.script_errors() == []
 
 

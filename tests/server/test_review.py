@@ -6,8 +6,6 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from contextlib import ExitStack
-from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -140,6 +138,16 @@ def test_the_drafts_use_a_new_word_at_once(browser, address, toy_model, tmp_path
     assert learned(toy_model, browser.export("confirmed.tsv", tmp_path)) == [("zuzuki", "quogel bird")]
 
 
+def test_parallel_texts_stand_beside_the_source(browser, toy_model, pairs, tmp_path):
+    file = write_lines(tmp_path / "text.txt", [source for source, _ in pairs[:2]])
+    parallel = {"he": write_lines(tmp_path / "he.txt", ["", f"שלום עולם {MARKUP}"])}
+    with fewpair.review(toy_model, file, parallel=parallel) as review, serving(review_app(review)) as url:
+        browser.get(f"{url}?token={review.token}")
+        browser.wait_for(".row:nth-child(2) .parallel", f"he שלום עולם {MARKUP}")
+        assert len(browser.texts(".parallel")) == 1
+        browser.wait_for("#notices", "cannot draft from")
+
+
 def test_the_aids_to_a_translator(browser, address, review, pairs):
     browser.get(address)
     browser.wait_for("#similar", " ".join(pairs[0][0].split()[2:]))
@@ -215,30 +223,30 @@ def test_undo_keeps_to_its_segment_and_its_tab(browser, address, review, pairs, 
     assert learned(toy_model, browser.export("confirmed.csv", tmp_path)) == [(pairs[3][0], "Of another tab")]
 
 
-def test_two_tabs_lose_no_text_even_without_a_connection(browser, review, pairs, toy_model, tmp_path):
-    with ExitStack() as tabs:
-        with serving(review_app(review)) as url:
-            browser.get(address := f"{url}?token={review.token}")
-            browser.one(".active")
-            first, _ = tabs.enter_context(browser.second_tab(address))
-            browser.one(".active")
+def test_two_tabs_lose_no_text_even_without_a_connection(browser, address, pairs, toy_model, tmp_path):
+    browser.get(address)
+    browser.one(".active")
+    browser.connect(False)
+    with browser.second_tab(address) as (first, _):
+        browser.one(".active")
+        browser.connect(False)
         browser.press(ALL, "Second")
         browser.switch_to.window(first)
         browser.press(ALL, "First", Keys.ENTER)
         browser.wait_for("#saved", "Not saved yet")
         browser.until(lambda: browser.one("#offline").is_displayed())
     browser.get("about:blank")
-    with serving(review_app(review), urlsplit(url).port):
-        browser.get(address)
-        browser.wait_for(".problem", "Written elsewhere")
-        assert sorted(browser.texts(".row:first-child :is(textarea, .problem bdi)")) == ["First", "Second"]
-        assert "Two tabs" in browser.export("file", tmp_path)
-        other = browser.one(".problem bdi").text
-        browser.one(".problem button").click()
-        browser.until(lambda: not browser.texts(".problem button"))
-        browser.press(Keys.ENTER)
-        browser.wait_for("#count", "1 of")
-        assert learned(toy_model, browser.export("confirmed.tmx", tmp_path)) == [(pairs[0][0], other)]
+    browser.connect(True)
+    browser.get(address)
+    browser.wait_for(".problem", "Written elsewhere")
+    assert sorted(browser.texts(".row:first-child :is(textarea, .problem bdi)")) == ["First", "Second"]
+    assert "Two tabs" in browser.export("file", tmp_path)
+    other = browser.one(".problem bdi").text
+    browser.one(".problem button").click()
+    browser.until(lambda: not browser.texts(".problem button"))
+    browser.press(Keys.ENTER)
+    browser.wait_for("#count", "1 of")
+    assert learned(toy_model, browser.export("confirmed.tmx", tmp_path)) == [(pairs[0][0], other)]
 
 
 def test_a_conflict_in_a_pages_last_row_stays_in_view(browser, address, review):

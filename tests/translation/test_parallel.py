@@ -95,6 +95,15 @@ def test_a_text_without_parallel_texts_is_drafted_as_ever(model):
     assert both[1].text == model.translate(MAIN[1:2], parallel={"sister": OTHER[1:2]})[0].text
 
 
+def test_a_review_drafts_from_them_and_goes_on_doing_so_after_a_correction(model, tmp_path):
+    (file := tmp_path / "text.txt").write_text("\n".join(MAIN), "utf-8")
+    with fewpair.review(model, file, parallel={"sister": OTHER}) as review:
+        review.confirm(0, TEST[0][1])
+        segments = review.segments(count=len(MAIN)).segments
+    assert segments[1].parallel == {"sister": OTHER[1]}
+    assert right(segments, TEST) > right(model.translate(MAIN), TEST) + 0.2
+
+
 def test_disagreement_lowers_the_confidence(model):
     agreeing, shifted = (model.translate(MAIN, parallel={"sister": each}) for each in (OTHER, OTHER[::-1]))
     assert sum(each.confidence for each in agreeing) > sum(each.confidence for each in shifted) + 0.03 * len(

@@ -11,6 +11,7 @@ from fewpair.common.files import PathLike
 from fewpair.corpus import ReadOptions, check_output, open_document
 from fewpair.corpus.documents import Segmented, Table, check_language
 from fewpair.corpus.languages import languages_in_name
+from fewpair.corpus.parallel import Parallel, beside_document
 from fewpair.reviewing.store import Store
 from fewpair.reviewing.translations import TranslationReview
 from fewpair.translation.translator import Translator
@@ -25,6 +26,7 @@ def review(
     file: PathLike,
     *,
     store: PathLike | None = None,
+    parallel: Parallel | None = None,
     reverse: bool = False,
     multi_label: bool = False,
     target: str | None = None,
@@ -40,6 +42,8 @@ def review(
         model: A translator or a classifier, or its folder. With None, texts are labelled from scratch.
         file: Any file that `translate_file` or `classify_file` reads, or with no model a `fewpair.toml`.
         store: The SQLite file that keeps the work. By default it is FILE.review.sqlite.
+        parallel: The file in other languages or versions, by name. Each is shown beside the source, and the
+            drafts use those that the model was trained with.
         reverse: Translate from the target language to the source language.
         multi_label: Without a model: a text may get any number of labels.
         target: For a project: the language to review, if it has several.
@@ -55,11 +59,13 @@ def review(
         raise InputError(f"There is no file named {file}. A review needs a file that it can come back to.")
     store_path = Path(store or f"{path}.review.sqlite")
     check_output(store_path, path)
+    loaded = None if model is None else as_model(model)
+    if parallel and not isinstance(loaded, Translator):
+        raise InputError("--parallel is for a translator's drafts. Name a translator, or leave it out.")
     if model is None and path.suffix == ".toml":
         return _of_project(path, store_path, target)
     if target is not None:
         raise InputError("--to names a language of a project. For a model's other direction, pass --reverse.")
-    loaded = None if model is None else as_model(model)
     if multi_label and loaded is not None:
         raise InputError(f"{name_of(model)} decides how many labels a text gets. Leave out --multi-label.")
     if isinstance(loaded, Translator):
@@ -67,7 +73,12 @@ def review(
         source, target = loaded.source_lang, loaded.target_lang
         if reverse:
             source, target = target, source
-        document = open_document(path, ReadOptions(encoding, columns, source, target, format)).whole()
+        document = open_document(path, ReadOptions(encoding, columns, source, target, format))
+        # The parallel texts of a table go with all its rows, and not only with those that are left to fill.
+        whole, document = document, document.whole()
+        others = beside_document(
+            whole if isinstance(whole, Table) else document, parallel or {}, ReadOptions(encoding)
+        )
         named = languages_in_name(Path(name_of(model)).name)[:: -1 if reverse else 1]
         check_language(document, source or named[0], target or named[1])
     elif reverse:
@@ -83,7 +94,7 @@ def review(
         raise InputError(f"{path} has no text to review.")
     with _opened(store_path) as opened:
         if isinstance(loaded, Translator):
-            return TranslationReview(loaded, path, document, opened, reverse)
+            return TranslationReview(loaded, path, document, opened, reverse, parallel=others)
         from fewpair.reviewing.labels import LabelReview  # scikit-learn is slow to import.
 
         multi_label |= loaded.model_.multi_label if loaded else opened.setting("kind") == "sets of labels"

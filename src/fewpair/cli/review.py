@@ -33,6 +33,7 @@ def review(
     store: Annotated[
         Path | None, Option(metavar="FILE", help="Where work is kept.", show_default="FILE.review.sqlite")
     ] = None,
+    parallel: flags.Parallel = None,
     reverse: flags.Reverse = False,
     multi_label: Annotated[
         bool, Option("--multi-label", help="Without a model: a text may get any number of labels.")
@@ -66,6 +67,7 @@ def review(
             model if file else None,
             file or model,
             store=store,
+            parallel=flags.one_each(parallel),
             reverse=reverse,
             multi_label=multi_label,
             target=target,

@@ -91,6 +91,7 @@ class ProjectReview(TranslationReview):
             self.write_back()
         except InputError as error:
             self._notify(f"Your work is kept, but is not yet in the project's files. {error}")
+        super().after_confirming()
 
     def close(self) -> None:
         """Write what is confirmed into the project's files, and release the store."""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, islice
@@ -15,7 +15,7 @@ import numpy as np
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output
 from fewpair.common.mapped import blocks
-from fewpair.common.progress import amount
+from fewpair.common.progress import amount, listed
 from fewpair.common.types import Pair
 from fewpair.corpus import Document
 from fewpair.corpus.output import write_filled, write_table
@@ -30,7 +30,7 @@ from fewpair.translation.result import Translation
 from fewpair.translation.suggest import UnknownWord, words_to_ask
 from fewpair.translation.training.inputs import Inputs
 from fewpair.translation.translator import Translator
-from fewpair.translation.update import updated
+from fewpair.translation.update import add_pairs, needs_rebuilding, updated
 
 Side = TypeVar("Side")
 Filter = Literal["all", "unconfirmed", "doubtful", "marked", "confirmed"]
@@ -55,6 +55,8 @@ class Segment:
     """Texts that were written for it elsewhere at the same time. They stay until `settle` chooses."""
     earlier_source: str | None
     """The source that `text` was written for, if that has changed since. It is empty if unknown."""
+    parallel: dict[str, str]
+    """The source in other languages or versions, by their names."""
 
 
 class Page(NamedTuple):
@@ -82,17 +84,21 @@ class TranslationReview(Review[Translator]):
         reverse: bool = False,
         glossary: Sequence[Pair] = (),
         parts: Sequence[str] = (),
+        parallel: Mapping[str, Mapping[str, str]] = {},
     ) -> None:
-        self._reverse, self._names = reverse, document.keys
-        self._glossary = Glossary(glossary, model.direction(reverse).source_spaced) if glossary else None
+        self._reverse, self._names, self._parallel = reverse, document.keys, parallel
+        self._glossary: Any = Glossary(glossary, model.direction(reverse).source_spaced) if glossary else None
         self.languages = self._oriented(model.source_lang, model.target_lang)
         self._drafts: dict[int, Translation] = {}
         self._drafted_by: Translator | None = None
         self._shown: dict[int, str] = {}
-        self._judge, self._check_lock = _turned_round(model) if reverse else model, Lock()
+        self._judge, self._slow_lock = _turned_round(model) if reverse else model, Lock()
         kind = "reverse translations" if reverse else "translations"
         super().__init__(model, file, document, store, kind, parts)
         self._earlier_sources = self._carry_over()
+        self._drafts_from = [name for name in parallel if name in model.parallel and not reverse]
+        if unused := [name for name in parallel if name not in self._drafts_from]:
+            self._notify(f"The page shows {listed(unused)}, but the model cannot draft from that.")
 
     def segments_at(self, positions: Sequence[int]) -> list[Segment]:
         """The segments at these positions, with their present drafts."""
@@ -105,8 +111,9 @@ class TranslationReview(Review[Translator]):
                 rivals = [each.answer for each in self._rivals if each.key == key]
                 earlier = self._earlier_sources.get(key) if status == "edited" else None
                 name, status = self._names[position], cast(Status, status)
+                others = {title: its[name] for title, its in self._parallel.items() if its.get(name)}
                 segments.append(
-                    Segment(position, name, key.source, text, status, version, draft, rivals, earlier)
+                    Segment(position, name, key.source, text, status, version, draft, rivals, earlier, others)
                 )
             return segments
 
@@ -179,6 +186,14 @@ class TranslationReview(Review[Translator]):
 
     def after_confirming(self) -> None:
         """Internal: the slow work that a page need not wait for."""
+        with self._slow_lock:
+            with self._lock:
+                model, before = self.model, set(lessons(self._history).values())
+            if needs_rebuilding(model):
+                model = add_pairs(model, [], incremental=False)
+                with self._lock:
+                    if before.issubset(now := lessons(self._history).values()):  # None was taken back.
+                        self.model = self._with_lessons(model, [each for each in now if each not in before])
 
     def discard(self, position: int, version: int | None = None) -> int:
         """Give a segment back to the model's draft. `undo` brings the user's text back."""
@@ -188,11 +203,13 @@ class TranslationReview(Review[Translator]):
     def complete(self, position: int, prefix: str) -> str:
         """The rest of the best translation that starts with `prefix`."""
         with self._lock:
+            if (draft := self._drafted([position])[0].text).startswith(prefix):
+                return draft.removeprefix(prefix)
             return self.model.complete(self.key_at(position).source, prefix, reverse=self._reverse)
 
     def check(self, position: int, text: str) -> CheckedPair:
         """What `fewpair.check` finds in a translation, by a model that has not been taught it."""
-        with self._check_lock:  # The first check takes seconds, and must not hold up drafts or saving.
+        with self._slow_lock:  # The first check takes seconds, and must not hold up drafts or saving.
             return check_pairs(self._judge, [Pair(self.key_at(position).source, clean(as_text(text)))])[0]
 
     def similar(self, position: int) -> list[Match]:
@@ -325,13 +342,13 @@ class TranslationReview(Review[Translator]):
         if self._drafted_by is not self.model:
             self._drafts, self._drafted_by = {}, self.model
         missing = [position for position in positions if position not in self._drafts]
-        drafts = self.model.translate(
-            [self.key_at(each).source for each in missing],
-            reverse=self._reverse,
-            glossary=cast(Any, self._glossary),
-        )
-        self._drafts.update(zip(missing, drafts, strict=True))
+        self._drafts.update(zip(missing, self._drafts_of(self.model, missing), strict=True))
         return [self._drafts[position] for position in positions]
+
+    def _drafts_of(self, model: Translator, positions: Sequence[int]) -> list[Translation]:
+        sources, names = [self.key_at(each).source for each in positions], [self._names[n] for n in positions]
+        parallel = {title: list(map(self._parallel[title].get, names)) for title in self._drafts_from}
+        return model.translate(sources, reverse=self._reverse, glossary=self._glossary, parallel=parallel)
 
     def _matching(self, start: int, search: str, show: Filter) -> Iterator[int]:
         wanted = _folded(search.strip())
@@ -359,7 +376,7 @@ class TranslationReview(Review[Translator]):
     def _doubt_threshold(self) -> float:
         """It is fixed by the first model, so that doubtful segments grow fewer as the model learns."""
         sample = np.random.default_rng(0).permutation(list(self._keys))[:BATCH].tolist()
-        drafts = self._original.translate([self._texts[each] for each in sample], reverse=self._reverse)
+        drafts = self._drafts_of(self._original, sample)
         return float(np.quantile([each.confidence for each in drafts], DOUBTFUL_SHARE))
 
 

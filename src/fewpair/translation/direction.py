@@ -54,6 +54,8 @@ class Direction:
     """The words that corrections have replaced or respelt."""
     mixture: "Mixture | None" = None
     """What drafts from parallel texts too."""
+    unaligned: int = 0
+    """How many pairs it has learned one at a time, since its phrases were estimated."""
 
     def changed(self, **changes: Any) -> "Direction":
         """A copy after a few corrections. It keeps what was read off the pairs, which takes a while."""

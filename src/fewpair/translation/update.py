@@ -15,7 +15,7 @@ from fewpair.common.types import BACKWARD, FORWARD, DomainPair, Pair
 from fewpair.corpus import ReadOptions, sources
 from fewpair.ngram.arpa import read_arpa
 from fewpair.ngram.language_model import LanguageModel, SearchesWithLanguageModel
-from fewpair.phrase_based.adaptation.corrections import WEIGHTS as CORRECTION_WEIGHTS
+from fewpair.phrase_based.adaptation.corrections import WEIGHTS
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.scoring.protocols import LearnsAtOnce, LearnsFromPairs, parts_of, with_parts
 from fewpair.scoring.system import System
@@ -37,7 +37,7 @@ from fewpair.translation.translator import Translator
 
 NEW_RESCORER_WEIGHT = 0.1
 MAX_GROWTH = 1.1
-MAX_INCREMENTAL_PAIRS = 20  # More are better aligned together with the old pairs.
+MAX_INCREMENTAL_PAIRS, MAX_UNALIGNED_SHARE = 20, 0.04  # More are better aligned together with the old pairs.
 
 
 def updated(
@@ -118,9 +118,11 @@ def add_pairs(
     if not (can_correct or can_rebuild):
         log.warning("This model only looks the new pairs up. To learn from them, train it again.")
     unseen = [pair for pair in new if pair not in known]
+    is_due = incremental is None and needs_rebuilding(model, len(unseen))
     if incremental is None:
         incremental, new = len(unseen) <= MAX_INCREMENTAL_PAIRS, unseen
     at_once = can_correct and (incremental or not can_rebuild)
+    rebuilds = can_rebuild and (lexicon or is_due or not at_once)
     # A pair that replaces another is a correction in an update of any size, and outweighs earlier ones.
     replaced = sources & {source for source, _ in model.pairs}
     corrections = [pair for pair in new if at_once or (pair.source in replaced and pair not in known)]
@@ -133,7 +135,7 @@ def add_pairs(
         system = direction.system
         if lexicon:
             system = _with_lexicon(system, _oriented(lexicon, way))
-        if can_rebuild and (lexicon or not at_once):
+        if rebuilds:
             system = _with_pairs(system, _oriented(pairs, way))
         # In reverse, the target of a replaced pair no longer stands for its source.
         memory = {
@@ -144,6 +146,7 @@ def add_pairs(
         learned = _oriented([*new, *lexicon], way) if can_correct or can_rebuild else []
         directions[way] = (direction.changed if at_once else partial(replace, direction))(
             system=system,
+            unaligned=0 if rebuilds or not can_rebuild else direction.unaligned + len(new),
             confidence=direction.confidence.with_more(learned),
             memory=memory | dict(_oriented([pair for pair in pairs if pair[0] in sources], way)),
         )
@@ -151,6 +154,11 @@ def add_pairs(
     is_fresh = model.checker and not lexicon and len(pairs) <= MAX_GROWTH * model.checker.size
     changed = Translator.of(directions, pairs, model.dev, model.record)
     return replace(changed, checker=model.checker) if is_fresh else changed
+
+
+def needs_rebuilding(model: Translator, more: int = 0) -> bool:
+    """Whether enough corrections have come, with `more`, to be worth aligning all the pairs again."""
+    return model.forward.unaligned + more > max(MAX_INCREMENTAL_PAIRS, MAX_UNALIGNED_SHARE * len(model.pairs))
 
 
 def forgetting(model: Translator, sources: Container[str], lexicon: bool) -> Translator:
@@ -192,9 +200,7 @@ def _corrected(direction: Direction, corrections: Sequence[Pair], pairs: Sequenc
             replacements, lesson = learn_replacements(replacements, correction, draft.text, pairs)
         if lesson:
             system = with_parts(system, LearnsAtOnce, methodcaller("with_correction", lesson))
-            system = with_parts(
-                system, System, lambda each: replace(each, weights=each.weights | CORRECTION_WEIGHTS)
-            )
+            system = with_parts(system, System, lambda each: replace(each, weights=each.weights | WEIGHTS))
         direction = direction.changed(system=system, replacements=replacements)
     return direction
 

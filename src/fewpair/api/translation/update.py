@@ -51,7 +51,8 @@ def update(
         language_model: For a translator: an ARPA file, or a Hugging Face name or folder.
         labelled: For a classifier: texts with their labels.
         incremental: Whether a translator learns the pairs one at a time, in milliseconds, with later ones
-            outweighing earlier ones. Otherwise its phrases are rebuilt. By default it does so for up to 20.
+            outweighing earlier ones. Otherwise its phrases are rebuilt. By default it does so for up to 20,
+            and rebuilds as well each time that such pairs have come to 4% of all.
         output: A folder to save the new model in.
         overwrite: Save in `output` even if it holds work that `model` lacks.
         threads: The number of cores to use, in place of all.

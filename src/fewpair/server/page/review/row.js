@@ -42,7 +42,10 @@ export class Row {
     const remarks = element("div", { className: "remarks" }, this.discard, this.notes);
     const number = element("span", { className: "number" }, this.position + 1);
     this.node = element("li", { className: "row" });
-    this.node.append(number, this.source, this.target, this.status, this.problem, this.completion.node, confirm, remarks);
+    const others = Object.entries(segment.parallel).map(([name, text]) =>
+      element("p", { className: "parallel", dir: directionOf(text) }, element("small", {}, name), " ", textIn("bdi", text)),
+    );
+    this.node.append(number, element("div", { className: "sources" }, this.source, ...others), this.target, this.status, this.problem, this.completion.node, confirm, remarks);
     this.#listen();
     this.editor.value = this.pending && this.pending.action !== "discard" ? this.pending.text : segment.text;
     this.render();

@@ -28,7 +28,7 @@ const outbox = new Outbox(async (change, segment, refusal) => {
     row?.saved(change, segment);
     if (segment.status === "confirmed") announce(`Segment ${segment.position + 1} is confirmed.`);
     if (segment.rivals.length && row !== active) notify(`Two tabs have written in segment ${segment.position + 1}.`);
-    if (change.action !== "edit") redraft();
+    if (change.action !== "edit" || segment.rivals.length) redraft();
     return;
   }
   row?.refused(refusal);

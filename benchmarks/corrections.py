@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 import fewpair
 from benchmarks.common import parser, print_table
@@ -110,7 +110,6 @@ if __name__ == "__main__":
         print_table(["Correction", "Later uses that follow it", "Verses with another change"], rows)
     else:
         seconds = corrected_in_order(model, test)[1]
-        row = [f"{each:.3f}" for each in (seconds[0], median(seconds[:50]), median(seconds[-50:]))]
-        print_table(
-            ["The first", "Median of the first 50", f"Median of the last 50 of {len(seconds):,}"], [row]
-        )
+        figures = seconds[0], median(seconds[:50]), median(seconds[-50:]), fmean(seconds), max(seconds)
+        header = ["The first", "Median of the first 50", "Median of the last 50", "Mean", "The slowest"]
+        print_table(header, [[f"{each:.3f}" for each in figures]])

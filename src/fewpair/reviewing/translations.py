@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -25,12 +25,14 @@ from fewpair.reviewing.session import ConflictError, Review, as_text, lessons
 from fewpair.reviewing.store import Decision, Key, Status, Store
 from fewpair.reviewing.validity import filled, problem_with, without_tags
 from fewpair.text.glossary import Glossary
-from fewpair.translation.checking.check import CheckedPair, check_pairs
 from fewpair.translation.result import Translation
-from fewpair.translation.suggest import UnknownWord, words_to_ask
 from fewpair.translation.training.inputs import Inputs
 from fewpair.translation.translator import Translator
 from fewpair.translation.update import add_pairs, needs_rebuilding, updated
+
+if TYPE_CHECKING:  # The first drafts need not wait for these imports.
+    from fewpair.translation.checking.check import CheckedPair
+    from fewpair.translation.suggest import UnknownWord
 
 Side = TypeVar("Side")
 Filter = Literal["all", "unconfirmed", "doubtful", "marked", "confirmed"]
@@ -207,8 +209,10 @@ class TranslationReview(Review[Translator]):
                 return draft.removeprefix(prefix)
             return self.model.complete(self.key_at(position).source, prefix, reverse=self._reverse)
 
-    def check(self, position: int, text: str) -> CheckedPair:
+    def check(self, position: int, text: str) -> "CheckedPair":
         """What `fewpair.check` finds in a translation, by a model that has not been taught it."""
+        from fewpair.translation.checking.check import check_pairs
+
         with self._slow_lock:  # The first check takes seconds, and must not hold up drafts or saving.
             return check_pairs(self._judge, [Pair(self.key_at(position).source, clean(as_text(text)))])[0]
 
@@ -227,8 +231,10 @@ class TranslationReview(Review[Translator]):
             shares = [(text, probability / total) for text, probability in translations]
             return Entry(shares, uses_of(self._pairs(), word))
 
-    def new_words(self, positions: Sequence[int]) -> list[UnknownWord]:
+    def new_words(self, positions: Sequence[int]) -> "list[UnknownWord]":
         """The words that are worth a `define` before these segments are reviewed, the commonest first."""
+        from fewpair.translation.suggest import words_to_ask
+
         with self._lock:
             sources = [each.key.source for each in map(self._state, positions) if each.status == "draft"]
             return words_to_ask(_turned_round(self.model) if self._reverse else self.model, sources)

@@ -75,7 +75,7 @@ def train(
     from fewpair.translation.training.inputs import Inputs
     from fewpair.translation.training.job import Budget, Job
     from fewpair.translation.training.options import Options
-    from fewpair.translation.update import split_of, with_updates_of
+    from fewpair.translation.training.resuming import split_of, with_updates_of
 
     options = {
         name: os.fspath(each) if isinstance(each, os.PathLike) else each for name, each in options.items()

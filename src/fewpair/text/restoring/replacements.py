@@ -7,6 +7,7 @@ the finished draft. So nothing else in a draft changes.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from math import log
 from typing import Any, NamedTuple
 
 import regex
@@ -104,13 +105,14 @@ def _changed_words(draft: list[str], target: list[str]) -> Iterator[tuple[str, s
 
 def _replacement(source: str, old: str, new: str, pairs: Sequence[Pair]) -> Replacement | None:
     opening = old[:SHORTEST_STEM].lower()
-    rows = [(text.lower(), _WORD.findall(target)) for text, target in pairs if opening in target.lower()]
-    uses = Counter(word for _, words in rows for word in words if word.lower().startswith(opening))
+    find = regex.compile(rf"(?i)\m{regex.escape(opening)}\w*").findall
+    rows = [(text.lower(), find(target)) for text, target in pairs if opening in target.lower()]
+    uses = Counter(word for _, words in rows for word in words)
     if uses[old[0].lower() + old[1:]] > uses[old]:  # It only opens the sentence.
         old, new = old[0].lower() + old[1:], new.lower() if new[1:2].isupper() else new[0].lower() + new[1:]
     stem = old[:DISTINCT_STEM].lower()
     cause = _cause(source, [text for text, words in rows if stem in " ".join(words).lower()], pairs)
-    beside = Counter(word for text, words in rows if cause in text for word in words if word in uses)
+    beside = Counter(word for text, words in rows if cause in text for word in words)
     forms = Counter({word: count for word, count in beside.items() if 3 * count >= uses[word] or word == old})
     is_function_word = len(old) < DISTINCT_STEM and uses[old] > max(2 * beside[old], len(pairs) / 20)
     if not (cause and forms) or is_function_word or min(len(old), len(new)) < SHORTEST_STEM:
@@ -127,11 +129,12 @@ def _replacement(source: str, old: str, new: str, pairs: Sequence[Pair]) -> Repl
 
 
 def _cause(source: str, beside: Sequence[str], pairs: Sequence[Pair]) -> str:
-    """The opening of the word of `source` that is most typical of the sources `beside`, by Dice's measure."""
+    """The opening of the word of `source` that is most typical of the sources `beside`."""
     everything = "\n".join(text for text, _ in pairs).lower()
     openings = [word[: max(SHORTEST_STEM + 1, len(word) - 2)] for word in _WORD.findall(source.lower())]
     together = {each: count for each in openings if (count := sum(each in text for text in beside))}
-    return max(together, key=lambda each: together[each] / (everything.count(each) + len(beside)), default="")
+    by_chance = {each: everything.count(each) * len(beside) / len(pairs) for each in together}
+    return max(together, key=lambda each: together[each] * log(together[each] / by_chance[each]), default="")
 
 
 def _stems(old: str, new: str, forms: Counter[str]) -> tuple[str, str] | None:

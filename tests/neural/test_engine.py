@@ -116,3 +116,8 @@ def test_draws_follow_the_networks_distribution(model):
     shares = np.bincount([each[0].tokens[0] for each in found], minlength=len(probabilities)) / 4000
     np.testing.assert_allclose(shares, probabilities / probabilities.sum(), atol=0.004, rtol=0.15)
     assert probabilities.max() > 10 * probabilities.median()
+
+
+def test_unseen_letters_are_copied_but_not_out_of_a_placeholder(model):
+    ((found,),) = BeamProposer(model, Lengths(0.0, 0.0), 1).propose([Query("sefa {жук} дом")], 1, {})
+    assert ("дом" in found.text, "жук" in found.text) == (True, False)

@@ -163,6 +163,8 @@ def test_a_pair_that_is_too_long_is_refused_by_its_line(cli, of_verses, tmp_path
     )
     status, _, err = cli("check", of_verses, path)
     assert (status, "line 3, has over 1,000 words" in " ".join(err.split())) == (2, True)
+    with pytest.raises(fewpair.InputError, match="20,000 characters"):
+        fewpair.check(of_verses, [("a" * 30_000, "b")])
 
 
 def test_a_doubt_does_not_depend_on_the_other_pairs(model):

@@ -20,9 +20,8 @@ from fewpair.neural.pretrained.language import PretrainedLanguageModel
 from fewpair.neural.pretrained.model import Pretrained, fetch_translation_tokeniser
 from fewpair.neural.pretrained.proposers import TranslationProposer
 from fewpair.neural.pretrained.tokeniser import TranslationTokeniser
-from fewpair.neural.pretrained.word_vectors import word_vectors
 from fewpair.text.tokens.vocabulary import END, RaggedIds
-from fewpair.translation.methods.pretrained.dictionary import Lexis, find_guesses
+from fewpair.translation.methods.pretrained.dictionary import Lexis, find_guesses, word_vectors
 
 CAUSAL = {
     "gpt2": {"n_embd": 16, "n_layer": 1, "n_head": 2},
@@ -191,4 +190,6 @@ def test_an_encoders_neighbours_are_kept_as_far_as_the_pairs_bear_them_out(toy):
     guesses = find_guesses(source, source._replace(words=targets, vectors=near), toy.pairs)
     sure = {(word, translation) for word, translation, probability in guesses if probability > 0.5}
     assert len(sure & set(LEXICON)) > max(300, 0.99 * len(sure))
-    assert not find_guesses(source, source._replace(words=targets, vectors=near[::-1]), toy.pairs)
+    assert not find_guesses(
+        source, source._replace(words=targets, vectors=np.roll(near, 1, axis=0)), toy.pairs
+    )

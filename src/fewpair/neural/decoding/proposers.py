@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, combinations
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -30,6 +30,7 @@ from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.models.padding import by_length, pad
 from fewpair.neural.models.ssnt import Ssnt
 from fewpair.scoring.protocols import Candidate, Rescorer
+from fewpair.text.protected import find_spans
 from fewpair.text.tokens.subwords import PAD, Subwords
 from fewpair.text.tokens.vocabulary import END, RaggedIds
 
@@ -214,9 +215,13 @@ def _candidates(
     distinct: dict[str, Candidate] = {}
     # A network that cannot copy can make nothing of unseen letters, so they are put in as terms are.
     unseen = [] if getattr(model.config, "copy", False) else model.subwords.unseen_words(source)
+    spans, has_loop = find_spans(source, ("placeholder", "tag")) if unseen else [], _LOOP.search(source)
+    unseen = [
+        (start, end) for start, end in unseen if not any(x.start < end and start < x.end for x in spans)
+    ]
     for tokens, scores in outputs:
         text = _BREAKS.sub(" ", model.subwords.decode(tokens).replace("\ufffd", "")).strip()
-        if _may_loop(tokens) and not _LOOP.search(source):
+        if not has_loop:
             text = _LOOP.sub(lambda loop: loop[1] or loop[2], text)
         if text := with_copies(source, unseen, text):
             distinct.setdefault(
@@ -225,15 +230,3 @@ def _candidates(
         if len(distinct) == count:
             break
     return list(distinct.values()) or [Candidate(source, dict.fromkeys(features, 0.0))]
-
-
-def _may_loop(tokens: list[int]) -> bool:
-    """Whether a token recurs twice at one interval. That is far quicker to find than a loop in the text."""
-    if len(tokens) - len(set(tokens)) < 2:
-        return False
-    places: dict[int, list[int]] = {}
-    for place, token in enumerate(tokens):
-        places.setdefault(token, []).append(place)
-    return any(
-        2 * second - first in each for each in places.values() for first, second in combinations(each, 2)
-    )

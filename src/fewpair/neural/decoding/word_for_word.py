@@ -53,13 +53,8 @@ class WordForWord:
             form, score = self._entries.get(token.form) or (_as_written(token), 0.0)
             mark: Mark | None = "guessed" if score < MIN_CERTAIN else None
             forms.append(form)
-            pieces.append(
-                (
-                    token.written,
-                    self.target_tokeniser.join([form]),
-                    mark if token.form in self._entries else "copied",
-                )
-            )
+            written = self.target_tokeniser.join([form])
+            pieces.append((token.written, written, mark if token.form in self._entries else "copied"))
             total += score
         output = self.target_tokeniser.join(forms)
         output = capitalised(output) if self.capitals.wanted(text) else output

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.common.progress import log
-from fewpair.neural.decoding.batched import scored_or_guessed
+from fewpair.neural.decoding.batched import SEARCHED_TOKENS, scored_or_guessed
 from fewpair.neural.decoding.beam import Hypothesis, Limits
 from fewpair.neural.models.configs import Precision
 from fewpair.neural.models.devices import find_device
@@ -27,7 +27,6 @@ from fewpair.neural.pretrained.families import SHIFT
 from fewpair.neural.pretrained.model import Pretrained
 from fewpair.text.tokens.vocabulary import END, RaggedIds
 
-SEARCHED_TOKENS = 3000  # In one batch, over all hypotheses.
 # CTranslate2's loader for each architecture, and the settings that it expects to find in the config.
 # Its own Marian loader drops the last token and starts from zeros, which fine-tuning would make wrong.
 _LOADERS: dict[str, tuple[str, dict[str, bool]]] = {
@@ -100,7 +99,7 @@ class ConvertedModel:
     ) -> list[list[Hypothesis]]:
         """The outputs that follow `opening`. One that has not ended within its limit is left out."""
         usable, longest = np.flatnonzero(sources.lengths <= self.longest), limits.longest.numpy()
-        rows = [usable[batch] for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // width)]
+        rows = [usable[batch] for batch in by_length(sources.lengths[usable], SEARCHED_TOKENS // (2 * width))]
         batches = [(sources.take(each), 2, int(longest[each].max()) + 1) for each in rows]
         banned = [*limits.banned, *range(self.size + SHIFT, self.rows + SHIFT)]
         found: list[list[Hypothesis]] = [[] for _ in longest]

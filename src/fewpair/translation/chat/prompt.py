@@ -12,13 +12,13 @@ from rapidfuzz import fuzz, process
 from fewpair.common.types import Pair, Query
 from fewpair.corpus.languages import name_of
 from fewpair.scoring.overlap import plain_words
+from fewpair.text.spelling import AFFIX
 from fewpair.translation.chat.server import Request
 
 # These bound a prompt, so that it fits a small model's context. No benchmark set them.
 EXAMPLES, EXAMPLE_CHARACTERS = 5, 2500
 MAX_ENTRIES, MAX_SENSES, LONGEST_HEADWORD = 30, 4, 4
-MIN_LIKENESS = 80  # Of an inflected form and its headword, out of 100.
-SHORTEST_INFLECTED = 4
+MIN_SIMILARITY = 80  # Of an inflected form and its headword, out of 100.
 SPARE_TOKENS = 100
 
 
@@ -60,9 +60,9 @@ class Prompter:
     def _examples(self, text: str) -> Sequence[Sequence[str]]:
         """The most similar first, by the TF-IDF of their letters' n-grams."""
         vectoriser, sources = self._index
-        likeness = (sources @ vectoriser.transform([text]).T).toarray().ravel()
+        similarity = (sources @ vectoriser.transform([text]).T).toarray().ravel()
         chosen, room = [], EXAMPLE_CHARACTERS
-        for pair in map(self.pairs.__getitem__, np.argsort(-likeness, kind="stable")[: 2 * EXAMPLES]):
+        for pair in map(self.pairs.__getitem__, np.argsort(-similarity, kind="stable")[: 2 * EXAMPLES]):
             if (size := sum(map(len, pair))) <= room and pair not in chosen:
                 chosen.append(pair)
                 room -= size
@@ -73,7 +73,7 @@ class Prompter:
         words, keys = plain_words(text), list(self._senses)
         found: list[str] = []
         for start in range(len(words) if keys else 0):
-            least = MIN_LIKENESS if len(words[start]) >= SHORTEST_INFLECTED else 100
+            least = MIN_SIMILARITY if len(words[start]) >= AFFIX else 100
             if near := process.extractOne(words[start], keys, scorer=fuzz.ratio, score_cutoff=least):
                 found.append(near[0])
             phrases = (" ".join(words[start : start + size]) for size in range(2, LONGEST_HEADWORD + 1))

@@ -50,18 +50,13 @@ class ReplyCheck:
     @classmethod
     def learn(cls, pairs: Sequence[Pair], aligner: WordAligner, dev: Sequence[Pair]) -> "ReplyCheck":
         """The aligner must not have learned from `dev`."""
-        mismatched = [
-            Pair(ours.source, theirs.target) for ours, theirs in zip(dev, [*dev[1:], dev[0]], strict=True)
-        ]
+        mismatched = [Pair(dev[at - 1].source, dev[at].target) for at in range(len(dev))]
         right, wrong = (list(map(_evidence, aligner.compare(each))) for each in (dev, mismatched))
         least = min(np.quantile(right, FALSE_ALARM_RATE), (np.median(right) + np.median(wrong)) / 2)
-        taught = [target for number, (_, target) in enumerate(pairs) if number % HELD_OUT_STEP]
-        letters = learn_language_model(learn_tokeniser(taught, "char", []), taught, order=3)
+        seen = [target for number, (_, target) in enumerate(pairs) if number % HELD_OUT_STEP]
+        letters = learn_language_model(learn_tokeniser(seen, "char", []), seen, order=3)
         held_out = pairs[::HELD_OUT_STEP]
-        measures = (
-            length_ratios(pairs, PADDING),
-            letters.familiarity([_own_words(pair) for pair in held_out])[0],
-        )
+        measures = length_ratios(pairs, PADDING), letters.familiarity(list(map(_own_words, held_out)))[0]
         usual, spreads = map(list, zip(*(median_and_deviation(x, MIN_SPREAD) for x in measures), strict=True))
         return cls(aligner, letters, usual, spreads, float(least))
 
@@ -83,11 +78,8 @@ class ReplyCheck:
         extra_parts = np.maximum(np.array([runs[text] for text in texts]) - len(_parts(source)), 0)
         best = int(np.argmax(words - odd_length**2 / 2 - EXTRA_PART_COST * extra_parts))
         passes = _evidence(found[best]) >= self.least_evidence and odd_length[best] <= MAX_DEVIATIONS
-        return (
-            texts[best]
-            if passes and not _adds_number(found[best]) and self._is_in_language(pairs[best])
-            else None
-        )
+        passes = passes and not _adds_number(found[best]) and self._is_in_language(pairs[best])
+        return texts[best] if passes else None
 
     def _is_in_language(self, pair: Pair) -> bool:
         """A short text's mean varies more."""
@@ -110,10 +102,8 @@ def _own_words(pair: Pair) -> str:
 
 
 def _adds_number(found: Comparison) -> bool:
-    source, target, links = found
-    return bool(
-        unmatched_numbers(target, source, links.T, digits_in(target.words), digits_in(source.words)).words
-    )
+    numbers = digits_in(found.target.words), digits_in(found.source.words)
+    return bool(unmatched_numbers(found.target, found.links.T, *numbers).words)
 
 
 def _parts(line: str) -> list[str]:

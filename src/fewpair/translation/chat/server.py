@@ -211,13 +211,12 @@ class ChatServer:
     def _send(self, client: httpx.Client, route: str, body: object) -> bytes:
         deadline, content = time.monotonic() + self._settings.timeout, b""
         late = _RequestError(f"did not answer within {self._settings.timeout:g} seconds", may_pass=True)
-        url, headers = (
-            self._base.copy_with(path=f"{self._base.path}/{route}"),
-            {"Content-Type": "application/json"},
-        )
+        url = self._base.copy_with(path=f"{self._base.path}/{route}")
         method, sent = ("POST", json.dumps(body)) if body else ("GET", None)
         try:
-            with client.stream(method, url, content=sent, headers=headers) as response:
+            with client.stream(
+                method, url, content=sent, headers={"Content-Type": "application/json"}
+            ) as response:
                 for chunk in response.iter_bytes():  # httpx's own time-out starts anew with each chunk.
                     content += chunk
                     if time.monotonic() > deadline:

@@ -34,7 +34,7 @@ from fewpair.translation.result import Translation
 from fewpair.translation.translator import BATCH, Translator
 
 MIN_PAIRS, MIN_PAIRS_IN_TRAINING, MAX_PAIRS = 30, 100, 10_000
-MAX_WORDS = 1000  # On a side. Comparing takes their product.
+MAX_WORDS, MAX_CHARACTERS = 1000, 20_000  # On a side. Comparing takes their product.
 HINTED = 0.2  # Below this doubt, a word without a counterpart is mostly a free rendering.
 ODD_LENGTH = 2.5  # Standard deviations.
 
@@ -111,10 +111,11 @@ def refuse_long_pairs(
     pairs: Sequence[Pair], place_of: Callable[[int], str] = lambda at: f"Pair {at + 1}"
 ) -> None:
     for at, pair in enumerate(pairs):
-        if any(len(side) > MAX_WORDS and len(Words.of(side).keys) > MAX_WORDS for side in pair):
+        long = [side for side in pair if len(side) > MAX_WORDS]
+        if any(len(side) > MAX_CHARACTERS or len(Words.of(side).keys) > MAX_WORDS for side in long):
             raise InputError(
-                f"{place_of(at)} has over {MAX_WORDS:,} words on a side, which is too long to compare. "
-                "Split it into sentences or paragraphs."
+                f"{place_of(at)} has over {MAX_WORDS:,} words or {MAX_CHARACTERS:,} characters on a side, "
+                "which is too long to compare. Split it into sentences or paragraphs."
             )
 
 

@@ -46,12 +46,12 @@ class Differences(NamedTuple):
         negations = languages[0].negations_in(source.words), languages[1].negations_in(target.words)
         possible = _possible_names(source, languages[0]), _possible_names(target, languages[1])
         names = _unmatched_names(source, target, *possible), _unmatched_names(target, source, *possible[::-1])
-        ours, theirs = (spans_in(side.words.text, set(copied) - {"number"}) for side in (source, target))
-        spans = [*(ours - theirs), *(theirs - ours)]
+        wanted, written = (spans_in(side.words.text, set(copied) - {"number"}) for side in (source, target))
+        spans = [*(wanted - written), *(written - wanted)]
         return cls(
             _both(
-                unmatched_numbers(source, target, links, *numbers),
-                unmatched_numbers(target, source, links.T, *numbers[::-1]),
+                unmatched_numbers(source, links, *numbers),
+                unmatched_numbers(target, links.T, *numbers[::-1]),
             ),
             _both(
                 _names(source, target, languages[0], *names),
@@ -69,23 +69,23 @@ def spans_in(text: str, kinds: Sequence[str] | set[str]) -> Counter[str]:
     return Counter(Words.key(span.text) if span.kind == "number" else span.text for span in spans)
 
 
-def unmatched_numbers(ours: Side, theirs: Side, links: Floats, own: Numbers, other: Numbers) -> Finding:
+def unmatched_numbers(side: Side, links: Floats, own: Numbers, other: Numbers) -> Finding:
     """`own` and `other` hold the two sides' numbers, by position."""
     left, strengths = Counter(other.values()), {}
     for at, value in own.items():
         left[value] -= 1
-        in_digits = ours.words.keys[at][0].isdecimal()
+        in_digits = side.words.keys[at][0].isdecimal()
         # One side may have "twenty-five" or "25" where the other has "twenty" and "five".
         is_matched = (
             (left[value] >= 0 if in_digits else value in left.keys() & other.values())
             or _spelled_with(value, other)
             or any(value in _spelled_with(each, own) for each in other.values())
         )
-        is_spelled = ours.explained[at] > MIN_EXPLAINED and links[at].argmax() not in other
+        is_spelled = side.explained[at] > MIN_EXPLAINED and links[at].argmax() not in other
         if not (is_matched or is_spelled or (value == 1 and not in_digits)):  # That is often an article.
-            sureness = 1.0 if in_digits else 0.3 + 0.7 * float(ours.expected[at])
-            strengths[at] = sureness * (2 + _literalness(ours, at))
-    return Finding(ours.words.written(sorted(strengths)), max(strengths.values(), default=0.0))
+            sureness = 1.0 if in_digits else 0.3 + 0.7 * float(side.expected[at])
+            strengths[at] = sureness * (2 + _literalness(side, at))
+    return Finding(side.words.written(sorted(strengths)), max(strengths.values(), default=0.0))
 
 
 def _parts(value: int | str) -> set[int | str]:
@@ -194,6 +194,6 @@ def _literalness(side: Side, at: int) -> float:
     return float(around.sum() - side.explained[at]) / max(len(around) - 1, 1)
 
 
-def _both(ours: Finding, theirs: Finding) -> Finding:
+def _both(source: Finding, target: Finding) -> Finding:
     """One thing in the place of another says more than one that is merely left out."""
-    return Finding(ours.words + theirs.words, ours.strength + theirs.strength)
+    return Finding(source.words + target.words, source.strength + target.strength)

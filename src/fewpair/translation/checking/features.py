@@ -33,9 +33,8 @@ class PairModel:
         source, target = found.source.words, found.target.words
         expected = self.length_ratio * (len(source.text) + 5)
         expected = max(expected + sum(self.extra_letters.get(key, 0) for key in source.keys), expected / 2)
-        marks = np.log1p(len(_PUNCTUATION.findall(target.text))) - np.log1p(
-            len(_PUNCTUATION.findall(source.text))
-        )
+        counts = [len(_PUNCTUATION.findall(each.text)) + 1 for each in (source, target)]
+        marks = np.log(counts[1] / counts[0])
         return [
             np.log((len(target.text) + 5) / expected),
             length_ratios([Pair(source.text, target.text)])[0],
@@ -54,9 +53,7 @@ class Folds:
     """Learns from pairs with any fold of them left out, so that a pair cannot vouch for itself."""
 
     def __init__(self, pairs: Sequence[Pair], dictionary: Dictionary) -> None:
-        from fewpair.translation.training.held_out import (
-            related_sources,  # Only learning needs its slow imports.
-        )
+        from fewpair.translation.training.held_out import related_sources  # Slow to import.
 
         self.pairs, self._aligned, groups = pairs, AlignedPairs(pairs, dictionary), related_sources(pairs)
         self.fold_of = {each: FOLDS * at // len(groups) for at, group in enumerate(groups) for each in group}

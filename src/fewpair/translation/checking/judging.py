@@ -11,9 +11,7 @@ from fewpair.scoring.overlap import plain_words
 from fewpair.scoring.protocols import Candidate
 from fewpair.scoring.system import System
 from fewpair.text.spelling import name_similarity
-from fewpair.translation.checking.differences import spans_in
-
-MIN_USES, MIN_EXPLAINED = 1.0, 0.5  # Of a source word whose translation the pairs can vouch for.
+from fewpair.translation.checking.differences import MIN_EXPLAINED, spans_in
 
 
 @dataclass(eq=False)
@@ -78,7 +76,7 @@ def marked_links(found: Comparison) -> list[Link]:
         mark: Mark | None = "guessed"
         if source.words.stretch(at, at + 1) in dropped:
             mark = "dropped"
-        elif source.uses[at] >= MIN_USES:
+        elif source.uses[at] >= 1:
             mark = None
         elif key in target.keys:
             mark = "copied"

@@ -13,7 +13,7 @@ from importlib.resources import files
 import numpy as np
 import regex
 
-from fewpair.common.compute import Floats
+from fewpair.common.compute import CACHED_WORDS, Floats
 from fewpair.phrase_based.word_aligner import WordAligner
 from fewpair.text.tokens.vocabulary import Vocabulary
 from fewpair.text.words import Words
@@ -45,11 +45,11 @@ class Language:
 
     @cached_property
     def _chance(self) -> Callable[[str], float]:
-        @lru_cache(1 << 16)
+        @lru_cache(CACHED_WORDS)
         def chance(word: str) -> float:
             runs = _runs(word)
             log_odds = RARE + sum(self.learned.get(run, 0) for run in runs)
-            return max(self.listed.get(run, 0) for run in runs) or 1 / (1 + math.exp(-log_odds))
+            return max(self.listed.get(run, 0) for run in runs) or (1 + math.tanh(log_odds / 2)) / 2
 
         return chance
 
@@ -99,6 +99,8 @@ class Texts:
             for kind, chance in (("negations", 0.95), ("hedges", 0.4))
             for word in self.seeds.get(kind, "").split()
         }
+        values = zip(self.seeds.get("numbers", "").split(), _SEEDED_VALUES, strict=False)
+        self.numbers = {form: value for forms, value in values for form in forms.split("/") if form != "-"}
         self.runs, in_words = Vocabulary.learn(map(_runs, self.words))
         self.in_word = in_words.matrix(len(self.runs))
         chances = np.array([self.listed.get(run, 0) for run in self.runs.tokens])
@@ -115,32 +117,18 @@ class Texts:
 
 def learn_languages(sides: Sequence[Texts], is_kept: Floats, aligner: WordAligner) -> list[Language]:
     """From the pairs at which `is_kept` is 1. The aligner has learned from those alone."""
-    numbers = [
-        {
-            form: value
-            for forms, value in zip(side.seeds.get("numbers", "").split(), _SEEDED_VALUES, strict=False)
-            for form in forms.split("/")
-            if form != "-"
-        }
-        for side in sides
-    ]
     names, nouns = zip(*(_names(side, is_kept) for side in sides), strict=True)
     languages = []
     for side, translations in enumerate(_usual_translations(aligner)):
-        values = {
+        own, other = sides[side], sides[1 - side]
+        numbers = {
             word: value
-            for word, theirs in translations.items()
-            if word.isalpha() and (value := numbers[1 - side].get(theirs)) and not numbers[side]
+            for word, its in translations.items()
+            if word.isalpha() and (value := other.numbers.get(its))
         }
-        is_name = names[side] | {
-            word: True
-            for word, theirs in translations.items()
-            if names[1 - side].get(theirs) and word not in names[side]
-        }
-        negations = _negations(sides[side], sides[1 - side], is_kept)
-        languages.append(
-            Language(sides[side].listed, negations, values | numbers[side], is_name, nouns[side])
-        )
+        is_name = {word: True for word, its in translations.items() if names[1 - side].get(its)} | names[side]
+        negations = _negations(own, other, is_kept)
+        languages.append(Language(own.listed, negations, own.numbers or numbers, is_name, nouns[side]))
     return languages
 
 
@@ -168,11 +156,8 @@ def _negations(texts: Texts, other: Texts, is_kept: Floats) -> dict[str, float]:
     if not len(runs):
         return {}
     best = minimize(loss, np.zeros(len(runs)), jac=True, method="L-BFGS-B", options={"maxiter": 40})
-    return {
-        texts.runs.tokens[run]: weight
-        for run, weight in zip(runs, best.x.round(1).tolist(), strict=True)
-        if weight
-    }
+    weights = zip(runs, best.x.round(1).tolist(), strict=True)
+    return {texts.runs.tokens[run]: weight for run, weight in weights if weight}
 
 
 def _names(texts: Texts, is_kept: Floats) -> tuple[dict[str, bool], bool]:
@@ -188,10 +173,8 @@ def _names(texts: Texts, is_kept: Floats) -> tuple[dict[str, bool], bool]:
 
 def _usual_translations(aligner: WordAligner) -> list[dict[str, str]]:
     """For each side, the words that are linked to one and the same word in most of their uses."""
-    words, uses = (
-        (aligner.sources.tokens, aligner.targets.tokens),
-        (aligner.source_counts, aligner.target_counts),
-    )
+    words = aligner.sources.tokens, aligner.targets.tokens
+    uses = aligner.source_counts, aligner.target_counts
     return [
         {
             words[side][link[side]]: words[1 - side][link[1 - side]]
@@ -206,7 +189,7 @@ def _is_marked(words: Words, at: int) -> bool:
     return words.text[start].isupper() and end - start > 1 and bool(_INSIDE_SENTENCE.match(words.text, start))
 
 
-@lru_cache(1 << 16)
+@lru_cache(CACHED_WORDS)
 def _runs(word: str) -> list[str]:
     """The word, and its shorter runs of letters, which may be affixes."""
     marked = f"<{word}>"

@@ -21,9 +21,9 @@ def usual_renderings(pairs: Sequence[Pair]) -> dict[str, str]:
     sources, targets = ([Words.of(text) for text in side] for side in zip(*pairs, strict=True))
     words, in_sources = Vocabulary.learn(list(dict.fromkeys(each.keys)) for each in sources)
     stems, in_targets = Vocabulary.learn(list(dict.fromkeys(map(prefix_of, each.keys))) for each in targets)
-    ours, theirs = in_sources.matrix(len(words)), in_targets.matrix(len(stems))
-    together = (ours.T @ theirs).tocoo()
-    uses, stem_uses = ours.sum(0)[together.row], theirs.sum(0)[together.col]
+    has_word, has_stem = in_sources.matrix(len(words)), in_targets.matrix(len(stems))
+    together = (has_word.T @ has_stem).tocoo()
+    uses, stem_uses = has_word.sum(0)[together.row], has_stem.sum(0)[together.col]
     # One exception is allowed for, since it may be the fault that is looked for.
     is_usual = together.data >= np.maximum(MIN_USES, MIN_CONSISTENCY * (uses - 1))
     found = np.flatnonzero(

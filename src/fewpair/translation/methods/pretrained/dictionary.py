@@ -10,17 +10,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.common.errors import InputError
-from fewpair.common.mapped import blocks
+from fewpair.common.mapped import LINES_IN_MEMORY, blocks, evenly
 from fewpair.common.progress import task
 from fewpair.common.types import Pair
 from fewpair.neural.models.devices import find_device
 from fewpair.neural.pretrained.model import Pretrained
-from fewpair.neural.pretrained.word_vectors import word_vectors
 from fewpair.text.words import Words
 from fewpair.translation.training.job import Job, Outcome, Recipe
 
@@ -31,7 +31,7 @@ FUNCTION_WORDS = 60  # The commonest target words are in most translations, and 
 MAX_USES = 5  # In the pairs, of a source word that stands for the words that they lack.
 MIN_RIGHT = 20
 MIN_PROBABILITY = 0.05
-MAX_LINES, WORDS_AT_ONCE, TIME_SHARE = 200_000, 2000, 0.2
+WORDS_AT_ONCE, TIME_SHARE = 2000, 0.2
 
 Guess = tuple[str, str, float]
 
@@ -63,19 +63,19 @@ def find_guesses(source: Lexis, target: Lexis, pairs: Sequence[Pair]) -> list[Gu
     if not source.words or len(target.words) <= FUNCTION_WORDS + HUB_NEIGHBOURS:
         return []
     neighbours, features = _neighbours(source, target)
-    ours, theirs = (np.array(list(map(Words.key, side.words))) for side in (source, target))
+    sources, targets = (np.array(list(map(Words.key, side.words))) for side in (source, target))
     # A word that is nearest to itself is a name or a loan, and is best copied.
-    is_guess = (neighbours >= FUNCTION_WORDS) & (theirs[neighbours] != ours[:, None]).all(
+    is_guess = (neighbours >= FUNCTION_WORDS) & (targets[neighbours] != sources[:, None]).all(
         axis=1, keepdims=True
     )
-    row_of = {key: row for row, key in enumerate(ours.tolist())}
+    row_of = {key: row for row, key in enumerate(sources.tolist())}
     uses = Counter(key for text, _ in pairs for key in Words.of(text).keys)
     rows, is_right = [], []
     for pair in pairs:
         keys, translation = Words.of(pair.source).keys, set(Words.of(pair.target).keys)
         for row in (row_of[key] for key in keys if key in row_of and uses[key] <= MAX_USES):
             rows.append(row)
-            is_right.append([word in translation for word in theirs[neighbours[row]]])
+            is_right.append([word in translation for word in targets[neighbours[row]]])
     labels = np.array(is_right, bool).reshape(-1, NEIGHBOURS)[is_guess[rows]]
     if min(labels.sum(), (~labels).sum()) < MIN_RIGHT:
         return []
@@ -90,7 +90,7 @@ def find_guesses(source: Lexis, target: Lexis, pairs: Sequence[Pair]) -> list[Gu
 
 def _lexis(job: Job, model: Pretrained, lines: Sequence[str], size: int, seconds: float) -> Lexis:
     """As many of the commonest words as `seconds` allow."""
-    common, deadline = _commonest(lines[:: 1 + len(lines) // MAX_LINES], size), job.budget.spent() + seconds
+    common, deadline = _commonest(evenly(lines, LINES_IN_MEMORY), size), job.budget.spent() + seconds
     parts = [np.zeros((0, model.network.config.hidden_size), np.float32)]
     with task(f"Reading words with {model.name}", len(common)) as advance:
         for block in blocks(common, WORDS_AT_ONCE):
@@ -105,6 +105,24 @@ def _lexis(job: Job, model: Pretrained, lines: Sequence[str], size: int, seconds
     return Lexis([word for word, _ in common], np.array([count for _, count in common]), centred)
 
 
+@torch.inference_mode()
+def word_vectors(model: Pretrained, words: Sequence[str]) -> Floats:
+    """[words, size]: the mean of the last layer's states. A batch has one length, so nothing is padded."""
+    network, rows = (
+        model.network,
+        [each.ids[: model.longest - 2] for each in model.tokeniser.encode_batch(words)],
+    )
+    lengths, vectors = (
+        np.array(list(map(len, rows))),
+        np.zeros((len(words), network.config.hidden_size), np.float32),
+    )
+    for length in np.unique(lengths[lengths > 0]):
+        for batch in blocks(np.flatnonzero(lengths == length).tolist(), max(WORDS_AT_ONCE // length, 1)):
+            ids = torch.tensor([rows[row] for row in batch], device=network.device)
+            vectors[batch] = network(input_ids=ids).last_hidden_state.mean(dim=1).cpu().numpy()
+    return vectors
+
+
 def _commonest(lines: Iterable[str], size: int) -> list[tuple[str, int]]:
     """Each word in lower case, unless it never is."""
     written = Counter(words.text[start:end] for words in map(Words.of, lines) for start, end in words.spans)
@@ -117,26 +135,16 @@ def _commonest(lines: Iterable[str], size: int) -> list[tuple[str, int]]:
 
 def _neighbours(source: Lexis, target: Lexis) -> tuple[Ints, Floats]:
     """Each source word's nearest target words, [S, K], and what is known of each, [S, K, features]."""
-    hubs = np.concatenate([_top(cosines, HUB_NEIGHBOURS) for cosines in _cosines(target, source)])
-    nearest, likeness = [], []
-    for cosines in _cosines(source, target):
-        best = np.argpartition(hubs - 2 * cosines, NEIGHBOURS)[:, :NEIGHBOURS]
-        nearest.append(best)
-        likeness.append(np.take_along_axis(cosines, best, axis=1))
-    neighbours, cosine = np.concatenate(nearest), np.concatenate(likeness)
-    csls = 2 * cosine - hubs[neighbours]
-    ours, theirs = np.log(source.counts)[:, None], np.log(target.counts)[neighbours]
-    margin, commonness = csls - csls.max(axis=1, keepdims=True), theirs - theirs.max(axis=1, keepdims=True)
-    columns = cosine, csls, 5 * margin, theirs, commonness, abs(theirs - ours)
+    sources, targets = torch.from_numpy(source.vectors), torch.from_numpy(target.vectors)
+    count = min(HUB_NEIGHBOURS, len(sources))
+    hubs = torch.cat([(block @ sources.T).topk(count)[0].mean(1) for block in targets.split(WORDS_AT_ONCE)])
+    best = [(2 * block @ targets.T - hubs).topk(NEIGHBOURS) for block in sources.split(WORDS_AT_ONCE)]
+    csls, neighbours = (torch.cat(each).numpy() for each in zip(*best, strict=True))
+    cosine = (csls + hubs.numpy()[neighbours]) / 2
+    uses, target_uses = np.log(source.counts)[:, None], np.log(target.counts)[neighbours]
+    margin, commonness = (
+        csls - csls.max(axis=1, keepdims=True),
+        target_uses - target_uses.max(axis=1, keepdims=True),
+    )
+    columns = cosine, csls, 5 * margin, target_uses, commonness, abs(target_uses - uses)
     return neighbours, np.stack(columns, axis=-1)
-
-
-def _cosines(rows: Lexis, columns: Lexis) -> Iterator[Floats]:
-    for start in range(0, len(rows.words), WORDS_AT_ONCE):
-        yield rows.vectors[start : start + WORDS_AT_ONCE] @ columns.vectors.T
-
-
-def _top(values: Floats, count: int) -> Floats:
-    """The mean of each row's largest values."""
-    count = min(count, values.shape[1])
-    return np.asarray(np.partition(values, -count)[:, -count:].mean(axis=1))

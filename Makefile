@@ -11,7 +11,7 @@ demo: .venv/.demo
 	$(BIN)/fewpair demo
 
 test: lint docs
-	$(BIN)/pytest --quiet --numprocesses 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

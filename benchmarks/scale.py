@@ -1,4 +1,4 @@
-"""Time and memory with ten times the text and the input, and on two cores, by counts on multi30k-de-en."""
+"""Time and memory with ten times the text, and on two cores, by counts on multi30k-de-en."""
 
 import random
 import tempfile
@@ -63,18 +63,16 @@ def rows(data: Path, work: Path, tables: list[str]) -> Iterator[list[str]]:
         few = write_grown(files["source_text"], work / "few.txt", LINES).read_text(encoding="utf-8")
         (work / "input.txt").write_text(few * (lines // LINES), encoding="utf-8")
         command = [*FEWPAIR, "translate", work / "model", work / "input.txt", "-o", work / "output.txt"]
-        return measure([*command, "--threads", str(threads)])
+        return measure([*command, "--overwrite", "--threads", str(threads)])
 
-    if "input" in tables:
-        yield compared("`translate`, ten times the input", translated(LINES, 1), translated(TIMES * LINES, 1))
     if "cores" in tables:
         yield compared("`translate`, two cores", translated(3 * LINES, 1), translated(3 * LINES, 2))
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("--rows", nargs="+", choices=["text", "input", "cores"])
+    arguments.add_argument("--rows", nargs="+", choices=["text", "cores"])
     given = arguments.parse_args()
     header = ["", "Usual, seconds", "Changed, seconds", "Ratio", "Usual, peak MB", "Changed, peak MB"]
     with tempfile.TemporaryDirectory() as folder:
-        print_table(header, rows(given.data, Path(folder), given.rows or ["text", "input", "cores"]))
+        print_table(header, rows(given.data, Path(folder), given.rows or ["text", "cores"]))

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
+from fewpair.common.compute import thread_count
 from fewpair.common.types import Link, Pair, Query
 
-SENTENCES_AT_ONCE = 150  # That a proposer prepares together. More would outgrow the processor's cache.
+CHARACTERS_AT_ONCE = 30_000
 
 
 @dataclass(slots=True)
@@ -32,6 +33,12 @@ class Proposer(Protocol):
         `weights` are the tuned weights of all features, for a search that mixes several. A proposer that
         cannot place terms may ignore them: the translator puts in those that are missing.
         """
+
+
+def block_size(queries: Sequence[Query]) -> int:
+    """How many a proposer prepares together: they share their phrases, but each thread needs some."""
+    characters = sum(len(query.text) for query in queries)
+    return 1 + len(queries) // max(thread_count(), -(-characters // CHARACTERS_AT_ONCE))
 
 
 class Rescorer(Protocol):

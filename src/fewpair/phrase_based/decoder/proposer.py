@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
 
@@ -32,7 +32,7 @@ from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
-from fewpair.scoring.protocols import SENTENCES_AT_ONCE, Candidate
+from fewpair.scoring.protocols import Candidate, block_size
 from fewpair.store.stored import on_demand
 from fewpair.text.tokens.analyser import Analyser
 from fewpair.text.tokens.casing import Capitals, capitalised
@@ -80,12 +80,11 @@ class PhraseProposer:
         def block(first: int, past: int) -> list[list[Candidate]]:
             return self.decode(*self._prepare(tuple(queries[first:past])), count, weights)
 
-        return [pool for pools in map_blocks(block, len(queries), SENTENCES_AT_ONCE) for pool in pools]
+        return [pool for pools in map_blocks(block, len(queries), block_size(queries)) for pool in pools]
 
     def remembering(self) -> "PhraseProposer":
-        """A copy for tuning. It prepares the same sources only once, and its n-best lists are more varied."""
+        """A copy for tuning, which searches the same sources many times, and prepares them only once."""
         copy = replace(self)
-        copy._n_best_width = WIDTH_FOR_A_CHOICE
         copy._prepare = cache(self._prepare)  # type: ignore[method-assign]
         return copy
 
@@ -203,11 +202,6 @@ class PhraseProposer:
                     word_pair = Pair(_shown(form), _shown(self.language_model.tokeniser.marked(words)))
                     entries[word_pair] = max(entries.get(word_pair, 0), probabilities[row])
         return entries
-
-    @cached_property
-    def _n_best_width(self) -> float:
-        """The same, so that asking for alternatives does not change the first."""
-        return self.width
 
     def _prepare(self, queries: tuple[Query, ...]) -> tuple[Options, list[Callable[[str], bool]]]:
         return self.options(self.read(queries)), list(map(self.wants_capital, queries))

@@ -11,7 +11,7 @@ from fewpair.common.compute import Floats
 from fewpair.common.mapped import blocks
 from fewpair.common.types import Link, Pair, Query
 from fewpair.phrase_based.summary.salience import Salience
-from fewpair.scoring.protocols import SENTENCES_AT_ONCE, Candidate
+from fewpair.scoring.protocols import Candidate, block_size
 from fewpair.text.edits import located
 from fewpair.text.tokens.casing import Capitals, capitalised
 from fewpair.text.tokens.tokeniser import GLUE, Token, Tokeniser
@@ -30,7 +30,7 @@ class Extractor:
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:
         pools = []
-        for texts in blocks((query.text for query in queries), SENTENCES_AT_ONCE):
+        for texts in blocks((query.text for query in queries), block_size(queries)):
             cut = [self.tokeniser.cut(text) for text in texts]
             probabilities = np.split(
                 self.salience.probabilities(cut), np.cumsum([len(tokens) for tokens in cut])[:-1]

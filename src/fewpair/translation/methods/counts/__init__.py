@@ -140,7 +140,7 @@ def _score_from_pairs_alone(job: Job, units: tuple[Unit, Unit], chosen: Hyperpar
     alone = (
         _summariser(builder)
         if _summarises(builder)
-        else Built.of(builder, replace(chosen, back_translated=())).roughly_tuned()
+        else Built.of(builder, replace(chosen, back_translated=())).tuned()
     )
     sources, references = zip(*job.data.dev, strict=True)
     return headline(job.metric_name, dev_outputs(job, alone.system.best(sources)), references)

@@ -82,10 +82,6 @@ class Built:
         system = with_parts(self.system, PhraseProposer, partial(replace, beam=chosen.beam))
         return Built(self.builder, chosen, system)
 
-    def roughly_tuned(self) -> "Built":
-        """For a comparison. The starting weights suit sentences better than letters."""
-        return self.tuned(rounds=1 if self.builder.writes_sentences else 2)
-
     def tuned(self, rounds: int = 3) -> "Built":
         job, system = self.builder.job, remembering(self.system)
         dev, rounds = job.data.dev[:MAX_DEV_PAIRS], rounds if job.budget.left() > TUNING_SECONDS else 1

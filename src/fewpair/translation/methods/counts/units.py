@@ -81,4 +81,5 @@ def _for_side(profile: Profile) -> list[Unit]:
 def _trial(job: Job, source_unit: Unit, target_unit: Unit) -> float:
     source = MonolingualCorpus.of(job, job.data.all_source_lines(), source_unit)
     target = MonolingualCorpus.of(job, job.data.all_target_lines(), target_unit)
-    return Built.of(SystemBuilder(job, source, target)).roughly_tuned().score
+    builder = SystemBuilder(job, source, target)
+    return Built.of(builder).tuned(rounds=1 if builder.writes_sentences else 2).score

@@ -48,6 +48,7 @@ def repaired(source, output, pairs=(), policy=POLICY, words=None, is_whole=False
         ("%d percent", "%d % {fertig", "%d fertig"),
         ("See www.example.org now", "Siehe www.example.org-Seite", "Siehe www.example.org"),
         ("Here are %d new files", "这里有新文件", "这里有 %d 新文件"),
+        ("日本語 bird {name} runs far", "日本語 x", "日本語 {name} x"),
         ("From 2 to 3 days", "2-3 Tage", "2-3 Tage"),
         ("Between -5 and 10", "Zwischen 5 und 10", "Zwischen -5 und 10"),
         ("An iPhone 12.", "一个iPhone12。", "一个iPhone 12。"),

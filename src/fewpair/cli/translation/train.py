@@ -150,7 +150,7 @@ def _estimates(dev: dict[str, Any], is_held_out: bool) -> Iterator[tuple[str, st
     elif 2 * dev.get("twins", 0) > dev["pairs"]:
         yield "Near-twins", f"{dev['twins']:,} of those have one in training, so other text will get less"
     if harder := dev.get("less_familiar"):
-        yield "Less familiar", f"{dev_text(dev | harder)}, those whose words were taught least"
+        yield "Less familiar", f"{dev_text(dev | harder)}, those whose words were seen least"
     if "reason" in dev:
         yield "Tuned on", f"{METRIC_TITLES[dev['metric']]}, because {dev['reason']}"
 

@@ -21,7 +21,7 @@ from fewpair.phrase_based.decoder.scores import LETTERS_A_WORD
 from fewpair.phrase_based.decoder.stack import Beam, Lattice, WeightedAutomaton, decode, rank_options
 from fewpair.phrase_based.mixing.ballots import NOTHING, Ballot, Word, ballots
 from fewpair.phrase_based.mixing.network import FEATURES, Network, similarity, spelling
-from fewpair.scoring.protocols import SENTENCES_AT_ONCE, Candidate, parts_of
+from fewpair.scoring.protocols import Candidate, block_size, parts_of
 from fewpair.scoring.system import System
 from fewpair.text.edits import located
 from fewpair.text.tokens.casing import capitalised
@@ -96,7 +96,7 @@ class Mixer:
         def block(first: int, past: int) -> list[list[Candidate]]:
             return self._search(queries[first:past], count, weights)
 
-        return [pool for pools in map_blocks(block, len(queries), SENTENCES_AT_ONCE) for pool in pools]
+        return [pool for pools in map_blocks(block, len(queries), block_size(queries)) for pool in pools]
 
     def can_write(self, text: str) -> bool:
         return phrases_of(self.main).can_write(text)

@@ -103,9 +103,11 @@ def _project(draft: Draft, markers: Sequence[Marker], hints: Sequence[int]) -> t
 
 
 def _words(draft: Draft) -> list[Range]:
-    """Each span and each term is one word."""
+    """Each span and each term is one word. So is a copied run of a script without spaces."""
     words: list[Range] = []
     found = [word.span() for word in COMPOUND.finditer(draft.plain)]
+    copied = () if draft.sentence.markup else draft.sentence.text.split()
+    found += [run.span() for run in re.finditer(r"\S+", draft.text) if run[0].isalpha() and run[0] in copied]
     for start, end in sorted([*found, *(span[:2] for span in draft.spans), *draft.terms]):
         if words and start < words[-1][1]:
             words[-1] = words[-1][0], max(end, words[-1][1])

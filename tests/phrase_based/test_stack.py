@@ -108,7 +108,8 @@ def test_the_best_path_is_the_same_however_many_are_kept(toy, toy_model):
 
 def test_every_score_that_is_reported_is_described(toy, toy_model):
     ((best,),) = toy_model.forward.system.search([Query(toy.test[0].source)])
-    assert {each.name for each in SCORES} - best.scores.keys() == {"rarity", "cache"}
+    of_corrections = {"cache", "support", "attested"}
+    assert {each.name for each in SCORES} - best.scores.keys() == {"rarity", *of_corrections}
     assert best.scores.keys() <= {each.name for each in SCORES}
 
 

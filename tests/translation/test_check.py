@@ -112,6 +112,13 @@ def test_few_right_pairs_are_in_doubt_and_a_saved_model_learns_nothing_anew(of_v
     assert (list(found), found[1] >= DENIES) == ([1], True)
 
 
+def test_the_letters_of_a_placeholder_are_no_words(of_verses):
+    source, target = verse("Peter", False, "see", "three", "boat", "river")
+    (found,) = fewpair.check(of_verses, [(f"{source} %(stone)d", target)], glossary={"stone": "dorba"})
+    assert (found.dropped, found.terms) == ([], {})
+    assert found.reasons[0] == "Placeholders, tags or addresses differ: %(stone)d."
+
+
 def test_an_update_keeps_the_checker_until_the_pairs_have_grown(of_verses):
     model = fewpair.load(of_verses)
     assert fewpair.update(model, pairs=verses([400])).checker is model.checker

@@ -25,6 +25,7 @@ from fewpair.scoring.protocols import parts_of
 from fewpair.text.glossary import Glossary
 from fewpair.text.policy import summarises
 from fewpair.text.profile import Profile
+from fewpair.text.protected import find_spans, hidden
 from fewpair.text.words import Words
 from fewpair.translation.checking.checker import Checker, Verdict, compared, misaligned
 from fewpair.translation.checking.features import Folds, PairModel
@@ -84,9 +85,11 @@ def check_pairs(
     with task("Checking", len(pairs)) as advance:
         for batch in blocks(pairs, BATCH):
             for pair, each in zip(batch, compared(batch, model_for), strict=True):
-                results.append(
-                    _result(pair, checker.judge(*each, copied), inconsistent_terms(pair, terms, glossary))
+                prose = Pair(
+                    *(hidden(side, find_spans(side, set(copied) - {"number"}), " ") for side in pair)
                 )
+                unusual = inconsistent_terms(prose, terms, glossary)
+                results.append(_result(pair, prose, checker.judge(*each, copied), unusual))
             advance(len(batch))
     return results
 
@@ -167,10 +170,14 @@ def dictionary_of(model: Translator) -> Dictionary:
     return Dictionary()
 
 
-def _result(pair: Pair, verdict: Verdict, terms: dict[str, str]) -> CheckedPair:
+def _result(pair: Pair, prose: Pair, verdict: Verdict, terms: dict[str, str]) -> CheckedPair:
+    """`prose` is the pair without its placeholders and tags, whose letters are no words."""
     if not all(pair):
         return CheckedPair(*pair, 1.0, reasons=["One side is blank."])
-    dropped, added = verdict.comparison.source.unexplained(), verdict.comparison.target.unexplained()
+    dropped, added = (
+        [word for word in side.unexplained() if Words.of(word).keys[0] in words.keys]
+        for side, words in zip(verdict.comparison[:2], map(Words.of, prose), strict=True)
+    )
     numbers, names, lost, gained, _ = (each.words for each in verdict.differences)
     titles = "Numbers differ", "Names differ", "Negation dropped", "Negation added"
     differences = zip((*titles, "Placeholders, tags or addresses differ"), verdict.differences, strict=True)

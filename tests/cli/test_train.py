@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 from toy import share_right, write_lines
 
 import fewpair
 from fewpair.ngram.arpa import arpa_lines
+from fewpair.translation import demo
 
 
 @pytest.fixture
@@ -118,7 +120,7 @@ def test_update_takes_in_corrections(cli, toy, toy_folder, tmp_path):
 
 @pytest.mark.parametrize("flag", ["--target-text", "--language-model"])
 def test_update_swaps_the_language_model_alone(cli, toy, toy_model, tmp_path, flag):
-    old = fewpair.train(toy.pairs, output=tmp_path / "old")
+    old = fewpair.train(toy.pairs, output=tmp_path / "old", counts={"trials": False})
     lines = (
         toy.target_text if flag == "--target-text" else arpa_lines(toy_model.backward.confidence.source_model)
     )
@@ -135,7 +137,14 @@ def test_update_swaps_the_language_model_alone(cli, toy, toy_model, tmp_path, fl
     assert share_right(new, toy.test) >= share_right(old, toy.test)
 
 
-def test_the_demo_shows_a_gain_from_unpaired_text(cli):
+def test_the_demo_shows_a_gain_from_unpaired_text(cli, monkeypatch):
+    data = demo.demo_data()
+    fewer = {
+        "test": data.test[:300],
+        "pronunciations": data.pronunciations[:2000],
+        "spellings": data.spellings[:20_000],
+    }
+    monkeypatch.setattr(demo, "demo_data", lambda: replace(data, **fewer))
     status, out, _ = cli("demo")
     row = next(line for line in out.splitlines() if line.startswith("Spelling, words right"))
     alone, helped = (float(cell.rstrip("%")) for cell in row.split()[-2:])

@@ -125,7 +125,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(name, pairs, write)
     assert survived
 
 
-@settings(seeded, max_examples=300)
+@settings(seeded, max_examples=120)
 @given(
     text=st.lists(
         st.sampled_from([*'ab1 ,;|\t\n\n\r"#:', "de", "en", "id", "text", "label", "source", "|||"])

@@ -303,6 +303,12 @@ def test_look_ups_include_what_was_confirmed(review, pairs, toy):
     assert "77" in " ".join(review.check(1, pairs[1][1] + " 77").reasons)
 
 
+def test_a_chapter_has_its_headings(toy_model, tmp_path):
+    chapters = (f"\\c {n}\n\\s1 Na zuzuki\n\\p\n\\v 1 Na wa.\n" for n in (1, 10))
+    with fewpair.review(toy_model, write_lines(tmp_path / "a.usfm", ["\\id MAT", *chapters])) as review:
+        assert review.chapter_at(0) == review.chapter_at(1) == ("MAT 1", [0, 1])
+
+
 def test_a_review_in_reverse_teaches_the_right_direction(toy_model, pairs, tmp_path):
     file = write_lines(tmp_path / "text.txt", [target for _, target in pairs])
     with fewpair.review(toy_model, file, reverse=True) as review:

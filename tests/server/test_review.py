@@ -145,7 +145,7 @@ def test_parallel_texts_stand_beside_the_source(browser, toy_model, pairs, tmp_p
         browser.get(f"{url}?token={review.token}")
         browser.wait_for(".row:nth-child(2) .parallel", f"he שלום עולם {MARKUP}")
         assert len(browser.texts(".parallel")) == 1
-        browser.wait_for("#notices", "cannot draft from")
+        browser.wait_for("#notices", "not trained to draft from")
 
 
 def test_the_aids_to_a_translator(browser, address, review, pairs):

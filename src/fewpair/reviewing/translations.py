@@ -100,7 +100,7 @@ class TranslationReview(Review[Translator]):
         self._earlier_sources = self._carry_over()
         self._drafts_from = [name for name in parallel if name in model.parallel and not reverse]
         if unused := [name for name in parallel if name not in self._drafts_from]:
-            self._notify(f"The page shows {listed(unused)}, but the model cannot draft from that.")
+            self._notify(f"The page shows {listed(unused)}, but the model was not trained to draft from that.")
 
     def segments_at(self, positions: Sequence[int]) -> list[Segment]:
         """The segments at these positions, with their present drafts."""
@@ -242,8 +242,9 @@ class TranslationReview(Review[Translator]):
     def chapter_at(self, position: int, size: int = 40) -> tuple[str, list[int]]:
         """The name and the positions of a verse's chapter, or else of a stretch of `size` segments."""
         self.key_at(position)
-        if verse := re.match(r"\w{3} \d+:", self._names[position]):
-            return verse[0][:-1], [each for each in self._keys if self._names[each].startswith(verse[0])]
+        if chapter := re.match(r"[A-Z\d]{3} \d+\b", self._names[position]):
+            starts = f"{chapter[0]}:", f"{chapter[0]} "  # A heading has no verse.
+            return chapter[0], [each for each in self._keys if self._names[each].startswith(starts)]
         start = position - position % size
         positions = [each for each in range(start, start + size) if each in self._keys]
         return f"segments {start + 1:,} to {min(start + size, self.size):,}", positions

@@ -17,19 +17,25 @@ export class Lookup {
   #showWordSoon = debounced(150, () => this.#showWord());
 
   constructor() {
-    $("word").oninput = this.#showWordSoon;
+    $("word").oninput = () => this.#changed();
     $("lookup").onkeydown = (event) => {
       if (event.key === "Escape") this.row?.editor.focus();
     };
   }
 
   focus() {
-    ($("translations").querySelector("button") ?? $("word")).focus();
+    ($("lookup").querySelector(".chips:not([inert]) button") ?? $("word")).focus();
   }
 
   chose(word) {
     if (word === $("word").value) return;
     $("word").value = word;
+    this.#changed();
+  }
+
+  /** What is shown is about another word, and must not be chosen. */
+  #changed() {
+    $("translations").inert = $("uses").inert = true;
     this.#showWordSoon();
   }
 
@@ -67,15 +73,8 @@ export class Lookup {
       use.append(element("bdi", {}, text), " ", element("small", {}, percent(probability)));
       return element("li", {}, use);
     });
-    const [sourceWords, targetWords] = [
-      wordsOf(word),
-      wordsOf(
-        translations
-          .map(([text]) => text)
-          .filter((text) => !text.includes(" "))
-          .join(" "),
-      ),
-    ];
+    const sourceWords = wordsOf(word);
+    const targetWords = new Set(translations.map(([text]) => text.toLowerCase()));
     const pairs = uses.map(([source, target]) =>
       element(
         "li",
@@ -86,6 +85,7 @@ export class Lookup {
     );
     $("translations").replaceChildren(...chips);
     $("uses").replaceChildren(...pairs);
+    $("translations").inert = $("uses").inert = false;
     $("no-word").hidden = chips.length + pairs.length > 0;
     $("no-word").textContent = word.trim() ? "The model does not know this word." : "";
   }

@@ -177,6 +177,8 @@ def test_work_belongs_to_its_key(toy_model, tmp_path, name, before, after, expec
         ("a.txt", "Na wa.", "Two\nlines", None),
         ("a.json", '{"a": "Na {name} wa"}', "The {nom} a", None),
         ("a.json", '{"a": "Na {name} wa {n}"}', "{n} a {name}s", "{n} a {name}s"),
+        ("a.po", 'msgid "Na <b>wa</b>"\nmsgstr ""\n', "The <b>a", None),
+        ("a.po", 'msgid "Na <b>wa</b>"\nmsgstr ""\n', "<b>The</b> a", "<b>The</b> a"),
         ("a.json", '{"a": "Na %d %B %Y"}', "The %B %e, %Y", "The %B %e, %Y"),
         ("a.json", '{"a": "Na 100%ig @wa"}', "The whole", "The whole"),
         ("a.json", '{"a": "{n, plural, other {# wa}}"}', "{n, plural, few {# a} other {# b}}", "few {# a}"),
@@ -242,6 +244,14 @@ def test_an_export_has_all_the_users_text_and_the_format_of_its_name(toy_model, 
         review.export_confirmed(tmp_path / "pairs.csv")
     assert "- The a." in (tmp_path / "out.md").read_text()
     assert read_pairs(tmp_path / "pairs.csv").items == [("@na wa", "@anna = a")]
+
+
+def test_a_catalogues_segments_have_their_numbers_and_comments(toy_model, tmp_path):
+    header = 'msgid ""\nmsgstr "Plural-Forms: nplurals=3; plural=n==1 ? 0 : n==2 ? 1 : 2;\\n"\n\n'
+    entry = '#. A title,\n#. so be short\nmsgid "Na"\nmsgid_plural "%d wa"\nmsgstr[0] ""\n'
+    with fewpair.review(toy_model, write_lines(tmp_path / "a.po", [header + entry])) as review:
+        notes = [each.note for each in review.segments().segments]
+    assert notes == [f"(n = {numbers}) A title, so be short" for numbers in ("1", "2", "0, 3, 4, 5, 6…")]
 
 
 def test_a_catalogue_for_another_language_is_refused(toy_folder, tmp_path):

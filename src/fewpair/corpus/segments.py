@@ -76,6 +76,8 @@ class Segment:
     may_reorder: bool = True
     """False where a piece of markup is no stretch of the file that could stand elsewhere."""
     arguments: Arguments | None = None
+    note: str = ""
+    """What the file tells its translator."""
     origin: Any = None
     """What its format needs to write it, such as the element that it came from."""
 

@@ -17,7 +17,7 @@ from fewpair.common.files import Output
 from fewpair.common.mapped import blocks
 from fewpair.common.progress import amount, listed
 from fewpair.common.types import Pair
-from fewpair.corpus import Document
+from fewpair.corpus import Document, Segmented
 from fewpair.corpus.output import write_filled, write_table
 from fewpair.corpus.rows import clean
 from fewpair.reviewing.concordance import Match, similar_pairs, uses_of
@@ -59,6 +59,8 @@ class Segment:
     """The source that `text` was written for, if that has changed since. It is empty if unknown."""
     parallel: dict[str, str]
     """The source in other languages or versions, by their names."""
+    note: str
+    """What the file tells its translator, such as the numbers that a plural form serves."""
 
 
 class Page(NamedTuple):
@@ -100,24 +102,14 @@ class TranslationReview(Review[Translator]):
         self._earlier_sources = self._carry_over()
         self._drafts_from = [name for name in parallel if name in model.parallel and not reverse]
         if unused := [name for name in parallel if name not in self._drafts_from]:
-            self._notify(f"The page shows {listed(unused)}, but the model was not trained to draft from that.")
+            self._notify(
+                f"The page shows {listed(unused)}, but the model was not trained to draft from that."
+            )
 
     def segments_at(self, positions: Sequence[int]) -> list[Segment]:
         """The segments at these positions, with their present drafts."""
         with self._lock:
-            segments = []
-            for position, draft in zip(positions, self._drafted(positions), strict=True):
-                version, key, status, text, _ = self._state(position)
-                if status == "draft":
-                    text = self._shown[position] = draft.text
-                rivals = [each.answer for each in self._rivals if each.key == key]
-                earlier = self._earlier_sources.get(key) if status == "edited" else None
-                name, status = self._names[position], cast(Status, status)
-                others = {title: its[name] for title, its in self._parallel.items() if its.get(name)}
-                segments.append(
-                    Segment(position, name, key.source, text, status, version, draft, rivals, earlier, others)
-                )
-            return segments
+            return list(map(self._segment, positions, self._drafted(positions)))
 
     def segments(self, start: int = 0, count: int = 50, *, search: str = "", show: Filter = "all") -> Page:
         """Segments in the order of the file.
@@ -294,6 +286,17 @@ class TranslationReview(Review[Translator]):
             ]
         names = [self.languages[0] or "source", self.languages[1] or "target"]
         write_table(names, rows, self._checked(output))
+
+    def _segment(self, position: int, draft: Translation) -> Segment:
+        (version, key, state, text, _), name = self._state(position), self._names[position]
+        if (status := cast(Status, state)) == "draft":
+            text = self._shown[position] = draft.text
+        rivals = [each.answer for each in self._rivals if each.key == key]
+        earlier = self._earlier_sources.get(key) if status == "edited" else None
+        others = {title: its[name] for title, its in self._parallel.items() if its.get(name)}
+        document, at = self._place_of(position)
+        note = document.segments[at].note if isinstance(document, Segmented) else ""
+        return Segment(position, name, key[0], text, status, version, draft, rivals, earlier, others, note)
 
     def _require_no_rivals(self) -> None:
         for rival in self._rivals[:1]:

@@ -28,6 +28,9 @@ def problem_with(document: Document, position: int, text: str) -> str | None:
         )
     if problem := _placeholder_problem(document, position, text):
         return problem
+    for tag in re.findall(r"</([\w:]+)>", document.texts[position]):  # Markup that a program's string holds.
+        if _unclosed(tag, text) != _unclosed(tag, document.texts[position]):
+            return f"Each <{tag}> needs its </{tag}>."
     texts: list[str | None] = [None] * len(document.texts)
     texts[position] = text
     if isinstance(document, Segmented | Table) and filled(document, texts, [position]).failed:
@@ -116,6 +119,10 @@ def _placeholders(text: str) -> list[str]:
     spans = (span.text for part in Message.of(text).parts() for span in part.spans(["placeholder"]))
     suffixes = re.findall(r"(?<=\d)%[a-z]+", text)
     return [each for each in spans if re.search("[%{]", each) and each not in suffixes]
+
+
+def _unclosed(tag: str, text: str) -> int:
+    return len(re.findall(rf"<{tag}[\s>]", text)) - text.count(f"</{tag}>")
 
 
 def _stray(mark: str, text: str) -> int:

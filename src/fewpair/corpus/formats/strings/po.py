@@ -41,8 +41,8 @@ class Plurals(NamedTuple):
     plural: int = 1
     singular_is_one: bool = True
     """False where that form also serves 21 or 101, and so has to show the number."""
-    rare: frozenset[int] = frozenset([0])
-    """The forms that msgfmt lets do without the number, since they serve five numbers at most."""
+    numbers: tuple[list[int], ...] = ([1],)
+    """Some that each form serves. With five at most, msgfmt lets it do without the number."""
 
     @classmethod
     def of(cls, header: str) -> "Plurals | None":
@@ -53,8 +53,9 @@ class Plurals(NamedTuple):
             chosen = []
         if not rule or not chosen:
             return None
-        rare = frozenset(form for form in chosen if chosen.count(form) <= 5)
-        return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2, rare)
+        served = list(zip(SAMPLE_NUMBERS, chosen, strict=True))
+        numbers = tuple([number for number, its in served if its == form] for form in range(int(rule[1])))
+        return cls(int(rule[1]), int(chosen[1]), int(chosen[5]), chosen.count(chosen[1]) <= 2, numbers)
 
     def pairs(self, sources: list[str], targets: list[str]) -> list[tuple[str, str]]:
         if len(sources) == 1:
@@ -84,6 +85,8 @@ class _Message:
     end: int = 0
     flags: re.Match[str] | None = None
     has_failed: bool = False
+    note: str = ""
+    """The programmer's comments for translators."""
     forms: list[str] = field(default_factory=list)
     """What it holds apart from its drafts."""
 
@@ -197,7 +200,10 @@ def _entry(message: _Message, rule: Plurals | None) -> Entry:
         if not message.forms[form]:
             name = f"{entry.key} [{form}]" if is_plural else entry.key
             segment = Segment.of(name, entry.key_end, entry.end, text, origin=(message, form))
-            segment.arguments = Arguments("".join(sources[1:]), is_plural and form in rule.rare, is_tuple)
+            numbers = rule.numbers[form] if is_plural and form < len(rule.numbers) else []
+            segment.arguments = Arguments("".join(sources[1:]), 0 < len(numbers) <= 5, is_tuple)
+            served = ", ".join(map(str, numbers[:5])) + "…" * (len(numbers) > 5)
+            segment.note = f"{served and f'(n = {served})'}{message.note}".strip()
             entry.segments.append(segment)
     return entry
 
@@ -238,6 +244,7 @@ def _messages(source: Source) -> tuple[str, list[_Message]]:
         elif token["comment"]:
             entry.starts.setdefault(token[0][:2], token.start())
             entry.flags = token if token[0].startswith("#,") and not entry.is_fuzzy else entry.flags
+            entry.note += token[0][2:].rstrip() if token[0].startswith("#.") else ""
             entry.has_failed |= token[0] == _FAILED.strip()
         elif token["keyword"] and token[0] not in entry.starts:
             key = token[0]

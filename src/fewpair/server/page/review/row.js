@@ -161,7 +161,7 @@ export class Row {
   }
 
   #renderNotes(isDraft) {
-    const { key, draft, earlier_source: earlier } = this.segment;
+    const { key, note, source, draft, earlier_source: earlier } = this.segment;
     const notes = Object.entries(isDraft ? draft.marks : {})
       .filter(([, words]) => words.length)
       .map(([kind, words]) =>
@@ -169,7 +169,8 @@ export class Row {
       );
     if (isDraft && draft.unfamiliar) notes.push(element("p", {}, "The source is unlike what the model has seen."));
     // A line's number says nothing new, but a verse or a string's name is context.
-    if (!/^(line|row) \d+$/.test(key) && key !== this.segment.source) notes.unshift(textIn("p", key));
+    if (!/^(line|row) \d+$/.test(key) && key.replace(/ \[\d+\]$/, "").trim() !== source) notes.unshift(textIn("p", key));
+    if (note) notes.unshift(textIn("p", note));
     if (earlier) notes.push(element("p", { className: "warning" }, "The source was: ", element("bdi", {}, earlier)));
     this.notes.replaceChildren(...notes, ...this.warnings.map((each) => element("p", { className: "warning" }, each)));
   }

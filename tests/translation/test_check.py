@@ -103,6 +103,16 @@ def test_what_consultants_fear_is_learned_for_an_unknown_language(of_verses, den
     assert (right.doubt < 0.5 < wrong.doubt, right.reasons, wrong.reasons[0]) == (True, [], reason)
 
 
+def test_a_second_negation_is_found_beside_one_that_is_right(of_verses):
+    first, second = (
+        verse("Peter", True, "see", "three", "boat", "river"),
+        verse("John", False, "take", "two", "bread", "house"),
+    )
+    source, target = map(" ".join, zip(first, second, strict=True))
+    right, wrong = fewpair.check(of_verses, [(source, target), (source, target.replace("gulan", "gulezan"))])
+    assert (right.negations, wrong.negations, wrong.doubt > 0.5) == ([], ["gulezan"], True)
+
+
 def test_few_right_pairs_are_in_doubt_and_a_saved_model_learns_nothing_anew(of_verses, monkeypatch):
     model = fewpair.load(of_verses)
     new = [pair for pair in verses(range(200, 320)) if list(pair) not in model.pairs]

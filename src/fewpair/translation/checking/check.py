@@ -183,8 +183,9 @@ def _result(pair: Pair, prose: Pair, verdict: Verdict, terms: dict[str, str]) ->
     differences = zip((*titles, "Placeholders, tags or addresses differ"), verdict.differences, strict=True)
     ranked = sorted(zip(verdict.odds, differences, strict=True), key=lambda each: -each[0])
     findings = {title: finding.words for _, (title, finding) in ranked}
+    told = set(chain(*findings.values()))
+    terms = {term: usual for term, usual in terms.items() if term not in told}
     if verdict.doubt > HINTED:
-        told = set(chain(*findings.values()))
         findings["Probably dropped"] = [word for word in dropped if word not in told]
         findings["Probably added"] = [word for word in added if word not in told]
     findings["Rendered otherwise than usual"] = [f"{term} ({usual})" for term, usual in terms.items()]

@@ -82,10 +82,9 @@ class Checker:
         ranks = np.array([_ranks(strengths, row).min() for row in strengths])
         lowest = np.quantile(ranks, FALSE_ALARMS, method="higher")
         allowed = max(min(lowest, FALSE_ALARMS * len(ranks)), 2) - 0.5
-        terms = usual_renderings(folds.pairs)
-        return cls(
-            folds.model(None), terms, centre, spread, slopes, strengths, len(folds.pairs), float(allowed)
-        )
+        whole, terms = folds.model(None), usual_renderings(folds.pairs)
+        terms = {term: usual for term, usual in terms.items() if f"<{term}>" not in whole.languages[0].listed}
+        return cls(whole, terms, centre, spread, slopes, strengths, len(folds.pairs), float(allowed))
 
     def terms_of(self, pairs: Sequence[Pair]) -> dict[str, str]:
         """Its own key terms, and those of these pairs among the words that it has seldom seen."""

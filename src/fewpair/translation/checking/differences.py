@@ -21,6 +21,7 @@ from fewpair.translation.checking.languages import Language
 
 # Set on the dev files of benchmarks/check.py.
 MIN_EXPLAINED, MIN_NAME_LIFT = 0.5, 10
+LIKELY = 0.45  # That a word negates. A listed hedge stays below it.
 ENDING = 2  # Letters past a name's length that are still compared with it.
 
 Numbers = Mapping[int, int | str]
@@ -174,15 +175,20 @@ def _negations(side: Side, links: Floats, own: Mapping[int, float], others: Mapp
     def nearby(at: int, other: int) -> float:
         return min(float(links[max(at - 2, 0) : at + 3, max(other - 2, 0) : other + 3].sum()) / 2, 1)
 
+    left, unpaired = {at: chance for at, chance in own.items() if chance > LIKELY}, dict(others)
+    for other, chance in others.items():
+        if chance > LIKELY and len(left) > 1:
+            _, counterpart = max((nearby(at, other) + 2 * links[at, other], at) for at in left)
+            del left[counterpart], unpaired[other]
     log_odds = {
         at: 0.6 * math.log(chance / (1.01 - chance))
-        - 0.5 * math.log(sum(others.values()) + 0.02)
-        - 2.8 * max((nearby(at, other) * each for other, each in others.items()), default=0)
-        + 1.7 * _literalness(side, at)
-        - 0.3 * side.explained[at]
+        - 0.5 * math.log(sum(unpaired.values()) + 0.02)
+        - 3.0 * max((nearby(at, other) * each for other, each in unpaired.items()), default=0)
+        - 0.9 * (len(unpaired) < len(others))
+        + 1.6 * _literalness(side, at)
+        - 0.6 * side.explained[at]
         - 0.5 * ("?" in side.words.text)
-        for at, chance in own.items()
-        if chance > 0.45
+        for at, chance in left.items()
     }
     likeliest = sorted(log_odds, key=log_odds.__getitem__)[-1:]
     return Finding(side.words.written(likeliest), sum(map(math.exp, log_odds.values())))

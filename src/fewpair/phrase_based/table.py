@@ -1,21 +1,17 @@
 """Runs of source tokens with their possible translations, each scored by named features."""
 
-from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import exp
 
 import numpy as np
-from rapidfuzz.distance import Prefix
 
 from fewpair.common.compute import GOLDEN, Floats, Ints
-from fewpair.text.spelling import AFFIX
 from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 
 BY_FORM, BY_STEM = range(1, 3)
 USUAL_LONGEST, LONGEST_PHRASE = 4, 30  # Tokens of a source phrase: by default, and at most.
 ALL_LINKS = (1 << LONGEST_PHRASE) - 1
-MIN_SHARED_PART, MAX_RELATIVES = 0.4, 30  # Set on the dev file of news-tr-en.
 
 
 @dataclass(eq=False)
@@ -81,22 +77,9 @@ class PhraseTable:
                 words[form] = words.get(form, 0.0) + exp(self.column("direct")[row])
         return words
 
-    def nearest_form(self, form: str) -> str | None:
-        """The shortest known word with the longest prefix of this one, if that is long enough."""
-        word, known = form.lower(), self._sorted_words
-        at = bisect_left(known, word, key=str.lower)
-        prefixes = (
-            word[: Prefix.similarity(word, other.lower())] for other in known[max(0, at - 1) : at + 1]
-        )
-        prefix = max(prefixes, key=len, default="")
-        if len(prefix) < max(AFFIX, MIN_SHARED_PART * len(word)):
-            return None
-        first = bisect_left(known, prefix, key=str.lower)
-        relatives = (each for each in known[first : first + MAX_RELATIVES] if each.lower().startswith(prefix))
-        return min(relatives, key=len)
-
     @cached_property
-    def _sorted_words(self) -> list[str]:
+    def sorted_words(self) -> list[str]:
+        """The source forms that are words, in alphabetical order without case."""
         words = [form for form in self.forms.tokens if form[0].isalpha()]
         words = [word for word in words if word.isalpha() or not any(map(str.isdigit, word))]
         return sorted(sorted(words), key=str.lower)

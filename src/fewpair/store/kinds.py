@@ -28,6 +28,7 @@ KINDS = {
     "style": "phrase_based.style.model.Style",
     "confidence": "translation.confidence.Confidence",
     "phrase_proposer": "phrase_based.decoder.proposer.PhraseProposer",
+    "guesser": "phrase_based.guessing.guesser.Guesser",
     "mixture": "phrase_based.mixing.mixture.Mixture",
     "preorderer": "phrase_based.preordering.Preorderer",
     "names": "phrase_based.names.model.Names",

@@ -99,7 +99,7 @@ class Batch:
             return "copied"
         if not is_linked and scores.get("lost", MIN_LOST) >= MIN_LOST:
             return "dropped"
-        return "guessed" if scores["induced"] or sources.is_guessed[token] else None
+        return "guessed" if scores["induced"] or scores["respelled"] or sources.is_guessed[token] else None
 
 
 def _unmasked(piece: str, originals: list[Token]) -> str:

@@ -28,6 +28,7 @@ from fewpair.phrase_based.decoder.scores import (
 from fewpair.phrase_based.decoder.sources import SourceReader, Sources
 from fewpair.phrase_based.decoder.spans import collect_options
 from fewpair.phrase_based.decoder.stack import WIDEST_WINDOW, Beam, decode
+from fewpair.phrase_based.guessing.guesser import Guesser
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
@@ -69,6 +70,7 @@ class PhraseProposer:
     """Parts that each add a score."""
     width: float = WIDTH
     """Of the beam, in nats of the language model."""
+    guesser: Guesser = field(default_factory=Guesser)
 
     def __post_init__(self) -> None:
         if not (0 <= self.window <= WIDEST_WINDOW and 0 < self.beam <= WIDEST_BEAM):
@@ -108,11 +110,13 @@ class PhraseProposer:
 
     def read(self, queries: Sequence[Query]) -> Sources:
         corrected = self.corrections or ()
-        return SourceReader(self.analyser, self.table, self.names, self.preorderer, corrected).read(queries)
+        return SourceReader(
+            self.analyser, self.table, self.names, self.guesser, self.preorderer, corrected
+        ).read(queries)
 
     def options(self, sources: Sources, prefix: Sequence[str] = ()) -> Options:
         """`prefix` has the forms that the outputs follow."""
-        found = collect_options(sources, self.table, self.language_model.tokeniser)
+        found = collect_options(sources, self.table, self.language_model.tokeniser, self.guesser)
         scores: list[PhraseScore | AutomatonScore] = [
             *PHRASE_SCORES,
             WORD_BIAS.worked_out_by(self._word_biases),

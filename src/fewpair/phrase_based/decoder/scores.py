@@ -153,6 +153,7 @@ PHRASE_SCORES = [
     PhraseScore("letters", 0.15, 0, "the number of output letters, over five", _letters),
 ]
 COPIED = Score("copied", -1.5, -1.5, "input tokens that are copied, or fixed as a name or a term is")
+RESPELLED = Score("respelled", 0, 0, "rare or unseen words that are translated letter by letter")
 WORD_BIAS = Score("word_bias", 1, 1, "what makes each word as common as it is in the dev references")
 CORRECTED = Score("corrections", 1, 1, "minus the number of phrases that come from corrections")
 CACHE = Score("cache", 0.4, 0.4, "how much commoner each word is in corrections than in the language model")
@@ -164,7 +165,7 @@ LEAVING = Score("leaving", 0.3, 0.3, "log p(the kind of jump from a phrase | its
 LANGUAGE_MODEL = AutomatonScore("language_model", 0.85, 1, "log p(output), by n-grams", _language_model)
 RARITY = Score("rarity", 0, 0, "without pairs: what offsets the language model's liking for common words")
 
-EXTRA_SCORES, JUMP_SCORES = [COPIED, CORRECTED], [DISTORTION, ENTERING, LEAVING]
+EXTRA_SCORES, JUMP_SCORES = [COPIED, RESPELLED, CORRECTED], [DISTORTION, ENTERING, LEAVING]
 SCORES = [
     *TABLE_SCORES,
     RARITY,

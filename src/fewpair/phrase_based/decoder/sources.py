@@ -8,12 +8,12 @@ import numpy as np
 
 from fewpair.common.compute import Ints
 from fewpair.common.types import Query, Range
+from fewpair.phrase_based.guessing.guesser import Guesser
 from fewpair.phrase_based.names.model import Names
 from fewpair.phrase_based.preordering import Preorderer
 from fewpair.phrase_based.table import PhraseTable
 from fewpair.text.edits import Edit, Edited, located
 from fewpair.text.protected import stand_in
-from fewpair.text.spelling import is_name
 from fewpair.text.tokens.analyser import Analyser
 from fewpair.text.tokens.tokeniser import GLUE, MASK, Token
 from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds
@@ -66,6 +66,7 @@ class SourceReader:
     analyser: Analyser
     table: PhraseTable
     names: Names | None
+    guesser: Guesser
     preorderer: Preorderer | None
     corrected: Container[str]
     """Stems that corrections hold. They are no longer new."""
@@ -101,7 +102,7 @@ class SourceReader:
 
         forms = [token.form for token in tokens]
         ids = self.table.forms.encode([forms]).ids
-        stems, is_guessed = self._stems(forms)
+        stems, is_guessed = self._stems(forms, ids)
         is_whole = np.isin(word_of, list(whole))
         ids[is_whole], stems[is_whole], is_guessed[is_whole] = UNKNOWN, UNKNOWN, False
         texts = [query.text for query in queries]
@@ -124,23 +125,16 @@ class SourceReader:
                 words[at] = Token(form.replace(form.strip(GLUE), written), query.text[term.start : term.end])
         return words
 
-    def _stems(self, forms: Sequence[str]) -> tuple[Ints, np.ndarray]:
+    def _stems(self, forms: Sequence[str], ids: Ints) -> tuple[Ints, np.ndarray]:
+        """An unseen word has a known stem only where the guesser trusts it."""
         stem, table = self.analyser.stem, self.table
         stems, is_guessed = table.stems.encode([list(map(stem, forms))]).ids, np.zeros(len(forms), bool)
-        if not self.analyser.guesses_stems:
-            return stems, is_guessed
-        # What follows a number may be a unit, for which a word that merely looks like it must not stand in.
-        counted = {at + 1 for at, form in enumerate(forms[:-1]) if NUMBER in form}
-        for at in np.flatnonzero(stems == UNKNOWN).tolist():
-            if (
-                at not in counted
-                and stem(forms[at]) not in self.corrected
-                and (relative := table.nearest_form(forms[at]))
-            ):
-                stems[at], is_guessed[at] = table.stems.ids.get(stem(relative), UNKNOWN), True
-        for at in counted:
-            translations = table.words_for(int(stems[at])) if is_name(forms[at]) else {}
-            best = max(translations, key=translations.__getitem__, default="")
-            if is_name(best) and best != forms[at] and forms[at].startswith(best):
-                stems[at] = UNKNOWN
+        for at in np.flatnonzero(ids == UNKNOWN).tolist() if self.analyser.guesses_stems else ():
+            if (form := forms[at].strip(GLUE))[:1].isalpha() and stem(form) not in self.corrected:
+                relative = self.guesser.relative(form, table.sorted_words)
+                # What follows a number may be a unit, which no other may stand in for.
+                if at and NUMBER in forms[at - 1] and relative and stem(relative) != stem(form):
+                    relative = None
+                stems[at] = table.stems.ids.get(stem(relative), UNKNOWN) if relative else UNKNOWN
+                is_guessed[at] = stems[at] != UNKNOWN
         return stems, is_guessed

@@ -1,5 +1,6 @@
 """Collects every way to translate each span of some sources: from the table, by copying, or as is fixed."""
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ import regex
 
 from fewpair.common.compute import Floats, Ints, ranges
 from fewpair.phrase_based.decoder.phrases import ExtraOption
-from fewpair.phrase_based.decoder.scores import COPIED
+from fewpair.phrase_based.decoder.scores import COPIED, LETTERS_A_WORD, RESPELLED
 from fewpair.phrase_based.decoder.sources import Sources
+from fewpair.phrase_based.guessing.guesser import Guesser
 from fewpair.phrase_based.table import BY_FORM, BY_STEM, PhraseTable, phrase_keys
 from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE, Tokeniser
 from fewpair.text.tokens.vocabulary import UNKNOWN
@@ -34,13 +36,18 @@ class TranslationOptions(NamedTuple):
         return places.take(np.argsort((places[:, 0] << 32) + places[:, 1], kind="stable"), axis=0)
 
 
-def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) -> TranslationOptions:
+def collect_options(
+    sources: Sources, table: PhraseTable, tokeniser: Tokeniser, guesser: Guesser
+) -> TranslationOptions:
     """A phrase is looked up by its forms, and else by its stems."""
     size = len(sources.tokens)
     first, count = table.find(phrase_keys(sources.forms.ids, table.longest, BY_FORM)[1:, :size])
     first_by_stem, count_by_stem = table.find(phrase_keys(sources.stems, table.longest, BY_STEM)[1:, :size])
     first, count = np.where(count > 0, first, first_by_stem), np.where(count > 0, count, count_by_stem)
-    copies = [_copy(sources, at, tokeniser) for at in _to_copy(sources, table, first[0], count[0]).tolist()]
+    doubtful = _to_copy(sources, table, first[0], count[0]).tolist()
+    extras = _respellings(sources, doubtful, tokeniser, guesser) if guesser.letters else []
+    respelled = {each.start for each in extras}
+    extras += [_copy(sources, at, tokeniser) for at in doubtful if at not in respelled]
     starts, lengths = np.nonzero(count.T)
     fits = starts + lengths < np.repeat(sources.forms.offsets[1:], sources.forms.lengths)[starts]
     starts, lengths = starts[fits], lengths[fits]
@@ -53,7 +60,7 @@ def collect_options(sources: Sources, table: PhraseTable, tokeniser: Tokeniser) 
         np.repeat(starts + lengths + 1, count),
         phrases,
         ranges(distinct, sizes),
-        copies,
+        extras,
     )
 
 
@@ -76,6 +83,33 @@ def _to_copy(sources: Sources, table: PhraseTable, first: Ints, count: Ints) -> 
     """A guess, or what the pairs have shown only once, must beat copying."""
     rare, induced = table.column("rare")[first], table.column("induced")[first]
     return np.flatnonzero((count == 0) | (rare + induced > 0.5) | sources.is_guessed)
+
+
+def _respellings(
+    sources: Sources, places: list[int], tokeniser: Tokeniser, guesser: Guesser
+) -> list[ExtraOption]:
+    """The letter model's words compete with the table's, and the language model chooses among them."""
+    words = {
+        at: form
+        for at in places
+        if len(form := sources.tokens[at].form) > 2
+        and form[0].isalpha()
+        and sources.word_of[at] not in sources.fixed
+    }
+    found, options = guesser.likely_spellings(map(str.lower, words.values())), []
+    for at, form in words.items():
+        shares, expected = found.get(form.lower(), ({}, 0.0))
+        for text, share in shares.items():
+            forms = tokeniser.forms(text.capitalize() if form[0].isupper() else text)
+            scores = {
+                "direct": log(share * expected),
+                "word_channel": log(share),
+                "consensus": expected * len(text) / LETTERS_A_WORD,
+            }
+            options.append(
+                ExtraOption(at, at + 1, (tokeniser.marked(forms),), (1,), forms, scores | {RESPELLED.name: 1})
+            )
+    return options
 
 
 def _copy(sources: Sources, at: int, tokeniser: Tokeniser) -> ExtraOption:

@@ -14,7 +14,7 @@ from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.text.tokens.tokeniser import MASK
 
 # The kinds of vote. `RIVAL` is added for a word that is not on the best path.
-COMMON, RARE, GUESSED, COPIED, RIVAL, KINDS = 0, 1, 2, 3, 4, 8
+COMMON, RARE, GUESSED, RESPELLED, COPIED, RIVAL, KINDS = 0, 1, 2, 3, 4, 5, 10
 MIN_SHARE = 0.04
 
 
@@ -55,12 +55,14 @@ class _Reader:
     def __init__(self, proposer: PhraseProposer, batch: Batch) -> None:
         self.proposer, self.batch = proposer, batch
         found, options = batch.options.all, batch.options.lattice.options
-        rare, induced, copied, direct = (
+        rare, induced, copied, respelled, direct = (
             found.columns[options["phrase"], found.names.index(name)]
-            for name in ("rare", "induced", "copied", "direct")
+            for name in ("rare", "induced", "copied", "respelled", "direct")
         )
         is_guess = (induced > 0) | batch.sources.is_guessed[options["start"]]
-        self.kinds = np.select([copied > 0, is_guess, rare > 0.4], [COPIED, GUESSED, RARE], COMMON).tolist()
+        self.kinds = np.select(
+            [copied > 0, respelled > 0, is_guess, rare > 0.4], [COPIED, RESPELLED, GUESSED, RARE], COMMON
+        ).tolist()
         shares = np.exp(direct) * (options["end"] == options["start"] + 1)
         self.shares, self.rivals = shares.tolist(), [list[int]() for _ in batch.sources.tokens]
         for option in np.flatnonzero(shares > MIN_SHARE).tolist():

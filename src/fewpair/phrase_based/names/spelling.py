@@ -37,21 +37,26 @@ def learn_transliterator(names: Mapping[str, str], attested: Mapping[str, int]) 
     pairs = [Pair(*each) for each in names.items()]
     capitalises = 2 * sum(target[0].isupper() for _, target in pairs) > len(pairs)
     held_out, rest = pairs[::5], [pair for index, pair in enumerate(pairs) if index % 5]
-    trial = Transliterator(_system(rest, []), {}, capitalises, 0.0).spell([source for source, _ in held_out])
+    trial = Transliterator(letter_system(rest, []), {}, capitalises, 0.0).spell(
+        [source for source, _ in held_out]
+    )
     accuracy = np.mean([spelled == target for spelled, (_, target) in zip(trial, held_out, strict=True)])
     taken = set(names.values())  # A new name must not turn into a known one.
     free = {word: count for word, count in attested.items() if word not in taken}
     return Transliterator(
-        _system(pairs, list(attested)), free, capitalises, 0.0 if accuracy >= REGULAR else MIN_CONFIDENCE
+        letter_system(pairs, list(attested)),
+        free,
+        capitalises,
+        0.0 if accuracy >= REGULAR else MIN_CONFIDENCE,
     )
 
 
-def _system(names: Sequence[Pair], more_targets: Sequence[str]) -> System:
+def letter_system(names: Sequence[Pair], more_targets: Sequence[str], longest: int = 4) -> System:
     pairs = [Pair(spaced_letters(source), spaced_letters(target)) for source, target in names]
     tokeniser, nothing = Tokeniser(presplit=True), Dictionary()
     analyser = Analyser(tokeniser, reads_letters=True)
     bitext = Bitext.of(pairs, analyser, tokeniser, nothing)
-    table = learn_phrases(bitext, align(bitext, nothing), nothing, longest=4)
+    table = learn_phrases(bitext, align(bitext, nothing), nothing, longest)
     lines = [*map(spaced_letters, more_targets), *(target for _, target in pairs)]
     model = learn_language_model(tokeniser, lines, order=6)
     capitals = Capitals(dict.fromkeys(("upper", "lower", "none"), False))

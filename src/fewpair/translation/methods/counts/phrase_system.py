@@ -14,6 +14,8 @@ from fewpair.phrase_based.alignment.corpus import align
 from fewpair.phrase_based.channel import WordChannel
 from fewpair.phrase_based.decoder.proposer import WIDTH, WIDTH_FOR_A_CHOICE, PhraseProposer
 from fewpair.phrase_based.decoder.scores import starting_weights
+from fewpair.phrase_based.guessing.guesser import Guesser
+from fewpair.phrase_based.guessing.training import learn_guesser
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.phrase_based.names.training import LearnedNames, learn_names
 from fewpair.phrase_based.preordering import Preorderer
@@ -80,6 +82,12 @@ class SystemBuilder:
             data.pairs, data.lexicon, self.analyser, target.tokeniser, source.text, target.text
         )
 
+    @cached_property
+    def guesser(self) -> Guesser:
+        """From the first alignment that was asked for, without back-translations."""
+        stem_length, _ = next(iter(self._aligned))
+        return learn_guesser(*self.aligned(Hyperparameters(stem_length)), self.target.vocabulary.tokens)
+
     def aligned(self, chosen: Hyperparameters) -> tuple[Bitext, Links]:
         key, data = (chosen.stem_length, len(chosen.back_translated)), self.job.data
         if key not in self._aligned:
@@ -127,6 +135,7 @@ class SystemBuilder:
             lexicon=list(map(list, data.lexicon)),
             back_translated=list(map(list, chosen.back_translated)) if data.pairs else [],
             width=WIDTH_FOR_A_CHOICE if rescorers else WIDTH,
+            guesser=self.guesser if analyser.guesses_stems else Guesser(),
         )
         weights = starting_weights(bool(data.pairs) and self.writes_sentences, proposer.scores)
         return System({PHRASES: proposer}, rescorers, weights, RESCORED_SPELLINGS if rescorers else 1)

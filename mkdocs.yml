@@ -49,6 +49,7 @@ nav:
   - How-to guides:
       - Translating:
           - how-to/train-a-translator.md
+          - how-to/choose-sources.md
           - how-to/translate.md
           - how-to/sync.md
           - how-to/word-lists.md

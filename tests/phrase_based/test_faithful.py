@@ -120,7 +120,13 @@ def test_marks_name_what_was_guessed_and_copied(toy, toy_model):
     assert len(guessed) > 10
     assert sum(word in paired for word in guessed) < len(guessed) / 5
     (result,) = toy_model.translate([toy.pairs[0].source.replace(" ", " xyzzy ", 1)])
-    assert result.marks == {"copied": ["xyzzy"], "transliterated": [], "guessed": [], "dropped": []}
+    assert result.marks == {
+        "copied": ["xyzzy"],
+        "transliterated": [],
+        "guessed": [],
+        "dropped": [],
+        "negated": [],
+    }
 
 
 def test_a_dropped_word_is_marked():

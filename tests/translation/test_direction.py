@@ -140,7 +140,7 @@ def test_a_number_that_the_pairs_cannot_spell_is_copied(direction, source, expec
 
 def test_marks_and_the_proposer_survive_joining(direction):
     result = pickle.loads(pickle.dumps(translated(direction, "Open Oslo. OPEN BERN. Shut the door’s lock.")))
-    marks = {"copied": ["Oslo", "BERN"], "transliterated": [], "guessed": [], "dropped": []}
+    marks = {"copied": ["Oslo", "BERN"], "transliterated": [], "guessed": [], "dropped": [], "negated": []}
     assert result.as_json().items() >= {"marks": marks, "proposer": "words, memory"}.items()
     assert Pair("OPEN", "ÖFFNE") in result.alignment
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 Range = tuple[int, int]
 """The offsets at which some characters of a text start and end."""
-Mark = Literal["copied", "transliterated", "guessed", "dropped"]
+Mark = Literal["copied", "transliterated", "guessed", "dropped", "negated"]
 
 
 class Pair(NamedTuple):

@@ -20,6 +20,7 @@ class DraftedVerse(NamedTuple):
     transliterated: str
     guessed: str
     dropped: str
+    negated: str
     draft: str
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import compress, islice
+from operator import not_
 from typing import TYPE_CHECKING, Any
 
 from numpy.random import Generator
@@ -23,7 +24,7 @@ from fewpair.text.restoring.assembly import assembled
 from fewpair.text.restoring.capitals import restore_capitals
 from fewpair.text.restoring.conventions import Conventions
 from fewpair.text.restoring.draft import Draft, missing_terms
-from fewpair.text.restoring.links import in_whole_words
+from fewpair.text.restoring.links import in_whole_words, with_negations
 from fewpair.text.restoring.passes import restored, with_markup
 from fewpair.text.restoring.projection import HAS_WORDS
 from fewpair.text.restoring.replacements import Replacements, replace_words
@@ -34,6 +35,7 @@ from fewpair.translation.result import Details, Joined, Translation
 
 if TYPE_CHECKING:
     from fewpair.phrase_based.mixing.mixture import Mixture
+    from fewpair.translation.checking.languages import Language
 
 TYPICAL_LINES = 100
 
@@ -56,6 +58,8 @@ class Direction:
     """What drafts from parallel texts too."""
     unaligned: int = 0
     """How many pairs it has learned one at a time, since its phrases were estimated."""
+    languages: "Callable[[], Sequence[Language]]" = field(default_factory=lambda: tuple, init=False)
+    """The negations of the source and of the target, if the translator's checker knows them."""
 
     def changed(self, **changes: Any) -> "Direction":
         """A copy after a few corrections. It keeps what was read off the pairs, which takes a while."""
@@ -76,16 +80,11 @@ class Direction:
         `parallel` has each text's parallel texts by their names. One that has none is drafted as ever.
         """
         if self.mixture and any(parallel):
-            alone = iter(
-                self.translate(
-                    [t for t, its in zip(texts, parallel, strict=True) if not its], nbest, glossary, random
-                )
-            )
+            self._mixed.languages, others = self.languages, list(filter(None, parallel))
             mixed = iter(
-                self._mixed.translate(
-                    list(compress(texts, parallel)), nbest, glossary, random, list(filter(None, parallel))
-                )
+                self._mixed.translate(list(compress(texts, parallel)), nbest, glossary, random, others)
             )
+            alone = iter(self.translate(list(compress(texts, map(not_, parallel))), nbest, glossary, random))
             return [next(mixed if its else alone) for its in parallel]
         if glossary:
             glossary.warn_of_word_list([*islice(self.memory, TYPICAL_LINES), *texts[:TYPICAL_LINES]])
@@ -333,6 +332,10 @@ class _OfSentence(Details):
         if self.proposer != "memory":
             source = hidden(sentence.plain, sentence.terms)
             links = in_whole_words(source, self.draft.plain, links, self.batch.direction.is_new)
+            if languages := self.batch.direction.languages():
+                from fewpair.translation.checking.languages import added_negations
+
+                links = with_negations(links, added_negations(languages, sentence.text, self.draft.plain))
         if sentence.edited.steps:
             links = [Link(sentence.edited.back(*source), output, mark) for source, output, mark in links]
         return tuple(links)

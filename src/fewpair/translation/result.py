@@ -45,7 +45,8 @@ class Translation(_Deferred):
     alternatives: tuple["Translation", ...] = ()
     """The next best translations, when `nbest` is above 1."""
     marks: dict[str, list[str]] = field(default_factory=lambda: {kind: [] for kind in MARKS})
-    """The source words, as written, that were "copied", "transliterated", "guessed" and "dropped"."""
+    """The source words, as written, that were "copied", "transliterated", "guessed" and "dropped", and
+    those that the output has "negated" though the source has no negation."""
     proposer: str | None = None
     """The part that proposed the text, where there are several, or "memory" for a stored translation."""
     note: str | None = None

@@ -150,6 +150,10 @@ class Translator:
             direction = replace(direction, system=connected(direction.system, llm, terms))
         if device is not None:
             _move(direction, device)
+        if sum(way := self.way(reverse, source, target)) == 1:
+            direction.languages = lambda: (
+                [self.checker.model.languages[at] for at in way] if self.checker else []
+            )
         others = self.beside(texts, parallel, direction) if parallel else []
         return [
             each

@@ -49,7 +49,7 @@ class Respelling(NamedTuple):
 @dataclass(eq=False)
 class Guesser:
     reliability: dict[str, float] = field(default_factory=dict)
-    """How often two words have like translations, beside the closest, by their change's `endings` or `shape`."""
+    """How alike two words' translations are, where 1 is as the closest words', by `endings` or `shape`."""
     letters: System | None = None
     """Translates a word letter by letter. Its phrases are morphemes, and the sound changes of relatives."""
     slopes: list[float] = field(default_factory=list)

@@ -66,7 +66,9 @@ def _reliability(translations: Mapping[str, Counter[str]]) -> dict[str, float]:
     for endings, its in outcomes.items():
         by_shape[changes[endings].shape] += its if len(its) == 1 else []
     shapes = {shape: _smoothed(its, priors[shape]) for shape, its in by_shape.items()}
-    found = shapes | {key: _smoothed(its, shapes[changes[key].shape]) for key, its in outcomes.items() if len(its) > 1}
+    found = shapes | {
+        key: _smoothed(its, shapes[changes[key].shape]) for key, its in outcomes.items() if len(its) > 1
+    }
     # Where links are often wrong, even the forms of one word seem to differ.
     closest = [each for key, its in outcomes.items() if changes[key].shape >= "6" for each in its]
     return {key: round(share / _smoothed(closest, 1), 3) for key, share in found.items()}

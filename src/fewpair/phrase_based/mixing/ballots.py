@@ -86,9 +86,11 @@ class _Reader:
 
     def _rivals(self, token: int, places: Mapping[int, Word]) -> Iterator[Vote]:
         """Each word that the token may become, at the place of the most similar word."""
+        place = next(iter(places))
         for option in self.rivals[token]:
             for word in (word for word, bits in self._words(option) if bits):
-                place = max(places, key=lambda place: ratio(places[place].piece, word.piece))
+                if len(places) > 1:
+                    place = max(places, key=lambda place: ratio(places[place].piece, word.piece))
                 yield Vote(word, place, RIVAL + self.kinds[option], self.shares[option])
 
     def _words(self, option: int) -> list[tuple[Word, int]]:

@@ -49,6 +49,15 @@ def in_whole_words(
     return sorted(found, key=lambda link: (link.output, link.source))
 
 
+def with_negations(links: list[Link], negations: Sequence[Range]) -> list[Link]:
+    """Marks the source word that became each of these words of the output, or else the nearest."""
+    words = [link for link in links if link.source[0] < link.source[1] and link.output[0] < link.output[1]]
+    negated = {
+        min(words, key=lambda link: abs(sum(link.output) - sum(at))).source for at in negations if words
+    }
+    return [link._replace(mark="negated") if link.source in negated else link for link in links]
+
+
 def aligned_pieces(source: str, output: str, links: Sequence[Link]) -> list[Pair]:
     """The smallest groups of words that no link leaves, in the order of the output."""
     last_of_source = {link.source: at for at, link in enumerate(links) if link.source[0] < link.source[1]}

@@ -14,6 +14,7 @@ import numpy as np
 import regex
 
 from fewpair.common.compute import CACHED_WORDS, Floats
+from fewpair.common.types import Range
 from fewpair.phrase_based.word_aligner import WordAligner
 from fewpair.text.tokens.vocabulary import Vocabulary
 from fewpair.text.words import Words
@@ -74,6 +75,14 @@ class Language:
         return any(
             is_sure and words.keys[at] not in self.is_name for at, is_sure in self.names_in(words).items()
         )
+
+
+def added_negations(languages: Sequence[Language], source: str, draft: str) -> list[Range]:
+    """Where a draft denies, if its source does not."""
+    if max(languages[0].negations_in(Words.of(source)).values(), default=0) >= DENIES / 2:
+        return []
+    words = Words.of(draft)
+    return [words.spans[at] for at, chance in languages[1].negations_in(words).items() if chance >= DENIES]
 
 
 def digits_in(words: Words) -> dict[int, int | str]:

@@ -117,6 +117,7 @@ def _additions(tuned: Built) -> str:
     chosen, names = tuned.hyperparameters, tuned.builder.names
     used = {
         "transliteration": names and names.names.transliterator,
+        "letters for unseen words": tuned.builder.analyser.guesses_stems and tuned.builder.guesser.letters,
         f"stems of {chosen.stem_length} letters": chosen.stem_length,
         "preordering": chosen.preorders,
         "back-translation": chosen.back_translated,

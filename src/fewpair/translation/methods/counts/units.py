@@ -23,6 +23,7 @@ from fewpair.translation.training.selection import Selection
 
 TRIAL_DEV, TRIAL_LINES = 150, 10_000
 MARGIN = 0.005  # A later, less usual choice must win by more than this.
+COST_OF_LETTERS = 0.02  # Words are spelled by letters too, and they keep the care for names.
 
 
 def choose_units(job: Job) -> tuple[Unit, Unit]:
@@ -82,4 +83,5 @@ def _trial(job: Job, source_unit: Unit, target_unit: Unit) -> float:
     source = MonolingualCorpus.of(job, job.data.all_source_lines(), source_unit)
     target = MonolingualCorpus.of(job, job.data.all_target_lines(), target_unit)
     builder = SystemBuilder(job, source, target)
-    return Built.of(builder).tuned(rounds=1 if builder.writes_sentences else 2).score
+    score = Built.of(builder).tuned(rounds=1 if builder.writes_sentences else 2).score
+    return score - COST_OF_LETTERS * (source_unit == target_unit == "char" and job.kind == "sentences")

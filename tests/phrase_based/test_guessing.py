@@ -1,0 +1,60 @@
+import random
+
+import pytest
+from toy import LEXICON
+
+import fewpair
+from fewpair.common.types import Link
+from fewpair.text.restoring.links import with_negations
+from fewpair.translation.checking.languages import Language, added_negations
+
+SOUNDS = str.maketrans("ptk", "bdg")
+STEMS = [source for source, _ in LEXICON]
+
+
+def trained(words):
+    """On sentences of four of these pairs of words."""
+    generator = random.Random(0)
+    words = generator.sample(words + words[::2] * 2, 2 * len(words))
+    pairs = [tuple(map(" ".join, zip(*words[at : at + 4], strict=True))) for at in range(0, len(words), 4)]
+    return fewpair.train(pairs, dev=pairs[:5], unit="word", counts={"trials": False})
+
+
+@pytest.fixture(scope="module")
+def unrelated():
+    """The ending -s keeps a word's meaning, and -le makes another word."""
+    words = [(source + ending, target) for source, target in LEXICON[:150] for ending in ("", "s")]
+    words += [(LEXICON[at][0] + "le", LEXICON[at + 200][1]) for at in range(150)]
+    return trained([*words, *LEXICON[160:200] * 4])
+
+
+def test_a_usual_ending_is_guessed_and_marked(unrelated):
+    outputs = unrelated.translate([source + "s" for source, _ in LEXICON[160:200]])
+    right = [each for each, (_, target) in zip(outputs, LEXICON[160:200], strict=True) if each.text == target]
+    assert len(right) >= 30
+    assert all(each.marks["guessed"] for each in right)
+
+
+def test_an_ending_that_changes_the_meaning_is_copied(unrelated):
+    words = [source + "le" for source, _ in LEXICON[160:200]]
+    outputs = unrelated.translate(words)
+    assert [(each.text, each.marks["copied"]) for each in outputs] == [(word, [word]) for word in words]
+
+
+def test_a_relatives_unseen_words_are_spelled_by_letters_in_a_model_of_words():
+    model = trained([(stem, stem.translate(SOUNDS) + "o") for stem in STEMS[:380]])
+    outputs = model.translate(STEMS[380:])
+    assert (
+        sum(each.text == s.translate(SOUNDS) + "o" for each, s in zip(outputs, STEMS[380:], strict=True))
+        >= 17
+    )
+    assert all(each.marks["guessed"] for each in outputs)
+
+
+def test_an_added_negation_marks_the_word_beside_it():
+    languages = [Language({cue: 1.0}, {}, {}, {}, False) for cue in ("<not>", "<não>")]
+    source, draft = "they knew him", "não sabiam dele"
+    links = [Link((0, 0), (0, 3)), Link((5, 9), (4, 10)), Link((10, 13), (11, 15))]
+    marked = with_negations(links, added_negations(languages, source, draft))
+    assert [each.mark for each in marked] == [None, "negated", None]
+    assert added_negations(languages, "they did not know him", draft) == []

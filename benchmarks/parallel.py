@@ -22,7 +22,7 @@ SETS = {
     "ebible-zat": ("sparvg", "zatNTps", [["spapddpt", "spabes", "zadNT", "zarNT"]]),
     "bible-en-wal": ("en", "wal", [UNRELATED, [*UNRELATED, "gof"]]),
 }
-MARKED_LINES = 500
+MARKED_LINES = 150
 
 
 class Files(NamedTuple):

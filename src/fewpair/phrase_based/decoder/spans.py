@@ -100,14 +100,16 @@ def _respellings(
     for at, form in words.items():
         shares, expected = found.get(form.lower(), ({}, 0.0))
         for text, share in shares.items():
-            forms = tokeniser.forms(text.capitalize() if form[0].isupper() else text)
+            written = text.capitalize() if form[0].isupper() else text
             scores = {
                 "direct": log(share * expected),
                 "word_channel": log(share),
                 "consensus": expected * len(text) / LETTERS_A_WORD,
             }
             options.append(
-                ExtraOption(at, at + 1, (tokeniser.marked(forms),), (1,), forms, scores | {RESPELLED.name: 1})
+                ExtraOption(
+                    at, at + 1, (written,), (1,), tokeniser.forms(written), scores | {RESPELLED.name: 1}
+                )
             )
     return options
 

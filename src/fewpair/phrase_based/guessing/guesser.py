@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Indel, Prefix
 from rapidfuzz.process import cdist
 
+from fewpair.common.compute import CACHED_WORDS
 from fewpair.common.types import Query
 from fewpair.phrase_based.names.transliteration import spaced_letters
 from fewpair.scoring.system import System
@@ -54,6 +55,7 @@ class Guesser:
     """Translates a word letter by letter. Its phrases are morphemes, and the sound changes of relatives."""
     slopes: list[float] = field(default_factory=list)
     """From the evidence for a spelling to its expected similarity to the right word."""
+    _remembered: dict[str, tuple[dict[str, float], float]] = field(default_factory=dict, init=False)
 
     def relative(self, form: str, known: Sequence[str]) -> str | None:
         """The known word that an unseen one is most reliably a form of. `known` is sorted without case."""
@@ -69,9 +71,12 @@ class Guesser:
 
     def likely_spellings(self, words: Iterable[str]) -> dict[str, tuple[dict[str, float], float]]:
         """Those that are probably near the right word, with how near."""
-        found = self.respelled(words).items()
-        expected = ((word, each.shares, float(np.dot(self.slopes, each.evidence))) for word, each in found)
-        return {word: (shares, min(near, 1)) for word, shares, near in expected if near >= MIN_EXPECTED}
+        words, known = list(words), self._remembered
+        if len(known) > CACHED_WORDS:
+            known = self._remembered = {}
+        for word, (shares, evidence) in self.respelled(w for w in words if w not in known).items():
+            known[word] = shares, min(float(np.dot(self.slopes, evidence)), 1)
+        return {word: known[word] for word in words if word in known and known[word][1] >= MIN_EXPECTED}
 
     def respelled(self, words: Iterable[str]) -> dict[str, Respelling]:
         if not self.letters:

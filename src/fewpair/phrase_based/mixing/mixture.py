@@ -39,11 +39,13 @@ class Mixture:
 
     others: dict[str, System]
     ranking: list[int]
-    """The numbers of the sources that take part, the best first."""
+    """The numbers of the sources, the best first."""
     products: Floats
     """Of each two features, summed over the dev options. The last is the similarity to the reference."""
     weights: dict[str, float]
     word_biases: dict[str, float] = field(default_factory=dict)
+    best_alone: bool = False
+    """Mixing did not beat the best source, so it is kept for texts that lack that one."""
     calibration: Sequence[float] = (1.0, 0.0)
     """The slope and the intercept from the expected precision to the confidence."""
 
@@ -53,7 +55,7 @@ class Mixture:
 
     def networks(self, main: System, queries: Sequence[Query]) -> list[Network]:
         found: list[dict[int, Ballot]] = [{} for _ in queries]
-        for source in dict.fromkeys([*self.ranking, 0]):
+        for source in self.ranking:
             name, system = [("", main), *self.others.items()][source]
             asked = [Query(dict(each.parallel).get(name, "")) if source else each for each in queries]
             present = [at for at, each in enumerate(asked) if each.text or not source]
@@ -158,7 +160,9 @@ class Mixer:
         # To gain in F-score, a word must be right half as often as the rest, so hard texts keep their length.
         precision = (agreement @ is_drafted + 0.1) / (letters @ is_drafted + 0.2)
         biases = [self.word_biases.get(word.piece, 0.0) for word in network.words]
-        is_alone = len(network.ballots) == 1 or len(self.mixture.ranking) == 1
+        is_alone = len(network.ballots) == 1 or (
+            self.mixture.best_alone and self.mixture.ranking[0] in network.ballots
+        )
         return np.column_stack(
             [agreement, letters * precision, is_drafted * (1 + 1000 * is_alone), biases, letters]
         )

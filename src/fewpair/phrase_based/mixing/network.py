@@ -63,9 +63,10 @@ class Network(NamedTuple):
             places = {source: moved[each] for source, each in (places | {source: slots}).items()}
             tables[source] = own, at, np.eye(KINDS, dtype=np.float32)[kinds] * shares[:, None], shares
 
-        # Only the first ballot's placeholders are written, so that each comes out once.
+        # Only the first ballot's placeholders and punctuation are written, so that each comes out once.
         is_mask, first = np.array([MASK in "".join(word.forms) for word in words]), next(iter(ballots))
-        allowed = (totals > 0) & ~is_mask
+        allowed = (totals > 0) & is_word & ~is_mask
+        allowed[places[first], [numbers[word] for word in ballots[first].words]] = True
         allowed[:, numbers[NOTHING]] = True
         masks = {at for at, word in enumerate(ballots[first].words) if is_mask[numbers[word]]}
         for source, fixed in (0, ballots[0].fixed), (first, masks):

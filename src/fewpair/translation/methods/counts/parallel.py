@@ -74,26 +74,33 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
         mixer = Mixer(mixture, main.system, lambda queries: [networks[each.text] for each in queries], {})
         return System({"mixture": mixer}, weights=mixture.weights)
 
-    def calibrated(first_draft: float) -> Mixture:
-        tried = replace(mixture, weights=WEIGHTS | {"first_draft": first_draft})
+    def calibrated(first_draft: float, language_model: float = WEIGHTS["language_model"]) -> Mixture:
+        tried = replace(
+            mixture, weights=WEIGHTS | {"first_draft": first_draft, "language_model": language_model}
+        )
         for _ in range(2):
             tried = replace(tried, weights=at_reference_length(system(tried), dev)[0].weights)
         return tried
 
     sources, references = zip(*dev, strict=True)
     objective = drafting_metric(BLEU_SHARES["chrf"])
-    rivals = [replace(mixture, ranking=ranking[:1]), calibrated(1.5), calibrated(WEIGHTS["first_draft"])]
+    rivals = [
+        replace(mixture, best_alone=True),
+        calibrated(3, 0.3),
+        calibrated(1.2, 0.15),
+        calibrated(WEIGHTS["first_draft"]),
+    ]
     mixture = Selection.among(
         rivals, lambda each: objective(system(each).best(sources), references), MIN_GAIN
     ).best
     best = [pool[0] for pool in system(mixture).search(queries)]
     quality = sentence_chrf([each.text for each in best], references) / 100
     mixed = _chrf(system(mixture), dev)
-    for source in mixture.ranking if len(mixture.ranking) > 1 else ():
+    for source in mixture.ranking if not mixture.best_alone else ():
         if source:
             rest = {text: _without(network, source) for text, network in networks.items()}
             worths[source]["adds"] = round(mixed - _chrf(system(mixture, rest), dev), 2)
-    kept = system(mixture) if len(mixture.ranking) == 1 else with_word_biases(system(mixture), dev, Mixer)
+    kept = system(mixture) if mixture.best_alone else with_word_biases(system(mixture), dev, Mixer)
     trained = {name: each.trained() for name, each in built.items()}
     mixture = replace(
         mixture,

@@ -15,7 +15,7 @@ from fewpair.phrase_based.training.calibration import at_reference_length, draft
 from fewpair.scoring.metrics import headline, sentence_chrf
 from fewpair.scoring.system import System
 from fewpair.translation.methods.counts.phrase_system import SystemBuilder
-from fewpair.translation.methods.counts.phrase_training import BLEU_SHARES, MIN_GAIN, Built
+from fewpair.translation.methods.counts.phrase_training import BLEU_SHARES, Built
 from fewpair.translation.methods.counts.units import usual_unit
 from fewpair.translation.record import Record, SourceWorth
 from fewpair.translation.training.data import MIN_PAIRS, Data
@@ -24,6 +24,7 @@ from fewpair.translation.training.job import Job
 from fewpair.translation.training.monolingual import MonolingualCorpus
 from fewpair.translation.training.selection import Selection
 
+NEARLY_AS_GOOD, MARGIN_AMONG_EQUALS = 0.8, 0.015
 Networks = dict[str, Network]
 """Of the dev sources."""
 
@@ -74,24 +75,15 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
         mixer = Mixer(mixture, main.system, lambda queries: [networks[each.text] for each in queries], {})
         return System({"mixture": mixer}, weights=mixture.weights)
 
-    def calibrated(first_draft: float, language_model: float = WEIGHTS["language_model"]) -> Mixture:
-        tried = replace(
-            mixture, weights=WEIGHTS | {"first_draft": first_draft, "language_model": language_model}
-        )
-        for _ in range(2):
-            tried = replace(tried, weights=at_reference_length(system(tried), dev)[0].weights)
-        return tried
-
     sources, references = zip(*dev, strict=True)
-    objective = drafting_metric(BLEU_SHARES["chrf"])
-    rivals = [
-        replace(mixture, best_alone=True),
-        calibrated(3, 0.3),
-        calibrated(1.2, 0.15),
-        calibrated(WEIGHTS["first_draft"]),
-    ]
+    objective, alone = drafting_metric(BLEU_SHARES["chrf"]), replace(mixture, best_alone=True)
+    for _ in range(2):
+        mixture = replace(mixture, weights=at_reference_length(system(mixture), dev)[0].weights)
+    # The best source was tuned on these pairs. Where another is nearly as good, a narrow win is chance.
+    first, second = (worths[source]["alone"] for source in ranking[:2])
+    margin = MARGIN_AMONG_EQUALS if second > NEARLY_AS_GOOD * first else 0
     mixture = Selection.among(
-        rivals, lambda each: objective(system(each).best(sources), references), MIN_GAIN
+        [mixture, alone], lambda each: objective(system(each).best(sources), references), margin
     ).best
     best = [pool[0] for pool in system(mixture).search(queries)]
     quality = sentence_chrf([each.text for each in best], references) / 100

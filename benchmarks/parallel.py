@@ -13,6 +13,7 @@ from benchmarks.common import FEWPAIR, as_flags, measure, parser, print_table
 from benchmarks.real_text import real_files
 from fewpair.evaluation.faithfulness import excess_words
 from fewpair.scoring.overlap import plain_words
+from fewpair.text.protected import find_spans, hidden
 
 UNRELATED = ["eus", "ukr", "lav", "ewe", "quw"]
 # The main source, the target, and the other sources of each row. A set has one model, with all of them.
@@ -64,10 +65,11 @@ def run_once(command: list[str | Path], record: Path) -> str:
 
 
 def share_marked(model: fewpair.Translator, sources: list[str], parallel: dict[str, list[str]]) -> float:
-    """Of the words that the pairs lack."""
+    """Of the words that the pairs lack, outside placeholders and code."""
     seen, marked, unseen = {word for source, _ in model.pairs for word in plain_words(source)}, 0, 0
     for source, draft in zip(sources, model.translate(sources, parallel=parallel), strict=True):
-        new = {word for word in plain_words(source) if word not in seen and word.isalpha()}
+        prose = hidden(source, find_spans(source, model.forward.policy.copy))
+        new = {word for word in plain_words(prose) if word not in seen and word.isalpha()}
         marked += len(new & set(plain_words(" ".join(chain(*draft.marks.values())))))
         unseen += len(new)
     return marked / unseen

@@ -35,10 +35,11 @@ def test_a_usual_ending_is_guessed_and_marked(unrelated):
     assert all(each.marks["guessed"] for each in right)
 
 
-def test_an_ending_that_changes_the_meaning_is_copied(unrelated):
-    words = [source + "le" for source, _ in LEXICON[160:200]]
-    outputs = unrelated.translate(words)
-    assert [(each.text, each.marks["copied"]) for each in outputs] == [(word, [word]) for word in words]
+def test_a_word_is_not_taken_for_one_whose_ending_changes_the_meaning(unrelated):
+    phrases = unrelated.forward.system.proposers["phrases"]
+    for word, _ in LEXICON[160:200]:
+        assert phrases.guesser.relative(word + "le", phrases.table.sorted_words) is None
+        assert phrases.guesser.relative(word.title() + "pians", phrases.table.sorted_words) is None
 
 
 def test_a_relatives_unseen_words_are_spelled_by_letters_in_a_model_of_words():

@@ -153,7 +153,7 @@ PHRASE_SCORES = [
     PhraseScore("letters", 0.15, 0, "the number of output letters, over five", _letters),
 ]
 COPIED = Score("copied", -1.5, -1.5, "input tokens that are copied, or fixed as a name or a term is")
-RESPELLED = Score("respelled", -0.5, 0, "rare or unseen words that are translated letter by letter")
+RESPELLED = Score("respelled", 1, 1, "how far the words that are spelled by letters are expected to be right")
 WORD_BIAS = Score("word_bias", 1, 1, "what makes each word as common as it is in the dev references")
 CORRECTED = Score("corrections", 1, 1, "minus the number of phrases that come from corrections")
 CACHE = Score("cache", 0.4, 0.4, "how much commoner each word is in corrections than in the language model")

@@ -16,6 +16,7 @@ from fewpair.text.tokens.tokeniser import GLUE, MASK, SPACE, Tokeniser
 from fewpair.text.tokens.vocabulary import UNKNOWN
 
 _WALL = regex.compile(rf'{MASK}tag|^{GLUE}?[\p{{Ps}}\p{{Pe}}"“”«»:;：；*§/\p{{Sm}}]|^\p{{Pd}}+$')
+EVEN_ODDS = 0.6  # A spelling that is expected to be so near is as good as a known word with the same stem.
 
 
 class TranslationOptions(NamedTuple):
@@ -108,7 +109,12 @@ def _respellings(
             }
             options.append(
                 ExtraOption(
-                    at, at + 1, (written,), (1,), tokeniser.forms(written), scores | {RESPELLED.name: 1}
+                    at,
+                    at + 1,
+                    (written,),
+                    (1,),
+                    tokeniser.forms(written),
+                    scores | {RESPELLED.name: 10 * (expected - EVEN_ODDS)},
                 )
             )
     return options

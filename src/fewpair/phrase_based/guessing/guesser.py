@@ -60,13 +60,16 @@ class Guesser:
     def relative(self, form: str, known: Sequence[str]) -> str | None:
         """The known word that an unseen one is most reliably a form of. `known` is sorted without case."""
 
+        shared = {other: Prefix.similarity(form.lower(), other.lower()) for other in neighbours(form, known)}
+
         def reliability(other: str) -> float:
             endings, shape, prior = Change.of(form.lower(), other.lower())
-            # A name that is longer than another is someone else, unless the rest is a usual ending.
-            by_shape = 0 if is_name(form) and endings != "|" else self.reliability.get(shape, prior)
+            # Only a usual ending leads to a farther word, or from one name to another.
+            is_far = shared[other] < max(shared.values()) or (is_name(form) and endings != "|")
+            by_shape = 0 if is_far else self.reliability.get(shape, prior)
             return self.reliability.get(endings, by_shape)
 
-        best = max(neighbours(form, known), key=reliability, default=None)
+        best = max(shared, key=reliability, default=None)
         return best if best and reliability(best) >= MIN_RELIABILITY else None
 
     def likely_spellings(self, words: Iterable[str]) -> dict[str, tuple[dict[str, float], float]]:

@@ -61,7 +61,7 @@ class _Reader:
         )
         is_guess = (induced > 0) | batch.sources.is_guessed[options["start"]]
         self.kinds = np.select(
-            [copied > 0, respelled > 0, is_guess, rare > 0.4], [COPIED, RESPELLED, GUESSED, RARE], COMMON
+            [copied > 0, respelled != 0, is_guess, rare > 0.4], [COPIED, RESPELLED, GUESSED, RARE], COMMON
         ).tolist()
         shares = np.exp(direct) * (options["end"] == options["start"] + 1)
         self.shares, self.rivals = shares.tolist(), [list[int]() for _ in batch.sources.tokens]

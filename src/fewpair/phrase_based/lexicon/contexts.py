@@ -60,7 +60,10 @@ class Contexts:
 
         if (size := int(np.count_nonzero(self.counts >= 3))) <= 4 * count:
             return {}
-        labels = KMeans(count, random_state=0).fit_predict(self.neighbourhoods(size))
+        points = self.neighbourhoods(size)
+        labels = KMeans(min(count, len({row.tobytes() for row in points})), random_state=0).fit_predict(
+            points
+        )
         return dict(zip(self.words, labels.tolist(), strict=False))
 
     def roles(self) -> Floats:

@@ -48,10 +48,10 @@ class Run:
     megabytes: float
 
 
-def measure(command: Sequence[str | Path]) -> Run:
+def measure(command: Sequence[str | Path], folder: Path | None = None) -> Run:
     """Run a command to its end. Memory is its peak resident size."""
     started = time.monotonic()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", cwd=folder) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

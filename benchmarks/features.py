@@ -6,12 +6,14 @@ model. A page's are those of its server and of Chromium's renderer. Peak memory 
 
 import contextlib
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -245,7 +247,7 @@ def by_page(feature, browser):
         return cpu_seconds(server) - before + rendering
 
 
-def row(name, sizes, browser):
+def row(name, sizes, browser, launcher):
     feature = FEATURES[name]
 
     def at_both_sizes(run):
@@ -258,7 +260,10 @@ def row(name, sizes, browser):
     with in_copy_of(sizes[0]):
         by_python(feature, browser)  # Imports and compiles.
     is_command = not feature.command.startswith(("../", "review"))
-    runs = at_both_sizes(lambda *_: measure([*FEWPAIR, *feature.command.split()])) if is_command else []
+    command = [*FEWPAIR, *feature.command.split()]
+    runs = (
+        at_both_sizes(lambda *_: launcher.submit(measure, command, Path.cwd()).result()) if is_command else []
+    )
     ways = (by_python, feature.python), (by_request, feature.request), (by_page, feature.page)
     times = [[run.cpu_seconds for run in runs], *(at_both_sizes(run) if has else [] for run, has in ways)]
     cells = (" / ".join(f"{seconds:.2f}" for seconds in each) for each in times)
@@ -276,10 +281,15 @@ def main(data, work, size, only):
         unlabelled = lines(data / "agnews/unlabelled.txt")[:5000]
         labelled = data / "agnews/labelled-20-draw1.tsv"
         fewpair.train_classifier(labelled, unlabelled=unlabelled, output=work / "classifier")
-    names = [name for name in FEATURES if not only or any(part in name for part in only)]
-    with Browser() if any(FEATURES[name].page for name in names) else contextlib.nullcontext() as browser:
+    names = list(dict.fromkeys(name for part in only or [""] for name in FEATURES if part in name))
+    with (
+        Browser() if any(FEATURES[name].page for name in names) else contextlib.nullcontext() as browser,
+        # A command's peak memory is never below that of the process that starts it, and this one grows.
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as launcher,
+    ):
+        launcher.submit(int).result()  # Starts it in this folder.
         header = ["Feature", "Command", "Python", "Server", "Page", "Peak MB"]
-        print_table(header, (row(name, sizes, browser) for name in names))
+        print_table(header, (row(name, sizes, browser, launcher) for name in names))
 
 
 if __name__ == "__main__":

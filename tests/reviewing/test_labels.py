@@ -106,7 +106,7 @@ def test_a_sheets_own_labels_count_teach_and_stay(model, tmp_path, suffix):
         review.confirm(2, "+ hurt; upset, #2")
         review.confirm(3, "music")
         assert (review.estimates().texts, review.estimates().accuracy.value) == (2, 0.5)
-        assert review.estimates().shares["gardening"][:2] == (0.25, 0.25)
+        assert review.estimates().shares["gardening"] == (0.25, 0.25, 0.25)
         review.undo()
         review.export_file(out := tmp_path / f"out{suffix}")
     sheet = read_examples(out)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from threading import Event
 
 import pytest
 import requests
@@ -16,6 +17,7 @@ from serving import serving
 from toy import write_lines
 
 import fewpair
+from fewpair.server import http
 from fewpair.server import review as routes
 from fewpair.server.review import review_app
 
@@ -94,6 +96,17 @@ def test_what_was_acknowledged_survives_a_kill(folders, tmp_path):
     with fewpair.review(folders[1], file) as review:
         assert address == f"http://127.0.0.1:{review.store.setting('port')}/?token={review.token}"
         assert (review.item(0).status, review.item(0).labels) == ("confirmed", ["sailing"])
+
+
+def test_a_stop_during_slow_work_logs_nothing(review, pairs, monkeypatch, capfd):
+    stopped = Event()
+    monkeypatch.setattr(http, "SHUTDOWN_SECONDS", 0.1)
+    monkeypatch.setattr(review, "after_confirming", lambda: stopped.wait(1))
+    change = {"id": [pairs[0][0], 0, ""], "version": 0, "action": "confirm", "text": "Mine"}
+    with serving(review_app(review)) as url:
+        assert requests.post(f"{url}api/change?token={review.token}", json=change).ok
+    stopped.set()
+    assert capfd.readouterr().err == ""
 
 
 def test_a_translator_works_by_keyboard(browser, address, review, pairs):

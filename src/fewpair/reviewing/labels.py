@@ -146,8 +146,8 @@ class LabelReview(Review[Classifier | None]):
             return self._record(Decision(0, Key(old, -1), "renamed", name, None))
 
     def themes(self) -> "list[Theme]":
-        """For a review without a model: subjects of the texts that no class has been named after yet."""
-        themes = self._themes if self._original is None else []
+        """If the review began with no codes: subjects of the texts that no class is named after yet."""
+        themes = self._themes if self._original is None and not self._given else []
         with self._lock:
             used = {label for each in self._history if each.status == "confirmed" for label in each.answer}
             return [theme for theme in themes if theme.name not in {*used, *self.classes}]
@@ -286,10 +286,9 @@ class LabelReview(Review[Classifier | None]):
         if self._original is None or len(_renamed(self._trained_classes, names)) < 2:
             if len({label for each in learned for label in each.answer}) < 2:
                 return None
-            unlabelled = Random(0).sample(self._texts, min(len(self._texts), 4 * POOL_SIZE))
-            return Classifier(multi_label=self.multi_label).fit(
-                *self._examples(learned), list(filter(None, unlabelled))
-            )
+            rest = sorted(set(self._texts) - {each.key.source for each in learned} - {""})
+            unlabelled = Random(0).sample(rest, min(len(rest), 4 * POOL_SIZE))
+            return Classifier(multi_label=self.multi_label).fit(*self._examples(learned), unlabelled)
         model = self._original.renamed(names) if names else self._original
         # The model may have been trained on this very sheet.
         is_known = model.model_.knows([each.key.source for each in learned])

@@ -7,6 +7,7 @@ however each of those texts came to be labelled.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
@@ -38,15 +39,17 @@ def estimate(
     if not sample and len(given) < total:
         return Estimates(0, None, {})
 
-    def share(hits: Sequence[bool]) -> Estimate:
-        return Estimate(fmean(hits), *wilson(fmean(hits), len(hits))) if hits else Estimate(0, 0, 0)
-
     def in_file(label: str) -> Estimate:
         counted, rest = sum(label in each.answer for each in given), total - len(given)
-        found = share([label in each.answer for each in sample])
+        found = _share([label in each.answer for each in sample], rest) if rest else (0, 0, 0)
         return Estimate(*((counted + rest * each) / total for each in found))
 
     guessed = [set(each.answer) == set(each.proposal) for each in sample if each.proposal is not None]
-    return Estimates(
-        len(sample), share(guessed) if guessed else None, {label: in_file(label) for label in labels}
-    )
+    accuracy = _share(guessed) if guessed else None
+    return Estimates(len(sample), accuracy, {label: in_file(label) for label in labels})
+
+
+def _share(hits: Sequence[bool], population: float = inf) -> Estimate:
+    """The interval closes as the sample comes to be the whole population."""
+    value, unseen = fmean(hits), 1 - len(hits) / population
+    return Estimate(value, *(wilson(value, len(hits) / unseen) if unseen else (value, value)))

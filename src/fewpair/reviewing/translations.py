@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress, islice
@@ -180,7 +181,7 @@ class TranslationReview(Review[Translator]):
 
     def after_confirming(self) -> None:
         """Internal: the slow work that a page need not wait for."""
-        with self._slow_lock:
+        with self._slow_lock if needs_rebuilding(self.model) else nullcontext():
             with self._lock:
                 model, before = self.model, set(lessons(self._history).values())
             if needs_rebuilding(model):

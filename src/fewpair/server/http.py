@@ -1,8 +1,10 @@
 """What the model server and the review share: the pages' files, errors as JSON, and the socket."""
 
 import asyncio
+import logging
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
@@ -79,8 +81,9 @@ class Shortcut:
         try:
             await (self.routes.get(scope["path"], self.app) if is_plain else self.app)(scope, receive, send)
         except (*EXPECTED_ERRORS, asyncio.CancelledError) as error:
-            if scope["type"] == "http":
-                await error_response(error)(scope, receive, send)
+            with suppress(RuntimeError):  # It was answered already, and only its work afterwards is cut off.
+                if scope["type"] == "http":
+                    await error_response(error)(scope, receive, send)
 
 
 def error_response(error: BaseException) -> Response:
@@ -132,4 +135,5 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         ws="none",
     )
+    logging.getLogger("uvicorn.error").addFilter(lambda record: "graceful shutdown" not in record.msg)
     return uvicorn.Server(config)

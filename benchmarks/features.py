@@ -202,12 +202,9 @@ def write_inputs(data, folder, size):
 
 @contextlib.contextmanager
 def in_copy_of(inputs):
-    copy = shutil.copytree(inputs, inputs.with_name("copy"))
-    try:
-        with contextlib.chdir(copy):
-            yield
-    finally:
-        shutil.rmtree(copy)
+    with tempfile.TemporaryDirectory(dir=inputs.parent) as copy, contextlib.chdir(copy):
+        shutil.copytree(inputs, copy, dirs_exist_ok=True)
+        yield
 
 
 @contextlib.contextmanager

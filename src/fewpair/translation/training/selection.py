@@ -7,6 +7,9 @@ from typing import Generic, TypeVar
 from fewpair.scoring.system import System
 from fewpair.translation.training.job import Job
 
+MAX_DEV_PAIRS = 1000  # That are tuned on and compared on.
+CLEAR_GAIN = 0.005  # Of a metric from 0 to 1, for a less usual choice to win.
+
 Candidate = TypeVar("Candidate")
 
 

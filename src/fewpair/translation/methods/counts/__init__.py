@@ -12,14 +12,14 @@ from fewpair.scoring.tune import tune
 from fewpair.text.tokens.tokeniser import Unit
 from fewpair.translation.methods.counts.glossing import with_glossing
 from fewpair.translation.methods.counts.phrase_system import Hyperparameters, SystemBuilder
-from fewpair.translation.methods.counts.phrase_training import MAX_DEV_PAIRS, TUNING_SECONDS, Built
+from fewpair.translation.methods.counts.phrase_training import TUNING_SECONDS, Built
 from fewpair.translation.methods.counts.units import choose_units
 from fewpair.translation.record import Record
 from fewpair.translation.training.data import thinned
 from fewpair.translation.training.finish import dev_outputs
 from fewpair.translation.training.job import Job, Outcome, Trained
 from fewpair.translation.training.monolingual import MonolingualCorpus
-from fewpair.translation.training.selection import refitted
+from fewpair.translation.training.selection import MAX_DEV_PAIRS, refitted
 
 INDUCTION_COST = 3  # For one direction, in times that it takes to read and count both texts.
 

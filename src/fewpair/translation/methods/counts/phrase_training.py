@@ -24,9 +24,8 @@ from fewpair.translation.training.back_translation import SyntheticPairs
 from fewpair.translation.training.held_out import MAX_HELD_OUT
 from fewpair.translation.training.job import STAGE_SECONDS, Job, Trained
 from fewpair.translation.training.options import CountsOptions
-from fewpair.translation.training.selection import Selection, refitted
+from fewpair.translation.training.selection import MAX_DEV_PAIRS, Selection, refitted
 
-MAX_DEV_PAIRS = 1000
 TUNING_SECONDS = 10
 # These were set on the dev files of the captions and of the five real sets.
 # Of pairs of words, 0.9 keep their order between English and German, and 0.7 between English and Hindi.

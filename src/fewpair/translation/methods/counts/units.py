@@ -19,10 +19,9 @@ from fewpair.translation.training.data import Data
 from fewpair.translation.training.job import STAGE_SECONDS, Job
 from fewpair.translation.training.metric_choice import RICH_MORPHOLOGY
 from fewpair.translation.training.monolingual import MonolingualCorpus
-from fewpair.translation.training.selection import Selection
+from fewpair.translation.training.selection import CLEAR_GAIN, Selection
 
 TRIAL_DEV, TRIAL_LINES = 150, 10_000
-MARGIN = 0.005  # A later, less usual choice must win by more than this.
 COST_OF_LETTERS = 0.02  # Words are spelled by letters too, and they keep the care for names.
 
 
@@ -53,7 +52,7 @@ def choose_units(job: Job) -> tuple[Unit, Unit]:
             advance(1)
             return found
 
-        return Selection.among(choices, score, MARGIN).best
+        return Selection.among(choices, score, CLEAR_GAIN).best
 
 
 def _plausible(data: Data) -> list[tuple[Unit, Unit]]:

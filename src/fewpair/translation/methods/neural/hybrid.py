@@ -8,13 +8,12 @@ from fewpair.scoring.protocols import Candidate, Rescorer
 from fewpair.scoring.system import Replay, System
 from fewpair.translation.training.combination import COUNTS, combined, cross_validated
 from fewpair.translation.training.job import Job, Trained
-from fewpair.translation.training.selection import Selection
+from fewpair.translation.training.selection import MAX_DEV_PAIRS, Selection
 
 NETWORK = "network"
 MIXES = {"the network": False, "the network with counts": True}  # And whether the counts offer outputs too.
 
 # Measured by benchmarks.neural and benchmarks.channel.
-MAX_TUNED = 1000
 MIN_GAIN = 0.002  # Of the metric, which runs from 0 to 1. Less does not pay for a slower system.
 START_WEIGHTS = {
     DIRECT: 1.0,
@@ -46,7 +45,7 @@ def joined(
 
 def choose(job: Job, counts: Trained, network: BeamProposer, channel_tag: int) -> Choice:
     channel = NeuralRescorer(network.model, "channel", channel_tag)
-    dev, metric = job.data.dev[:MAX_TUNED], job.metric
+    dev, metric = job.data.dev[:MAX_DEV_PAIRS], job.metric
     sources, references = zip(*dev, strict=True)
     pooled = Replay.of(joined(counts.system, network, channel, START_WEIGHTS, is_pooled=True), sources)
     selection = Selection((COUNTS, counts), metric(counts.system.best(sources), references), MIN_GAIN)

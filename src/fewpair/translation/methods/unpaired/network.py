@@ -9,9 +9,9 @@ from fewpair.translation.methods.neural.hybrid import MIXES, START_WEIGHTS, join
 from fewpair.translation.methods.neural.mappings import UnsupervisedTrainer
 from fewpair.translation.training.combination import COUNTS
 from fewpair.translation.training.job import Job, Outcome, Trained
+from fewpair.translation.training.selection import CLEAR_GAIN
 
 SECONDS_TO_CHOOSE = 60
-MIN_GAIN = 0.005
 
 
 def improve(job: Job, by_counts: Outcome) -> Outcome:
@@ -25,7 +25,7 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
             name: trainer.round_trip({way: each.system.best for way, each in directions.items()})
             for name, directions in tried.items()
         }
-        chosen = max(scores, key=lambda name: scores[name] + MIN_GAIN * (name == COUNTS))
+        chosen = max(scores, key=lambda name: scores[name] + CLEAR_GAIN * (name == COUNTS))
         record = by_counts.record | trainer.record()
         record["tried"] = trainer.tried() | {name: round(100 * score, 2) for name, score in scores.items()}
         if chosen != COUNTS:

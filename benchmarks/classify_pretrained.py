@@ -35,9 +35,11 @@ ITERATIONS = 20  # SetFit's pairs of each kind for a text. Its default, all pair
 def remembering():
     """Each text is embedded once for all the models of a table."""
     embed = SentenceEncoder.embed
-    return patch.object(
-        SentenceEncoder, "embed", lambda self, texts: embed(self, replace(texts, embeddings=EMBEDDINGS))
-    )
+
+    def remembered(self: SentenceEncoder, texts: Documents, view: str = "pooled") -> object:
+        return embed(self, replace(texts, embeddings=EMBEDDINGS), view)
+
+    return patch.object(SentenceEncoder, "embed", remembered)
 
 
 def regression(encoder: SentenceEncoder, examples: list, test: list, **options: object) -> float:

@@ -5,6 +5,7 @@ clinc-codebook it is a run of march.csv, and the other rows are also its test.
 """
 
 import csv
+import json
 import logging
 import random
 import time
@@ -110,10 +111,10 @@ def precision(data: Path, count: int | None) -> Table:
         updated = fewpair.update(model, labelled=april[:60])
         tests = {"March": rest, "April": april, "May": may, "April, updated": april[60:]}
         for promise, (name, test) in product((0.9, 0.95), tests.items()):
-            results = (updated if "updated" in name else model).classify(texts_of(test), precision=promise)
-            right = [
-                each.label == row.label for each, row in zip(results, test, strict=True) if not each.reason
-            ]
+            coder = updated if "updated" in name else model
+            lines = fewpair.classify_file(coder, texts_of(test), precision=promise, as_json=True).content
+            given = (json.loads(line)["label"] for line in lines.splitlines())
+            right = [label == row.label for label, row in zip(given, test, strict=True) if label]
             found[promise, name].append(
                 [100 * mean(right) if right else np.nan, 100 * len(right) / len(test)]
             )

@@ -157,6 +157,15 @@ def test_suggestions_keep_a_rows_cells_and_skip_labelled_rows(cli, surveyed, tmp
     assert set((tmp_path / "next.txt").read_text().splitlines()) < {text for _, text, _ in rows}
 
 
+def test_a_model_that_only_guesses_suggests_at_random():
+    pool, noise = texts(100, seed=3), texts(20)
+    first, second = (
+        fewpair.suggest(fewpair.train_classifier(list(zip(noise, labels * 30, strict=False))), pool, 20)
+        for labels in ("ab", "aab")
+    )
+    assert first == second != pool[:20]
+
+
 def test_suggestions_for_uneven_classes_reach_every_class(surveyed):
     labels = dict(REST)
     chosen = [labels[text] for text in fewpair.suggest(surveyed / "m", list(labels), 40)]

@@ -77,6 +77,10 @@ class Calibration:
         count = len(self.outcomes)
         return f"{count:,} held-out labels are too few to promise a precision of {precision:g}. {advice}"
 
+    def clearly_beats(self, accuracy: float) -> bool:
+        """Whether all its held-out answers together show it to be right more often than that."""
+        return bool((self._promises()[1][-1:] > accuracy).any())
+
     def _promises(self) -> tuple[Floats, Floats]:
         """Each confidence, and a lower bound on the precision of the answers that have at least that."""
         confidences, is_right, weights = self.outcomes[np.argsort(-self.outcomes[:, 0])].T

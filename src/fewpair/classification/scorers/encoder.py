@@ -1,7 +1,7 @@
 """Sentence embeddings: a pretrained encoder's last states, pooled as its makers say, at unit length.
 
-That view is trained to keep a text's subject. Two more come from the same pass, for classes that are not
-subjects: the last state of the opening token, and the mean state of the middle layer (Jawahar et al. 2019).
+That view is trained to keep a text's subject. The same pass gives another, for classes that are not subjects:
+the state of the opening token.
 """
 
 import json
@@ -24,7 +24,6 @@ from fewpair.common.compute import Floats
 from fewpair.common.errors import InputError
 from fewpair.neural.models.padding import by_length
 from fewpair.neural.pretrained.model import Pretrained
-from fewpair.store.packing import pack, unpack
 
 WINDOW = 256  # Unless an encoder names its own limit. Longer texts are read in parts.
 BATCH_TOKENS = 1024
@@ -49,10 +48,6 @@ class SentenceEncoder:
         self._tokeniser.encode_special_tokens = True
         # RoBERTa and its kin count two positions that no token can have.
         self._tokeniser.enable_truncation(min(self.window, self.pretrained.longest - 2))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """It is pickled as it is stored, since transformers leaves hooks in the network that cannot be."""
-        return unpack, (pack(self),)
 
     @classmethod
     def fetch(cls, name: str) -> "SentenceEncoder":
@@ -97,21 +92,20 @@ class SentenceEncoder:
         return np.array(vectors, np.float32).reshape(-1, self.size(view))
 
     def _views(self, texts: list[str]) -> list[Floats]:
-        pooled, opening, middle = np.zeros((len(VIEWS), len(texts), self._hidden_size), np.float32)
+        pooled, opening = np.zeros((len(VIEWS), len(texts), self._hidden_size), np.float32)
         tokens = np.zeros((len(texts), 1), np.float32)
         prompted = [self.prompt + _encodable(text) for text in texts]
-        for row, is_first, window, (last, halfway) in self._read(prompted):
-            poolings = {"mean": last.mean(axis=0), "cls": last[0], "lasttoken": last[-1]}
-            pooled[row] += len(last) * poolings[self.pooling]
-            middle[row] += halfway.sum(axis=0)
-            tokens[row] += len(last)
+        for row, is_first, window, states in self._read(prompted):
+            poolings = {"mean": states.mean(axis=0), "cls": states[0], "lasttoken": states[-1]}
+            pooled[row] += len(states) * poolings[self.pooling]
+            tokens[row] += len(states)
             if is_first:
-                opening[row] = last[np.argmax([end > len(self.prompt) for _, end in window.offsets])]
+                opening[row] = states[np.argmax([end > len(self.prompt) for _, end in window.offsets])]
         pooled = pooled / tokens.clip(1)
         for layer in self.dense:
             pooled = pooled @ layer["weight"].T + layer["bias"]
             pooled = np.tanh(pooled) if layer["activation"] == "Tanh" else pooled
-        return [each / _lengths(each) for each in (pooled, opening, middle)]
+        return [each / _lengths(each) for each in (pooled, opening)]
 
     def word_shares(self, documents: Documents, view: str = "pooled") -> Floats:
         """[T + N, size]: `embed`, divided among the words. What no word accounts for falls to the end."""
@@ -125,8 +119,8 @@ class SentenceEncoder:
             return shares
         for row, _, window, states in self._read(texts, is_pretokenized=True):
             words = [len(texts[row]) if word is None else word for word in window.word_ids]
-            np.add.at(shares, offsets[row] + words, states[view == "middle"])
-        for layer in self.dense if view == "pooled" else ():
+            np.add.at(shares, offsets[row] + words, states)
+        for layer in self.dense:
             shares = shares @ layer["weight"].T
         shares /= np.repeat(_lengths(np.add.reduceat(shares, offsets[:-1])), np.diff(offsets), axis=0)
         shares[offsets[1:] - 1] += self.embed(documents, view) - np.add.reduceat(shares, offsets[:-1])
@@ -135,8 +129,8 @@ class SentenceEncoder:
     @torch.no_grad()
     def _read(
         self, texts: Sequence[str] | Sequence[list[str]], is_pretokenized: bool = False
-    ) -> Iterator[tuple[int, bool, Encoding, list[Floats]]]:
-        """Each text's windows, in no order: its row, whether it is the first, it, and two layers' states."""
+    ) -> Iterator[tuple[int, bool, Encoding, Floats]]:
+        """Each text's windows, in no order: its row, whether it is the first, the window, and its states."""
         network, encoded = self.pretrained.network, self._tokeniser.encode_batch(texts, is_pretokenized)
         windows = [
             (row, each is first, each)
@@ -150,10 +144,9 @@ class SentenceEncoder:
             ids = np.zeros(is_token.shape, np.int64)
             ids[is_token] = np.concatenate([windows[index][-1].ids for index in batch])
             inputs, mask = (torch.from_numpy(each).to(network.device) for each in (ids, is_token))
-            output = network(input_ids=inputs, attention_mask=mask, output_hidden_states=True)
-            layers = output.last_hidden_state, output.hidden_states[len(output.hidden_states) // 2]
-            for index, *states in zip(batch, *(each.cpu().numpy() for each in layers), strict=True):
-                yield *windows[index], [each[: lengths[index]] for each in states]
+            states = network(input_ids=inputs, attention_mask=mask).last_hidden_state.cpu().numpy()
+            for index, padded in zip(batch, states, strict=True):
+                yield *windows[index], padded[: lengths[index]]
 
 
 def _file(name: str, path: str) -> str | None:

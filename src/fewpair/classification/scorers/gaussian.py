@@ -11,7 +11,7 @@ from fewpair.common.compute import Floats
 if TYPE_CHECKING:
     from fewpair.classification.scorers.encoder import SentenceEncoder
 
-VIEWS = ("pooled", "opening", "middle")
+VIEWS = ("pooled", "opening")
 """The embeddings that an encoder gives a text."""
 
 

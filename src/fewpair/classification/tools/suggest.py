@@ -3,6 +3,7 @@
     worth(chosen) = Σ_text doubt(text) × max_{c ∈ chosen} similarity(text, c)
 
 That is facility location (Wei et al. 2015). Doubt alone would choose odd texts, and many of one kind.
+A model that is not clearly better than guessing has no telling doubts, so its texts are drawn at random.
 """
 
 import heapq
@@ -26,6 +27,8 @@ def to_label(model: ClassifierModel, pool: Sequence[str], count: int) -> list[st
         return []
     order = np.random.default_rng(len(texts)).permutation(len(texts))
     sample, rest = ([texts[row] for row in rows] for rows in np.split(order, [TYPICAL]))
+    if not model.calibration.clearly_beats(model.prior.max()):
+        return [*sample, *rest][:count]
     probabilities = model.reported(sample)
     doubt = 1 - confidence(probabilities, model.rule.leading(probabilities))
     documents = Documents.of(map(model.as_read, sample))

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewpair.classification.decision import Flags
 from fewpair.classification.features.columns import Features, Matrix
-from fewpair.classification.features.documents import TYPICAL, Documents
+from fewpair.classification.features.documents import Documents
 from fewpair.classification.features.latent import LatentFeatures
 from fewpair.classification.options import ClassifierOptions
 from fewpair.classification.scorers import ClassScorer
@@ -146,7 +146,7 @@ class Task:
     @property
     def sample(self) -> Ints:
         """As many unlabelled rows as every member can afford to score."""
-        embedded = max(TYPICAL, EMBEDDED_A_CLASS * self.class_count)
+        embedded = max(COMPARED, EMBEDDED_A_CLASS * self.class_count)
         return self.unlabelled[: embedded if self.encoder else SAMPLED]
 
     @cached_property

@@ -12,7 +12,7 @@ import tempfile
 import time
 from argparse import Namespace
 from collections import Counter, defaultdict
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -165,9 +165,11 @@ def subjects(options: Namespace) -> Table:
 
 def themes(options: Namespace) -> Table:
     """Each method makes 20 clusters of 2,000 texts. A class has a theme if it is the majority of one."""
-    from fewpair.classification.scorers.encoder import SentenceEncoder
+    encoder = None
+    if options.encoder:
+        from fewpair.classification.scorers.encoder import SentenceEncoder
 
-    encoder = SentenceEncoder.fetch(options.encoder)
+        encoder = SentenceEncoder.fetch(options.encoder)
 
     def ours(texts: list[str], encoder: object = None) -> list[int]:
         found = themes_with_texts(texts, 20, encoder)
@@ -183,20 +185,13 @@ def themes(options: Namespace) -> Table:
     for name, rows in {"clinc-codebook": month(options.data, "march"), **sets}.items():
         texts, truth = map(np.array, zip(*random.Random(0).sample(rows, min(len(rows), 2000)), strict=True))
         texts = texts.tolist()
-        vectors = dict(zip(texts, encoder.embed(Documents.of(texts)), strict=True))
-        known = Namespace(
-            embed=partial(
-                lambda vectors, documents: np.array([vectors[each] for each in documents.texts]), vectors
-            )
-        )
-        methods = {
-            "themes": ours(texts),
-            "NMF on TF-IDF": nmf(texts),
-            "themes --pretrained": ours(texts, known),
-            "k-means on embeddings": KMeans(20, n_init=10, random_state=0).fit_predict(
-                [vectors[each] for each in texts]
-            ),
-        }
+        methods = {"themes": ours(texts), "NMF on TF-IDF": nmf(texts)}
+        if encoder:
+            vectors = dict(zip(texts, encoder.embed(Documents.of(texts)), strict=True))
+            known = Namespace(embed=lambda documents, by=vectors: np.array([*map(by.get, documents.texts)]))
+            methods["themes --pretrained"] = ours(texts, known)
+            k_means = KMeans(20, n_init=10, random_state=0)
+            methods["k-means on embeddings"] = k_means.fit_predict([vectors[each] for each in texts])
         for title, clusters in methods.items():
             members = [Counter(truth[np.equal(clusters, each)]) for each in set(clusters)]
             own = {label for each in members for label, count in each.items() if count > each.total() / 2}
@@ -254,7 +249,7 @@ if __name__ == "__main__":
     )
     arguments.add_argument("--labels", choices=("random", "suggested", "balanced"), default="random")
     arguments.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
-    arguments.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    arguments.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="or nothing")
     arguments.add_argument("--cache", type=Path)
     options = arguments.parse_args()
     logging.getLogger("fewpair").setLevel(logging.ERROR)

@@ -128,7 +128,7 @@ def test_a_class_is_known_by_its_name(pool, least, bert, held_out):
 
 def test_a_saved_model_needs_no_encoder_and_takes_new_classes(bert, cli, tmp_path, monkeypatch):
     monkeypatch.setattr(task, "EMBEDDED_A_CLASS", 10)
-    monkeypatch.setattr(task, "EMBEDDED", 100)
+    monkeypatch.setattr(task, "COMPARED", 100)
     folder, model = shutil.copytree(bert, tmp_path / "encoder"), tmp_path / "model"
     few, pool = write(tmp_path / "few.tsv", examples(5)), write(tmp_path / "pool.txt", texts(60))
     trained = cli("train-classifier", few, "--unlabelled", pool, "--pretrained", folder, "-o", model)

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from sacrebleu import corpus_bleu
@@ -16,6 +17,7 @@ from benchmarks.kept import Row, add_flags, kept
 from benchmarks.slides import gain
 from benchmarks.unpaired import Cipher, bleu, lines
 from fewpair.corpus import read_pairs
+from fewpair.neural.training.options import WITH_PAIRS, WITHOUT_PAIRS
 
 Options = dict[str, Any]
 
@@ -24,8 +26,12 @@ def fmae(**matching: Any) -> Options:
     return {"method": "fmae", "matching": matching}
 
 
+def without(additions: list[str], left_out: str, **matching: Any) -> Options:
+    return fmae(additions=[each for each in additions if each != left_out], **matching)
+
+
 def table(*critics: str, **matching: Any) -> Options:
-    return fmae(warm_share=0, mapping="table", table_critics=list(critics) or None, **matching)
+    return fmae(mapping="table", table_critics=list(critics) or None, **matching)
 
 
 SAME_OPTIMISER = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "batch_tokens": 750}
@@ -41,19 +47,21 @@ ROWS = {
     "windows-clipped": table("windows", table_loss="wasserstein"),
     "attention": table("attention"),
     "attention-clipped": table("attention", table_loss="wasserstein"),
-    "random-start": fmae(warm_share=0),
-    "random-start-control": fmae(warm_share=0, penalty=0),
-    "literal": fmae(additions=[]),
-    "literal-control": fmae(additions=[], penalty=0),
-    "literal-soft": fmae(additions=[], outputs="soft"),
-    "with-denoising": fmae(additions=["sharing", "optimiser", "plain-attention", "denoising"]),
     "fmae": fmae(),
     "fmae-control": fmae(penalty=0),
+    "frozen-body": fmae(body_pace=0),
+    **{f"without-{each}": without(WITHOUT_PAIRS, each) for each in WITHOUT_PAIRS},
+    "literal": fmae(additions=[]),
+    "objective": without(WITH_PAIRS, "denoising"),
+    "objective-control": without(WITH_PAIRS, "denoising", penalty=0),
+    "warm-start": fmae(warm_share=0.7),
+    "counts": {"method": "counts", "relation": "cipher"},
     "transformer": {"method": "transformer", "network": SAME_OPTIMISER},
     "twice-the-size": {"method": "transformer", "network": SAME_OPTIMISER | {"width": 184}},
 }
 OF_WORDS = {"unit": "word", "copy": [], "split_sentences": False}
 FOR_CIPHERS = {"layers": 1, "vocabulary": 10_000, "dropout": 0.0, "word_dropout": 0.0}
+MOVED = ("the", "a", "very", "my", "this")  # In `moving-ciphers`, each changes places with the next word.
 HEADER = ["Steps", "Seconds", "CPU seconds", "Hardware", "Kept"]
 
 
@@ -72,7 +80,9 @@ def trained(
         for more in ROWS[name], tomllib.loads("\n".join(given.set)):
             for key, value in more.items():
                 options[key] = options.get(key, {}) | value if isinstance(value, dict) else value
-        model = fewpair.train(**options, **budget, threads=given.threads, device=given.device)
+        model = fewpair.train(
+            **options, **budget, seed=given.seed, threads=given.threads, device=given.device
+        )
         record = model.describe()
         networks = record["training"].get("networks", {}).values()
         return {
@@ -82,7 +92,7 @@ def trained(
             **{split: outputs(model, split) for split in ("dev", "test")},
         }
 
-    return kept(given, [given.table, name, size, budget, given.set], run)
+    return kept(given, [given.table, name, size, budget, given.set, given.seed], run)
 
 
 def effort(row: Row) -> list[object]:
@@ -93,20 +103,46 @@ def translated(sources: dict[str, list[str]], model: fewpair.Translator, split: 
     return [each.text for each in model.translate(sources[split])]
 
 
+def moved(line: str) -> str:
+    words, place = line.split(), 0
+    while place < len(words) - 1:
+        if words[place] in MOVED:
+            words[place : place + 2] = words[place + 1], words[place]
+            place += 1
+        place += 1
+    return " ".join(words)
+
+
+def share_put_back(outputs: list[str], references: list[str]) -> float:
+    """Of the words that `moved` moves, those that stand in their own place in the output."""
+    return 100 * mean(
+        output.split()[place : place + 1] == [word]
+        for output, reference in zip(outputs, references, strict=True)
+        for place, word in enumerate(reference.split()[:-1])
+        if word in MOVED
+    )
+
+
 def cipher_rows(given: argparse.Namespace) -> Iterator[list[object]]:
     """Only `transformer`, the row of supervision, sees pairs. The others select without references."""
-    yield ["Method", "Substituted", "BLEU", *HEADER]
+    yield ["Method", "Substituted", "BLEU", "Put back", *HEADER]
     folder = given.data / "yelp-cipher"
     plain = {split: lines(folder / f"plain-{split}.txt") for split in ("dev", "test")}
     for rate in given.sizes or [20, 40, 60, 80, 100]:
         cipher = Cipher.read(folder, rate)
-        outputs = partial(translated, {split: cipher.applied(each) for split, each in plain.items()})
-        texts = {"source_text": cipher.text, "target_text": cipher.plain}
-        pairs = {"pairs": list(zip(cipher.applied(cipher.plain), cipher.plain, strict=True))}
+
+        def hidden(texts: list[str], cipher: Cipher = cipher) -> list[str]:
+            return cipher.applied(list(map(moved, texts)) if given.table == "moving-ciphers" else texts)
+
+        outputs = partial(translated, {split: hidden(each) for split, each in plain.items()})
+        texts = {"source_text": hidden(lines(folder / "plain-b.txt")), "target_text": cipher.plain}
+        pairs = {"pairs": list(zip(hidden(cipher.plain), cipher.plain, strict=True))}
         for name in given.rows:
             data = pairs if ROWS[name]["method"] == "transformer" else texts
             row = trained(given, name, rate, data | OF_WORDS | {"network": FOR_CIPHERS}, outputs)
-            yield [name, f"{rate}%", f"{bleu(row[given.split], [plain[given.split]]):.1f}", *effort(row)]
+            found, wanted = row[given.split], plain[given.split]
+            scores = bleu(found, [wanted]), share_put_back(found, wanted)
+            yield [name, f"{rate}%", *(f"{each:.1f}" for each in scores), *effort(row)]
 
 
 def pair_rows(given: argparse.Namespace) -> Iterator[list[object]]:
@@ -164,7 +200,13 @@ def style_rows(given: argparse.Namespace) -> Iterator[list[object]]:
         ]
 
 
-TABLES = {"ciphers": cipher_rows, "pairs": pair_rows, "yelp-style": style_rows, "sst-style": style_rows}
+TABLES = {
+    "ciphers": cipher_rows,
+    "moving-ciphers": cipher_rows,
+    "pairs": pair_rows,
+    "yelp-style": style_rows,
+    "sst-style": style_rows,
+}
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
@@ -175,6 +217,7 @@ if __name__ == "__main__":
     arguments.add_argument("--minutes", type=float, default=10)
     arguments.add_argument("--steps", type=int, help="In place of the minutes.")
     arguments.add_argument("--threads", type=int)
+    arguments.add_argument("--seed", type=int, default=0)
     arguments.add_argument("--set", nargs="+", default=[], help="Lines of TOML, such as matching.words=3000.")
     arguments.add_argument("--split", choices=["dev", "test"], default="test", help="The lines to score.")
     arguments.add_argument(

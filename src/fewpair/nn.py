@@ -2,7 +2,7 @@
 
 A text is a row of token ids that ends with `END`, and is then filled up with `PAD`. `padded` makes such
 rows. Your own tokens have the ids from `FIRST_ID` on, and sources and targets share one vocabulary.
-Scores are natural logarithms. Axes: B texts, S source tokens, T target tokens and C classes.
+Scores are natural logarithms. Axes: B texts, S source tokens, T target tokens, V ids and C classes.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,15 +14,22 @@ from fewpair.common.errors import InputError, require_extra
 require_extra("neural", "torch", "fewpair.nn")
 # ruff: noqa: E402
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from fewpair.classification.scorers import lstm
+from fewpair.common.types import BACKWARD, FORWARD, DomainPair
 from fewpair.neural.decoding import beam, grid
 from fewpair.neural.decoding.beam import Hypothesis, Scorer
 from fewpair.neural.decoding.grid import Mix, Output
-from fewpair.neural.models import configs, recurrent, ssnt
+from fewpair.neural.models import configs, critics, mappings, recurrent, ssnt
+from fewpair.neural.models.critics import TokenCritic
 from fewpair.neural.models.ssnt import log_marginal
+from fewpair.neural.training.unpaired import token_matching
+from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
+from fewpair.neural.training.unpaired.shortlists import Shortlists
+from fewpair.neural.training.unpaired.token_matching import Crossing, critic_loss
 from fewpair.text.tokens.subwords import BLANK, PAD
 from fewpair.text.tokens.vocabulary import END, START
 
@@ -30,16 +37,22 @@ __all__ = [
     "END",
     "FIRST_ID",
     "PAD",
+    "Crossing",
     "DiscriminativeLstm",
+    "FeatureCritic",
     "GenerativeLstm",
     "Hypothesis",
     "LstmLanguageModel",
+    "Mappings",
     "Mix",
     "Output",
     "Scorer",
     "Ssnt",
+    "TokenCritic",
     "beam_search",
+    "critic_loss",
     "log_marginal",
+    "matching_penalty",
     "noisy_channel_search",
     "padded",
 ]
@@ -129,6 +142,69 @@ class DiscriminativeLstm(lstm.DiscriminativeLstm):
     def forward(self, text: Tensor) -> Tensor:
         """Classify `text`, [B, T]. The result is log p(class | text), [B, C]."""
         return self.text_scores(lstm.Batch(_checked(text), text != PAD)).log_softmax(1)
+
+
+class Mappings(mappings.Mappings):
+    """The two Transformers of a feature matching auto-encoder, between the domains 0 and 1.
+
+    `mappings[0, 1]` is the one from domain 0 to domain 1. Call it with a source and a target for
+    log p(target | source), [B], or decode with `beam_search`. Both start out mapping each position to
+    itself. Give `body()`, which is all but the embeddings, about a hundredth of their learning rate.
+
+    Args:
+        vocabulary_size: One more than the highest id.
+        width: The size of the embeddings and of the hidden states.
+        layers: The number of layers in each encoder and each decoder.
+        heads: The number of attention heads.
+        length_ratios: The least and the most tokens that `cross` draws for each token of a text.
+    """
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        width: int = 96,
+        layers: int = 1,
+        heads: int = 2,
+        length_ratios: tuple[float, float] = (0.8, 1.1),
+    ) -> None:
+        config = configs.CopyingConfig(width, layers, 0.0, 0.0, heads, expansion=2, two_tables=True)
+        super().__init__(config, vocabulary_size, domains=2)
+        self.start_copying()
+        lengths = dict.fromkeys((FORWARD, BACKWARD), beam.Lengths(*length_ratios))
+        shortlists = Shortlists(self, [np.ones(vocabulary_size)] * 2)
+        self._free_run = FreeRun(self, shortlists, lengths, Relaxation(1, is_noisy=True, is_hard=True))
+
+    def cross(self, way: DomainPair, text: Tensor) -> Crossing:
+        """Draw an output for each row of `text`, [B, S]. `way` is (0, 1) or (1, 0)."""
+        return token_matching.cross(self._free_run, self._free_run.shortlists.all(), way, _checked(text))
+
+    def reconstruction_loss(self, crossing: Crossing) -> Tensor:
+        """-log p(text | its output) for each token. Its gradient reaches both mappings."""
+        return token_matching.reconstruction_loss(self, self._free_run.shortlists.all(), crossing)
+
+
+class FeatureCritic(critics.Critic):
+    """The paper's own critic, for a Wasserstein penalty: clip its weights after each step.
+
+    Call it with features, [B, T, `width`], and their tokens, [B, T], which say where the padding is.
+    The result is [B]. The penalty is its mean on real features less its mean on made-up ones.
+    """
+
+    def __init__(self, width: int, layers: int = 1, heads: int = 2) -> None:
+        super().__init__(configs.TransformerConfig(width, heads=heads), layers)
+
+
+def matching_penalty(
+    critic: TokenCritic, crossing: Crossing, entropy: float = token_matching.ENTROPY
+) -> Tensor:
+    """The loss by which a mapping learns to pass the critic of the domain that it writes.
+
+    It is minus the expected softplus of the verdict on each token, less `entropy` times the mapping's
+    entropy. The expectation is exact, and its gradient does not reach the critic.
+    """
+    _, _, made_up, probabilities = crossing
+    rewards = token_matching.rewards_of(critic, made_up, probabilities, 1, entropy)
+    return token_matching.expected_penalty(probabilities, rewards, made_up)
 
 
 def beam_search(

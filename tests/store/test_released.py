@@ -74,7 +74,20 @@ def test_a_saved_translator_reverses_updates_and_exports_as_it_did(name, cli, tm
 def test_a_released_checkpoint_resumes(tmp_path):
     folder = shutil.copytree(FIXTURES / "checkpoint-1", tmp_path / "model")
     subwords = next(folder.glob("*.model")).read_bytes()
-    assert store.subwords_in(folder) == subwords
+    assert store.plan_in(folder)["subwords"] == subwords.hex()
     model = fewpair.train(**CHECKPOINTED_RUN, steps=6, output=folder, resume=True)
-    assert store.subwords_in(folder) == subwords
+    assert store.plan_in(folder)["subwords"] == subwords.hex()
     assert model.describe()["training"]["resumed_from_step"] == 4
+
+
+def test_a_released_run_of_feature_matching_resumes_with_the_defaults_that_it_had(tmp_path):
+    folder, pairs = (
+        shutil.copytree(FIXTURES / "checkpoint-1-fmae", tmp_path / "model"),
+        CHECKPOINTED_RUN["pairs"],
+    )
+    run = {"pairs": pairs[::2], "dev": pairs[1:6:2], "method": "fmae", "output": folder, "resume": True}
+    run |= dict(zip(("source_text", "target_text"), map(list, zip(*pairs, strict=True)), strict=True))
+    for steps in 5, 6:
+        model = fewpair.train(**run, network=CHECKPOINTED_RUN["network"] | {"width": 4}, steps=steps)
+        networks = model.describe()["training"]["networks"]
+        assert [networks[each]["resumed_from_step"] for each in ("warm start", "fmae")] == [steps - 1] * 2

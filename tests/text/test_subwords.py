@@ -35,3 +35,10 @@ def test_only_what_training_lacked_is_unseen(unit):
     subwords = Subwords.learn(["the cat sat.", "the dog sat"], unit=unit)
     assert subwords.unseen_words("the cat sat.") == subwords.unseen_words("") == []
     assert subwords.unseen_words("the Жук sat") == [(4, 7)]
+
+
+@pytest.mark.parametrize("unit", ["word", "subword", "char"])
+def test_an_unknown_word_keeps_its_space(unit):
+    subwords = Subwords.learn(["you can see it", "we see you"], 10, unit)
+    for text in "you see scum", "scum we see", "see ▁ it":
+        assert subwords.decode(subwords.encode([text]).ids[:-1].tolist()) == text

@@ -5,9 +5,9 @@ from fewpair.store.folder import (
     claim,
     holds_network,
     load,
+    plan_in,
     remove_checkpoints,
     save,
-    subwords_in,
 )
 
-__all__ = ["checkpoints_in", "claim", "holds_network", "load", "remove_checkpoints", "save", "subwords_in"]
+__all__ = ["checkpoints_in", "claim", "holds_network", "load", "plan_in", "remove_checkpoints", "save"]

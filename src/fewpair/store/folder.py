@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from fewpair.common.errors import ModelError
 from fewpair.common.files import PARTIAL_PREFIX, PathLike, write_atomically
 from fewpair.store.migrations import migrate
-from fewpair.store.migrations.networks import subwords_file
+from fewpair.store.migrations.networks import matching_defaults, subwords_file
 from fewpair.store.packing import Packed, pack, unpack
 from fewpair.store.stored import SIGNS_OF_DAMAGE
 
@@ -101,18 +101,19 @@ def checkpoints_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("checkpoint*.safetensors"))
 
 
-def subwords_in(folder: Path) -> bytes | None:
-    """The SentencePiece model of the run that left checkpoints. Damage is reported when one is loaded."""
+def plan_in(folder: Path) -> dict[str, Any]:
+    """What the run that left checkpoints began with. Damage is reported when one is loaded."""
     from safetensors import SafetensorError, safe_open
 
-    for path in checkpoints_in(folder):
+    paths, plan = checkpoints_in(folder), {}
+    for path in paths:
         with suppress(SafetensorError, OSError, ModelError, *SIGNS_OF_DAMAGE), safe_open(path, "np") as file:
-            metadata = file.metadata()
-            if metadata.get("subwords"):
-                return bytes.fromhex(metadata["subwords"])
-            if "subwords" not in metadata and (name := subwords_file(metadata, _read_manifest(folder))):
-                return bytes(_read_data(folder, name))
-    return None
+            if "plan" in (metadata := file.metadata()):
+                return dict(json.loads(metadata["plan"]))
+            plan = matching_defaults(paths)
+            if name := subwords_file(metadata, _read_manifest(folder)):
+                return plan | {"subwords": bytes(_read_data(folder, name)).hex()}
+    return plan
 
 
 def remove_checkpoints(folder: Path) -> None:

@@ -61,6 +61,7 @@ KINDS = {
     "subwords": "text.tokens.subwords.Subwords",
     "network": "neural.models.model.NeuralModel",
     "transformer_config": "neural.models.configs.TransformerConfig",
+    "copying_config": "neural.models.configs.CopyingConfig",
     "lstm_config": "neural.models.configs.LstmConfig",
     "gru_config": "neural.models.configs.GruConfig",
     "ssnt_config": "neural.models.configs.SsntConfig",

@@ -21,7 +21,7 @@ NETWORK = "width = 16\nlayers = 1\nheads = 2\nbatch_tokens = 100\nwarmup = 2\nch
 NETWORK += "beam = 1\nk1 = 2\nk2 = 1\n"
 
 
-METHODS = ["auto", "fmae", "cross-aligned", "ssnt"]
+METHODS = ["auto", "fmae", "fmae without pairs", "cross-aligned", "ssnt"]
 LAUNCHER = [sys.executable, "-m", "torch.distributed.run", "--local-addr", "127.0.0.1"]
 WORKER = str(Path(__file__).with_name("worker.py"))
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
@@ -42,8 +42,9 @@ def command(root):
     def arguments(method, processes, steps):
         config = root / f"for-{processes}.toml"
         config.write_text(f"[network]\n{NETWORK}accumulate = {2 // processes}\n")
-        options = [f"--method={method}", f"--steps={steps}", f"--config={config}", "--threads=1"]
-        return ["train", *data, *options, "--device=cpu", "-o", str(root / f"{method}-by-{processes}")]
+        options = [f"--method={method.split()[0]}", f"--steps={steps}", f"--config={config}", "--threads=1"]
+        given = data[2:] if "without pairs" in method else data
+        return ["train", *given, *options, "--device=cpu", "-o", str(root / f"{method}-by-{processes}")]
 
     return arguments
 
@@ -73,7 +74,8 @@ def assert_same_gradients(left, right):
         assert ours.keys() == theirs.keys()
         assert max(np.abs(ours[key]).max() for key in moments) > 1e-3
         for key in moments:
-            np.testing.assert_allclose(ours[key], theirs[key], atol=2e-5, rtol=1e-2, err_msg=key)
+            rounding = 2e-5 + np.abs(ours[key]).max() / 256  # Of bfloat16, where the processor has it.
+            np.testing.assert_allclose(ours[key], theirs[key], atol=rounding, rtol=1e-2, err_msg=key)
 
 
 @pytest.mark.parametrize("method", METHODS)

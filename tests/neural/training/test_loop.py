@@ -140,10 +140,10 @@ def test_each_epoch_holds_each_example_once_within_the_token_limit():
     assert LengthBatches(lengths, 60, seed=1)(len(grouped) + 3).tolist() == second[3].tolist()
 
 
-def test_a_checkpoint_keeps_its_subwords(tmp_path):
-    assert store.subwords_in(tmp_path) is None
-    make(Setup(folder=tmp_path, subwords=b"\0pieces"))[1].train(batches, steps=1)
-    assert store.subwords_in(tmp_path) == b"\0pieces"
+def test_a_checkpoint_keeps_its_plan(tmp_path):
+    assert store.plan_in(tmp_path) == {}
+    make(Setup(folder=tmp_path, plan={"subwords": "00ff"}))[1].train(batches, steps=1)
+    assert store.plan_in(tmp_path) == {"subwords": "00ff"}
 
 
 def test_a_small_gain_is_kept_but_does_not_prolong_the_run():

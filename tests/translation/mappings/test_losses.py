@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -20,11 +21,12 @@ from fewpair.neural.training.unpaired.batch import DomainBatch, supervision, way
 from fewpair.neural.training.unpaired.feature_matching import FeatureMatching
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
 from fewpair.neural.training.unpaired.rivals import CrossAlignment, LatentMatching, LatentVariables
+from fewpair.neural.training.unpaired.shortlists import Shortlists
 from fewpair.text.tokens.subwords import BLANK
 from fewpair.text.tokens.vocabulary import END
 
 TEXTS = [torch.tensor([[5, 6, 7, END], [6, END, 0, 0]]), torch.tensor([[8, 9, END], [9, 9, END]])]
-TOKENS = [torch.tensor([END, 5, 6, 7]), torch.tensor([END, 8, 9])]
+COUNTS = [np.bincount([END, 5, 6, 7], minlength=10), np.bincount([END, 8, 9], minlength=10)]
 WAYS = (0, 1), (1, 0)
 QUIET = {"dropout": 0.0, "word_dropout": 0.0}
 APART, SHARED = (TransformerConfig(8, heads=2, two_tables=each, **QUIET) for each in (True, False))
@@ -38,18 +40,21 @@ def _seed():
 
 
 def free_run(config=APART, relaxation=GREEDY):
-    return FreeRun(Mappings(config, 10, 2), TOKENS, dict.fromkeys(WAYS, Lengths(0.9, 1.0)), relaxation)
+    mappings = Mappings(config, 10, 2)
+    return FreeRun(mappings, Shortlists(mappings, COUNTS), dict.fromkeys(WAYS, Lengths(0.9, 1.0)), relaxation)
 
 
 def batch():
     return DomainBatch(0, TEXTS)
 
 
-def nats(mapping, source, target):
+def nats(mapping, source, target, tokens_listed=range(10)):
     """For each token of the target, one step of the decoder at a time."""
     state, total = mapping.start(source), 0.0
     for tokens in target.T[:, :, None]:
-        total -= (mapping.next_scores(state)[:, 0].gather(1, tokens) * (tokens != 0)).sum().item()
+        scores = mapping.next_scores(state)[:, 0]
+        scores = scores - scores[:, list(tokens_listed)].logsumexp(1, keepdim=True)
+        total -= (scores.gather(1, tokens) * (tokens != 0)).sum().item()
         state = mapping.extend(state, torch.arange(len(source))[:, None], tokens)
     return total / (target != 0).sum().item()
 
@@ -59,7 +64,10 @@ def written(run, way):
 
 
 def round_trip(run):
-    return sum(nats(run.mappings[way[::-1]], written(run, way).tokens, TEXTS[way[0]]) for way in WAYS)
+    return sum(
+        nats(run.mappings[way[::-1]], written(run, way).tokens, TEXTS[way[0]], run.shortlists.tokens[way[0]])
+        for way in WAYS
+    )
 
 
 def has_gradient(module):
@@ -116,14 +124,17 @@ def test_reconstruction_and_back_translation_are_the_cost_of_the_way_back():
     assert FeatureMatching(run, MatchingOptions()).reconstruction(batch()).item() == pytest.approx(
         round_trip(run)
     )
-    assert denoising.back_translation(run).loss(batch()).item() == pytest.approx(round_trip(run))
+    back_translation = denoising.back_translation(run.mappings, run.shortlists)
+    given = DomainBatch(0, TEXTS, outputs={way: written(run, way).tokens for way in WAYS})
+    assert back_translation.loss(given).item() == pytest.approx(round_trip(run))
 
 
 def test_only_feature_matching_passes_a_gradient_through_the_way_there():
     run = free_run()
     there, back = run.mappings[0, 1], run.mappings[1, 0]
     one_way = type("OneWay", (DomainBatch,), {"ways": [(0, 1)]})
-    denoising.back_translation(run).loss(one_way(0, TEXTS[:1])).backward()
+    given = one_way(0, TEXTS[:1], outputs={(0, 1): written(run, (0, 1)).tokens})
+    denoising.back_translation(run.mappings, run.shortlists).loss(given).backward()
     assert (has_gradient(there.decoder), has_gradient(back.decoder)) == (False, True)
     FeatureMatching(run, MatchingOptions()).reconstruction(one_way(0, TEXTS[:1])).backward()
     assert has_gradient(there.decoder)
@@ -206,8 +217,9 @@ def test_damage_is_local_and_denoising_mends_it_with_a_falling_weight(monkeypatc
 
     mappings = Mappings(SHARED, 10, 2)
     monkeypatch.setattr(denoising, "damaged", lambda tokens: tokens[:, :2])
-    expected = sum(nats(mappings[d, d], TEXTS[d][:, :2], TEXTS[d]) for d in (0, 1))
-    assert denoising.denoising(mappings).loss(DomainBatch(2000, TEXTS)).item() == pytest.approx(expected / 2)
+    expected = sum(nats(mappings[d, d], TEXTS[d][:1, :2], TEXTS[d][:1]) for d in (0, 1))
+    loss = denoising.denoising(mappings, has_pairs=False).loss(DomainBatch(2000, TEXTS))
+    assert loss.item() == pytest.approx(expected * 0.5**0.5)
 
 
 def test_the_latent_variable_model_is_reconstruction_and_a_divergence():

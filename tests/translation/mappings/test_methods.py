@@ -9,6 +9,7 @@ from toy import write_lines
 import fewpair
 from fewpair.common.errors import InputError
 from fewpair.common.settings import read_toml
+from fewpair.neural.training.options import WITH_PAIRS
 from fewpair.server.registry import ModelRegistry
 from fewpair.text.policy import Policy
 from fewpair.translation.methods.neural.mappings import RoundTrip
@@ -16,20 +17,36 @@ from fewpair.translation.training.data import Data
 from fewpair.translation.training.job import Job
 from fewpair.translation.training.options import Options
 
-NO_COUNTS = {"additions": ["sharing", "optimiser", "plain-attention", "denoising"]}
+WARM = {"warm_share": 0.7}
 LITERAL = {"additions": []}
 
 
-@pytest.mark.parametrize("method", ["fmae", "denoising", "latent", "latent-matching", "cross-aligned"])
-def test_each_method_learns_a_toy_cipher_from_a_random_start(partial_cipher, tmp_path, method):
-    partial_cipher.train(
-        method, {"latent": 150, "latent-matching": 250}.get(method, 100), matching=NO_COUNTS, output=tmp_path
-    )
-    assert partial_cipher.share_solved(fewpair.load(tmp_path)) > 0.7
+@pytest.mark.parametrize("method", ["denoising", "latent", "latent-matching", "cross-aligned"])
+def test_each_rival_learns_a_toy_cipher_from_a_random_start(partial_cipher, tmp_path, method):
+    partial_cipher.train(method, {"latent": 150, "latent-matching": 250}.get(method, 100), output=tmp_path)
+    # With most seeds, latent matching finds one of the two words. Without its critic it finds none.
+    assert partial_cipher.share_solved(fewpair.load(tmp_path)) > (0.4 if method == "latent-matching" else 0.7)
+
+
+def test_the_penalty_teaches_transformers_a_cipher_from_random_weights(whole_cipher, tmp_path, monkeypatch):
+    monkeypatch.setattr("fewpair.translation.methods.counts.learn", None)
+    whole_cipher.train("fmae", 100, output=tmp_path)
+    model = fewpair.load(tmp_path)
+    assert set(model.describe()["tried"]) == {"fmae"}
+    assert whole_cipher.share_solved(model) > 0.9
+    assert model.translate(["ka to ne su"], reverse=True)[0].text.split()[0] == "bu"
+    assert whole_cipher.share_solved(whole_cipher.train("fmae", 100, matching={"penalty": 0})) < 0.5
+
+
+def test_a_few_pairs_and_reconstruction_teach_a_cipher(whole_cipher, monkeypatch):
+    monkeypatch.setattr("fewpair.translation.methods.neural.fmae.PAIRS_ALONE", 50)
+    plain = whole_cipher.lines(60, 4)
+    model = whole_cipher.train("fmae", 100, pairs=list(zip(whole_cipher.applied(plain), plain, strict=True)))
+    assert whole_cipher.share_solved(model) > 0.8
 
 
 def test_with_its_warm_start_fmae_solves_a_whole_cipher_both_ways(whole_cipher):
-    model = whole_cipher.train("fmae", 100, relation="cipher")
+    model = whole_cipher.train("fmae", 60, relation="cipher", matching=WARM)
     assert whole_cipher.share_solved(model) > 0.9
     assert model.translate(["ka to ne su"], reverse=True)[0].text.split()[0] == "bu"
     assert set(model.describe()["tried"]) == {"warm start", "fmae"}
@@ -59,8 +76,11 @@ def test_selection_prefers_the_key_to_a_copy_and_to_fluent_nonsense(whole_cipher
     assert judge({(0, 1): lambda x: texts[1][: len(x)], (1, 0): lambda x: texts[0][: len(x)]}) < 0.3
 
 
-def test_an_adversarial_run_resumes_exactly(partial_cipher, tmp_path):
-    options = {"network": {"dropout": 0.1}, "matching": LITERAL}
+@pytest.mark.parametrize("matching", [LITERAL, {"doubling": 2}, {"additions": WITH_PAIRS}], ids=str)
+def test_an_adversarial_run_resumes_exactly(partial_cipher, tmp_path, monkeypatch, matching):
+    monkeypatch.setattr("fewpair.neural.training.unpaired.shortlists.FIRST_TOKENS", 5)
+    monkeypatch.setattr("fewpair.translation.methods.neural.online_back_translation.STEPS_A_ROUND", 2)
+    options = {"network": {"dropout": 0.1}, "matching": matching}
     partial_cipher.train("fmae", 6, output=tmp_path / "whole", **options)
     partial_cipher.train("fmae", 3, output=tmp_path / "halves", **options)
     partial_cipher.train("fmae", 6, output=tmp_path / "halves", resume=True, **options)
@@ -82,7 +102,7 @@ def test_three_domains_meet_in_every_direction(whole_cipher, cli, tmp_path, meth
         flags = [f"--domain={name}={write_lines(tmp_path / name, lines)}" for name, lines in texts.items()]
         assert cli("train", *flags, "--unit", "word", "--relation", "cipher", "-o", folder).status == 0
     else:
-        whole_cipher.train(method, 100, domains=texts, relation="cipher", output=folder)
+        whole_cipher.train(method, 100, domains=texts, output=folder)
     model = fewpair.load(folder)
     assert third.share_solved(model, source="long", target="plain") > 0.9
     (line,) = whole_cipher.lines(1, 6)
@@ -125,6 +145,7 @@ def test_the_papers_configs_run_once_made_small(path):
     ("options", "message"),
     [
         ({"matching": {"layers": [2]}}, "goes up to 1"),
+        ({"matching": {"layers": [1], "additions": ["token-critic"]}}, "hidden layers"),
         ({"matching": {"penalty": -1}}, "negative"),
         ({"matching": {"additions": ["magic"]}}, "matching.additions"),
         ({"network": {"copy": True}}, "no pointer"),

@@ -90,7 +90,7 @@ def test_without_the_penalty_it_stays_unsolved(whole_cipher):
 
 def test_a_random_start_uses_no_counts_and_keeps_the_better_mapping(whole_cipher, monkeypatch):
     monkeypatch.delattr(counts, "learn")
-    model = whole_cipher.train("fmae", 40, matching={"warm_share": 0})
+    model = whole_cipher.train("fmae", 40, matching={"mapping": "both"})
     assert set(model.describe()["tried"]) == {"6-word", "warm start", "fmae"}
     assert whole_cipher.share_solved(model) == 1
     (found,) = model.translate(["Bu zzz da"])

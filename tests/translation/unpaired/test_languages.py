@@ -59,7 +59,7 @@ def test_with_a_budget_a_network_is_tried_and_kept_only_if_the_round_trip_gains(
     texts = {"source_text": foreign, "target_text": language.lines(400, 2)}
     network = {"width": 16, "layers": 1, "beam": 1, "batch_tokens": 200}
     record = fewpair.train(**texts, relation="languages", steps=3, network=network, threads=1).describe()
-    assert set(record["training"]["networks"]) == {"warm start", "auto"}
+    assert set(record["training"]["networks"]) == {"warm start"}
     assert record["tried"]["counts"] > record["tried"]["the network"]
     assert not record["chosen"].startswith("the network,")
 

@@ -71,6 +71,11 @@ class TransformerConfig(NetworkConfig):
             raise InputError(f"Option 'width', {self.width}, must be a multiple of 'heads', {self.heads}.")
 
 
+@dataclass(frozen=True)
+class CopyingConfig(TransformerConfig):
+    pass
+
+
 def require_share(options: object, *names: str) -> None:
     """For a `__post_init__`: each named field is at least 0 and below 1."""
     for name in names:

@@ -26,8 +26,8 @@ Batch = tuple[RaggedIds, int, int]
 
 
 def can_run(config: NetworkConfig) -> bool:
-    """CTranslate2 has no LSTMs and no pointer."""
-    return isinstance(config, TransformerConfig) and not config.copy and find_spec("ctranslate2") is not None
+    """CTranslate2 has no LSTMs, no pointer and no bias for the distance to a source token."""
+    return type(config) is TransformerConfig and not config.copy and find_spec("ctranslate2") is not None
 
 
 @dataclass(eq=False)

@@ -74,10 +74,12 @@ class Embedding(nn.Module):
         self.weight = nn.Parameter(torch.empty(vocabulary_size, config.width).uniform_(-bound, bound))
 
     def forward(self, tokens: Tensor) -> Tensor:
-        if self.training and self.word_dropout:
-            is_dropped = torch.rand(tokens.shape, device=tokens.device) < self.word_dropout
-            tokens = tokens.masked_fill(is_dropped, BLANK)
-        return F.embedding(tokens, self.weight) * self.scale
+        return F.embedding(self.dropped(tokens), self.weight) * self.scale
+
+    def dropped(self, tokens: Tensor) -> Tensor:
+        if not (self.training and self.word_dropout):
+            return tokens
+        return tokens.masked_fill(torch.rand(tokens.shape, device=tokens.device) < self.word_dropout, BLANK)
 
 
 class Lstm(nn.Module):

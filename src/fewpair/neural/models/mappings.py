@@ -3,10 +3,11 @@
 from itertools import product
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from fewpair.common.types import DomainPair
-from fewpair.neural.models.configs import GruConfig, TransformerConfig
+from fewpair.neural.models.configs import CopyingConfig, GruConfig, TransformerConfig
+from fewpair.neural.models.copying import CopyingTransformer
 from fewpair.neural.models.layers import Embedding
 from fewpair.neural.models.recurrent import GruEncoderDecoder
 from fewpair.neural.models.transformer import Transformer
@@ -14,7 +15,7 @@ from fewpair.neural.models.transformer import Transformer
 Mapping = Transformer | GruEncoderDecoder
 
 EMBEDDING_RANGE = 0.1
-_TELLING_DOMAINS_APART = ("target_positions", "source_style", "target_style")
+_TELLING_DOMAINS_APART = ("target_positions", "output_bias", "source_style", "target_style")
 
 
 class Mappings(nn.Module):
@@ -59,7 +60,19 @@ class Mappings(nn.Module):
                 for positions in module.source_positions, module.target_positions:
                     nn.init.uniform_(positions, -bound, bound)
 
+    def start_copying(self) -> None:
+        for home in self.homes:
+            assert isinstance(home, CopyingTransformer)
+            home.start_copying()
+
+    def body(self) -> list[Tensor]:
+        """The parameters of all but the layers that read and write tokens."""
+        outer = ("embedding.weight", "output_bias")
+        return [each for name, each in self.named_parameters() if not name.endswith(outer)]
+
     def _build(self) -> Mapping:
+        if isinstance(self.config, CopyingConfig):
+            return CopyingTransformer(self.config, self._vocabulary_size)
         if isinstance(self.config, GruConfig):
             return GruEncoderDecoder(self.config, self._vocabulary_size)
         return Transformer(self.config, self._vocabulary_size)

@@ -9,6 +9,7 @@ import torch
 
 from fewpair.common.compute import Floats, Ints
 from fewpair.neural.models import configs
+from fewpair.neural.models.copying import CopyingTransformer
 from fewpair.neural.models.engine import Engine, can_run
 from fewpair.neural.models.network import Network
 from fewpair.neural.models.padding import by_length, pad
@@ -22,6 +23,7 @@ TOKENS_AT_ONCE = 2000
 
 _NETWORKS: dict[type, Any] = {
     configs.TransformerConfig: Transformer,
+    configs.CopyingConfig: CopyingTransformer,
     configs.LstmConfig: LstmEncoderDecoder,
     configs.LanguageModelConfig: RecurrentLanguageModel,
     configs.GruConfig: GruEncoderDecoder,

@@ -85,6 +85,11 @@ class EncoderDecoder(Network[Prefixes]):
         super().__init__(config, vocabulary_size)
         self.pointer = Pointer(config.width) if copy else None
 
+    @property
+    def table(self) -> Tensor:
+        """The weights of the softmax, with a row for each token."""
+        return self.embedding.weight
+
     @abstractmethod
     def encode(self, source: Tensor) -> Tensors:
         """Tensors with a row for each source: `source`, its states [B, S, D] if it has any, and others."""
@@ -97,10 +102,17 @@ class EncoderDecoder(Network[Prefixes]):
         memory = self.encode(source)
         return self.score(self.decode(shifted(target), memory).hidden, memory, target, smoothing)
 
-    def score(self, hidden: Tensor, memory: Tensors, target: Tensor, smoothing: float = 0.0) -> Tensor:
-        """The rest of `forward`, from the decoder's states."""
+    def score(
+        self,
+        hidden: Tensor,
+        memory: Tensors,
+        target: Tensor,
+        smoothing: float = 0.0,
+        table: Tensor | None = None,
+    ) -> Tensor:
+        """The rest of `forward`, from the decoder's states. With a `table`, `target` numbers its rows."""
         source, inputs, is_token = memory[0], shifted(target), target != PAD
-        table, smoothing = self.embedding.weight, 0.0 if self.pointer else smoothing
+        table, smoothing = self.table if table is None else table, 0.0 if self.pointer else smoothing
         if hidden.is_cpu:  # No logits are computed for padding. A GPU would have to wait to find it.
             states = hidden.flatten(0, 1).index_select(0, is_token.flatten().nonzero()[:, 0])
             found = log_softmax_at(states, table, target[is_token], smoothing)

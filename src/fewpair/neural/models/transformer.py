@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fewpair.neural.models.configs import TransformerConfig
+from fewpair.neural.models.configs import CopyingConfig, TransformerConfig
 from fewpair.neural.models.layers import Dropout, Embedding, Tensors, gumbel_like, padding_bias
 from fewpair.neural.models.network import Decoded, EncoderDecoder
 
@@ -13,6 +13,7 @@ class Attention(nn.Module):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
         self.heads, self.temperature = config.heads, config.attention_temperature
+        self.may_fuse = not (self.temperature or isinstance(config, CopyingConfig))
         self.query, self.key, self.value, self.output = (
             nn.Linear(config.width, config.width) for _ in range(4)
         )
@@ -41,7 +42,7 @@ class Attention(nn.Module):
     def _is_fused(self, heads: Tensor) -> bool:
         """Fusing allows no noise and gives no weights. On a CPU it is slow in bfloat16 or for one token."""
         is_slow = heads.is_cpu and (heads.dtype == torch.bfloat16 or heads.shape[2] == 1)
-        return self.training and not self.temperature and not is_slow
+        return self.training and self.may_fuse and not is_slow
 
     def _weights(self, queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
         logits = torch.add(bias, queries @ keys.mT, alpha=keys.shape[-1] ** -0.5)
@@ -112,10 +113,13 @@ class Transformer(EncoderDecoder):
     def read(self, source: Tensor, vectors: Tensor) -> Tensor:
         """The encoder's states for a source's embeddings. `source` only says where the padding is."""
         states = self.dropout(placed(vectors, self.source_positions))
-        bias = padding_bias(source, states)[:, None]
+        bias = self._encoder_bias(source, states)
         for layer in self.encoder:
             states = layer(states, bias).hidden
         return self.encoder_norm(states)  # type: ignore[no-any-return]
+
+    def _encoder_bias(self, source: Tensor, states: Tensor) -> Tensor:
+        return padding_bias(source, states)[:, None]
 
     def remember(self, source: Tensor, states: Tensor) -> Tensors:
         """The decoder's memory of an encoder's states."""

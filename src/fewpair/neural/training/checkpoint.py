@@ -33,7 +33,7 @@ def save(setup: Setup, name: str, checkpoint: Checkpoint) -> None:
         for key, tensor in members.items()
     }
     metadata = {"fingerprint": setup.fingerprint, "note": json.dumps(checkpoint.note)}
-    metadata["subwords"] = setup.subwords.hex()
+    metadata["plan"] = json.dumps(setup.plan)
     write_atomically(_path(setup.folder, name), safetensors.torch.save(tensors, metadata))
 
 

@@ -61,8 +61,8 @@ class PairBatches:
     def __len__(self) -> int:
         return len(self._grouped)
 
-    def __call__(self, step: int) -> PairBatch:
-        rows = self._rows[self._grouped(step)]
+    def __call__(self, step: int, steps_an_epoch: int | None = None) -> PairBatch:
+        rows = self._rows[self._grouped(step, steps_an_epoch)]
         return PairBatch(*(pad(side, rows).to(self._device, non_blocking=True) for side in self._examples))
 
 
@@ -92,13 +92,15 @@ class LengthBatches:
         """The steps in an epoch."""
         return len(self._bounds) + 1
 
-    def __call__(self, step: int) -> Ints:
-        epoch, place = divmod(step, len(self))
+    def __call__(self, step: int, steps_an_epoch: int | None = None) -> Ints:
+        """Texts with the same seed and `steps_an_epoch` give their short lines at the same steps."""
+        count = steps_an_epoch or len(self)
+        epoch, place = divmod(step, count)
         if epoch != self._epoch:
             random = np.random.default_rng([self._seed, epoch])
-            order = np.lexsort([random.random(len(self._ranks)), self._ranks])
-            batches = np.split(order, self._bounds)
-            self._epoch, self._batches = epoch, [batches[index] for index in random.permutation(len(self))]
+            turns = ((random.permutation(count) + random.random()) * len(self) / count).astype(int)
+            batches = np.split(np.lexsort([random.random(len(self._ranks)), self._ranks]), self._bounds)
+            self._epoch, self._batches = epoch, [batches[turn] for turn in turns]
         return self._batches[place]
 
 

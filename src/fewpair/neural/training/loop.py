@@ -19,7 +19,7 @@ from fewpair.common.progress import log, task
 from fewpair.neural.models.devices import find_device
 from fewpair.neural.training import checkpoint
 from fewpair.neural.training.checkpoint import Checkpoint, Tensors
-from fewpair.neural.training.optimiser import Batch, Objective, Optimiser
+from fewpair.neural.training.optimiser import Batch, Objective, Optimiser, Slowed
 from fewpair.neural.training.options import Schedule, Setup
 
 Ending = Literal["steps", "time", "converged", "signal", "not finite"]
@@ -70,10 +70,11 @@ class Trainer(Generic[Batch]):
         criterion: Callable[[], float] | None,
         schedule: Schedule,
         setup: Setup,
+        slowed: Slowed | None = None,
     ) -> None:
         self.name, self._criterion, self.schedule, self._setup = name, criterion, schedule, setup
         self._module = module.to(find_device(setup.device))
-        self._optimiser = Optimiser(module, objectives, schedule)
+        self._optimiser = Optimiser(module, objectives, schedule, slowed)
         self._live: Tensors = module.state_dict()
         self._latest, self._average, self._best = _copy(self._live), _copy(self._live), _copy(self._live)
         weights = [key for key, each in self._live.items() if each.is_floating_point()]

@@ -34,6 +34,14 @@ class Adversary(NamedTuple):
     """A further factor on its learning rate."""
 
 
+class Slowed(NamedTuple):
+    """Parameters whose learning rate is a share of the others', and reaches it only after a long warm-up."""
+
+    parameters: Sequence[Tensor]
+    pace: float
+    warmup: int
+
+
 @dataclass(frozen=True)
 class Objective(Generic[Batch]):
     name: str
@@ -50,13 +58,20 @@ class _Losses(nn.Module):
         self.module, self.objectives = module, objectives
 
     def forward(self, batch: object) -> Tensor:
-        return torch.stack([each.loss(batch).float() for each in self.objectives])
+        device = next(self.parameters()).device  # An idle objective's zero is made on the CPU.
+        return torch.stack([each.loss(batch).to(device, torch.float32) for each in self.objectives])
 
 
 class Optimiser(Generic[Batch]):
     """Updates the parameters of one module, with a schedule and clipping."""
 
-    def __init__(self, module: nn.Module, objectives: Sequence[Objective[Batch]], schedule: Schedule) -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        objectives: Sequence[Objective[Batch]],
+        schedule: Schedule,
+        slowed: Slowed | None = None,
+    ) -> None:
         self._objectives, self._schedule = objectives, schedule
         self._device = next(module.parameters()).device
         self._weights = torch.tensor([float(each.weight) for each in objectives], device=self._device)
@@ -72,7 +87,13 @@ class Optimiser(Generic[Batch]):
         climbers = set(climbing)
         descending = [each for each in parameters.values() if each not in climbers]
         self._sides = [side for side in (descending, climbing) if side]
-        self._rules = _descent(module, descending, schedule)
+        slow = set(slowed.parameters if slowed else ())
+        self._rules = _descent(module, [each for each in descending if each not in slow], schedule)
+        if slowed:
+            for rule in _descent(module, slowed.parameters, schedule):
+                for group in rule.param_groups:
+                    group.update(pace=slowed.pace, warmup=slowed.warmup)
+                self._rules.append(rule)
         if climbing:
             groups = [
                 {
@@ -97,7 +118,8 @@ class Optimiser(Generic[Batch]):
             return None
         for rule in self._rules:
             for group in rule.param_groups:
-                group["lr"] = self._schedule.rate(step) * group.get("pace", 1)
+                pace = group.get("pace", 1) * min(1, step / group.get("warmup", 1)) ** 2
+                group["lr"] = self._schedule.rate(step) * pace
             rule.step()
         self._clip_adversaries()
         return {each.name: value for each, value in zip(self._objectives, values, strict=False)}

@@ -1,7 +1,8 @@
 """Converts format 1's networks, pretrained models and chat parts, and its checkpoints."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from fewpair.store.kinds import class_of
@@ -14,6 +15,13 @@ def subwords_file(metadata: dict[str, str], manifest: dict[str, Any]) -> str | N
         if part["kind"] == "subwords" and "version" not in metadata:
             return str(manifest["blobs"][part["fields"]["model"]["blob"]])
     return None
+
+
+def matching_defaults(checkpoints: Sequence[Path]) -> dict[str, Any]:
+    """Those of format 1, with which a run of feature matching goes on."""
+    has_tables = any(each.stem.endswith("-word") for each in checkpoints)
+    additions = ["sharing", "optimiser", "plain-attention", "denoising", "counts"]
+    return {"additions": additions, "mapping": "both" if has_tables else "transformer"}
 
 
 def _source_tag(part: Stored) -> None:

@@ -164,7 +164,9 @@ class Subwords(_SentencePiece):
         return RaggedIds.of([*row, source_tag] for row in chain.from_iterable(encoded))
 
     def decode(self, ids: Sequence[int]) -> str:
-        return str(self._processor.decode(list(ids))).replace(_ESCAPED_SPACE_MARK, _SPACE_MARK)
+        # A vocabulary of words spells an unknown one in bytes, and the space mark before it too.
+        text = str(self._processor.decode(list(ids))).removeprefix(_SPACE_MARK).replace(_SPACE_MARK, " ")
+        return text.replace(_ESCAPED_SPACE_MARK, _SPACE_MARK)
 
     def as_word(self, token: int) -> str:
         """The text of a token that starts a word, and else nothing."""

@@ -23,7 +23,7 @@ class NetworkOptions:
 
     width: int | None = None
     """The size of embeddings and hidden states. By default it is 128, or 192 in `auto` with 30,000 lines or
-    more."""
+    more. In feature matching, its `additions` change this and other defaults."""
     layers: int | None = None
     """How many layers the encoder has, and the decoder again. By default a Transformer has 2, and other
     networks 1."""

@@ -19,6 +19,8 @@ class DomainBatch:
     texts: list[Tensor] = field(default_factory=list)
     """Of each domain, or of none."""
     pairs: dict[DomainPair, PairBatch] = field(default_factory=dict)
+    outputs: dict[DomainPair, Tensor] = field(default_factory=dict)
+    """With online back-translation, what each mapping made of its text."""
 
     @property
     def ways(self) -> list[DomainPair]:
@@ -38,7 +40,7 @@ def surprise(mapping: Mapping, memory: Tensors, text: Tensor, smoothing: float =
 
 
 def total(losses: list[Tensor]) -> Tensor:
-    return torch.stack(losses).sum()
+    return torch.stack(losses).sum() if losses else torch.zeros(())
 
 
 def supervision(mappings: Mappings, weight: float, smoothing: float) -> Objective[DomainBatch]:

@@ -1,17 +1,21 @@
 """Denoising and online back-translation (Lample et al. 2018)."""
 
+import math
+
 import torch
 from torch import Tensor
 
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.training.optimiser import Objective
 from fewpair.neural.training.unpaired.batch import DomainBatch, surprise, total
-from fewpair.neural.training.unpaired.free_run import FreeRun
+from fewpair.neural.training.unpaired.feature_matching import round_trip_loss
+from fewpair.neural.training.unpaired.shortlists import Shortlists
 from fewpair.text.tokens.subwords import BLANK, PAD
 from fewpair.text.tokens.vocabulary import END
 
 FURTHEST_MOVE, DROPPED, BLANKED = 3, 0.1, 0.2
-HALVED_AFTER = 2000  # Batches. Denoising starts the mappings off, and later only holds them back.
+# Batches. Denoising starts the mappings off, as pairs do, and later only holds them back.
+HALVED_AFTER, HALVED_WITH_PAIRS = 2000, 250
 
 
 def damaged(tokens: Tensor, dropped: float = DROPPED, blanked: float = BLANKED) -> Tensor:
@@ -28,35 +32,30 @@ def damaged(tokens: Tensor, dropped: float = DROPPED, blanked: float = BLANKED) 
     )
 
 
-def denoising(mappings: Mappings) -> Objective[DomainBatch]:
+def denoising(mappings: Mappings, has_pairs: bool) -> Objective[DomainBatch]:
+    """It fades by reading ever fewer lines, which saves their time."""
+
     def loss(batch: DomainBatch) -> Tensor:
         homes = (mappings[domain, domain] for domain in range(len(batch.texts)))
+        share = 1 / (1 + (batch.number / (HALVED_WITH_PAIRS if has_pairs else HALVED_AFTER)) ** 2)
+        texts = (text[: math.ceil(share * len(text))] for text in batch.texts)
         losses = [
-            surprise(home, home.encode(damaged(text)), text)
-            for home, text in zip(homes, batch.texts, strict=True)
+            surprise(home, home.encode(damaged(text)), text) for home, text in zip(homes, texts, strict=True)
         ]
-        return total(losses) / (1 + batch.number / HALVED_AFTER)
+        return math.sqrt(share) * total(losses)
 
     return Objective("denoising", loss)
 
 
-def back_translation(free_run: FreeRun) -> Objective[DomainBatch]:
-    """The round trip of feature matching, but with no gradient through the way there."""
-    mappings = free_run.mappings
+def back_translation(mappings: Mappings, shortlists: Shortlists) -> Objective[DomainBatch]:
+    """The round trip of feature matching, from a batch's outputs, with no gradient through the way there."""
 
     def loss(batch: DomainBatch) -> Tensor:
-        was_training = mappings.training
-        mappings.eval()
-        with torch.no_grad():
-            made_up = [free_run(way, mappings[way].encode(batch.texts[way[0]])).tokens for way in batch.ways]
-        torch.clear_autocast_cache()  # Its casts of the weights were made without a gradient.
-        mappings.train(was_training)
-        backs = [mappings[target, source] for source, target in batch.ways]
-        return total(
-            [
-                surprise(back, back.encode(made), text)
-                for back, made, text in zip(backs, made_up, batch.texts, strict=True)
-            ]
-        )
+        lists, losses = shortlists.all(), []
+        for (source, target), outputs in batch.outputs.items():
+            back = mappings[target, source]
+            vectors = mappings[target, target].embedding(outputs)
+            losses.append(round_trip_loss(back, outputs, vectors, batch.texts[source], lists[source]))
+        return total(losses)
 
-    return Objective("back-translation", loss)
+    return Objective("reconstruction", loss)

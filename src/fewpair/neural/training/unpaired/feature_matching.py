@@ -18,10 +18,14 @@ from torch import Tensor, nn
 from fewpair.common.types import DomainPair
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.critics import Critic
+from fewpair.neural.models.layers import shifted
+from fewpair.neural.models.mappings import Mapping
 from fewpair.neural.training.optimiser import Adversary, Objective
 from fewpair.neural.training.options import MatchingOptions
-from fewpair.neural.training.unpaired.batch import DomainBatch, surprise, total
+from fewpair.neural.training.unpaired.batch import DomainBatch, total
 from fewpair.neural.training.unpaired.free_run import FreeRun
+from fewpair.neural.training.unpaired.shortlists import Shortlist
+from fewpair.text.tokens.subwords import PAD
 
 
 class Features(NamedTuple):
@@ -53,10 +57,27 @@ class Critics(nn.ModuleDict):
         return scores.mean()
 
 
+def reconstruction_weight(options: MatchingOptions) -> float:
+    """Any one-to-one code comes back whole, so at full weight reconstruction locks in a wrong one."""
+    return 0.02 if options.has("weak-reconstruction") else 1.0
+
+
+def round_trip_loss(
+    back: Mapping, made_up: Tensor, vectors: Tensor, text: Tensor, shortlist: Shortlist
+) -> Tensor:
+    """-log p(text | the `vectors` of the tokens `made_up`), in nats for each token."""
+    memory = back.remember(made_up, back.read(made_up, vectors))
+    decoded = back.write(shortlist.embed(back.embedding.dropped(shifted(text))), memory)
+    return (
+        -back.score(decoded.hidden, memory, shortlist.ranks[text], table=shortlist.outputs).sum()
+        / (text != PAD).sum()
+    )
+
+
 class FeatureMatching:
     def __init__(self, free_run: FreeRun, options: MatchingOptions) -> None:
         self.mappings, self.free_run, self.options = free_run.mappings, free_run, options
-        config, domains = self.mappings.config, len(free_run.tokens)
+        config, domains = self.mappings.config, len(free_run.shortlists)
         assert isinstance(config, TransformerConfig)
         self.critics = Critics(config, domains, options.layers, options.critic_layers)
         self.crossings = lru_cache(1)(self._crossings)  # Both terms need them.
@@ -64,16 +85,15 @@ class FeatureMatching:
     def objectives(self) -> list[Objective[DomainBatch]]:
         adversary = self.critics.adversary(self.options.critic_clip)
         return [
-            Objective("reconstruction", self.reconstruction),
+            Objective("reconstruction", self.reconstruction, reconstruction_weight(self.options)),
             Objective("penalty", self.penalty, self.options.penalty, adversary),
         ]
 
     def reconstruction(self, batch: DomainBatch) -> Tensor:
         losses = []
         for (source, target), (real, made_up) in self.crossings(batch).items():
-            back = self.mappings[target, source]
-            memory = back.remember(made_up.tokens, back.read(made_up.tokens, made_up.layers[0]))
-            losses.append(surprise(back, memory, real.tokens))
+            back, shortlist = self.mappings[target, source], self.free_run.shortlists(source)
+            losses.append(round_trip_loss(back, made_up.tokens, made_up.layers[0], real.tokens, shortlist))
         return total(losses)
 
     def penalty(self, batch: DomainBatch) -> Tensor:
@@ -89,7 +109,7 @@ class FeatureMatching:
         return {way: self._cross(way, batch.texts[way[0]]) for way in batch.ways}
 
     def _cross(self, way: DomainPair, text: Tensor) -> Crossing:
-        mapping, vectors = self.mappings[way], self.mappings[way[0], way[0]].embedding(text)
+        mapping, vectors = self.mappings[way], self.free_run.shortlists(way[0]).embed(text)
         with _recorded(mapping.encoder) as read, _recorded(mapping.decoder) as wrote:
             written = self.free_run(way, mapping.remember(text, mapping.read(text, vectors)))
         return Crossing(

@@ -10,8 +10,9 @@ from torch.nn import functional as F
 
 from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.beam import Lengths
-from fewpair.neural.models.layers import Tensors, at_least_single, gumbel_like
+from fewpair.neural.models.layers import Tensors, gumbel_like
 from fewpair.neural.models.mappings import Mappings
+from fewpair.neural.training.unpaired.shortlists import Shortlist, Shortlists
 from fewpair.text.tokens.subwords import PAD
 from fewpair.text.tokens.vocabulary import END, START
 
@@ -37,44 +38,52 @@ class Written(NamedTuple):
 @dataclass(frozen=True)
 class FreeRun:
     mappings: Mappings
-    tokens: list[Tensor]
-    """Those of each domain, END first. Any other would pass the critic by imitating one of these."""
+    shortlists: Shortlists
     lengths: Table[DomainPair, Lengths]
     relaxation: Relaxation
 
-    def __call__(self, way: DomainPair, memory: Tensors) -> Written:
-        """An output ends where END is the best token, but within the limits of length."""
-        mapping, source = self.mappings[way], memory[0]
-        allowed = self.tokens[way[1]].to(source.device, non_blocking=True)
-        table = F.embedding(allowed, mapping.embedding.weight)
+    def __call__(self, way: DomainPair, memory: Tensors, shortlist: Shortlist | None = None) -> Written:
+        """An output ends where END is chosen, but within the limits of length."""
+        mapping, source, shortlist = self.mappings[way], memory[0], shortlist or self.shortlists(way[1])
         shortest, longest, _ = self.lengths[way].limits((source != PAD).sum(1), [])
-        vectors = mapping.embedding(torch.full_like(source[:, :1], START))
-        has_ended = torch.zeros_like(longest, dtype=torch.bool)
+        ranks = torch.full_like(source[:, :1], START)
+        vectors, has_ended = F.embedding(ranks, shortlist.inputs), torch.zeros_like(longest, dtype=torch.bool)
         steps: list[Written] = []
         past: Tensors = ()
         asked_every = 1 if source.is_cpu else TOKENS_A_WAIT
         while not steps or len(steps) % asked_every or not has_ended.all():
-            hidden, past, _ = mapping.write(vectors, memory, past)
-            logits, length = at_least_single(hidden[:, 0] @ table.T), len(steps) + 1
+            decoded, length = mapping.write(vectors, memory, past), len(steps) + 1
+            logits = shortlist.logits(decoded.hidden[:, 0])
             with torch.no_grad():  # A constant, which autograd need not copy the rest for.
-                logits[:, 0] += torch.where(
+                logits[:, END] += torch.where(
                     length >= longest, DECISIVE, torch.where(length < shortest, -DECISIVE, 0)
                 )
-            choices, vectors = self._relaxed(logits, table)
-            vectors = vectors[:, None] * mapping.embedding.scale
-            tokens = allowed[choices].masked_fill(has_ended, PAD)
-            steps.append(Written(tokens[:, None], vectors, hidden))
-            has_ended = has_ended | (tokens == END)
+            choices, vectors = self._relaxed(logits, shortlist.inputs)
+            ranks = choices.masked_fill(has_ended, PAD)[:, None]
+            vectors, past = vectors[:, None], decoded.past
+            steps.append(Written(shortlist.tokens[ranks], vectors, decoded.hidden))
+            has_ended = has_ended | (ranks[:, 0] == END)
         return Written(*(torch.cat(each, dim=1) for each in zip(*steps, strict=True)))
 
     def _relaxed(self, logits: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
         temperature, is_noisy, is_hard = self.relaxation
-        logits = logits + gumbel_like(logits) if is_noisy else logits
-        choices = logits.max(-1).indices
         if is_hard and not logits.requires_grad:
+            choices = drawn(logits.softmax(-1)) if is_noisy else logits.max(-1).indices
             return choices, F.embedding(choices, table)
-        probabilities = (logits / temperature).softmax(-1)
+        logits = logits + gumbel_like(logits) if is_noisy else logits
+        choices, probabilities = logits.max(-1).indices, (logits / temperature).softmax(-1)
         if not is_hard:
             return choices, probabilities @ table
-        soft = probabilities @ table.detach()
-        return choices, F.embedding(choices, table) + (soft - soft.detach())
+        return choices, straight_through(choices, probabilities, table)
+
+
+def drawn(chances: Tensor) -> Tensor:
+    """A column for each row, in proportion to its value. This takes a tenth of the time of Gumbel noise."""
+    sums = chances.cumsum(-1)
+    return torch.searchsorted(sums, sums[:, -1:] * (1 - torch.rand_like(sums[:, :1])))[:, 0].clamp(min=END)
+
+
+def straight_through(choices: Tensor, probabilities: Tensor, table: Tensor) -> Tensor:
+    """The chosen rows of `table`, with the gradient that their expectation would give `probabilities`."""
+    expected = probabilities @ table.detach()
+    return F.embedding(choices, table) + (expected - expected.detach())

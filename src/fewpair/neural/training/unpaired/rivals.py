@@ -120,7 +120,7 @@ class CrossAlignment:
     def __init__(self, free_run: FreeRun, weight: float) -> None:
         self.mappings, self.free_run, self.weight = free_run.mappings, free_run, weight
         self.discriminators = nn.ModuleList(
-            Discriminator(self.mappings.config.width) for _ in free_run.tokens
+            Discriminator(self.mappings.config.width) for _ in self.mappings.homes
         )
         self.passed, self.mistakes = lru_cache(1)(self._pass), lru_cache(1)(self._mistakes)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,16 +12,20 @@ from fewpair.common.errors import InputError
 from fewpair.common.progress import log
 from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.word_for_word import FEATURE
-from fewpair.neural.models.configs import TransformerConfig
+from fewpair.neural.models.configs import CopyingConfig, TransformerConfig
 from fewpair.neural.training.likelihood import Examples, PairBatches
 from fewpair.neural.training.loop import seeded
+from fewpair.neural.training.optimiser import Slowed
+from fewpair.neural.training.options import MatchingOptions
 from fewpair.neural.training.unpaired.batch import DomainBatch, supervision, ways_in_turn
-from fewpair.neural.training.unpaired.denoising import denoising
+from fewpair.neural.training.unpaired.denoising import back_translation, denoising
 from fewpair.neural.training.unpaired.feature_matching import FeatureMatching
 from fewpair.neural.training.unpaired.free_run import Relaxation
+from fewpair.neural.training.unpaired.token_matching import TokenMatching
 from fewpair.scoring.system import System
 from fewpair.translation.methods import counts
 from fewpair.translation.methods.neural.mappings import UnsupervisedTrainer, unsupervised_training
+from fewpair.translation.methods.neural.seq2seq import resumed_plan
 from fewpair.translation.methods.neural.synthetic import (
     examples_of,
     restore_round,
@@ -36,6 +41,12 @@ ATTENTION_TEMPERATURE = 0.1
 AS_PUBLISHED = {"optimiser": "adam", "learning_rate": 0.001, "weight_decay": 0.0}
 
 # Measured by benchmarks.fmae.
+COPYING_SHAPE = {"width": 96, "layers": 1, "heads": 2, "expansion": 2, "dropout": 0.0}
+BACK_TRANSLATING_SHAPE = {"expansion": 2}
+SLOW_BODY = {"learning_rate": 0.008, "warmup": 100, "decays": False, "clip": 100.0}
+SLOW_BODY |= {"check_every": 250, "average": 0.05}
+BODY_WARMUP = 1200
+PAIRS_ALONE = 250  # Steps before back-translation, whose outputs would be noise until then.
 MAX_LINES = 100_000
 TOKENS_A_LINE = 10  # With --steps, a line is back-translated for so many tokens that will be trained on.
 # Each share is of the time then left.
@@ -52,13 +63,10 @@ class Teacher(NamedTuple):
 
 
 def run(job: Job) -> Iterator[Outcome]:
-    options = job.options.matching
-    mapping = options.mapping
-    if mapping == "auto":
-        mapping = "both" if options.additions and not options.warm_share else "transformer"
+    mapping = settled(job).mapping
     with matching_training(job) as trainer:
-        if mapping == "transformer" or (options.mapping == "auto" and not trainer.has_text):
-            chosen = train(job, trainer, counts_as_teacher(job))
+        if mapping == "transformer":
+            chosen = train(job, trainer, _counts_as_teacher(job))
             yield trainer.outcome(chosen, trainer.systems())
             return
         proposers = learn_tables(job, trainer, TABLES_ALONE_SHARE if mapping == "table" else TABLES_SHARE)
@@ -74,54 +82,72 @@ def run(job: Job) -> Iterator[Outcome]:
             yield trainer.outcome(*rivals[scores.index(max(scores))])
 
 
-def counts_as_teacher(job: Job, by_counts: Outcome | None = None) -> Teacher | None:
-    def systems() -> dict[DomainPair, System]:
-        return {way: each.system for way, each in (by_counts or counts.learn(job)).directions.items()}
+def settled(job: Job) -> MatchingOptions:
+    """The options, with defaults from the run that is resumed or else by the data."""
+    options, plan = job.options.matching, resumed_plan(job)
+    additions = plan.get("additions") if options.additions is None else options.additions
+    mapping = plan.get("mapping", "transformer") if options.mapping == "auto" else options.mapping
+    return replace(options, additions=additions, mapping=mapping).settled(bool(job.data.pairs))
 
-    options = job.options.matching
-    return (
-        Teacher("counts", systems, options.warm_share)
-        if "counts" in options.additions and options.warm_share
-        else None
-    )
+
+def _counts_as_teacher(job: Job) -> Teacher | None:
+    def systems() -> dict[DomainPair, System]:
+        return {way: each.system for way, each in counts.learn(job).directions.items()}
+
+    share = settled(job).warm_share
+    return Teacher("counts", systems, share) if share else None
 
 
 def matching_training(job: Job) -> AbstractContextManager[UnsupervisedTrainer]:
-    options = job.options.matching
-    temperature = None if "plain-attention" in options.additions else ATTENTION_TEMPERATURE
-    shares = "sharing" in options.additions
-    as_published = "optimiser" not in options.additions
-    return unsupervised_training(
-        job, TransformerConfig, as_published, two_tables=not shares, attention_temperature=temperature
-    )
+    has = settled(job).has
+    shape: dict[str, Any] = {
+        "two_tables": not has("sharing"),
+        "attention_temperature": None if has("plain-attention") else ATTENTION_TEMPERATURE,
+    }
+    if has("copying-start"):
+        return unsupervised_training(job, CopyingConfig, False, **shape | COPYING_SHAPE)
+    shape |= BACK_TRANSLATING_SHAPE if has("back-translation") else {}
+    return unsupervised_training(job, TransformerConfig, not has("optimiser"), **shape)
 
 
 def train(job: Job, trainer: UnsupervisedTrainer, teacher: Teacher | None) -> str:
     """Train the Transformers. Returns what they then are."""
-    options, mappings, scores = job.options.matching, trainer.mappings, trainer.scores
+    options, mappings, scores = settled(job), trainer.mappings, trainer.scores
     if max(options.layers) > mappings.config.layers:
         raise InputError(
             f"Option 'matching.layers' goes up to {mappings.config.layers}, the number of layers."
         )
-    schedule: dict[str, Any] = {} if "optimiser" in options.additions else dict(AS_PUBLISHED)
+    schedule: dict[str, Any] = {} if options.has("optimiser") else dict(AS_PUBLISHED)
+    if options.has("slow-body"):
+        schedule |= SLOW_BODY | {"slowed": Slowed(mappings.body(), options.body_pace, BODY_WARMUP)}
     if teacher and not (trainer.has_text and warm_start(job, trainer, teacher)):
         teacher = None
     warm = deepcopy(mappings.state_dict())
-
-    relaxation = Relaxation(options.temperature, options.outputs == "gumbel", options.outputs != "soft")
-    with seeded(job.options.seed):
-        matching = FeatureMatching(trainer.free_run(relaxation), options)
-    # Denoising only gives the mappings a start, which they may have had.
-    helping = [denoising(mappings)] if "denoising" in options.additions and not teacher else []
     schedule |= AFTER_A_WARM_START if teacher else {}
-    trainer.learn([*matching.objectives(), *helping], [matching.critics], **schedule)
-
+    _match(job, trainer, bool(teacher), schedule)
     if not teacher:
         return TITLE
     if scores[WARM_START] > scores[job.options.method]:
         mappings.load_state_dict(warm)
         return f"a network taught by {teacher.name}, which feature matching did not improve"
     return f"{TITLE}, started from {teacher.name}"
+
+
+def _match(job: Job, trainer: UnsupervisedTrainer, is_warm: bool, schedule: dict[str, Any]) -> None:
+    options, has_pairs = settled(job), bool(job.data.pairs)
+    relaxation = Relaxation(options.temperature, options.outputs == "gumbel", options.outputs != "soft")
+    grows = options.has("growth") and not (has_pairs or is_warm)  # Which have taught all the tokens.
+    free_run = trainer.free_run(relaxation, options.doubling if grows else None)
+    with seeded(job.options.seed):
+        matching = (TokenMatching if options.has("token-critic") else FeatureMatching)(free_run, options)
+    matching.critics.requires_grad_(bool(options.penalty))
+    objectives, first_step = matching.objectives(), None
+    if options.has("back-translation"):
+        objectives[0] = back_translation(trainer.mappings, free_run.shortlists)
+        first_step = PAIRS_ALONE if has_pairs and not is_warm else 0
+    if options.has("denoising") and not is_warm:  # It only gives the mappings a start.
+        objectives.append(denoising(trainer.mappings, has_pairs))
+    trainer.learn(objectives, [matching.critics], free_run.shortlists.advance, first_step, **schedule)
 
 
 def warm_start(job: Job, trainer: UnsupervisedTrainer, teacher: Teacher) -> bool:

@@ -9,7 +9,6 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
-import torch
 from torch import nn
 
 from fewpair.common.errors import InputError
@@ -17,19 +16,20 @@ from fewpair.common.progress import log
 from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.beam import Lengths
 from fewpair.neural.decoding.proposers import BeamProposer
-from fewpair.neural.models.configs import GruConfig, TransformerConfig
+from fewpair.neural.models.configs import CopyingConfig, GruConfig, TransformerConfig
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.models.model import NeuralModel
 from fewpair.neural.training.likelihood import Examples, PairBatch, PairBatches
 from fewpair.neural.training.loop import Trainer, seeded
-from fewpair.neural.training.optimiser import Objective
+from fewpair.neural.training.optimiser import Objective, Slowed
 from fewpair.neural.training.options import Schedule
 from fewpair.neural.training.unpaired.batch import DomainBatch, supervision
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
+from fewpair.neural.training.unpaired.shortlists import Shortlists
 from fewpair.neural.training.word_vectors import start_from_vectors
 from fewpair.scoring.system import System
 from fewpair.text.profile import Profile
-from fewpair.text.tokens.vocabulary import END
+from fewpair.translation.methods.neural.online_back_translation import OnlineBackTranslation
 from fewpair.translation.methods.neural.seq2seq import Seq2SeqTrainer, training
 from fewpair.translation.methods.neural.validation import BEAM_WEIGHTS, Validator, greedy
 from fewpair.translation.methods.unpaired.fluency import Fluency
@@ -42,8 +42,10 @@ from fewpair.translation.training.monolingual import MonolingualCorpus
 SECONDS_TO_FINISH = 10  # For each direction: the last check, tuning and scoring.
 SHAPE = {"dropout": 0.1, "word_dropout": 0.0}
 SCHEDULE = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "check_every": 100, "patience": 15}
+LINES_A_PAIR = 3  # In a batch. More pairs would only be learned by heart sooner.
 MAX_CHECKED, MAX_MODELLED = 200, 40_000  # Lines of each text, for the criterion without references.
 WORTH_OF_A_COPY, MIN_GAP = 0.1, 0.05
+FLUENCY_POWER = 2  # In training, where each word that a network still copies flatters its round trip.
 MIN_ALIGNED = 0.15  # By the criterion without references, on which a copy scores 0.1.
 SHORTER, LONGER = 0.8, 1.1  # Without pairs: outputs, against the ratio of the two texts' mean lengths.
 
@@ -55,14 +57,15 @@ def unsupervised_training(
     options = job.options.network
     if options.copy:
         raise InputError(f"--method {job.options.method} has no pointer. Leave out 'copy' under [network].")
-    if schema is TransformerConfig:
+    if issubclass(schema, TransformerConfig):
         shape["positions"] = options.longest
     with training(job, *(text for text, _ in job.data.domains)) as trainer:
         with seeded(job.options.seed):
             config = options.fill(schema, **SHAPE | shape)
             mappings = Mappings(config, len(trainer.subwords), len(job.data.domains))
-        if as_published:
-            with seeded(job.options.seed):
+            if isinstance(config, CopyingConfig):
+                mappings.start_copying()
+            elif as_published:
                 mappings.initialise_as_published()
         start_from_vectors(mappings, trainer.subwords, job.options.vectors)
         yield UnsupervisedTrainer(job, trainer, mappings)
@@ -80,17 +83,22 @@ class RoundTrip:
             language = MonolingualCorpus.of(job, text[:: 1 + len(text) // MAX_MODELLED], unit)  # type: ignore[arg-type]
             self._fluencies.append(Fluency.of(language.model, checks))
 
-    def __call__(self, systems: Mapping[DomainPair, Translate]) -> float:
-        """From 0 to 1: the metric of the round trip, times the share of the gap in fluency that is closed."""
-        return mean(self._score(systems, source, target) for source, target in systems)
+    def __call__(self, systems: Mapping[DomainPair, Translate], power: int = 0) -> float:
+        """From 0 to 1: the round trip's metric, the share of the gap in fluency that is closed, and the
+        outputs' fluency to that `power`, multiplied."""
+        return mean(self._score(systems, source, target, power) for source, target in systems)
 
-    def _score(self, systems: Mapping[DomainPair, Translate], source: int, target: int) -> float:
+    def _score(self, systems: Mapping[DomainPair, Translate], source: int, target: int, power: int) -> float:
         texts, fluency = self._checks[source], self._fluencies[target]
         outputs = systems[source, target](texts)
         before, after = fluency.of_texts(texts), fluency.of_texts(outputs)
         closed = min(max((after - before) / max(1 - before, MIN_GAP), 0), 1)
         kept = self._metric(systems[target, source](outputs), texts)
-        return kept * (WORTH_OF_A_COPY + (1 - WORTH_OF_A_COPY) * closed)
+        return (
+            kept
+            * (WORTH_OF_A_COPY + (1 - WORTH_OF_A_COPY) * closed)
+            * float(np.clip(after, MIN_GAP, 1)) ** power
+        )
 
 
 class UnsupervisedTrainer:
@@ -107,22 +115,32 @@ class UnsupervisedTrainer:
         self.scores: dict[str, float] = {}
         """Of each stage of training."""
 
-    def free_run(self, relaxation: Relaxation) -> FreeRun:
-        seen = (np.flatnonzero(each.targets.counts(len(self.subwords))) for each in self.texts)
-        tokens = [torch.tensor([END, *np.setdiff1d(each, [END, *self.subwords.unwritable])]) for each in seen]
-        return FreeRun(self.mappings, tokens, self.lengths, relaxation)
+    def free_run(self, relaxation: Relaxation, doubling: int | None = None) -> FreeRun:
+        counts = np.stack([each.targets.counts(len(self.subwords)) for each in self.texts])
+        counts[:, self.subwords.unwritable] = 0
+        return FreeRun(
+            self.mappings, Shortlists(self.mappings, list(counts), doubling), self.lengths, relaxation
+        )
 
     def batches(self, examples: Examples, seed: int) -> PairBatches:
         """The domains share a step's tokens."""
         return self._trainer.batches(examples, seed, parts=len(self.texts))
 
     def learn(
-        self, objectives: Sequence[Objective[DomainBatch]], helpers: Sequence[nn.Module] = (), **schedule: Any
+        self,
+        objectives: Sequence[Objective[DomainBatch]],
+        helpers: Sequence[nn.Module] = (),
+        before_step: Callable[[int], None] = lambda step: None,
+        back_translates_from: int | None = None,
+        **schedule: Any,
     ) -> None:
         """From the texts by `objectives`, and from the pairs by equation 5. `helpers` are not kept."""
         pairs, weight = self._job.data.pairs, self._job.options.matching.supervised
-        texts = [self.batches(each, seed) for seed, each in enumerate(self.texts) if self.has_text]
-        paired = self.batches(Examples.of(self.subwords, pairs), 0) if pairs and weight else None
+        texts = [self.batches(each, 0) for each in self.texts if self.has_text]
+        parts = len(self.texts) * (LINES_A_PAIR if texts else 1)
+        paired = (
+            self._trainer.batches(Examples.of(self.subwords, pairs), 0, parts) if pairs and weight else None
+        )
         if left_out := sum(each.left_out for each in [*texts, *filter(None, [paired])]):
             log.warning(
                 f"Training leaves out {left_out:,} lines of over {self._options.longest} tokens. "
@@ -134,15 +152,28 @@ class UnsupervisedTrainer:
             raise InputError("There is nothing to learn from: no unpaired text, and 'supervised' is 0.")
 
         def batch(number: int) -> DomainBatch:
-            drawn = DomainBatch(number, [each(number).target for each in texts])
+            # A critic would tell short lines from long ones, so the texts take theirs in step.
+            drawn = DomainBatch(number, [each(number, max(map(len, texts))).target for each in texts])
             if paired:
                 source, target = paired(number)
                 drawn.pairs = {(0, 1): PairBatch(source, target), (1, 0): PairBatch(target, source)}
             return drawn
 
+        batches_a_step = self._trainer.batches_a_step
+        drawn: Callable[[int], DomainBatch] = batch
+        if texts and back_translates_from is not None:
+            drawn = online = OnlineBackTranslation(
+                self.mappings, self.subwords, self.lengths, batch, batches_a_step, back_translates_from
+            )
+            helpers = [*helpers, online.average]
+
+        def prepared(number: int) -> DomainBatch:
+            before_step(number // batches_a_step)
+            return drawn(number)
+
         reserve = SECONDS_TO_FINISH * len(self.ways) / max(1, self._job.budget.left())
         share = min(max(1 - reserve, 0.5), 0.97)
-        self.train(self._job.options.method, chosen, batch, share, helpers, **schedule)
+        self.train(self._job.options.method, chosen, prepared, share, helpers, **schedule)
 
     def train(
         self,
@@ -151,11 +182,12 @@ class UnsupervisedTrainer:
         batches: Callable[[int], DomainBatch],
         share: float,
         helpers: Sequence[nn.Module] = (),
+        slowed: Slowed | None = None,
         **defaults: Any,
     ) -> None:
         module = nn.ModuleList([self.mappings, *helpers])
         schedule = self._options.fill(Schedule, **SCHEDULE | defaults)
-        loop = Trainer(name, module, objectives, self.score, schedule, self.setup)
+        loop = Trainer(name, module, objectives, self.score, schedule, self.setup, slowed)
         self.run(loop, batches, share * self._job.budget.left())
 
     def run(self, loop: Trainer[DomainBatch], batches: Callable[[int], DomainBatch], seconds: float) -> None:
@@ -172,7 +204,7 @@ class UnsupervisedTrainer:
         scores = [self._validators[0, 1].quality(self.mappings[0, 1])] if self._job.data.dev else []
         if not scores or self._job.data.more:
             ways = {way: greedy(self.mappings[way], self.subwords, self.lengths[way]) for way in self.ways}
-            scores.append(self.round_trip(ways))
+            scores.append(self.round_trip(ways, FLUENCY_POWER))
         return sum(scores) / len(scores)
 
     @cached_property

@@ -21,7 +21,8 @@ GREEDY = Relaxation(temperature=1, is_noisy=False, is_hard=True)
 def run_denoising(job: Job) -> Iterator[Outcome]:
     """`--method denoising`: denoising with online back-translation (Lample et al. 2018)."""
     with unsupervised_training(job, TransformerConfig) as trainer:
-        trainer.learn([denoising(trainer.mappings), back_translation(trainer.free_run(GREEDY))])
+        round_trip = back_translation(trainer.mappings, trainer.free_run(GREEDY).shortlists)
+        trainer.learn([denoising(trainer.mappings, bool(job.data.pairs)), round_trip], back_translates_from=0)
         yield trainer.outcome("denoising with online back-translation", trainer.systems())
 
 

@@ -51,10 +51,8 @@ def training(job: Job, *unpaired: Sequence[str]) -> Iterator["Seq2SeqTrainer"]:
 
 
 def learn_subwords(job: Job, *unpaired: Sequence[str]) -> Subwords:
-    """A resumed run goes on with those that it had."""
-    folder = job.folder if job.options.resume else None
-    if kept := distributed.from_leader(lambda: folder and store.subwords_in(folder)):
-        return Subwords(kept)
+    if saved := resumed_plan(job).get("subwords"):
+        return Subwords(bytes.fromhex(saved))
     texts = [text for pair in job.data.pairs for text in pair]
     unit = job.options.unit
     if unit == "auto":
@@ -68,7 +66,7 @@ class Seq2SeqTrainer:
     ) -> None:
         self._job, self._options, self._on_divergence = job, job.options.network, on_divergence
         self.subwords, self.device = subwords, find_device(job.options.device)
-        self.setup = replace(setup_for(job, self.device), subwords=subwords.model)
+        self.setup = setup_for(job, self.device, subwords=subwords.model.hex())
         self.batches_a_step = self._options.accumulate * distributed.size()
         self._results: dict[str, TrainingResult] = {}
         checkpoint.begin(self.setup)
@@ -129,9 +127,14 @@ class Seq2SeqTrainer:
         return training_record(self._results, self.device)
 
 
-def setup_for(job: Job, device: torch.device) -> Setup:
+def setup_for(job: Job, device: torch.device, **plan: str) -> Setup:
     seed, resume = job.options.seed, job.options.resume
-    return Setup(seed, str(device), job.folder, resume, _fingerprint(job))
+    return Setup(seed, str(device), job.folder, resume, _fingerprint(job), resumed_plan(job) | plan)
+
+
+def resumed_plan(job: Job) -> dict[str, Any]:
+    folder = job.folder if job.options.resume else None
+    return distributed.from_leader(lambda: store.plan_in(folder) if folder else {})
 
 
 def training_record(by_network: dict[str, TrainingResult], device: torch.device) -> Record:

@@ -1,6 +1,6 @@
 """Judges networks on the dev pairs of one direction, and makes a system of the one that is kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -32,17 +32,26 @@ BEAM_WEIGHTS = {DIRECT: 1.0, LENGTH: 0.5}
 
 def greedy(network: Network[Any], subwords: Subwords, lengths: Lengths, source_tag: int = END) -> Translate:
     """Translation by the network as it stands, as fast as its device can."""
+    search = greedy_tokens(network, subwords, lengths)
+    return lambda texts: [subwords.decode(each) for each in search(subwords.encode(texts, source_tag))]
+
+
+def greedy_tokens(
+    network: Network[Any], subwords: Subwords, lengths: Lengths
+) -> Callable[[RaggedIds], list[list[int]]]:
+    """As `greedy`, from tokens to tokens without END."""
     has_engine = network.device.type == "cpu" and can_run(network.config)
     model = NeuralModel.of(network, subwords) if has_engine else None
 
-    def translate(texts: Sequence[str]) -> list[str]:
-        sources = subwords.encode(texts, source_tag)
+    def search(sources: RaggedIds) -> list[list[int]]:
         with fast_precision(network.device):
             if model:
-                return _texts(subwords, search_model(model, lengths, sources, 1))
-            return _texts(subwords, search_all(network, subwords, lengths, sources, 1, network.device))
+                found = search_model(model, lengths, sources, 1)
+            else:
+                found = search_all(network, subwords, lengths, sources, 1, network.device)
+        return [each[0].tokens if each else [] for each in found]
 
-    return translate
+    return search
 
 
 def _texts(subwords: Subwords, found: list[list[Hypothesis]]) -> list[str]:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from fewpair.common.types import DomainPair
 from fewpair.neural.decoding.proposers import NeuralRescorer
+from fewpair.neural.models.configs import TransformerConfig
 from fewpair.translation.methods.neural import fmae
 from fewpair.translation.methods.neural.hybrid import MIXES, START_WEIGHTS, joined
-from fewpair.translation.methods.neural.mappings import UnsupervisedTrainer
+from fewpair.translation.methods.neural.mappings import UnsupervisedTrainer, unsupervised_training
 from fewpair.translation.training.combination import COUNTS
 from fewpair.translation.training.job import Job, Outcome, Trained
 from fewpair.translation.training.selection import CLEAR_GAIN
@@ -15,10 +16,12 @@ SECONDS_TO_CHOOSE = 60
 
 
 def improve(job: Job, by_counts: Outcome) -> Outcome:
-    """A feature matching auto-encoder starts from the counts, and the round trip chooses a mix of them."""
+    """A network learns from the counts' back-translations, and the round trip chooses a mix of the two."""
     job = job.reserving(SECONDS_TO_CHOOSE)
-    with fmae.matching_training(job) as trainer:
-        fmae.train(job, trainer, fmae.counts_as_teacher(job, by_counts))
+    systems = {way: each.system for way, each in by_counts.directions.items()}
+    with unsupervised_training(job, TransformerConfig) as trainer:
+        if not fmae.warm_start(job, trainer, fmae.Teacher(COUNTS, lambda: systems, share=1.0)):
+            return by_counts
         tried = {COUNTS: by_counts.directions}
         tried |= {name: _mix(job, trainer, by_counts, is_pooled) for name, is_pooled in MIXES.items()}
         scores = {

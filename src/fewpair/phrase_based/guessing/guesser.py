@@ -18,6 +18,7 @@ from fewpair.text.words import LONGEST_WORD
 
 # These were set with Vidunda and Cajonos Zapotec as targets, and on the dev files of the real sets.
 NEIGHBOURS, MIN_SHARED, MIN_RELIABILITY = 3, 3, 0.4
+MIN_BY_SHAPE = 0.7  # Endings that the pairs never show are mostly those of another word.
 SPELLINGS, MIN_EXPECTED = 6, 0.5
 
 
@@ -37,7 +38,7 @@ class Change(NamedTuple):
         return cls(
             endings,
             f"{min(shared, 7)} {min(rest, 6) // 2}",
-            1.0 if not rest else 0.5 if shared > rest else 0.1,
+            1.0 if not rest else 0.7 if shared > 2 * rest else 0.1,
         )
 
 
@@ -67,7 +68,7 @@ class Guesser:
             # Only a usual ending leads to a farther word, or from one name to another.
             is_far = shared[other] < max(shared.values()) or (is_name(form) and endings != "|")
             by_shape = 0 if is_far else self.reliability.get(shape, prior)
-            return self.reliability.get(endings, by_shape)
+            return self.reliability.get(endings, by_shape * (by_shape >= MIN_BY_SHAPE))
 
         best = max(shared, key=reliability, default=None)
         return best if best and reliability(best) >= MIN_RELIABILITY else None

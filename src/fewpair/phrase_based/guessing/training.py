@@ -53,7 +53,7 @@ def learn_guesser(bitext: Bitext, links: Links, vocabulary: Sequence[str]) -> Gu
 
 
 def _reliability(translations: Mapping[str, Counter[str]]) -> dict[str, float]:
-    """Endings that come once tell what their shape is worth, and the others are drawn towards that."""
+    """Each pair of endings counts once for its shape, and is drawn towards that."""
     known, outcomes, changes = sorted(translations), defaultdict(list), {}
     usual = {word: [each for each, _ in its.most_common(3)] for word, its in translations.items()}
     for word in known:
@@ -64,7 +64,7 @@ def _reliability(translations: Mapping[str, Counter[str]]) -> dict[str, float]:
             changes[change.endings] = change
     by_shape, priors = defaultdict(list), {each.shape: each.prior for each in changes.values()}
     for endings, its in outcomes.items():
-        by_shape[changes[endings].shape] += its if len(its) == 1 else []
+        by_shape[changes[endings].shape].append(sum(its) / len(its))
     shapes = {shape: _smoothed(its, priors[shape]) for shape, its in by_shape.items()}
     found = shapes | {
         key: _smoothed(its, shapes[changes[key].shape]) for key, its in outcomes.items() if len(its) > 1
@@ -74,7 +74,7 @@ def _reliability(translations: Mapping[str, Counter[str]]) -> dict[str, float]:
     return {key: round(share / _smoothed(closest, 1), 3) for key, share in found.items()}
 
 
-def _smoothed(outcomes: Sequence[bool], prior: float) -> float:
+def _smoothed(outcomes: Sequence[float], prior: float) -> float:
     return (sum(outcomes) + PRIOR_COUNT * prior) / (len(outcomes) + PRIOR_COUNT)
 
 

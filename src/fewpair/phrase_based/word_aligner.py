@@ -237,7 +237,8 @@ def _spelling_lift(sources: list[str], targets: list[str]) -> Floats:
     similarity = name_similarity(sources, targets, crossed=True)
     excess = np.maximum(similarity - MIN_SIMILARITY, 0) / (1 - MIN_SIMILARITY)
     is_same = np.array(sources, object)[:, None] == np.array(targets, object)
-    return np.where(rows[:, None] & columns, SPELLING_LIFT * excess**2, SPELLING_LIFT * is_same)
+    lift: Floats = SPELLING_LIFT * np.where(rows[:, None] & columns, excess**2, is_same)
+    return lift
 
 
 def _link_probabilities(lift: Floats, source_share: Floats, target_share: Floats) -> tuple[Floats, Floats]:

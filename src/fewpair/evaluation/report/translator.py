@@ -84,7 +84,8 @@ class TranslatorPage(Page):
         sentences = [piece.strip() for row in sample for piece in direction.policy.split(row.source)]
         system = direction.system
         if self.trial.model.record["options"].get("llm_model"):  # The shares need no replies.
-            from fewpair.translation.chat.proposer import OFF, connected
+            from fewpair.translation.chat.proposer import connected
+            from fewpair.translation.chat.server import OFF
 
             system = connected(system, OFF, None)
         return shares_of_parts(system, list(filter(None, sentences)))

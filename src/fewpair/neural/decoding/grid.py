@@ -201,13 +201,13 @@ class _Search:
         if not len(stays):
             return False
 
-        alive, among = which[stays].unique(return_inverse=True)
+        alive, among = torch.unique(which[stays], return_inverse=True)
         self.first_cells = alive.scatter_reduce(0, among, proposals.cells[stays], "amin", include_self=False)
         parents = parents[alive]
         alpha = self.direct.alpha(
             _take(self.hypotheses, parents), self.read, _take(self.readers, parents), tokens[alive]
         )
-        kept, prefixes = prefixes[alive].unique(return_inverse=True)
+        kept, prefixes = torch.unique(prefixes[alive], return_inverse=True)
         self.channel_past, self.fluency = _rows(past, kept), fluency[kept]
         self._read(stems[kept], last_tokens[kept])
         self.hypotheses = Hypotheses(outputs.sources[alive], prefixes)
@@ -282,7 +282,7 @@ class _Search:
     def _distinct(self, rows: Tensor, tokens: Tensor) -> Tensors:
         """The distinct pairs of a row and a token, in order, and the place of each given pair among them."""
         size = self.read.words.shape[1]
-        keys, places = (rows * size + tokens).unique(return_inverse=True)
+        keys, places = torch.unique(rows * size + tokens, return_inverse=True)
         return keys // size, keys % size, places
 
 
@@ -315,7 +315,7 @@ def _one_step(side: Side, past: Tensors) -> tuple[Side, Tensors]:
 
 
 def _rows(tensors: Tensors, rows: Tensor) -> Tensors:
-    return tuple(each.index_select(0, rows.flatten()).unflatten(0, rows.shape) for each in tensors)
+    return tuple(torch.unflatten(each.index_select(0, rows.flatten()), 0, rows.shape) for each in tensors)
 
 
 def _take(columns: Columns, rows: Tensor) -> Columns:

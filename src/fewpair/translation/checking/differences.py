@@ -92,7 +92,8 @@ def unmatched_numbers(side: Side, links: Floats, own: Numbers, other: Numbers) -
 def _parts(value: int | str) -> set[int | str]:
     """The numbers whose words make up this one's: 2, 100, 40 and 5 for 245, and 2 for 2:00."""
     if isinstance(value, str):
-        return {int(part[:20]) for part in value.split(".") if part.isdecimal()} - {0} or {value}
+        parts: set[int | str] = {int(part[:20]) for part in value.split(".") if part.isdecimal()}
+        return parts - {0} or {value}
     for unit in 10**6, 1000, 100:
         if value > unit:
             return ({unit} | _parts(value // unit) | _parts(value % unit)) - {0, 1}
@@ -139,7 +140,9 @@ def _unmatched_names(
             and (len(key) > ENDING or key == name)
         ]
         words = [keys[each][: len(name) + ENDING] for each in free]
-        similarities = name_similarity([name[: len(word) + ENDING] for word in words], words) if free else []
+        similarities = (
+            name_similarity([name[: len(word) + ENDING] for word in words], words) if free else np.zeros(0)
+        )
         least = [FAINTLY_SIMILAR if each in others else VERY_SIMILAR for each in free]
         if np.less_equal(similarities, least).all():
             found[at] = _Name(is_sure, float(max(similarities, default=0)))

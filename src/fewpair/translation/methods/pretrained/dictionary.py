@@ -137,8 +137,10 @@ def _neighbours(source: Lexis, target: Lexis) -> tuple[Ints, Floats]:
     """Each source word's nearest target words, [S, K], and what is known of each, [S, K, features]."""
     sources, targets = torch.from_numpy(source.vectors), torch.from_numpy(target.vectors)
     count = min(HUB_NEIGHBOURS, len(sources))
-    hubs = torch.cat([(block @ sources.T).topk(count)[0].mean(1) for block in targets.split(WORDS_AT_ONCE)])
-    best = [(2 * block @ targets.T - hubs).topk(NEIGHBOURS) for block in sources.split(WORDS_AT_ONCE)]
+    hubs = torch.cat(
+        [(block @ sources.T).topk(count)[0].mean(1) for block in torch.split(targets, WORDS_AT_ONCE)]
+    )
+    best = [(2 * block @ targets.T - hubs).topk(NEIGHBOURS) for block in torch.split(sources, WORDS_AT_ONCE)]
     csls, neighbours = (torch.cat(each).numpy() for each in zip(*best, strict=True))
     cosine = (csls + hubs.numpy()[neighbours]) / 2
     uses, target_uses = np.log(source.counts)[:, None], np.log(target.counts)[neighbours]

@@ -90,6 +90,7 @@ def rows(data: Path, names: list[str], work: Path) -> Iterator[list[object]]:
             )
             sample = {each: lines(files.test[each]) for each in [main, *others]}
             sample = {each: its[:: 1 + len(its) // MARKED_LINES] for each, its in sample.items()}
+            step = max(1, len(drafts) // 500)  # The measure counts more words as frequent in a longer test.
             metric = CHRF(beta=3 if name.startswith("ebible") else 2)
             yield [
                 name,
@@ -98,6 +99,7 @@ def rows(data: Path, names: list[str], work: Path) -> Iterator[list[object]]:
                 f"{BLEU().corpus_score(drafts, [references]).score:.1f}",
                 f"{sum(map(len, drafts)) / sum(map(len, references)):.0%}",
                 f"{excess_words(drafts, references).value:.1f}%",
+                f"{excess_words(drafts[::step], references[::step]).value:.1f}%",
                 f"{share_marked(fewpair.load(model), sample.pop(main), sample):.1%}",
                 training,
                 drafting,
@@ -117,6 +119,7 @@ if __name__ == "__main__":
         "BLEU",
         "Length",
         "Excess words",
+        "In 500 lines",
         "Unseen words marked",
         "Training",
         "Drafting",

@@ -80,9 +80,9 @@ class Direction:
         `parallel` has each text's parallel texts by their names. One that has none is drafted as ever.
         """
         if self.mixture and any(parallel):
-            self._mixed.languages, others = self.languages, list(filter(None, parallel))
+            self._mixed.languages, given = self.languages, list(filter(None, parallel))
             mixed = iter(
-                self._mixed.translate(list(compress(texts, parallel)), nbest, glossary, random, others)
+                self._mixed.translate(list(compress(texts, parallel)), nbest, glossary, random, given)
             )
             alone = iter(self.translate(list(compress(texts, map(not_, parallel))), nbest, glossary, random))
             return [next(mixed if its else alone) for its in parallel]

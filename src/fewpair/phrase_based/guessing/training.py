@@ -62,7 +62,8 @@ def _reliability(translations: Mapping[str, Counter[str]]) -> dict[str, float]:
             alike = max(Indel.normalized_similarity(a, b) for a in usual[word] for b in usual[other])
             outcomes[change.endings].append(alike >= ALIKE)
             changes[change.endings] = change
-    by_shape, priors = defaultdict(list), {each.shape: each.prior for each in changes.values()}
+    by_shape: defaultdict[str, list[float]] = defaultdict(list)
+    priors = {each.shape: each.prior for each in changes.values()}
     for endings, its in outcomes.items():
         by_shape[changes[endings].shape].append(sum(its) / len(its))
     shapes = {shape: _smoothed(its, priors[shape]) for shape, its in by_shape.items()}

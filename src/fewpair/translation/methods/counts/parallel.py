@@ -22,7 +22,6 @@ from fewpair.translation.training.data import MIN_PAIRS, Data
 from fewpair.translation.training.held_out import MAX_HELD_OUT
 from fewpair.translation.training.job import Job
 from fewpair.translation.training.monolingual import MonolingualCorpus
-from fewpair.translation.training.selection import Selection
 
 NEARLY_AS_GOOD, MARGIN_AMONG_EQUALS = 0.8, 0.015
 Networks = dict[str, Network]
@@ -82,9 +81,11 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
     # The best source was tuned on these pairs. Where another is nearly as good, a narrow win is chance.
     first, second = (worths[source]["alone"] for source in ranking[:2])
     margin = MARGIN_AMONG_EQUALS if second > NEARLY_AS_GOOD * first else 0
-    mixture = Selection.among(
-        [mixture, alone], lambda each: objective(system(each).best(sources), references), margin
-    ).best
+    if (
+        objective(system(alone).best(sources), references)
+        > objective(system(mixture).best(sources), references) + margin
+    ):
+        mixture = alone
     best = [pool[0] for pool in system(mixture).search(queries)]
     quality = sentence_chrf([each.text for each in best], references) / 100
     mixed = _chrf(system(mixture), dev)

@@ -41,7 +41,8 @@ class LanguageModel:
 
     def frequencies(self, forms: Sequence[str]) -> Floats:
         """The probability of each form without any context."""
-        return np.exp(self.ngrams.arcs["log_probability"][self.ids([forms]).ids])
+        scores: Floats = self.ngrams.arcs["log_probability"][self.ids([forms]).ids]
+        return np.exp(scores)
 
     @cached_property
     def commonest_words(self) -> list[str]:

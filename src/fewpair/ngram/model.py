@@ -41,7 +41,7 @@ class NgramModel:
         # Compiled code does not check bounds, so a loaded model must not be able to point outside itself.
         firsts, suffixes, reached = self.states["first_arc"], self.states["suffix"], self.arcs["state"]
         if not (
-            (self.states.dtype, self.arcs.dtype, self.followers.dtype) == (STATE, ARC, np.uint8)
+            (self.states.dtype, self.arcs.dtype, self.followers.dtype) == (STATE, ARC, np.dtype(np.uint8))
             and len(self.followers).bit_count() == 1
             and 0 == firsts[0] <= END < firsts[1] <= firsts[-1] == len(self.arcs)
             and (firsts[:-1] <= firsts[1:]).all()

@@ -130,7 +130,8 @@ def _number_word_pairs(
     source: Ints, by_word: Ints, target: Ints, first_columns: Ints, rows: RaggedIds
 ) -> tuple[Ints, Ints]:
     """Give each cell the number of its two words, and return the words of each number."""
-    numbers, forms, words, first = np.full(target.max() + 1, -1), [0][:0], [0][:0], 0
+    numbers, first = np.full(target.max() + 1, -1), 0
+    forms, words = [np.int64(0)][:0], [np.int64(0)][:0]
     for row in by_word:
         if forms and forms[-1] != source[row]:
             first = len(forms)

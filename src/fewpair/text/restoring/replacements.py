@@ -38,7 +38,7 @@ class Replacement(NamedTuple):
             is_usual = word[0].startswith(self.old)
             old, new = (self.old, self.new) if is_usual else map(capitalised, (self.old, self.new))
             if word[0].startswith(old) and word[0].lower() not in self.others:
-                yield Edit(*word.span(), new + word[0].removeprefix(old))
+                yield Edit(word.start(), word.end(), new + word[0].removeprefix(old))
 
     @property
     def inverse(self) -> "Replacement":

@@ -19,7 +19,7 @@ def split_of(earlier: object, pairs: Sequence[Pair]) -> Split | None:
     ):
         return None
     unread = iter(pairs)
-    held_out = {source for source, _ in dropwhile(lambda pair: tuple(pair) in unread, earlier.pairs)}
+    held_out = {source for source, _ in dropwhile(lambda pair: Pair(*pair) in unread, earlier.pairs)}
     return Split(held_out, {source for source, _ in earlier.dev}) if held_out else None
 
 

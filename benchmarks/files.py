@@ -159,9 +159,10 @@ def testament(data, work, model):
 
     def structure(path):
         parsed = usfmtc.readFile(str(path), informat="usfm", keepparser=True)
-        return parsed.parser.errors, [(each.tag, each.attrib) for each in parsed.getroot().iter()]
+        parts = [(each.tag, each.attrib) for each in parsed.getroot().iter() if each.get("style") != "rem"]
+        return parsed.parser.errors, parts
 
-    drafts = sorted((work / "hi").iterdir())
+    drafts = sorted((work / "hi").glob("*.usfm"))
     same = sum(structure(path) == ([], structure(work / "en" / path.name)[1]) for path in drafts)
     print(f"{len(verses):,} verses in {run.cpu_seconds:.0f} CPU seconds and {run.megabytes:.0f} MB")
     print(f"usfmtc reads {same} of {len(drafts)} books without error and with the source's structure")

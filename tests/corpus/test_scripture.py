@@ -6,7 +6,7 @@ import pytest
 
 from fewpair.common.errors import InputError
 from fewpair.corpus import ReadOptions, open_document, read_aligned
-from fewpair.corpus.filling import Target
+from fewpair.corpus.aligned.filling import Target
 from fewpair.corpus.formats.fieldwork.paratext import key_terms, project_of
 from fewpair.translation.training.inputs import Inputs
 

@@ -5,7 +5,7 @@ import pytest
 from toy import LEXICON, Toy, write_lines
 
 import fewpair
-from fewpair.corpus.parallel import cut_like
+from fewpair.corpus.aligned.parallel import cut_like
 
 TOY = Toy.make(pairs=300, unpaired=0)
 SISTER = str.maketrans("ptkmaiu", "fzghyvc")

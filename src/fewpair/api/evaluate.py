@@ -12,8 +12,8 @@ from fewpair.common.compute import using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike, writing
 from fewpair.corpus import ReadOptions, Referenced, Rows, check_output, read_aligned, read_references
+from fewpair.corpus.aligned.parallel import Parallel, beside_rows
 from fewpair.corpus.answers.labelled import read_examples
-from fewpair.corpus.parallel import Parallel, beside_rows
 from fewpair.evaluation.report.page import Page
 from fewpair.evaluation.report.translator import TranslatorPage
 from fewpair.evaluation.result import METRICS, Evaluation

@@ -9,9 +9,9 @@ from fewpair.api.load import as_model, name_of
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.corpus import ReadOptions, check_output, open_document
+from fewpair.corpus.aligned.parallel import Parallel, beside_document
 from fewpair.corpus.documents import Segmented, Table, check_language
 from fewpair.corpus.languages import languages_in_name
-from fewpair.corpus.parallel import Parallel, beside_document
 from fewpair.reviewing.store import Store
 from fewpair.reviewing.translations import TranslationReview
 from fewpair.translation.translator import Translator

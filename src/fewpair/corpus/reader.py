@@ -16,11 +16,11 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import formats, sources
-from fewpair.corpus.drafts import unedited
+from fewpair.corpus.aligned.drafts import unedited
+from fewpair.corpus.aligned.pairing import pair_files
 from fewpair.corpus.folders import read_folder
 from fewpair.corpus.formats import records
 from fewpair.corpus.formats.records import grid_in_memory
-from fewpair.corpus.pairing import pair_files
 from fewpair.corpus.rows import ReadOptions, Referenced, Rows, clean
 from fewpair.corpus.tables import columns
 from fewpair.corpus.tables.layout import Layout

@@ -9,7 +9,7 @@ from pathlib import Path
 from fewpair.common.files import write_atomically
 from fewpair.common.types import Pair
 from fewpair.corpus import read_pairs
-from fewpair.corpus.drafts import fingerprint
+from fewpair.corpus.aligned.drafts import fingerprint
 from fewpair.corpus.sources import files_in
 from fewpair.project.settings import Language
 from fewpair.project.states import TargetFile

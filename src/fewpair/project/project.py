@@ -12,8 +12,8 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import listed
 from fewpair.corpus import Segmented, Table, open_document
-from fewpair.corpus.drafts import remove_drafts
-from fewpair.corpus.filling import Target, as_verses
+from fewpair.corpus.aligned.drafts import remove_drafts
+from fewpair.corpus.aligned.filling import Target, as_verses
 from fewpair.corpus.folders import counterparts
 from fewpair.corpus.output import kind_of_output
 from fewpair.project.record import Note, Record

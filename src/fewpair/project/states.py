@@ -9,10 +9,10 @@ from rapidfuzz import fuzz, process
 
 from fewpair.common.types import Pair
 from fewpair.corpus import Rows
-from fewpair.corpus.drafts import fingerprint, in_table, verse_text
-from fewpair.corpus.filling import Merged, Target
+from fewpair.corpus.aligned.drafts import fingerprint, in_table, verse_text
+from fewpair.corpus.aligned.filling import Merged, Target
+from fewpair.corpus.aligned.pairing import matched_segments, pair_by_unit
 from fewpair.corpus.formats.entries import Entry
-from fewpair.corpus.pairing import matched_segments, pair_by_unit
 from fewpair.corpus.rows import clean
 from fewpair.corpus.segments import Segment
 from fewpair.corpus.tables.selection import Cells
@@ -125,7 +125,7 @@ class TargetFile:
 
     def by_source(self) -> dict[str, str]:
         """People's text for the source of each pair, and a share of it for each segment of that source."""
-        from fewpair.corpus.parallel import cut_like  # A run with nothing to do needs no NumPy.
+        from fewpair.corpus.aligned.parallel import cut_like  # A run with nothing to do needs no NumPy.
 
         found, present = dict(self.pairs()), self.target.present
         for segments, _ in matched_segments(self.target.source, present) if present else ():

@@ -108,7 +108,7 @@ class Direction:
 
     def _share_out(self, parallel: Mapping[str, str], sentences: Sequence[Sentence]) -> None:
         """Give each sentence its part of each parallel text, which is read as the main source is."""
-        from fewpair.corpus.parallel import cut_like
+        from fewpair.corpus.aligned.parallel import cut_like
 
         for name, text in parallel.items() if sentences else ():
             read = " ".join(each.text for each in self._reader.read(normalised(text).text)[0].sentences)

@@ -168,7 +168,7 @@ class Translator:
     ) -> list[dict[str, str]]:
         """Internal: the parallel texts of each text."""
         from fewpair.corpus import ReadOptions
-        from fewpair.corpus.parallel import beside_texts
+        from fewpair.corpus.aligned.parallel import beside_texts
 
         if unknown := [name for name in parallel if name not in self.parallel]:
             known = f"It has {', '.join(self.parallel)}" if self.parallel else "Train it with --parallel"

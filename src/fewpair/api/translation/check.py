@@ -10,8 +10,8 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line, write_lines, writing
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, check_output, read_aligned, read_pairs, read_terms
+from fewpair.corpus.aligned.parallel import Parallel, beside_rows
 from fewpair.corpus.output import write_table
-from fewpair.corpus.parallel import Parallel, beside_rows
 from fewpair.text.glossary import Glossary
 from fewpair.translation.checking.check import (
     CheckedPair,

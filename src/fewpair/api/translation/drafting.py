@@ -15,8 +15,8 @@ from fewpair.common.progress import log, task
 from fewpair.common.types import Pair
 from fewpair.common.workers import in_processes
 from fewpair.corpus import Document, ReadOptions
-from fewpair.corpus.drafts import DraftedVerse, verse_text
-from fewpair.corpus.filling import Merged, Target
+from fewpair.corpus.aligned.drafts import DraftedVerse, verse_text
+from fewpair.corpus.aligned.filling import Merged, Target
 from fewpair.corpus.formats.fieldwork.paratext import key_terms, project_of
 from fewpair.text.glossary import Glossary
 from fewpair.text.restoring.spans import keeps_spans

@@ -11,7 +11,7 @@ from fewpair.common.files import PathLike
 from fewpair.common.progress import amount, listed, log
 from fewpair.common.types import Pair
 from fewpair.corpus import check_output
-from fewpair.corpus.drafts import add_drafts
+from fewpair.corpus.aligned.drafts import add_drafts
 from fewpair.project.lesson import Lesson
 from fewpair.project.project import DEFAULT_NAME, Project
 from fewpair.project.record import Record

@@ -20,14 +20,14 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import amount, listed, log
 from fewpair.corpus import Document, ReadOptions, Segmented, Table, check_output, open_document
+from fewpair.corpus.aligned.drafts import add_drafts
+from fewpair.corpus.aligned.filling import Target, as_verses
+from fewpair.corpus.aligned.parallel import Parallel, beside_document
 from fewpair.corpus.documents import TableWithBlanks
-from fewpair.corpus.drafts import add_drafts
-from fewpair.corpus.filling import Target, as_verses
 from fewpair.corpus.folders import counterparts
 from fewpair.corpus.guard import holds_work, is_same_file, path_of
 from fewpair.corpus.languages import language_of, languages_in_name
 from fewpair.corpus.output import Answer, kind_of_output, write_answers, write_filled
-from fewpair.corpus.parallel import Parallel, beside_document
 from fewpair.corpus.sources import suffix_of
 from fewpair.corpus.streams import Input, Stream
 from fewpair.corpus.tables.selection import RANGE

@@ -13,8 +13,8 @@ from fewpair.common.mapped import digest, evenly, gathered
 from fewpair.common.progress import log
 from fewpair.common.types import Pair
 from fewpair.corpus import ReadOptions, Rows, read_aligned, read_pairs, read_text
+from fewpair.corpus.aligned.parallel import beside_rows
 from fewpair.corpus.lexicon import read_lexicon
-from fewpair.corpus.parallel import beside_rows
 from fewpair.corpus.streams import large_text
 from fewpair.scoring.overlap import plain_words
 from fewpair.text.segmenting.documents import sentence_pairs

@@ -11,7 +11,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
-from fewpair.corpus.drafts import unedited
+from fewpair.corpus.aligned.drafts import unedited
 from fewpair.corpus.folders import book_code, books_in
 from fewpair.corpus.formats.fieldwork.paratext import project_of
 from fewpair.corpus.rows import ReadOptions, Rows, clean

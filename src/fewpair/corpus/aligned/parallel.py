@@ -12,10 +12,10 @@ import regex
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.corpus import formats, sources
+from fewpair.corpus.aligned.drafts import unedited
+from fewpair.corpus.aligned.pairing import matched_segments, pair_files
 from fewpair.corpus.documents import Document, Segmented
-from fewpair.corpus.drafts import unedited
 from fewpair.corpus.folders import book_code, books_in
-from fewpair.corpus.pairing import matched_segments, pair_files
 from fewpair.corpus.reader import read_pairs
 from fewpair.corpus.rows import ReadOptions, Rows, clean
 from fewpair.corpus.tables.selection import RANGE

@@ -72,7 +72,7 @@ class Drafter:
     in_one_process: bool
     notes: Counter[str] = field(default_factory=Counter)
     parallel: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """What `corpus.parallel.beside_document` found for the file that is being drafted."""
+    """What `beside_document` found for the file that is being drafted."""
 
     @classmethod
     def of(cls, model: Translator, terms: list[Pair], min_confidence: float, **settings: Any) -> "Drafter":

@@ -8,7 +8,8 @@ import { tokensOf } from "./words.js";
 export class Completion {
   /** The typed text and its rest, or nothing. */
   #offered = "";
-  #askSoon = debounced(120, () => this.#ask());
+  #asking;
+  #askSoon = debounced(120, () => (this.#asking = this.#ask()));
 
   constructor(row) {
     Object.assign(this, { row, editor: row.editor });
@@ -23,7 +24,8 @@ export class Completion {
   }
 
   /** A translation that is still being typed lacks words, which is no news. */
-  get isUnfinished() {
+  async isUnfinished() {
+    await this.#asking;
     return /[\p{L}\p{N}]/u.test(this.#offered.slice(this.editor.value.length));
   }
 

@@ -18,7 +18,7 @@ export class Row {
   revision = 0;
   #hasTyped = false;
   #reading = new Stopwatch();
-  #checkSoon = debounced(700, () => this.completion.isUnfinished || this.check());
+  #checkSoon = debounced(700, async () => (await this.completion.isUnfinished()) || this.check());
 
   /** `page` has the `outbox`, the `languages`, and what to do when a row is entered or a word is chosen. */
   constructor(segment, page) {

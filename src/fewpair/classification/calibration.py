@@ -93,7 +93,7 @@ class Calibration:
 def confidence(probabilities: Floats, chosen: Flags) -> Floats:
     """The probability of each answer's least likely label, or without any, that the likeliest is wrong."""
     least = np.where(chosen, probabilities, 1).min(axis=1)
-    return np.where(chosen.any(axis=1), least, 1 - probabilities.max(axis=1))
+    return np.asarray(np.where(chosen.any(axis=1), least, 1 - probabilities.max(axis=1)))
 
 
 def _tempered(probabilities: Floats, temperature: float) -> Floats:

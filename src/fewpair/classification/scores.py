@@ -114,11 +114,11 @@ def held_out_scores(labels: Sequence[str], truth: Flags, predicted: Flags, weigh
     commonest = np.zeros_like(truth)
     commonest[:, (weights @ truth).argmax()] = True
     f1 = f1_scores(truth, predicted, weights)
-    accuracy = np.average(overlaps(truth, predicted), weights=weights)
+    accuracy = float(np.average(overlaps(truth, predicted), weights=weights))
     interval = percent(wilson(accuracy, weights.sum() ** 2 / (weights @ weights)))
     return {
         "texts": len(truth),
-        "accuracy": 100 * float(accuracy),
+        "accuracy": 100 * accuracy,
         "macro_f1": f1["macro_f1"],
         "micro_f1": f1["micro_f1"],
         "intervals": f1_intervals(truth, predicted, weights) | {"accuracy": interval},

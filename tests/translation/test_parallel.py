@@ -227,3 +227,12 @@ def test_a_text_is_cut_where_its_translation_is():
         "porque es suyo el reino.",
     ]
     assert cut_like(pieces, "Amén") == ["Amén", ""]
+
+
+def test_a_few_lines_that_are_numbered_differently_are_left_out(model, tmp_path):
+    generator = random.Random(1)
+    lines = ["na " * generator.randrange(2, 30) for _ in range(400)]
+    other = write_lines(tmp_path / "other.txt", [*lines[:120], *lines[121:151], "na", *lines[151:]])
+    beside = model.beside(lines, {"sister": other}, model.forward)
+    assert not any(beside[123:147])
+    assert all(beside[:115] + beside[156:])

@@ -11,6 +11,7 @@ import regex
 
 from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
+from fewpair.common.progress import log
 from fewpair.corpus import formats, sources
 from fewpair.corpus.aligned.drafts import unedited
 from fewpair.corpus.aligned.pairing import matched_segments, pair_files
@@ -23,7 +24,8 @@ from fewpair.corpus.tables.selection import RANGE
 Parallel = Mapping[str, PathLike | Iterable[str | None]]
 """Each parallel text by its name: a file, a folder, or one text in memory for each of the main source."""
 
-# Of the logarithms of the lines' lengths. With these, no version of the benchmarks is refused.
+MAX_SHARE_SHIFTED = 0.15
+# Of the logarithms of the lines' lengths.
 MIN_CORRELATION, MIN_LINES, MAX_GAIN_BY_SHIFTING, MARGIN = 0.15, 100, 4.0, 0.05
 
 
@@ -128,7 +130,15 @@ def beside_texts(
     beside = [others[line - 1] if line <= len(others) else "" for line in lines]
     is_miscounted = len(others) < last or any(others[last + dropped :])
     shifted = _first_shifted(texts, beside) if is_file or is_miscounted else None
-    place = "" if shifted is None else f" from about line {lines[shifted]:,}"
+    while shifted and not is_miscounted and len(shifted) < MAX_SHARE_SHIFTED * len(texts):
+        # Versions number a few chapters differently, and then come back into step.
+        first, past = lines[shifted[0]], lines[shifted[-1]]
+        log.warning(
+            f"{other} is out of step with {name} in about lines {first:,} to {past:,}, which are left out."
+        )
+        beside = ["" if at in shifted else text for at, text in enumerate(beside)]
+        shifted = _first_shifted(texts, beside)
+    place = f" from about line {lines[shifted[0]]:,}" if shifted else ""
     if is_miscounted:
         raise InputError(
             f"{other} has {len(others):,} lines and {name} has {last:,}, so they do not match{place}. "
@@ -139,8 +149,8 @@ def beside_texts(
     return beside
 
 
-def _first_shifted(ours: Sequence[str], theirs: Sequence[str]) -> int | None:
-    """The start of a run of lines whose lengths fit their neighbours' better than their partners'."""
+def _first_shifted(ours: Sequence[str], theirs: Sequence[str]) -> range | None:
+    """A run of lines whose lengths fit their neighbours' better than their partners'."""
     both = np.flatnonzero([bool(one and other) for one, other in zip(ours, theirs, strict=True)])
     if not len(both):
         return None
@@ -152,9 +162,9 @@ def _first_shifted(ours: Sequence[str], theirs: Sequence[str]) -> int | None:
         )
         runs = gains - np.minimum.accumulate(gains).clip(max=0)
         if runs.max() > MAX_GAIN_BY_SHIFTING:
-            return int(both[gains[: runs.argmax() + 1].argmin()])
+            return range(both[gains[: runs.argmax() + 1].argmin()], both[runs.argmax()] + 1)
     can_tell = len(both) >= MIN_LINES and min(left.std(), right.std()) > 0.25
-    return int(both[0]) if can_tell and np.corrcoef(left, right)[0, 1] < MIN_CORRELATION else None
+    return range(len(ours)) if can_tell and np.corrcoef(left, right)[0, 1] < MIN_CORRELATION else None
 
 
 def _refused_if_none(texts: list[str], path: PathLike, name: str, keys: Sequence[str]) -> list[str]:

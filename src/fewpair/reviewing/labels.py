@@ -25,7 +25,7 @@ from fewpair.reviewing.sheet import write_labels
 from fewpair.reviewing.store import Decision, Key, Status, Store, keys_of
 
 if TYPE_CHECKING:
-    from fewpair.classification.survey.themes import Theme
+    from fewpair.classification.survey.keywords import Theme
 
 RANDOM_EVERY = 3  # One text in so many is drawn at random, for the estimates.
 POOL_SIZE = 500  # The open texts that `suggest` chooses among.

@@ -127,7 +127,7 @@ FEATURES = {
     "Review: the first drafts": Feature(
         "review ../translator lines.txt",
         review_drafts,
-        lambda address: post(address, "api/segments", json={}),
+        lambda address: post(address, "api/segments", json={"count": 50}),
         lambda browser: browser.wait_for(".row textarea", " "),
     ),
     "Inspect a file": Feature("inspect test.tsv", lambda: fewpair.inspect("test.tsv")),

@@ -73,6 +73,16 @@ def test_a_class_with_one_example_among_larger_ones_is_predicted():
     assert Classifier().fit(*columns(rows)).predict([only])[0] == "music"
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("has_dev", [False, True])
+def test_a_single_fold_learns_from_a_small_pool(has_dev, held_out, monkeypatch):
+    monkeypatch.setattr("fewpair.classification.training.task.ENOUGH_HELD_OUT", 10)
+    dev = columns(examples(10, seed=4)) if has_dev else None
+    model = Classifier().fit(*columns(examples(20)), unlabelled=texts(100), dev=dev)
+    assert model.describe()["held_out"]["texts"] == (30 if has_dev else 12)
+    assert model.score(*held_out) > 0.8
+
+
 def test_the_seed_decides_everything(classifier, held_out):
     again = Classifier().fit(*columns(examples(5)), unlabelled=texts(700))
     np.testing.assert_array_equal(again.predict_proba(held_out[0]), classifier.predict_proba(held_out[0]))

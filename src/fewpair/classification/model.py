@@ -132,7 +132,7 @@ class ClassifierModel:
     def prior(self) -> Floats:
         """The share of the texts that has each label."""
         prior = np.array([self.record["prior"][label] for label in self.labels]) + 1e-6
-        return prior if self.multi_label else prior / prior.sum()
+        return np.asarray(prior if self.multi_label else prior / prior.sum())
 
     @property
     def multi_label(self) -> bool:

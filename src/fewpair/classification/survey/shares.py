@@ -144,7 +144,7 @@ class _Problem:
         self._gained = random.gamma(UNSEEN_ERRORS, size=shape) / len(truth)
         self._lost = (random.gamma(expected, size=shape) / (len(truth) * usual + 1e-9)).clip(max=1)
         # The errors that are known are those of the folds' models, so the final model is mapped to those.
-        self._on_own = np.zeros(len(usual))
+        self._on_own: Floats = np.zeros(len(usual))
         if len(pool):
             wanted = self._classes(held_out.pool.mean(axis=0) + held_out.drift).clip(1e-6)
             self._on_own = match_prior(logs(pool), wanted, self._on_own, steps=50)[1]

@@ -152,7 +152,7 @@ def _held_out_predictions(
         counts=task.counts[real],
         trained_keys=text_keys(texts[row] for row in task.labelled),
         pool=by_folds.astype(np.float32),
-        pool_lengths=lengths[task.compared],
+        pool_lengths=lengths[task.compared[: len(by_folds)]],
         drift=(on_pool[: len(by_folds)] - by_folds).sum(axis=0) / max(len(by_folds), 1),
         trained_truth=task.indicators[task.labelled, real],
         pool_keys=text_keys(texts[len(task.labelled) + len(task.names) + len(task.dev) :]),

@@ -69,7 +69,8 @@ class Validated(NamedTuple):
 def fold_pools(task: Task) -> list[tuple[Ints, Ints]]:
     """For each fold, the unlabelled rows that it learns from, and those that it scores unseen."""
     pool = task.unlabelled[:FOLD_POOL]
-    return [(pool[~np.isin(pool, part)], part) for part in np.array_split(task.compared, len(task.splits))]
+    parts = np.array_split(task.compared, max(len(task.splits), 2))  # A lone fold must learn from some too.
+    return [(pool[~np.isin(pool, part)], part) for part in parts[: len(task.splits)]]
 
 
 def cross_validate(task: Task, learn: Learner) -> Validated:

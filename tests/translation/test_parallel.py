@@ -1,5 +1,6 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from toy import LEXICON, Toy, write_lines
@@ -236,3 +237,12 @@ def test_a_few_lines_that_are_numbered_differently_are_left_out(model, tmp_path)
     beside = model.beside(lines, {"sister": other}, model.forward)
     assert not any(beside[123:147])
     assert all(beside[:115] + beside[156:])
+
+
+def test_no_reward_for_length_pads_a_draft(model):
+    """It was set with all sources, and may be far too high for some of them."""
+    mixture = model.forward.mixture
+    eager = replace(mixture, best_alone=False, weights=mixture.weights | {"length": 3.0})
+    changed = replace(model, forward=replace(model.forward, mixture=eager))
+    outputs = changed.translate(MAIN, parallel={"noise": list(map(noise, MAIN[::-1]))})
+    assert sum(len(each.text) for each in outputs) < 1.1 * sum(len(target) for _, target in TEST)

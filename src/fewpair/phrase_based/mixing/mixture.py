@@ -31,6 +31,7 @@ from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds
 # Where tuning starts. These were set with Vidunda as the target, and on the dev file of bible-en-wal.
 WEIGHTS = {"agreement": 10.0, "length": -3.0, "first_draft": 0.4, "word_bias": 1.0, "language_model": 0.05}
 RIDGE, SHORT_WORD = 15.0, 4
+MAX_LENGTH = 1.05  # Beside the sources' own drafts, which are as long as the dev references.
 
 
 @dataclass(eq=False)
@@ -126,6 +127,10 @@ class Mixer:
             WeightedAutomaton(*arrays, tokens.ids, np.array(starts), float(weights["language_model"])),
         )
         scores = (columns[:, : len(names)] @ [weights[name] for name in names]).astype(np.float32)
+        alone = scores + weights["language_model"] * tokens.sums(ngrams.arcs["log_probability"][tokens.ids])
+        ends = pairwise(np.cumsum([0, *(len(each.words) for each in networks)]))
+        for network, (first, past) in zip(networks, ends, strict=True):
+            scores[first:past] -= _costs_of_excess(network, alone[first:past], columns[first:past, -1])
         places = np.column_stack([slots, slots + 1, np.arange(len(slots))])
         options, openings = rank_options(places, tokens.offsets, scores, automata, 8)
         firsts = np.searchsorted(options["start"], np.append(positions, offsets[-1]))
@@ -195,6 +200,27 @@ def features_of(sources: Sequence[int]) -> Ints:
 
 def letters_of(words: Sequence[Word]) -> Floats:
     return np.array([len(spelling(word)) / LETTERS_A_WORD for word in words])
+
+
+def _costs_of_excess(network: Network, scores: Floats, letters: Floats) -> Floats:
+    """The least cost for each letter that keeps the best words of the slots from making too long a text.
+
+    The reward for length was set with all sources, on the dev pairs. Other texts could be padded by it.
+    """
+    if not len(scores):
+        return scores
+    drafts = [letters_of(each.words).sum() for each in network.ballots.values()]
+    costs, firsts = (
+        letters[:, None] * np.linspace(0, 4, 33),
+        np.flatnonzero(np.diff(network.slots, prepend=-1)),
+    )
+    net = scores[:, None] - costs
+    is_best = net == np.maximum.reduceat(net, firsts)[network.slots]
+    lengths = np.maximum.reduceat(is_best * letters[:, None], firsts).sum(axis=0)
+    most = max(
+        MAX_LENGTH * (drafts[0] + np.mean(drafts)) / 2, lengths[-1], min(drafts[0], np.mean(drafts) + 2)
+    )
+    return costs[:, np.argmax(lengths <= most)]
 
 
 def _masks(ballot: Ballot) -> list[str]:

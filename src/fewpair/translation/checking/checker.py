@@ -33,7 +33,7 @@ from fewpair.translation.checking.terms import usual_renderings
 
 # Set on the dev files of benchmarks/check.py.
 RIGHT_PAIRS, DAMAGED_PAIRS = 1200, 200
-FALSE_ALARMS = 0.018  # By differences, and a quarter more by damage. New text has about twice as many.
+FALSE_ALARMS = 0.033  # By differences, and a quarter more by damage. New text has about twice as many.
 USUAL = 0.06  # A difference that so many of them have is not worth a reader's time.
 NEW_NAMES = 0.4  # The share of a new book's verses that have one.
 MIN_PRECISION, MAX_RECALL = 0.8, 0.95  # Of the report of misaligned pairs.

@@ -197,7 +197,7 @@ class Translator:
             reverse: Whether the sources are in the target language.
             weights: Weights for the `total`, by the scores' names. The others keep their usual ones.
             scorers: Models of your own, by name. Each takes the list of pairs, and returns a number for each.
-                One named `direct`, or as any other score, takes its place. A new one has the weight 1.
+                One named `direct`, or as any other score, takes its place. If none had a weight, it has 1.
 
         Returns:
             For each pair, its scores by name, among them `direct`, `channel`, `language_model`, `length`

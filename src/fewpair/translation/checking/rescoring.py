@@ -42,14 +42,14 @@ OWN_NAMES = {
 }
 # For a model without a network. They were set on dev pairs by benchmarks/rerank.py.
 WEIGHTS = {
-    "direct": 0.2,
-    "channel": 0.2,
-    "language_model": 0.3,
-    "length": 2.0,
-    "explained": 1.0,
-    "unsourced": 0.5,
-    "changed_spans": 2.0,
-    "agreement": 10.0,
+    "direct": 0.0,
+    "channel": 0.65,
+    "language_model": 0.1,
+    "length": 1.6,
+    "explained": 0.0,
+    "unsourced": 2.5,
+    "changed_spans": 1.5,
+    "agreement": 34.0,
 }
 
 
@@ -105,7 +105,9 @@ def judged(
         return []
     made = _made.setdefault(model, {})
     rescoring = made[reverse] = made.get(reverse) or Rescoring(model, reverse)
-    weights = rescoring.weights | dict.fromkeys(scorers.keys() - WEIGHTS.keys(), 1.0) | dict(weights)
+    weights = (
+        rescoring.weights | {name: rescoring.weights.get(name) or 1.0 for name in scorers} | dict(weights)
+    )
     sources, targets = zip(*pairs, strict=True)
     llm = "off" if model.record["options"].get("llm_model") else None
     drafts = model.translate(sources, reverse=reverse, llm=llm)

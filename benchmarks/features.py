@@ -166,7 +166,7 @@ FEATURES = {
     "Review: the first text to label": Feature(
         "review ../classifier answers.csv --columns text",
         review_labels,
-        lambda address: requests.get(address.replace("/?", "/api/next?")).raise_for_status(),
+        lambda address: post(address, "api/item", json={}),
         lambda browser: browser.wait_for("#text", " "),
     ),
 }

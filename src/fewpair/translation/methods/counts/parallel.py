@@ -75,17 +75,17 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
         return System({"mixture": mixer}, weights=mixture.weights)
 
     sources, references = zip(*dev, strict=True)
-    objective, alone = drafting_metric(BLEU_SHARES["chrf"]), replace(mixture, best_alone=True)
+    objective, unmixed = drafting_metric(BLEU_SHARES["chrf"]), replace(mixture, best_alone=True)
     for _ in range(2):
         mixture = replace(mixture, weights=at_reference_length(system(mixture), dev)[0].weights)
     # The best source was tuned on these pairs. Where another is nearly as good, a narrow win is chance.
     first, second = (worths[source]["alone"] for source in ranking[:2])
     margin = MARGIN_AMONG_EQUALS if second > NEARLY_AS_GOOD * first else 0
     if (
-        objective(system(alone).best(sources), references)
+        objective(system(unmixed).best(sources), references)
         > objective(system(mixture).best(sources), references) + margin
     ):
-        mixture = alone
+        mixture = unmixed
     best = [pool[0] for pool in system(mixture).search(queries)]
     quality = sentence_chrf([each.text for each in best], references) / 100
     mixed = _chrf(system(mixture), dev)

@@ -160,8 +160,8 @@ FEATURES = {
     ),
     "Themes": Feature("themes texts.txt", lambda: fewpair.themes("texts.txt")),
     "A learning curve": Feature(
-        "curve labelled.tsv --sizes 2,5 --draws 1",
-        lambda: fewpair.curve("labelled.tsv", sizes=[2, 5], draws=1),
+        "curve labelled.tsv --sizes 20,80 --draws 1",
+        lambda: fewpair.curve("labelled.tsv", sizes=[20, 80], draws=1),
     ),
     "Review: the first text to label": Feature(
         "review ../classifier answers.csv --columns text",

@@ -63,12 +63,11 @@ def test_a_language_without_spaces():
     )
 
 
-def test_sentences_in_another_spelling_are_read_by_characters():
+def test_sentences_in_another_spelling_are_respelled_though_no_word_was_seen():
     generator = random.Random(0)
     lines = [" ".join("".join(generator.choices("ptkaiu", k=6)) for _ in range(4)) for _ in range(120)]
     pairs = [Pair(line.replace("k", "c"), line) for line in lines]
     model = fewpair.train(pairs[:100])
-    assert model.describe()["units"] == ("char", "char")
     assert share_right(model, pairs[100:]) == 1
 
 

@@ -38,7 +38,7 @@ class Change(NamedTuple):
         return cls(
             endings,
             f"{min(shared, 7)} {min(rest, 6) // 2}",
-            1.0 if not rest else 0.7 if shared > 2 * rest else 0.1,
+            1.0 if not rest else 0.7 if shared >= 2 * rest else 0.1,
         )
 
 

@@ -1,5 +1,6 @@
 import json
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,10 +46,19 @@ def test_each_method_learns_to_translate_and_reorder(model, made_up):
 
 
 def test_the_score_of_a_networks_own_output_is_its_decoders(model, made_up):
+    system = model.forward.system
+    # A search among a shortlist of tokens shares all the probability out among those.
+    whole = {
+        name: replace(each, shortlist=None) if hasattr(each, "shortlist") else each
+        for name, each in system.proposers.items()
+    }
+    model = replace(model, forward=replace(model.forward, system=replace(system, proposers=whole)))
     (found,) = model.translate([made_up[2][0][0]])
     (row,) = model.score([(made_up[2][0][0], found.text)])
     expected = found.scores["neural_direct"], found.scores["total"]
-    assert (row["direct"], row["total"]) == pytest.approx(expected, abs=0.05)
+    # CTranslate2's search also shares out what label smoothing gave to the tokens that cannot be written.
+    slack = 0.25 if model.describe()["options"]["method"] == "transformer" else 0.05
+    assert (row["direct"], row["total"]) == pytest.approx(expected, abs=slack)
 
 
 def test_odd_input_gives_one_bounded_line_each(model):

@@ -16,7 +16,7 @@ METRICS = {
     "rouge1": ("ROUGE-1", "of 100", "Overlap in single words. Higher is better."),
     "rouge2": ("ROUGE-2", "of 100", "Overlap in pairs of words. Higher is better."),
     "rougeL": ("ROUGE-L", "of 100", "The longest sequence of words in common. Higher is better."),
-    "accuracy": ("Accuracy", "% of lines", "Exactly right."),
+    "accuracy": ("Accuracy", "% of lines", "The share that is exactly right."),
     "unseen_accuracy": ("Accuracy, unseen", "% of lines", "Exactly right, among sources not trained on."),
     "cer": ("Character errors", "% of characters", "Edits that would give the reference. Lower is better."),
     "word_accuracy": ("Words right", "% of words", "Words of the reference that are in the same place."),

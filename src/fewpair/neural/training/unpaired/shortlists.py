@@ -112,11 +112,8 @@ class Shortlists:
 
     def _read_the_rest_as_blank(self, domain: int) -> None:
         """Training reads them so through their ranks. A saved network has no list."""
-        listed, table = (
-            self.tokens[domain][: self._size(self._step)],
-            self._homes[domain].embedding.weight.data,
-        )
         if self._doubling:
-            table[torch.ones(len(table), dtype=torch.bool).index_fill(0, listed, False)] = table[
-                BLANK
-            ].clone()
+            listed = self.tokens[domain][: self._size(self._step)]
+            table = self._homes[domain].embedding.weight.data
+            is_unlisted = torch.ones(len(table), dtype=torch.bool).index_fill(0, listed, False)
+            table[is_unlisted] = table[BLANK].clone()

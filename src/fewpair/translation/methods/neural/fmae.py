@@ -63,10 +63,11 @@ class Teacher(NamedTuple):
 
 
 def run(job: Job) -> Iterator[Outcome]:
-    mapping = settled(job).mapping
-    with matching_training(job) as trainer:
+    options = _settled(job)
+    mapping = options.mapping
+    with _training(job, options) as trainer:
         if mapping == "transformer":
-            chosen = train(job, trainer, _counts_as_teacher(job))
+            chosen = _train(job, options, trainer, _counts_as_teacher(job, options.warm_share))
             yield trainer.outcome(chosen, trainer.systems())
             return
         proposers = learn_tables(job, trainer, TABLES_ALONE_SHARE if mapping == "table" else TABLES_SHARE)
@@ -74,7 +75,7 @@ def run(job: Job) -> Iterator[Outcome]:
         title = f"{TITLE} of word tables, from a random start"
         yield trainer.outcome(title, tables)
         if mapping == "both":
-            chosen = train(job, trainer, Teacher("word tables", lambda: tables, TEACHING_SHARE))
+            chosen = _train(job, options, trainer, Teacher("word tables", lambda: tables, TEACHING_SHARE))
             rivals = (title, tables), (chosen, trainer.systems())
             scores = distributed.from_leader(
                 lambda: [trainer.judge({way: each[way].best for way in each}) for _, each in rivals]
@@ -82,7 +83,7 @@ def run(job: Job) -> Iterator[Outcome]:
             yield trainer.outcome(*rivals[scores.index(max(scores))])
 
 
-def settled(job: Job) -> MatchingOptions:
+def _settled(job: Job) -> MatchingOptions:
     """The options, with defaults from the run that is resumed or else by the data."""
     options, plan = job.options.matching, resumed_plan(job)
     additions = plan.get("additions") if options.additions is None else options.additions
@@ -90,16 +91,15 @@ def settled(job: Job) -> MatchingOptions:
     return replace(options, additions=additions, mapping=mapping).settled(bool(job.data.pairs))
 
 
-def _counts_as_teacher(job: Job) -> Teacher | None:
+def _counts_as_teacher(job: Job, share: float | None) -> Teacher | None:
     def systems() -> dict[DomainPair, System]:
         return {way: each.system for way, each in counts.learn(job).directions.items()}
 
-    share = settled(job).warm_share
     return Teacher("counts", systems, share) if share else None
 
 
-def matching_training(job: Job) -> AbstractContextManager[UnsupervisedTrainer]:
-    has = settled(job).has
+def _training(job: Job, options: MatchingOptions) -> AbstractContextManager[UnsupervisedTrainer]:
+    has = options.has
     shape: dict[str, Any] = {
         "two_tables": not has("sharing"),
         "attention_temperature": None if has("plain-attention") else ATTENTION_TEMPERATURE,
@@ -110,9 +110,9 @@ def matching_training(job: Job) -> AbstractContextManager[UnsupervisedTrainer]:
     return unsupervised_training(job, TransformerConfig, not has("optimiser"), **shape)
 
 
-def train(job: Job, trainer: UnsupervisedTrainer, teacher: Teacher | None) -> str:
+def _train(job: Job, options: MatchingOptions, trainer: UnsupervisedTrainer, teacher: Teacher | None) -> str:
     """Train the Transformers. Returns what they then are."""
-    options, mappings, scores = settled(job), trainer.mappings, trainer.scores
+    mappings, scores = trainer.mappings, trainer.scores
     if max(options.layers) > mappings.config.layers:
         raise InputError(
             f"Option 'matching.layers' goes up to {mappings.config.layers}, the number of layers."
@@ -120,21 +120,21 @@ def train(job: Job, trainer: UnsupervisedTrainer, teacher: Teacher | None) -> st
     schedule: dict[str, Any] = {} if options.has("optimiser") else dict(AS_PUBLISHED)
     if options.has("slow-body"):
         schedule |= SLOW_BODY | {"slowed": Slowed(mappings.body(), options.body_pace, BODY_WARMUP)}
-    if teacher and not (trainer.has_text and warm_start(job, trainer, teacher)):
-        teacher = None
-    warm = deepcopy(mappings.state_dict())
-    schedule |= AFTER_A_WARM_START if teacher else {}
-    _match(job, trainer, bool(teacher), schedule)
-    if not teacher:
+    if not (teacher and trainer.has_text and warm_start(job, trainer, teacher)):
+        _match(job, options, trainer, schedule, is_warm=False)
         return TITLE
+    warm = deepcopy(mappings.state_dict())
+    _match(job, options, trainer, schedule | AFTER_A_WARM_START, is_warm=True)
     if scores[WARM_START] > scores[job.options.method]:
         mappings.load_state_dict(warm)
         return f"a network taught by {teacher.name}, which feature matching did not improve"
     return f"{TITLE}, started from {teacher.name}"
 
 
-def _match(job: Job, trainer: UnsupervisedTrainer, is_warm: bool, schedule: dict[str, Any]) -> None:
-    options, has_pairs = settled(job), bool(job.data.pairs)
+def _match(
+    job: Job, options: MatchingOptions, trainer: UnsupervisedTrainer, schedule: dict[str, Any], is_warm: bool
+) -> None:
+    has_pairs = bool(job.data.pairs)
     relaxation = Relaxation(options.temperature, options.outputs == "gumbel", options.outputs != "soft")
     grows = options.has("growth") and not (has_pairs or is_warm)  # Which have taught all the tokens.
     free_run = trainer.free_run(relaxation, options.doubling if grows else None)

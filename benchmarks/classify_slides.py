@@ -66,7 +66,14 @@ def without_class(given: argparse.Namespace, folder: Path, method: str, hidden: 
     taken = {row.text for row in examples}
     pool = [text for text in read_text(folder / "unlabelled.txt").items if text not in taken][: given.pool]
     vectors = given.data / "glove" / "glove.6B.50d.10k.txt"
-    options = ClassifierOptions(method, "balanced", [hidden], vectors, steps=given.steps, device=given.device)
+    options = ClassifierOptions(
+        method,
+        prior="balanced",
+        new_classes=[hidden],
+        vectors=vectors,
+        steps=given.steps,
+        device=given.device,
+    )
     task = prepare([row for row in examples if row.label != hidden], options, pool, ())
     after = recipe_for(method)(task)
     before = after._replace(members={k: v for k, v in after.members.items() if not v.is_self_trained})

@@ -12,7 +12,7 @@ from fewpair.common.settings import read_toml
 from fewpair.neural.training.options import WITH_PAIRS
 from fewpair.server.registry import ModelRegistry
 from fewpair.text.policy import Policy
-from fewpair.translation.methods.neural.mappings import RoundTrip
+from fewpair.translation.methods.unpaired.criteria import Restyling, RoundTrip
 from fewpair.translation.training.data import Data
 from fewpair.translation.training.job import Job
 from fewpair.translation.training.options import Options
@@ -74,6 +74,14 @@ def test_selection_prefers_the_key_to_a_copy_and_to_fluent_nonsense(whole_cipher
     assert judge({(0, 1): undo.applied, (1, 0): whole_cipher.applied}) > 0.9
     assert judge({(0, 1): list, (1, 0): list}) == pytest.approx(0.1, abs=0.005)
     assert judge({(0, 1): lambda x: texts[1][: len(x)], (1, 0): lambda x: texts[0][: len(x)]}) < 0.3
+
+
+def test_selection_for_a_style_prefers_a_small_edit_to_a_copy_and_to_another_line(whole_cipher):
+    texts = [[f"{line} {mark}" for line in whole_cipher.lines(500, seed)] for seed, mark in enumerate("?!")]
+    judge = Restyling(Job(Data.prepare([], None, *texts, seed=0), Options(), Policy.learn([])))
+    assert judge({(0, 1): lambda lines: [each.replace("?", "!") for each in lines]}) > 0.6
+    assert judge({(0, 1): list}) < 0.05
+    assert judge({(0, 1): lambda lines: texts[1][: len(lines)]}) < 0.4
 
 
 @pytest.mark.parametrize("matching", [LITERAL, {"doubling": 2}, {"additions": WITH_PAIRS}], ids=str)

@@ -106,3 +106,11 @@ def test_the_vocabulary_doubles_from_the_commonest_tokens_and_the_rest_is_copied
         lists.advance(step)
         sizes.append(len(lists(1).tokens))
     assert sizes == [5] * 10 + [10] * 10 + [16]
+
+
+def test_a_copied_token_never_joins_the_vocabulary():
+    mappings = Mappings(CopyingConfig(dropout=0, word_dropout=0, two_tables=True), 16, 2).eval()
+    mappings.start_copying()
+    lists = shortlists.Shortlists(mappings, [np.arange(16.0)] * 2, doubling=10, copied=[14, 15])
+    assert lists(0).tokens[4:].tolist() == list(range(13, 3, -1))
+    assert nn.beam_search(mappings[0, 1], nn.padded([[15, 14]]))[0][0].tokens == [15, 14]

@@ -19,10 +19,11 @@ from fewpair.text.tokens.vocabulary import END, START, RaggedIds
 PAD, BLANK = 0, 3
 TAGS = range(4, 12)
 """Ids that no text yields. One can close a source in place of END, to say what kind of source it is."""
+BYTES = range(TAGS.stop, TAGS.stop + 256)
+"""They spell what the vocabulary lacks."""
 
 MAX_LINES = 60_000
 LONGEST_LINE = 1000  # SentencePiece skips longer lines, so words are cut for its training.
-_RESERVED = TAGS.stop + 256  # With one id for each byte, which spell what the vocabulary lacks.
 _SPACE_MARK, _ESCAPED_SPACE_MARK = "▁", "\x1c"  # Clean text never holds the second, as it is white space.
 _SIGN = r"[\p{M}\u200c\u200d\u0e33\u0eb3]"  # Thai and Lao have one vowel sign that counts as a letter.
 _SIGNS = regex.compile(rf"{_SIGN}*")
@@ -133,7 +134,7 @@ class Subwords(_SentencePiece):
             sample,
             letters,
             model_type="bpe" if unit == "subword" else unit,
-            vocab_size=_RESERVED + len(set(chain(" ", *sample)) | letters) + size,
+            vocab_size=BYTES.stop + len(set(chain(" ", *sample)) | letters) + size,
             byte_fallback=True,
             remove_extra_whitespaces=False,
             max_sentence_length=1 << 30,
@@ -156,7 +157,7 @@ class Subwords(_SentencePiece):
     @cached_property
     def unwritable(self) -> list[int]:
         """Ids that no output may hold: the reserved ones but END, and control characters such as newline."""
-        return [PAD, START, BLANK, *TAGS, *(TAGS.stop + byte for byte in [*range(32), 127])]
+        return [PAD, START, BLANK, *TAGS, *BYTES[:32], BYTES[127]]
 
     def encode(self, texts: Iterable[str], source_tag: int = END) -> RaggedIds:
         """The ids of each text, and then `source_tag`."""
@@ -180,7 +181,7 @@ class Subwords(_SentencePiece):
         pieces, pending = [], b""
         for token in ids:
             if self._processor.is_byte(token):
-                pending += bytes([token - TAGS.stop])
+                pending += bytes([token - BYTES.start])
                 piece = pending.decode(errors="ignore")
                 pending = b"" if piece else pending
             else:

@@ -45,15 +45,25 @@ class Shortlist(NamedTuple):
 class Shortlists:
     """A mapping writes only its domain's tokens. Any other could pass a critic by imitating one of them."""
 
-    def __init__(self, mappings: Mappings, counts: Sequence[Floats], doubling: int | None = None) -> None:
+    def __init__(
+        self,
+        mappings: Mappings,
+        counts: Sequence[Floats],
+        doubling: int | None = None,
+        copied: Sequence[int] = (),
+    ) -> None:
         """`counts` are each domain's, of the tokens that it may write.
 
         With a `doubling`, the lists start short. They double at that step, at twice that step, and so on.
+        Tokens that are `copied` never join them.
         """
         self._homes = [mappings[domain, domain] for domain in range(len(counts))]
         self._doubling, self._step = doubling, 0
         orders = (np.argsort(-each, kind="stable")[: np.count_nonzero(each)] for each in counts)
-        self.tokens = [torch.tensor([*RESERVED, *order[~np.isin(order, RESERVED)]]) for order in orders]
+        self.tokens = [
+            torch.tensor([*RESERVED, *each[~np.isin(each, [*RESERVED, *copied])]]) for each in orders
+        ]
+        self._copied = [float(each[list(copied)].sum()) for each in counts]
         self._counts = [
             torch.tensor(each).float()[ids] for each, ids in zip(counts, self.tokens, strict=True)
         ]
@@ -73,7 +83,8 @@ class Shortlists:
         ranks[tokens] = torch.arange(len(tokens), device=home.device)
         outputs = home.table.index_select(0, tokens)
         bans = outputs.new_zeros(len(tokens))
-        bans[[PAD, START] if size < len(self.tokens[domain]) else [PAD, START, BLANK]] = -torch.inf
+        is_whole = size >= len(self.tokens[domain]) and not self._copied[domain]
+        bans[[PAD, START, BLANK] if is_whole else [PAD, START]] = -torch.inf
         return Shortlist(tokens, ranks, outputs[:, : home.config.width] * home.embedding.scale, outputs, bans)
 
     def all(self) -> list[Shortlist]:
@@ -105,9 +116,13 @@ class Shortlists:
         """Those ranks and BLANK start from their frequencies."""
         home, counts = self._homes[domain], self._counts[domain].clone()
         if isinstance(home, CopyingTransformer):
-            counts[BLANK] = counts[last:].sum()
+            counts[BLANK] = counts[last:].sum() + self._copied[domain]
             ranks = [BLANK, *range(first, min(last, len(counts)))]
-            biases = (counts[ranks] / self._counts[domain].sum()).log().clamp(min=UNLISTED)
+            biases = (
+                (counts[ranks] / (self._counts[domain].sum() + self._copied[domain]))
+                .log()
+                .clamp(min=UNLISTED)
+            )
             home.output_bias.data[self.tokens[domain][ranks]] = biases.to(home.device)
 
     def _read_the_rest_as_blank(self, domain: int) -> None:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import permutations
-from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -28,23 +27,20 @@ from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation
 from fewpair.neural.training.unpaired.shortlists import Shortlists
 from fewpair.neural.training.word_vectors import start_from_vectors
 from fewpair.scoring.system import System
-from fewpair.text.profile import Profile
+from fewpair.text.tokens.subwords import BYTES
 from fewpair.translation.methods.neural.online_back_translation import OnlineBackTranslation
 from fewpair.translation.methods.neural.seq2seq import Seq2SeqTrainer, training
 from fewpair.translation.methods.neural.validation import BEAM_WEIGHTS, Validator, greedy
-from fewpair.translation.methods.unpaired.fluency import Fluency
+from fewpair.translation.methods.unpaired.criteria import Restyling, RoundTrip
 from fewpair.translation.record import Record
 from fewpair.translation.training.back_translation import Translate
 from fewpair.translation.training.job import Job, Outcome, Trained
-from fewpair.translation.training.monolingual import MonolingualCorpus
 
 # Measured by benchmarks.fmae.
 SECONDS_TO_FINISH = 10  # For each direction: the last check, tuning and scoring.
 SHAPE = {"dropout": 0.1, "word_dropout": 0.0}
 SCHEDULE = {"optimiser": "muon", "learning_rate": 0.016, "warmup": 50, "check_every": 100, "patience": 15}
 LINES_A_PAIR = 3  # In a batch. More pairs would only be learned by heart sooner.
-MAX_CHECKED, MAX_MODELLED = 200, 40_000  # Lines of each text, for the criterion without references.
-WORTH_OF_A_COPY, MIN_GAP = 0.1, 0.05
 FLUENCY_POWER = 2  # In training, where each word that a network still copies flatters its round trip.
 MIN_ALIGNED = 0.15  # By the criterion without references, on which a copy scores 0.1.
 SHORTER, LONGER = 0.8, 1.1  # Without pairs: outputs, against the ratio of the two texts' mean lengths.
@@ -71,36 +67,6 @@ def unsupervised_training(
         yield UnsupervisedTrainer(job, trainer, mappings)
 
 
-class RoundTrip:
-    """Copying makes a perfect round trip, and ignoring the input is perfectly fluent. Neither does both."""
-
-    def __init__(self, job: Job) -> None:
-        self._metric = job.metric
-        self._checks = [checks[:MAX_CHECKED] for _, checks in job.data.domains]
-        self._fluencies = []
-        for text, checks in job.data.domains:
-            unit = "word" if job.options.unit != "char" and Profile.of(text).spaced else "char"
-            language = MonolingualCorpus.of(job, text[:: 1 + len(text) // MAX_MODELLED], unit)  # type: ignore[arg-type]
-            self._fluencies.append(Fluency.of(language.model, checks))
-
-    def __call__(self, systems: Mapping[DomainPair, Translate], power: int = 0) -> float:
-        """From 0 to 1: the round trip's metric, the share of the gap in fluency that is closed, and the
-        outputs' fluency to that `power`, multiplied."""
-        return mean(self._score(systems, source, target, power) for source, target in systems)
-
-    def _score(self, systems: Mapping[DomainPair, Translate], source: int, target: int, power: int) -> float:
-        texts, fluency = self._checks[source], self._fluencies[target]
-        outputs = systems[source, target](texts)
-        before, after = fluency.of_texts(texts), fluency.of_texts(outputs)
-        closed = min(max((after - before) / max(1 - before, MIN_GAP), 0), 1)
-        kept = self._metric(systems[target, source](outputs), texts)
-        return (
-            kept
-            * (WORTH_OF_A_COPY + (1 - WORTH_OF_A_COPY) * closed)
-            * float(np.clip(after, MIN_GAP, 1)) ** power
-        )
-
-
 class UnsupervisedTrainer:
     def __init__(self, job: Job, trainer: Seq2SeqTrainer, mappings: Mappings) -> None:
         self._job, self._options, self._trainer, data = job, job.options.network, trainer, job.data
@@ -118,9 +84,10 @@ class UnsupervisedTrainer:
     def free_run(self, relaxation: Relaxation, doubling: int | None = None) -> FreeRun:
         counts = np.stack([each.targets.counts(len(self.subwords)) for each in self.texts])
         counts[:, self.subwords.unwritable] = 0
-        return FreeRun(
-            self.mappings, Shortlists(self.mappings, list(counts), doubling), self.lengths, relaxation
-        )
+        # A byte means nothing by itself, and one that is changed breaks its character.
+        copied = BYTES if doubling and isinstance(self.mappings.config, CopyingConfig) else ()
+        shortlists = Shortlists(self.mappings, list(counts), doubling, copied)
+        return FreeRun(self.mappings, shortlists, self.lengths, relaxation)
 
     def batches(self, examples: Examples, seed: int) -> PairBatches:
         """The domains share a step's tokens."""
@@ -197,19 +164,19 @@ class UnsupervisedTrainer:
 
     def judge(self, systems: Mapping[DomainPair, Translate]) -> float:
         """A score by which mappings of different kinds can be compared."""
-        return self._validators[0, 1].score(systems[0, 1]) if self._job.data.dev else self.round_trip(systems)
+        return self._validators[0, 1].score(systems[0, 1]) if self._job.data.dev else self.criterion(systems)
 
     def score(self) -> float:
         """On the dev pairs if there are any, and for all else without references."""
         scores = [self._validators[0, 1].quality(self.mappings[0, 1])] if self._job.data.dev else []
         if not scores or self._job.data.more:
             ways = {way: greedy(self.mappings[way], self.subwords, self.lengths[way]) for way in self.ways}
-            scores.append(self.round_trip(ways, FLUENCY_POWER))
+            scores.append(self.criterion(ways, FLUENCY_POWER))
         return sum(scores) / len(scores)
 
     @cached_property
-    def round_trip(self) -> RoundTrip:
-        return RoundTrip(self._job)
+    def criterion(self) -> RoundTrip | Restyling:
+        return (Restyling if self._job.options.matching.identity else RoundTrip)(self._job)
 
     def proposer(self, way: DomainPair) -> BeamProposer:
         model = NeuralModel.of(self.mappings[way], self.subwords)
@@ -232,7 +199,7 @@ class UnsupervisedTrainer:
             record["tried"] = self.tried()
         if not self._job.data.dev:
             score = max(self.scores.values())
-            record["checks"] = {"round trip and fluency": score}
+            record["checks"] = {self.criterion.name: score}
             if score < MIN_ALIGNED:
                 problem = "The texts have not been aligned. Expect nonsense or copies."
                 record["notes"].append(f"{problem} Add some pairs with --pairs, or try --method auto.")

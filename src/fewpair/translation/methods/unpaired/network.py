@@ -25,7 +25,7 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
         tried = {COUNTS: by_counts.directions}
         tried |= {name: _mix(job, trainer, by_counts, is_pooled) for name, is_pooled in MIXES.items()}
         scores = {
-            name: trainer.round_trip({way: each.system.best for way, each in directions.items()})
+            name: trainer.criterion({way: each.system.best for way, each in directions.items()})
             for name, directions in tried.items()
         }
         chosen = max(scores, key=lambda name: scores[name] + CLEAR_GAIN * (name == COUNTS))
@@ -34,7 +34,7 @@ def improve(job: Job, by_counts: Outcome) -> Outcome:
         if chosen != COUNTS:
             record |= {
                 "chosen": f"{chosen}, without pairs",
-                "checks": {"round trip and fluency": scores[chosen]},
+                "checks": {trainer.criterion.name: scores[chosen]},
             }
         return Outcome(tried[chosen], record)
 

@@ -71,13 +71,21 @@ def rows(given: argparse.Namespace) -> Iterator[list[object]]:
     texts = {"source_text": cipher.text, "target_text": cipher.plain, "matching": {"doubling": 20}} | OF_WORDS
     pairs = {role: files[role] for role in ("pairs", "dev")}
     published = {"matching": {"additions": [], "critic_layers": 6}}
+    back_translating = BACK_TRANSLATING_SHAPE | {"optimiser": "muon"}
     cases = {
         "No pairs, at 1,200 words": (ciphered, texts, FOR_CIPHERS | COPYING_SHAPE, 90, 150),
-        "1,000 pairs": (pairs, files, BACK_TRANSLATING_SHAPE | {"optimiser": "muon"}, 600, 700),
+        "1,000 pairs": (pairs, files, back_translating, 600, 700),
+        "1,000 pairs, with one size of vocabulary": (
+            pairs,
+            files,
+            back_translating | {"vocabulary": 4000},
+            600,
+            700,
+        ),
         "As published, at the size of WMT": (pairs, files | published, BASE, 1, 12),
     }
     for name, (supervised, matching, network, first, last) in list(cases.items())[
-        : 3 if given.device == "cuda" else 2
+        : None if given.device == "cuda" else -1
     ]:
         plain, _ = cost(given.device, 10, 40, **supervised, method="transformer", network=network)
         ours, waits = cost(given.device, first, last, **matching, method="fmae", network=network)

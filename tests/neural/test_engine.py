@@ -13,7 +13,6 @@ from fewpair.neural.decoding.proposers import (
     DIRECT,
     BeamProposer,
     search_all,
-    search_model,
 )
 from fewpair.neural.models.configs import TransformerConfig
 from fewpair.neural.models.layers import shifted
@@ -74,15 +73,15 @@ def test_exporting_at_int8_leaves_the_weights_as_they_were(model, tmp_path):
 def test_greedy_search_finds_what_pytorch_finds(model, lengths):
     sources = model.subwords.encode(TEXTS)
     theirs = search_all(model.network, model.subwords, lengths, sources, 1)
-    for (found,), (expected,) in zip(search_model(model, lengths, sources, 1), theirs, strict=True):
+    for (found,), (expected,) in zip(BeamProposer(model, lengths, 1).search(sources, 1), theirs, strict=True):
         assert found.tokens == expected.tokens
         assert found.score == pytest.approx(expected.score, abs=0.05)
 
 
 def test_a_beams_scores_are_the_scorers_and_do_not_depend_on_the_batch(model):
     lengths, sources = Lengths(0.5, 1.0), model.subwords.encode(TEXTS)
-    for index, found in enumerate(search_model(model, lengths, sources, 3)):
-        (alone,) = search_model(model, lengths, sources.take(np.array([index])), 3)
+    for index, found in enumerate(BeamProposer(model, lengths, 1).search(sources, 3)):
+        (alone,) = BeamProposer(model, lengths, 1).search(sources.take(np.array([index])), 3)
         assert [each.tokens for each in alone] == [each.tokens for each in found]
         for tokens, score in found:
             expected = model.network(pad(sources, np.array([index])), torch.tensor([[*tokens, END]])).item()

@@ -55,11 +55,10 @@ def search_all(
     return search_batches(scorer, sources, width, limits, device)
 
 
-def search_model(
-    model: NeuralModel, lengths: Lengths, sources: RaggedIds, width: int
-) -> list[list[Hypothesis]]:
-    """As `search_all`, by the model's engine if it has one."""
-    return BeamProposer(model, lengths, width).search(sources, width)
+def greedy_search(model: NeuralModel, lengths: Lengths, sources: RaggedIds) -> list[list[int]]:
+    """Tokens without END, by the model's engine if it has one."""
+    found = BeamProposer(model, lengths, 1).search(sources, 1, needs_scores=False)
+    return [each[0].tokens if each else [] for each in found]
 
 
 @dataclass(eq=False)
@@ -86,7 +85,7 @@ class BeamProposer:
         sources = self.model.subwords.encode([query.text for query in queries], self.source_tag)
         return self._named(queries, self.search(sources, max(self.width, count)), count)
 
-    def search(self, sources: RaggedIds, width: int) -> list[list[Hypothesis]]:
+    def search(self, sources: RaggedIds, width: int, needs_scores: bool = True) -> list[list[Hypothesis]]:
         subwords, searcher = self.model.subwords, self._engine
         if not searcher:
             return search_all(self.model.network, subwords, self.lengths, sources, width)
@@ -102,8 +101,9 @@ class BeamProposer:
             for tokens, score in outputs:
                 if tokens[-1] != END:  # It was cut off at the limit, without the cost of ending there.
                     tokens = [*tokens, END]
-                    pair = sources.take(np.array([row])), RaggedIds.of([tokens])
-                    score = float(searcher.log_likelihoods(*pair, np.arange(1))[0])
+                    if needs_scores:
+                        pair = sources.take(np.array([row])), RaggedIds.of([tokens])
+                        score = float(searcher.log_likelihoods(*pair, np.arange(1))[0])
                 found[row].append(Hypothesis(tokens[:-1], score))
         return found
 

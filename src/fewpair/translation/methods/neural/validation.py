@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fewpair.common.compute import Floats, Ints
-from fewpair.neural.decoding.beam import Hypothesis, Lengths
-from fewpair.neural.decoding.proposers import DIRECT, LENGTH, BeamProposer, search_all, search_model
+from fewpair.neural.decoding.beam import Lengths
+from fewpair.neural.decoding.proposers import DIRECT, LENGTH, BeamProposer, greedy_search, search_all
 from fewpair.neural.models.devices import fast_precision
 from fewpair.neural.models.engine import can_run
 from fewpair.neural.models.model import NeuralModel, log_likelihoods
@@ -46,16 +46,11 @@ def greedy_tokens(
     def search(sources: RaggedIds) -> list[list[int]]:
         with fast_precision(network.device):
             if model:
-                found = search_model(model, lengths, sources, 1)
-            else:
-                found = search_all(network, subwords, lengths, sources, 1, network.device)
+                return greedy_search(model, lengths, sources)
+            found = search_all(network, subwords, lengths, sources, 1, network.device)
         return [each[0].tokens if each else [] for each in found]
 
     return search
-
-
-def _texts(subwords: Subwords, found: list[list[Hypothesis]]) -> list[str]:
-    return [subwords.decode(each[0].tokens) if each else "" for each in found]
 
 
 class Validator:
@@ -92,7 +87,7 @@ class Validator:
         sources, targets, rows = self._examples
 
         def scores(model: NeuralModel) -> list[float]:
-            outputs = _texts(self._subwords, search_model(model, self.lengths, sources, 1))
+            outputs = list(map(self._subwords.decode, greedy_search(model, self.lengths, sources)))
             nats = self._for_each_token(model.log_likelihoods(sources, targets, rows))
             return [nats, self._job.metric(outputs, [target for _, target in self.dev])]
 

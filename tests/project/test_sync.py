@@ -241,10 +241,7 @@ def test_a_review_lists_the_entries_and_writes_its_work_back(learned, suffix):
     *_, third, fourth = [each for each in project.entries("fr") if each.state == "drafted"]
     assert (third.sources, third.texts) == (["Print a page"], ["PRINT A PAGE"])
     project.confirm("fr", {(third.file, third.key): third.texts, (fourth.file, fourth.key): ["Enregistrer"]})
-    assert (synced(), fewpair.api.translation.sync.current_model(project, "fr") is None) == (
-        (4, 0, 0, 0),
-        False,
-    )
+    assert (synced(), fewpair.api.translation.sync.current_model(project, "fr")[1]) == ((4, 0, 0, 0), {})
     assert learned[2:] == [("Print a page", "PRINT A PAGE"), ("Save your work", "Enregistrer")]
 
 

@@ -39,3 +39,21 @@ def test_a_project_is_reviewed_and_gets_the_confirmed_work(toy, toy_model, tmp_p
         assert review.progress().total == 1
         review.settle(0, "Mine")
     assert json.loads((tmp_path / "en.json").read_text()) == expected | {"other": "Mine"}
+
+
+def test_a_projects_parallel_texts_are_shown_and_drafted_from(toy, tmp_path):
+    pairs = toy.pairs[:120]
+    for name, side, count in ("de", 0, 120), ("es", 1, 120), ("en", 1, 118):
+        entries = {f"k{number}": pair[side] for number, pair in enumerate(pairs[:count])}
+        (tmp_path / f"{name}.json").write_text(json.dumps(entries))
+    settings = (
+        'source = "de.json"\nsource_lang = "de"\nparallel = { es = "es.json" }\n[targets]\nen = "en.json"'
+    )
+    (project := tmp_path / "fewpair.toml").write_text(settings)
+    fewpair.sync(project)
+    drafts = list(json.loads((tmp_path / "en.json").read_text()).values())[118:]
+    with fewpair.review(None, project) as review:
+        segments = review.segments().segments
+        assert not review.progress().notices
+    assert [each.parallel for each in segments] == [{"es": target} for _, target in pairs[118:]]
+    assert [each.text for each in segments] == drafts

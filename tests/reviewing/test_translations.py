@@ -254,6 +254,26 @@ def test_a_catalogues_segments_have_their_numbers_and_comments(toy_model, tmp_pa
     assert notes == [f"(n = {numbers}) A title, so be short" for numbers in ("1", "2", "0, 3, 4, 5, 6…")]
 
 
+def test_fuzzy_entries_are_offered_with_their_texts_and_stay_fuzzy_until_confirmed(toy_model, tmp_path):
+    entries = [
+        'msgid ""\nmsgstr "Plural-Forms: nplurals=2; plural=n != 1;\\n"\n',
+        '#, fuzzy\nmsgid "Na"\nmsgstr "Old"\n',
+        '#, fuzzy, c-format\n#| msgid "Wa"\nmsgid "Wa %s"\nmsgstr "It has no placeholder"\n',
+        '#, fuzzy\nmsgid "Na wa"\nmsgid_plural "Na na"\nmsgstr[0] "One"\nmsgstr[1] "Many"\n',
+        'msgid "Wa wa"\nmsgstr "Done"\n',
+    ]
+    (file := tmp_path / "a.po").write_text("\n".join(entries))
+    with fewpair.review(toy_model, file) as review:
+        found = [each.text for each in review.segments().segments]
+        assert found == ["Old", "It has no placeholder", "One", "Many"]
+        review.export_file(tmp_path / "same.po")
+        review.confirm(0, "New")
+        review.export_file(tmp_path / "out.po")
+    assert (tmp_path / "same.po").read_text() == file.read_text()
+    assert (tmp_path / "out.po").read_text().endswith("\n".join(entries[2:]))
+    assert read_pairs(tmp_path / "out.po").items == [("Na", "New"), ("Wa wa", "Done")]
+
+
 def test_a_catalogue_for_another_language_is_refused(toy_folder, tmp_path):
     (file := tmp_path / "a.po").write_text(
         'msgid ""\nmsgstr "Language: ru\\n"\n\n' + PO_ENTRY.format("a", "")

@@ -10,7 +10,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import PathLike
 from fewpair.corpus import ReadOptions, check_output, open_document
 from fewpair.corpus.aligned.parallel import Parallel, beside_document
-from fewpair.corpus.documents import Segmented, Table, check_language
+from fewpair.corpus.documents import Catalogue, Segmented, Table, check_language
 from fewpair.corpus.languages import languages_in_name
 from fewpair.reviewing.store import Store
 from fewpair.reviewing.translations import TranslationReview
@@ -75,7 +75,8 @@ def review(
             source, target = target, source
         document = open_document(path, ReadOptions(encoding, columns, source, target, format))
         # The parallel texts of a table go with all its rows, and not only with those that are left to fill.
-        whole, document = document, document.whole()
+        whole = document
+        document, held = document.reopened() if isinstance(document, Catalogue) else (document.whole(), {})
         others = beside_document(
             whole if isinstance(whole, Table) else document, parallel or {}, ReadOptions(encoding)
         )
@@ -94,7 +95,7 @@ def review(
         raise InputError(f"{path} has no text to review.")
     with _opened(store_path) as opened:
         if isinstance(loaded, Translator):
-            return TranslationReview(loaded, path, document, opened, reverse, parallel=others)
+            return TranslationReview(loaded, path, document, opened, reverse, parallel=others, held=held)
         from fewpair.reviewing.labels import LabelReview  # scikit-learn is slow to import.
 
         multi_label |= loaded.model_.multi_label if loaded else opened.setting("kind") == "sets of labels"
@@ -110,10 +111,9 @@ def _of_project(path: Path, store: Path, language: str | None) -> TranslationRev
     if language is None and len(project.languages) > 1:
         raise InputError(f"Name the language to review after --to: {', '.join(project.languages)}.")
     language = language or project.languages[0]
-    if (model := current_model(project, language)) is None:
-        raise InputError(f"{language} has no translation to learn from. Translate some entries first.")
+    model, parallel = current_model(project, language)
     with _opened(store) as opened:
-        return ProjectReview(model, project, language, opened, terms_of(project, language, model))
+        return ProjectReview(model, project, language, opened, terms_of(project, language, model), parallel)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from fewpair.common.errors import InputError
 from fewpair.common.files import write_lines
 from fewpair.corpus import formats, limits
 from fewpair.corpus.formats import delimited, records
+from fewpair.corpus.formats.entries import Bilingual
 from fewpair.corpus.languages import language_of, similarity
 from fewpair.corpus.rows import ReadOptions, Value, clean
 from fewpair.corpus.segments import Draft, Parsed, Segment
@@ -163,6 +164,20 @@ def _not_read_back(drafts: dict[int, Draft], again: Parsed | None) -> set[int]:
 
 class Catalogue(Segmented):
     """A PO, XLIFF or Qt file, which holds both languages. Its texts are those that are not yet translated."""
+
+    def reopened(self) -> tuple[Segmented, dict[int, str]]:
+        """With the entries that await review among its texts, and by position what they held."""
+        if not isinstance(self.parsed, Bilingual) or not (held := self.parsed.awaiting_review()):
+            return self, {}
+        parsed = formats.parse(self.parsed.as_source(self.parsed.without(held)), self.format)
+        assert isinstance(parsed, Bilingual)
+        texts = {
+            segment: text
+            for key, forms in held.items()
+            for segment, text in zip(parsed.entries[key].segments, forms, strict=False)
+        }
+        document = segmented_of(parsed, self.format, parsed.segments)
+        return document, {at: texts[each] for at, each in enumerate(document.segments) if texts.get(each)}
 
 
 @dataclass

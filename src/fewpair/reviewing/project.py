@@ -1,6 +1,6 @@
 """The review of one language of a `sync` project, whose confirmed entries go back into its files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fewpair.common.errors import InputError
@@ -33,8 +33,15 @@ class ProjectReview(TranslationReview):
     """It offers the stale entries, then the drafted ones, and then those that are empty."""
 
     def __init__(
-        self, model: Translator, project: Project, language: str, store: Store, glossary: Sequence[Pair]
+        self,
+        model: Translator,
+        project: Project,
+        language: str,
+        store: Store,
+        glossary: Sequence[Pair],
+        parallel: Mapping[str, Mapping[str, str]],
     ) -> None:
+        """`parallel` has each parallel text's translation of each source."""
         self._project, self._language, entries = project, language, project.entries(language)
         self._in_files = {(entry.file, entry.key): entry for entry in entries}
         store.part = language
@@ -52,7 +59,17 @@ class ProjectReview(TranslationReview):
             [name for entry in offered for name in self._entry_names(entry)],
         )
         parts = [language, *project.languages]
-        super().__init__(model, project.settings.path, document, store, glossary=glossary, parts=parts)
+        plain = [entry.document.segments[entry.start + number].plain for entry, number in self._places]
+        beside = {
+            name: {key: its.get(source, "") for key, source in zip(document.keys, plain, strict=True)}
+            for name, its in parallel.items()
+        }
+        held = {
+            position: _text_of(entry, number)
+            for position, (entry, number) in enumerate(self._places)
+            if entry.state in ("stale", "done")
+        }
+        super().__init__(model, project.settings.path, document, store, False, glossary, parts, beside, held)
         stale = (key for position, key in self._keys.items() if self._places[position][0].state == "stale")
         self._earlier_sources = dict.fromkeys(stale, "") | self._earlier_sources
         self.after_confirming()
@@ -134,13 +151,6 @@ class ProjectReview(TranslationReview):
     def _entry_names(self, entry: ProjectEntry) -> list[str]:
         name = f"{entry.key} in {entry.file}"
         return [name, *(f"{name} ({number})" for number in range(2, len(entry.sources) + 1))]
-
-    def _state(self, position: int) -> Decision:
-        """A person's translation that has gone stale is there to be edited."""
-        state, (entry, number) = super()._state(position), self._places[position]
-        if state.version or entry.state not in ("stale", "done") or not _text_of(entry, number):
-            return state
-        return state._replace(status="edited", answer=_text_of(entry, number))
 
     def _place_of(self, position: int) -> tuple[Document, int]:
         entry, number = self._places[position]

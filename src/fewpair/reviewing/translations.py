@@ -90,8 +90,10 @@ class TranslationReview(Review[Translator]):
         glossary: Sequence[Pair] = (),
         parts: Sequence[str] = (),
         parallel: Mapping[str, Mapping[str, str]] = {},
+        held: Mapping[int, str] = {},
     ) -> None:
-        self._reverse, self._names, self._parallel = reverse, document.keys, parallel
+        """`held` has, by position, the file's own translations that are there to be edited."""
+        self._reverse, self._names, self._parallel, self._held = reverse, document.keys, parallel, held
         self._glossary: Any = Glossary(glossary, model.direction(reverse).source_spaced) if glossary else None
         self.languages = self._oriented(model.source_lang, model.target_lang)
         self._drafts: dict[int, Translation] = {}
@@ -266,7 +268,8 @@ class TranslationReview(Review[Translator]):
                 for position, draft in zip(batch, self._drafted(batch), strict=True):
                     texts[position] = draft.text
         confirmed = {position for position, each in work.items() if each.status == "confirmed"}
-        content, failed = filled(self._document, texts, confirmed)
+        as_found = {position for position, each in work.items() if not each.version}
+        content, failed = filled(self._document, texts, confirmed, as_found)
         for position in sorted(work.keys() & failed)[:1]:
             problem = problem_with(self._document, position, work[position].answer) or "Change its markup."
             raise InputError(f"Your text of segment {position + 1:,} cannot be written. {problem}")
@@ -287,6 +290,12 @@ class TranslationReview(Review[Translator]):
             ]
         names = [self.languages[0] or "source", self.languages[1] or "target"]
         write_table(names, rows, self._checked(output))
+
+    def _state(self, position: int) -> Decision:
+        state = super()._state(position)
+        if state.version or not self._held.get(position):
+            return state
+        return state._replace(status="edited", answer=self._held[position])
 
     def _segment(self, position: int, draft: Translation) -> Segment:
         (version, key, state, text, _), name = self._state(position), self._names[position]

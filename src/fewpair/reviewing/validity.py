@@ -38,9 +38,12 @@ def problem_with(document: Document, position: int, text: str) -> str | None:
     return None
 
 
-def filled(document: Document, texts: Sequence[str | None], confirmed: Container[int]) -> Filled:
-    """The translated file. A text that would break it or its placeholders gives way to its source."""
-    broken = {n for n, text in enumerate(texts) if text and _placeholder_problem(document, n, text)}
+def filled(
+    document: Document, texts: Sequence[str | None], confirmed: Container[int], as_found: Container[int] = ()
+) -> Filled:
+    """The translated file. A new text that would break it or its placeholders gives way to its source."""
+    new = ((n, text) for n, text in enumerate(texts) if n not in as_found)
+    broken = {n for n, text in new if text and _placeholder_problem(document, n, text)}
     texts = ["" if n in broken else text for n, text in enumerate(texts)]
     if isinstance(document, Segmented):
         return document.filled(texts, confirmed)

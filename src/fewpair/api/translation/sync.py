@@ -96,11 +96,13 @@ def sync(
     return result
 
 
-def current_model(project: Project, language: str) -> "Translator | None":
-    """A model that has learned all that people have written, or None if they have written nothing."""
+def current_model(project: Project, language: str) -> "tuple[Translator, dict[str, dict[str, str]]]":
+    """A model that has learned all that people have written, and its parallel texts by each source."""
     with project.locked() as record:
-        runs = _runs(project, list(project.settings.targets.values()), record)
-        return runs[project.language(language).code].learn(None)
+        run = _runs(project, list(project.settings.targets.values()), record)[project.language(language).code]
+        if (model := run.learn(None)) is None:
+            raise InputError(f"{language} has no translation to learn from. Translate some entries first.")
+        return model, {name: run.parallel.get(name, {}) for name in model.parallel}
 
 
 def terms_of(project: Project, language: str, model: "Translator") -> list[Pair]:

@@ -191,6 +191,10 @@ class Bilingual(Keyed):
     def without(self, keys: Collection[str]) -> str:
         return self.with_entries(self, keys)
 
+    def awaiting_review(self) -> dict[str, list[str]]:
+        """By key, the translations that are marked for review and can be edited as plain text."""
+        return {}
+
     def skeleton(self) -> object:
         return None  # What is filled is no longer a segment, so the file only has to parse.
 

@@ -140,6 +140,11 @@ class _Catalogue(Bilingual):
         if entry.text or entry.source != other.entries[key].source:
             yield from super().replacing(entry, other, key)
 
+    def awaiting_review(self) -> dict[str, list[str]]:
+        return {
+            key: each.origin.targets for key, each in self.entries.items() if each.is_marked and each.text
+        }
+
     def marked_stale(self, source: Keyed, keys: Collection[str]) -> str:
         return self.edited(edit for key in keys for edit in _marks(self.entries[key].origin, {"new"}))
 

@@ -76,7 +76,10 @@ def without_class(given: argparse.Namespace, folder: Path, method: str, hidden: 
     )
     task = prepare([row for row in examples if row.label != hidden], options, pool, ())
     after = recipe_for(method)(task)
-    before = after._replace(members={k: v for k, v in after.members.items() if not v.is_self_trained})
+    before = after._replace(
+        members={name: each for name, each in after.members.items() if not each.is_self_trained},
+        pool_scores={name: each[:0] for name, each in after.pool_scores.items()},
+    )
     stages = (replace(task, unlabelled=task.unlabelled[:0]), before), (task, after)
     reports = [evaluate(finish(each, stage, weigh(each, stage)), test) for each, stage in stages]
     return {"cells": [(x.classes[hidden].precision, x.classes[hidden].recall, x.accuracy) for x in reports]}

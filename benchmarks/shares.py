@@ -25,7 +25,7 @@ import fewpair
 from benchmarks.classify import Table, labelled
 from benchmarks.common import FEWPAIR, measure, parser, print_table
 from benchmarks.survey import month, texts_of
-from fewpair.classification.features.documents import Documents
+from fewpair.classification.features.documents import Documents, without_optional_marks
 from fewpair.classification.survey.shares import Quantifier, Texts
 from fewpair.classification.survey.subjects import Reservoir, new_subjects
 from fewpair.classification.survey.themes import themes_with_texts
@@ -184,7 +184,7 @@ def themes(options: Namespace) -> Table:
     sets = {name: labelled(options.data / name, "test") for name in ("agnews", "dbpedia")}
     for name, rows in {"clinc-codebook": month(options.data, "march"), **sets}.items():
         texts, truth = map(np.array, zip(*random.Random(0).sample(rows, min(len(rows), 2000)), strict=True))
-        texts = texts.tolist()
+        texts = list(map(without_optional_marks, texts.tolist()))  # As `themes` embeds them.
         methods = {"themes": ours(texts), "NMF on TF-IDF": nmf(texts)}
         if encoder:
             vectors = dict(zip(texts, encoder.embed(Documents.of(texts)), strict=True))

@@ -257,7 +257,7 @@ def test_a_catalogues_segments_have_their_numbers_and_comments(toy_model, tmp_pa
 def test_fuzzy_entries_are_offered_with_their_texts_and_stay_fuzzy_until_confirmed(toy_model, tmp_path):
     entries = [
         'msgid ""\nmsgstr "Plural-Forms: nplurals=2; plural=n != 1;\\n"\n',
-        '#, fuzzy\nmsgid "Na"\nmsgstr "Old"\n',
+        '#, fuzzy\nmsgid "Na\\n"\nmsgstr "Old\\n"\n',
         '#, fuzzy, c-format\n#| msgid "Wa"\nmsgid "Wa %s"\nmsgstr "It has no placeholder"\n',
         '#, fuzzy\nmsgid "Na wa"\nmsgid_plural "Na na"\nmsgstr[0] "One"\nmsgstr[1] "Many"\n',
         'msgid "Wa wa"\nmsgstr "Done"\n',
@@ -335,8 +335,10 @@ def test_look_ups_include_what_was_confirmed(review, pairs, toy):
 
 def test_a_chapter_has_its_headings(toy_model, tmp_path):
     chapters = (f"\\c {n}\n\\s1 Na zuzuki\n\\p\n\\v 1 Na wa.\n" for n in (1, 10))
-    with fewpair.review(toy_model, write_lines(tmp_path / "a.usfm", ["\\id MAT", *chapters])) as review:
-        assert review.chapter_at(0) == review.chapter_at(1) == ("MAT 1", [0, 1])
+    file = write_lines(tmp_path / "a.usfm", ["\\id MAT", "\\mt1 Wa", *chapters])
+    with fewpair.review(toy_model, file) as review:
+        assert review.chapter_at(0) == review.chapter_at(2) == ("MAT 1", [0, 1, 2])
+        assert review.chapter_at(3) == ("MAT 10", [3, 4])
 
 
 def test_a_review_in_reverse_teaches_the_right_direction(toy_model, pairs, tmp_path):

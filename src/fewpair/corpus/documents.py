@@ -172,7 +172,7 @@ class Catalogue(Segmented):
         parsed = formats.parse(self.parsed.as_source(self.parsed.without(held)), self.format)
         assert isinstance(parsed, Bilingual)
         texts = {
-            segment: text
+            segment: text.strip()  # A segment leaves the spaces and line breaks at its ends in the file.
             for key, forms in held.items()
             for segment, text in zip(parsed.entries[key].segments, forms, strict=False)
         }

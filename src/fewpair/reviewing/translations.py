@@ -237,9 +237,8 @@ class TranslationReview(Review[Translator]):
     def chapter_at(self, position: int, size: int = 40) -> tuple[str, list[int]]:
         """The name and the positions of a verse's chapter, or else of a stretch of `size` segments."""
         self.key_at(position)
-        if chapter := re.match(r"[A-Z\d]{3} \d+\b", self._names[position]):
-            starts = f"{chapter[0]}:", f"{chapter[0]} "  # A heading has no verse.
-            return chapter[0], [each for each in self._keys if self._names[each].startswith(starts)]
+        if chapter := _chapter(self._names[position]):
+            return chapter, [each for each in self._keys if _chapter(self._names[each]) == chapter]
         start = position - position % size
         positions = [each for each in range(start, start + size) if each in self._keys]
         return f"segments {start + 1:,} to {min(start + size, self.size):,}", positions
@@ -404,6 +403,12 @@ def _turned_round(model: Translator) -> Translator:
     """A model whose forward direction is the other's reverse."""
     pairs, dev = ([pair[::-1] for pair in each] for each in (model.pairs, model.dev))
     return Translator(model.direction(reverse=True), model.forward, pairs, dev, {})
+
+
+def _chapter(name: str) -> str:
+    """That of a verse or a heading, or else "". A book's titles and introduction go with its first."""
+    found = re.match(r"([A-Z\d]{3}) (?:(\d+)[: ]|\\)", name)
+    return f"{found[1]} {found[2] or 1}" if found else ""
 
 
 def _folded(text: str) -> str:

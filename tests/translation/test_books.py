@@ -61,3 +61,19 @@ def test_two_books_are_scored_and_learned_verse_by_verse(cli, toy, toy_folder, t
         "Took in 3 pairs" in cli("update", toy_folder, "--pair-files", *books, "-o", tmp_path / "model").err
     )
     assert fewpair.evaluate(tmp_path / "model", *books)["accuracy"] == 100
+
+
+@pytest.mark.parametrize(
+    "present",
+    ["", "\\id ACT\n\\c 1\n\\p\n\\v 1 Mine.\n", "\\id ACT\n\\c 1\n\\p\n\\v 1 Mine.\n\\v 2\n\\v 3\n"],
+)
+def test_a_verse_whose_number_is_repeated_is_drafted_too(toy, toy_model, tmp_path, present):
+    texts = [source for source, _ in toy.test[:4]]
+    source, target = book(tmp_path / "source.sfm", texts), tmp_path / "target.sfm"
+    source.write_text(source.read_text().replace("\\v 3", "\\v 2").replace("\\v 4", "\\v 3"))
+    target.write_text(present)
+    fewpair.translate_file(toy_model, source, target)
+    drafts = [each.text for each in toy_model.translate(texts)]
+    assert target.read_text().splitlines()[-3:] == [
+        f"\\v {n} {text}" for n, text in zip("223", drafts[1:], strict=True)
+    ]

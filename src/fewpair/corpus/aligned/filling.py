@@ -100,7 +100,10 @@ class Target:
             ]
             parsed = self._parsed(self.present.as_source(self.present.with_entries(self.source, empty)))
             parsed = _keyed(formats.localised(parsed, self.format))
-        owners = {segment: key for key in keys for segment in parsed.entries[key].segments}
+        wanted = set(keys)  # A key may come twice, as a mistyped verse number does.
+        owners = {
+            each: key for key, entry in parsed.root.leaves() if key in wanted for each in entry.segments
+        }
         document = segmented_of(parsed, self.format, list(owners))
         return Blanks(list(keys), document, [owners[each] for each in document.segments])
 

@@ -126,7 +126,7 @@ class Book(Keyed):
             edits += self.replacing(self.root.children[0], other, str(titles.key))
         by_chapter: dict[tuple[str, int], list[VerseEntry]] = defaultdict(list)
         for verse in other.verses:
-            if verse.key in wanted and other.entries[verse.key] is verse and verse.verses:
+            if verse.key in wanted and verse.verses:
                 by_chapter[verse.verses[0][:2]].append(verse)
         for place, verses in by_chapter.items():
             edits += self._chapter(place, other, verses)

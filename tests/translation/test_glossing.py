@@ -64,3 +64,10 @@ def test_punctuation_stays_off_the_glosses_if_the_pairs_leave_it_off():
 
 def test_equal_word_counts_do_not_make_a_translation_a_gloss(toy_model):
     assert toy_model.describe()["chosen"].startswith("counts")
+
+
+def test_markup_changes_no_gloss(model):
+    word, gloss = SEEN[0]
+    (result,) = model.translate([f"ba {word}<br/> ba <b>{word}</b> ."])
+    assert result.text == f"VOC {gloss}<br/> and <b>{gloss}</b> ."
+    assert result.marks == model.translate([f"ba {word} ba {word} ."])[0].marks

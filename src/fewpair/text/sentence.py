@@ -187,7 +187,7 @@ class Reader:
 
     @cached_property
     def _has_markup(self) -> bool:
-        return self.policy.is_prose and "tag" in self.policy.copy
+        return "tag" in self.policy.copy
 
     @cached_property
     def _hides_code(self) -> bool:

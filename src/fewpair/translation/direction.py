@@ -172,7 +172,7 @@ class Direction:
         return offers
 
     def _attempts(self, sentence: Sentence) -> list[tuple[Query, Edited | None]]:
-        """The queries to try in turn. A phrase table knows which words it can write, and links them well."""
+        """The queries to try in turn. A table of phrases or glosses knows its words, and links them well."""
         if not (sentence.terms or sentence.markup):
             return [(Query(sentence.text), None)]
         last = [with_markup(sentence)] if sentence.markup else []

@@ -60,6 +60,9 @@ class Glosser:
     def with_pairs(self, pairs: Sequence[Pair]) -> "Glosser":
         return self.learn(pairs)
 
+    def can_write(self, text: str) -> bool:
+        return any(text in glosses for glosses in self._glosses.values())
+
     def propose(
         self, queries: Sequence[Query], count: int, weights: Mapping[str, float]
     ) -> list[list[Candidate]]:

@@ -32,7 +32,7 @@ def with_glossing(job: Job, by_phrases: Outcome) -> Outcome:
         system,
         refitted(job, WEIGHTS, _system),
         by_phrases.forward.source_model,
-        Policy([], False, LONGEST_LINE),
+        Policy(["tag"], False, LONGEST_LINE),
     )
     record: Record = by_phrases.record | {
         "chosen": "glossing: one word for each word, by look-up and by morphemes",

@@ -246,3 +246,19 @@ def test_no_reward_for_length_pads_a_draft(model):
     changed = replace(model, forward=replace(model.forward, mixture=eager))
     outputs = changed.translate(MAIN, parallel={"noise": list(map(noise, MAIN[::-1]))})
     assert sum(len(each.text) for each in outputs) < 1.1 * sum(len(target) for _, target in TEST)
+
+
+def test_a_close_relative_also_votes_letter_by_letter(model, tmp_path):
+    def close(target):
+        return target.replace("o", "u")
+
+    pairs, parallel = (
+        [(vague(source), target) for source, target in PAIRS],
+        {"close": [close(target) for _, target in PAIRS]},
+    )
+    fewpair.train(pairs, parallel=parallel, output=tmp_path / "model", counts={"trials": False})
+    mixed = fewpair.load(tmp_path / "model")
+    assert mixed.forward.mixture.speller
+    assert not model.forward.mixture.speller
+    assert mixed.parallel == ["close"]
+    assert right(mixed.translate(MAIN, parallel={"close": [close(target) for _, target in TEST]}), TEST) > 0.9

@@ -128,3 +128,10 @@ class _Reader:
             mark = batch.mark(batch.options.scores_of(option), token, word, is_linked)
             links.append((place, Link(ranges[word], (0, 0), mark)))
         return links
+
+
+def ballot_of(forms: Sequence[str], beside: Ballot) -> Ballot:
+    """That of a finished draft, with no rivals or links. A word takes the case that it has `beside` it."""
+    cased = {word.piece.lower(): word for word in beside.words}
+    words = [cased.get(form.lower(), Word(form, (form,))) for form in forms]
+    return Ballot(words, [Vote(word, place, COMMON, 1.0) for place, word in enumerate(words)], set(), list)

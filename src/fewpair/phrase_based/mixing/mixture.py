@@ -19,7 +19,7 @@ from fewpair.common.types import Link, Query
 from fewpair.phrase_based.decoder.proposer import PhraseProposer
 from fewpair.phrase_based.decoder.scores import LETTERS_A_WORD
 from fewpair.phrase_based.decoder.stack import Beam, Lattice, WeightedAutomaton, decode, rank_options
-from fewpair.phrase_based.mixing.ballots import NOTHING, Ballot, Word, ballots
+from fewpair.phrase_based.mixing.ballots import NOTHING, Ballot, Word, ballot_of, ballots
 from fewpair.phrase_based.mixing.network import FEATURES, Network, similarity, spelling
 from fewpair.scoring.protocols import Candidate, block_size, parts_of
 from fewpair.scoring.system import System
@@ -49,6 +49,8 @@ class Mixture:
     """Mixing did not beat the best source, so it is kept for texts that lack that one."""
     calibration: Sequence[float] = (1.0, 0.0)
     """The slope and the intercept from the expected precision to the confidence."""
+    speller: System | None = None
+    """Where the best source is a close relative, it also votes letter by letter. It is numbered last."""
 
     def system(self, main: System) -> System:
         mixer = Mixer(self, main, partial(self.networks, main), self.word_biases)
@@ -65,6 +67,12 @@ class Mixture:
             )
             for at, ballot in zip(present, cast, strict=True):
                 found[at][source] = ballot
+            if self.speller and present and source == self.ranking[0]:
+                forms = phrases_of(main).language_model.tokeniser.forms
+                for at, draft in zip(
+                    present, self.speller.best([asked[at].text for at in present]), strict=True
+                ):
+                    found[at][len(self.ranking)] = ballot_of(forms(draft), found[at][source])
         # The word order is that of the best source that has the main one's placeholders.
         firsts = (next(k for k in each if _masks(each[k]) == _masks(each[0])) for each in found)
         return [Network.of({first: each[first]} | each) for first, each in zip(firsts, found, strict=True)]

@@ -1,6 +1,6 @@
 """Learns a system from each parallel text, ranks the sources on the dev pairs, and learns to mix them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -16,7 +16,7 @@ from fewpair.scoring.metrics import headline, sentence_chrf
 from fewpair.scoring.system import System
 from fewpair.translation.methods.counts.phrase_system import SystemBuilder
 from fewpair.translation.methods.counts.phrase_training import BLEU_SHARES, Built
-from fewpair.translation.methods.counts.units import usual_unit
+from fewpair.translation.methods.counts.units import are_close, usual_unit
 from fewpair.translation.record import Record, SourceWorth
 from fewpair.translation.training.data import MIN_PAIRS, Data
 from fewpair.translation.training.held_out import MAX_HELD_OUT
@@ -61,7 +61,9 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
         worths.append({"name": name, "pairs": len(data.whole().pairs), "alone": round(alone, 2)})
     ranking = sorted(range(len(worths)), key=lambda source: -worths[source]["alone"])
     others = {name: each.system for name, each in built.items()}
-    mixture = Mixture(others, ranking, np.zeros((len(worths) * FEATURES + 1,) * 2), WEIGHTS)
+    speller = _speller([main, *built.values()][ranking[0]].builder)
+    products = np.zeros(((len(worths) + bool(speller)) * FEATURES + 1,) * 2)
+    mixture = Mixture(others, ranking, products, WEIGHTS, speller=speller.system if speller else None)
     networks = dict(zip((pair.source for pair in dev), mixture.networks(main.system, queries), strict=True))
     for text, target in dev:
         _count(
@@ -91,18 +93,34 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
     mixed = _chrf(system(mixture), dev)
     for source in mixture.ranking if not mixture.best_alone else ():
         if source:
-            rest = {text: _without(network, source) for text, network in networks.items()}
+            gone = {source, len(ranking)} if source == ranking[0] else {source}
+            rest = {text: _without(network, gone) for text, network in networks.items()}
             worths[source]["adds"] = round(mixed - _chrf(system(mixture, rest), dev), 2)
     kept = system(mixture) if mixture.best_alone else with_word_biases(system(mixture), dev, Mixer)
-    trained = {name: each.trained() for name, each in built.items()}
     mixture = replace(
         mixture,
-        others={name: each.refitted or each.system for name, each in trained.items()},
+        others={name: _finished(each) for name, each in built.items()},
+        speller=_finished(speller) if speller else None,
         weights=kept.weights,
         word_biases=cast(Mixer, kept.proposers["mixture"]).word_biases,
         calibration=_line([each.scores["expected"] for each in best], quality.tolist()),
     )
     return mixture, {"sources": [worths[source] for source in ranking], "mixed": mixed, "notes": notes}
+
+
+def _speller(builder: SystemBuilder) -> Built | None:
+    job = builder.job
+    if not (builder.writes_sentences and are_close(job.data.pairs)):
+        return None
+    source, target = (
+        MonolingualCorpus.of(job, each.lines, "char") for each in (builder.source, builder.target)
+    )
+    return Built.of(SystemBuilder(job, source, target)).tuned(2)
+
+
+def _finished(built: Built) -> System:
+    trained = built.trained()
+    return trained.refitted or trained.system
 
 
 def _chrf(system: System, dev: Sequence[Pair]) -> float:
@@ -120,8 +138,8 @@ def _count(mixture: Mixture, network: Network, reference: Sequence[Word]) -> Non
         mixture.products[np.ix_(used, used)] += rows.T @ (rows * letters_of(network.words)[:, None])
 
 
-def _without(network: Network, source: int) -> Network:
-    return Network.of({each: ballot for each, ballot in network.ballots.items() if each != source})
+def _without(network: Network, sources: Container[int]) -> Network:
+    return Network.of({each: ballot for each, ballot in network.ballots.items() if each not in sources})
 
 
 def _line(expected: Sequence[float], quality: Sequence[float]) -> list[float]:

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 
 from fewpair.common.mapped import evenly
 from fewpair.common.progress import task
+from fewpair.common.types import Pair
 from fewpair.phrase_based.training.calibration import MIN_DEV_PAIRS
 from fewpair.text.profile import Profile
 from fewpair.text.spelling import VERY_SIMILAR
@@ -59,11 +60,14 @@ def _plausible(data: Data) -> list[tuple[Unit, Unit]]:
     """The likeliest first."""
     source, target = (Profile.of(side) for side in zip(*data.pairs, strict=True))
     choices = list(product(_for_side(source), _for_side(target)))
-    if source.spaced and target.spaced:
-        similarity = mean(Indel.normalized_similarity(*pair) for pair in evenly(data.pairs))
-        if similarity > VERY_SIMILAR:
-            choices.insert(1, ("char", "char"))
+    if source.spaced and target.spaced and are_close(data.pairs):
+        choices.insert(1, ("char", "char"))
     return choices
+
+
+def are_close(pairs: Sequence[Pair]) -> bool:
+    """Whether one side may be turned into the other letter by letter."""
+    return mean(Indel.normalized_similarity(*pair) for pair in evenly(pairs)) > VERY_SIMILAR
 
 
 def usual_unit(lines: Sequence[str]) -> Unit:

@@ -13,7 +13,7 @@ PAIRS = [
 
 
 def learned(source, draft, target, known=()):
-    return learn_replacements(known, Pair(source, target), draft, PAIRS)
+    return learn_replacements(known, Pair(source, target), draft, lambda: PAIRS)
 
 
 @pytest.mark.parametrize(

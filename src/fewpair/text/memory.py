@@ -1,9 +1,10 @@
 """Finds a stored translation for a source that differs from a stored one only in how it was typed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 
 from fewpair.text.protected import find_spans
 from fewpair.text.scripts import INVISIBLES, without_invisibles
@@ -30,15 +31,25 @@ class Memory:
                 spellings += [each + stop for each in spellings for stop in FULL_STOPS]
         for spelling in spellings:
             stored = spelling if spelling in self.targets else self._by_plain.get(spelling)
-            if stored is not None and _span_texts(stored) == _span_texts(source):
+            if stored is not None and stored in self.targets and _span_texts(stored) == _span_texts(source):
                 target = self.targets[stored]
                 lacks_stop = len(spelling) > len(plain) and target.endswith(FULL_STOPS)
                 return target[:-1].rstrip() if lacks_stop else target
         return None
 
+    def changed(self, targets: Mapping[str, str]) -> "Memory":
+        """Only the new sources are read, since a correction adds one to thousands."""
+        copy = Memory(targets)
+        copy._by_plain = self._by_plain | _by_plain(filterfalse(self.targets.__contains__, targets))
+        return copy
+
     @cached_property
     def _by_plain(self) -> dict[str, str]:
-        return {_plain(source): source for source in self.targets if _UNUSUAL.search(source)}
+        return _by_plain(self.targets)
+
+
+def _by_plain(sources: Iterable[str]) -> dict[str, str]:
+    return {_plain(source): source for source in sources if _UNUSUAL.search(source)}
 
 
 def _plain(text: str) -> str:

@@ -65,6 +65,7 @@ class Direction:
         """A copy after a few corrections. It keeps what was read off the pairs, which takes a while."""
         copy = replace(self, **changes)
         copy._reader, copy._conventions = self._reader, self._conventions
+        copy._stored = self._stored.changed(copy.memory)
         return copy
 
     def translate(

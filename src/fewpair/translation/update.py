@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from operator import methodcaller
 from typing import Any
 
@@ -85,7 +85,7 @@ def add_pairs(
     for way in directions.keys() & {FORWARD, BACKWARD}:
         direction = directions[way]
         if corrections and can_correct:
-            direction = _corrected(direction, _oriented(corrections, way), _oriented(model.pairs, way))
+            direction = _corrected(direction, _oriented(corrections, way), model.pairs, way)
         system = direction.system
         if lexicon:
             system = _with_lexicon(system, _oriented(lexicon, way))
@@ -143,15 +143,18 @@ def _with_lexicon(system: System, entries: Sequence[Pair]) -> System:
     return with_parts(system, PhraseProposer, extended)
 
 
-def _corrected(direction: Direction, corrections: Sequence[Pair], pairs: Sequence[Pair]) -> Direction:
+def _corrected(
+    direction: Direction, corrections: Sequence[Pair], pairs: Sequence[Sequence[str]], way: DomainPair
+) -> Direction:
     """Each correction is compared with its draft, unless drafting takes a network or a server."""
     is_quick = all(isinstance(each, PhraseProposer) for each in direction.system.proposers.values())
+    oriented = cache(partial(_oriented, pairs, way))
     for correction in corrections:
         system, replacements = direction.system, direction.replacements
         lesson: Pair | None = correction
         if is_quick:
             (draft,) = direction.translate([correction.source], 1, None)
-            replacements, lesson = learn_replacements(replacements, correction, draft.text, pairs)
+            replacements, lesson = learn_replacements(replacements, correction, draft.text, oriented)
         if lesson:
             system = with_parts(system, LearnsAtOnce, methodcaller("with_correction", lesson))
             system = with_parts(system, System, lambda each: replace(each, weights=each.weights | WEIGHTS))

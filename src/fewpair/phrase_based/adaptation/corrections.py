@@ -259,7 +259,7 @@ class Corrections:
         frequencies, overrides = parts.language_model.frequencies(forms), {}
         for at, stem in enumerate(stems):
             place = int(probabilities[at].argmax())
-            word, usual = forms[place], parts.table.words_for(int(sources.stems[at]))
+            word, usual = forms[place], _words_for(parts.table, int(sources.stems[at]))
             best, earlier = max(usual, key=usual.__getitem__, default=""), self._index.overrides.get(stem)
             is_content = len(stem) > 3 or parts.language_model.frequencies([best])[0] < COMMON
             are_words = not (MASK in stem + word or is_punctuation(stem) or is_punctuation(word))

@@ -5,7 +5,7 @@ the finished draft. So nothing else in a draft changes.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from math import log
 from typing import Any, NamedTuple
@@ -70,7 +70,7 @@ def replaced(replacements: Replacements, source: str, text: str, backwards: bool
 
 
 def learn_replacements(
-    replacements: Replacements, correction: Pair, draft: str, pairs: Sequence[Pair]
+    replacements: Replacements, correction: Pair, draft: str, pairs: Callable[[], Sequence[Pair]]
 ) -> tuple[Replacements, Pair | None]:
     """The replacements after a correction of `draft`, and what else it teaches, as the model spells.
 
@@ -81,7 +81,7 @@ def learn_replacements(
     draft, target = replaced(known, source, draft, True), replaced(kept, source, correction.target, True)
     found = {}
     for old, new in _changed_words(_WORD.findall(draft), _WORD.findall(target)):
-        if replacement := _replacement(source, old, new, pairs):
+        if replacement := _replacement(source, old, new, pairs()):
             found[replacement[:2]] = replacement
     target = replaced(list(found.values()), source, target, True)
     is_all = (found or kept != known) and target == draft

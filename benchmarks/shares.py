@@ -51,7 +51,7 @@ def trained(rows: list, labels: str) -> fewpair.Classifier:
         given = [
             row for each in classes for row in [r for r in rows if r.label == each][: 100 // len(classes)]
         ]
-    elif labels == "suggested":
+    elif labels == "suggested" and len({row.label for row in rows[:50]}) > 1:
         first = fewpair.train_classifier(rows[:50], unlabelled=texts_of(rows[50:]))
         chosen = set(fewpair.suggest(first, texts_of(rows[50:]), 50))
         given = rows[:50] + [row for row in rows[50:] if row.text in chosen]

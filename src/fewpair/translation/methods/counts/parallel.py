@@ -24,6 +24,7 @@ from fewpair.translation.training.job import Job
 from fewpair.translation.training.monolingual import MonolingualCorpus
 
 NEARLY_AS_GOOD, MARGIN_AMONG_EQUALS = 0.8, 0.015
+BIAS_SHARE = 0.5  # In full, the biases that fit the dev pairs overshoot in other books.
 Networks = dict[str, Network]
 """Of the dev sources."""
 
@@ -101,7 +102,7 @@ def learn_mixture(job: Job, main: Built) -> tuple[Mixture | None, Record]:
         mixture,
         others={name: _finished(each) for name, each in built.items()},
         speller=_finished(speller) if speller else None,
-        weights=kept.weights,
+        weights=kept.weights | {"word_bias": BIAS_SHARE},
         word_biases=cast(Mixer, kept.proposers["mixture"]).word_biases,
         calibration=_line([each.scores["expected"] for each in best], quality.tolist()),
     )

@@ -21,7 +21,7 @@ Matrix = Any  # A SciPy sparse array, which has no types.
 
 def ngram_matrix(lines: Sequence[Sequence[str]], order: int) -> Matrix:
     """[lines, n-grams]: 1 where the line holds the n-gram, for each n up to `order`."""
-    ngrams, found = Vocabulary.learn(_ngrams(line, order) for line in lines)
+    ngrams, found = Vocabulary.learn(ngrams_of(line, order) for line in lines)
     return incidence(found, len(ngrams))
 
 
@@ -46,7 +46,7 @@ def cover(matrix: Matrix, worth: Floats, costs: Floats, decay: float) -> Iterato
             yield row
 
 
-def _ngrams(line: Sequence[str], order: int) -> list[str]:
+def ngrams_of(line: Sequence[str], order: int) -> list[str]:
     runs = (line[start : start + n] for n in range(1, order + 1) for start in range(len(line) - n + 1))
     return list(dict.fromkeys(map(" ".join, runs)))
 

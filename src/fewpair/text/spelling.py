@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import regex
 from anyascii import anyascii
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist, cpdist
@@ -19,6 +20,7 @@ FAINTLY_SIMILAR, SIMILAR, VERY_SIMILAR = 0.5, 0.6, 0.7  # Of two spellings, on a
 
 _SOUNDS = str.maketrans("cqgxzdvwfp", "kkksstbbbb", "aeiouyjh0123456789")
 _REPEATS = re.compile(r"(.)\1+")
+_MARKED = regex.compile(r"\p{Lu}(?<=[\p{L}\p{M}\d][,;]?[ -]\(?.)[\p{L}\p{M}\d]+")
 
 
 def plain_spelling(form: str) -> str:
@@ -59,6 +61,11 @@ def is_name(form: str) -> bool:
     """Whether a word in its usual case may be a name. Truecasing has taken off a sentence's capital."""
     word = form.strip(GLUE)
     return len(word) > 2 and word[0].isupper()
+
+
+def marked_names(text: str) -> dict[int, str]:
+    """The words that are capitalised inside a sentence, by where they start."""
+    return {found.start(): found[0] for found in _MARKED.finditer(text)}
 
 
 def is_punctuation(form: str) -> bool:

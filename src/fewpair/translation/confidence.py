@@ -19,6 +19,7 @@ from fewpair.scoring.metrics import sentence_chrf
 from fewpair.scoring.overlap import plain_words, written_words
 from fewpair.scoring.protocols import Candidate, parts_of
 from fewpair.scoring.system import Replay, System
+from fewpair.text.spelling import marked_names
 
 FALSE_ALARM_RATE = 0.02
 # Set on the dev files of benchmarks/estimates.py.
@@ -154,7 +155,8 @@ def _of_words(word_counts: Sequence[Mapping[str, int]], source: str, output: str
     """The ratio of the lengths, and shares of the letters. That of the unknown words comes last."""
     words = written_words(source)
     # Names and numbers tend to come out right without being seen in training.
-    are_names = [word[0].isdigit() or (word[0].isupper() and at > 0) for at, word in enumerate(words)]
+    marked = set(marked_names(source).values())
+    are_names = [word[0].isdigit() or word in marked for word in words]
     names = sum(len(word) for word, is_name in zip(words, are_names, strict=True) if is_name)
     lower = [word.lower() for word in words]
     unknown = sum(

@@ -14,6 +14,7 @@ from fewpair.common.types import Mark, Pair, Query
 from fewpair.phrase_based.glossing.morphemes import Segmenter
 from fewpair.scoring.protocols import Candidate
 from fewpair.text.edits import Piece, linked
+from fewpair.text.spelling import is_name
 
 WEIGHTS = {"look_up": 1.0, "morphemes": 1.0}
 SMOOTHING, NEW_FEATURE = 3.0, 0.1  # Set on the dev file of gloss-ntu.
@@ -103,8 +104,8 @@ class Glosser:
         """Best first. Each feature is taken as independent evidence, as in naive Bayes."""
         alone, *features = _features(words, at)
         if alone not in self._glosses:
-            is_name = at > 0 and words[at].core[0].isupper() and words[at - 1].core[0].isalnum()
-            score, gloss = self.segmenter.analyse(words[at].core, is_name)
+            is_inner = at > 0 and words[at - 1].core[0].isalnum()
+            score, gloss = self.segmenter.analyse(words[at].core, is_inner and is_name(words[at].core))
             return [_Option(gloss, score, "morphemes")]
         glosses = self._glosses[alone]
         odds = {}

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from rapidfuzz import fuzz, process
 
 from fewpair.common.types import Pair, Query
 from fewpair.corpus.languages import name_of
+from fewpair.scoring.nearest import SentenceIndex
 from fewpair.scoring.overlap import plain_words
 from fewpair.text.spelling import AFFIX
 from fewpair.translation.chat.server import Request
@@ -58,9 +58,8 @@ class Prompter:
         )
 
     def _examples(self, text: str) -> Sequence[Sequence[str]]:
-        """The most similar first, by the TF-IDF of their letters' n-grams."""
-        vectoriser, sources = self._index
-        similarity = (sources @ vectoriser.transform([text]).T).toarray().ravel()
+        """The most similar first."""
+        (similarity,) = self._index.similarities([text])
         chosen, room = [], EXAMPLE_CHARACTERS
         for pair in map(self.pairs.__getitem__, np.argsort(-similarity, kind="stable")[: 2 * EXAMPLES]):
             if (size := sum(map(len, pair))) <= room and pair not in chosen:
@@ -82,11 +81,8 @@ class Prompter:
         return [f"{senses[0].source} = {'; '.join(target for _, target in senses)}" for senses in entries]
 
     @cached_property
-    def _index(self) -> tuple[Any, Any]:
-        from sklearn.feature_extraction.text import TfidfVectorizer  # It is slow to import.
-
-        vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True)
-        return vectoriser, vectoriser.fit_transform([source for source, _ in self.pairs])
+    def _index(self) -> SentenceIndex:
+        return SentenceIndex([source for source, _ in self.pairs])
 
     @cached_property
     def _senses(self) -> dict[str, list[Pair]]:

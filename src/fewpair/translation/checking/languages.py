@@ -11,11 +11,11 @@ from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
 import numpy as np
-import regex
 
 from fewpair.common.compute import CACHED_WORDS, Floats
 from fewpair.common.types import Range
 from fewpair.phrase_based.word_aligner import WordAligner
+from fewpair.text.spelling import marked_names
 from fewpair.text.tokens.vocabulary import Vocabulary
 from fewpair.text.words import Words
 
@@ -24,7 +24,6 @@ DENIES, FAINT = 0.6, 0.01
 RARE = -6.0  # The log-odds that a word negates, before its letters are seen.
 MAX_CAPITALISED = 0.22  # Of the words. German, which capitalises nouns, has 0.3.
 _SEEDED_VALUES = [*range(1, 21), *range(30, 101, 10), 1000, 10**6, *range(200, 1000, 100)]
-_INSIDE_SENTENCE = regex.compile(r"(?<=[\p{L}\p{M}\d][,;]?[ -]\(?)")
 
 
 @dataclass(eq=False)
@@ -65,8 +64,9 @@ class Language:
 
         A new word is, if it is capitalised inside a sentence.
         """
+        marked = {} if self.capitalises_nouns else marked_names(words.text)
         return {
-            at: key in self.is_name or (not self.capitalises_nouns and _is_marked(words, at))
+            at: key in self.is_name or start in marked
             for at, (key, (start, _)) in enumerate(zip(words.keys, words.spans, strict=True))
             if self.is_name.get(key, True) and key[0].isalpha() and not words.text[start].islower()
         }
@@ -114,7 +114,7 @@ class Texts:
         self.in_word = in_words.matrix(len(self.runs))
         chances = np.array([self.listed.get(run, 0) for run in self.runs.tokens])
         self.denies, self.hedges = (self.has_word @ (self.in_word @ (chances > x)) > 0 for x in (DENIES, 0))
-        marked = ({each.keys[at] for at in range(len(each.keys)) if _is_marked(each, at)} for each in texts)
+        marked = map(_marked_keys, texts)
         lower = (
             {key for key, (start, _) in zip(each.keys, each.spans, strict=True) if each.text[start].islower()}
             for each in texts
@@ -193,9 +193,9 @@ def _usual_translations(aligner: WordAligner) -> list[dict[str, str]]:
     ]
 
 
-def _is_marked(words: Words, at: int) -> bool:
-    start, end = words.spans[at]
-    return words.text[start].isupper() and end - start > 1 and bool(_INSIDE_SENTENCE.match(words.text, start))
+def _marked_keys(words: Words) -> set[str]:
+    marked = marked_names(words.text)
+    return {key for key, (start, _) in zip(words.keys, words.spans, strict=True) if start in marked}
 
 
 @lru_cache(CACHED_WORDS)

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewpair.common.compute import Floats
 from fewpair.common.mapped import LARGE_SAMPLE, evenly
-from fewpair.scoring.coverage import ngram_matrix
 from fewpair.scoring.metrics import headline
-from fewpair.scoring.overlap import plain_words
+from fewpair.scoring.nearest import SentenceIndex
 from fewpair.translation.record import DevScore, Estimate
-from fewpair.translation.training.held_out import MIN_TWIN_SIMILARITY, nearest_similarity, plain_target
+from fewpair.translation.training.held_out import MIN_TWIN_SIMILARITY, plain_target
 from fewpair.translation.training.job import Job
 
 LESS_FAMILIAR_SHARE = 0.25
@@ -32,22 +30,14 @@ def dev_score(job: Job, outputs: Sequence[str], of_sentences: bool) -> DevScore:
     )
     if not (of_sentences and job.data.pairs):
         return dev
-    seen, targets = [source for source, _ in job.data.pairs], set(map(plain_target, job.data.pairs))
+    seen = SentenceIndex(evenly([source for source, _ in job.data.pairs], LARGE_SAMPLE))
+    targets = set(map(plain_target, job.data.pairs))
     has_new_target = np.array([plain_target(pair) not in targets for pair in job.data.dev])
-    apart = np.flatnonzero(has_new_target & (nearest_similarity(sources, seen) < MIN_TWIN_SIMILARITY))
+    apart = np.flatnonzero(has_new_target & (seen.nearest_similarity(sources) < MIN_TWIN_SIMILARITY))
     dev["twins"] = len(sources) - len(apart)
     if dev["twins"] >= MIN_TWIN_SHARE * len(sources) and len(apart) >= MIN_PAIRS:
         dev["without_twins"] = estimate(apart.tolist())
-    lines = np.argsort(_coverage(sources, seen), kind="stable")[: round(LESS_FAMILIAR_SHARE * len(sources))]
+    lines = np.argsort(seen.coverage(sources), kind="stable")[: round(LESS_FAMILIAR_SHARE * len(sources))]
     if len(lines) >= MIN_PAIRS:
         dev["less_familiar"] = estimate(lines.tolist())
     return dev
-
-
-def _coverage(lines: Sequence[str], seen: Sequence[str]) -> Floats:
-    """The share of each line's words and word pairs that occur in `seen`."""
-    seen = evenly(seen, LARGE_SAMPLE)
-    found = ngram_matrix([plain_words(line) for line in (*lines, *seen)], 2)
-    in_lines, is_seen = found[: len(lines)], found[len(lines) :].sum(0) > 0
-    shares: Floats = in_lines @ is_seen / np.maximum(in_lines.sum(1), 1)
-    return shares

@@ -13,11 +13,9 @@ import numpy as np
 import regex
 from scipy.cluster.hierarchy import DisjointSet
 
-from fewpair.common.compute import Floats
 from fewpair.common.mapped import LARGE_SAMPLE, evenly
 from fewpair.common.types import Pair
-from fewpair.scoring.coverage import ngram_matrix
-from fewpair.scoring.overlap import plain_words
+from fewpair.scoring.nearest import SentenceIndex
 from fewpair.text.profile import Profile
 
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.2, 300
@@ -46,7 +44,8 @@ def split(pairs: Sequence[Pair], seed: int, keys: Mapping[Pair, str]) -> Split:
     dev = [group[number % len(group)] for number, group in enumerate(chosen)]
     if is_word_list:
         return Split(held_out, set(dev))
-    similarity = nearest_similarity(dev, [source for source in sources if source not in held_out])
+    rest = [source for source in sources if source not in held_out]
+    similarity = SentenceIndex(evenly(rest, LARGE_SAMPLE)).nearest_similarity(dev)
     kept = max(int(np.sum(similarity < MIN_TWIN_SIMILARITY)), min(size, MIN_DEV), size // 2)
     return Split(held_out, {dev[index] for index in np.argsort(similarity, kind="stable")[:kept]})
 
@@ -77,16 +76,3 @@ def _in_blocks(groups: list[list[str]], size: int, generator: random.Random) -> 
         start = part[generator.randint(0, len(part) - len(block))]
         chosen += groups[start : start + len(block)]
     return chosen
-
-
-def nearest_similarity(lines: Sequence[str], others: Sequence[str]) -> Floats:
-    """For each line, the largest share of its words and word pairs that one of the others has too.
-
-    Each counts by its rarity, since all lines share the common ones.
-    """
-    others = evenly(others, LARGE_SAMPLE)
-    found = ngram_matrix([plain_words(line) for line in (*lines, *others)], 2)
-    rarity = np.log((found.shape[0] + 1) / np.maximum(found.sum(0), 1))
-    weighted, in_others = (found[: len(lines)] * rarity).tocsr(), found[len(lines) :].T.tocsr()
-    shared = [(weighted[[row]] @ in_others).max() for row in range(len(lines))]
-    return np.array(shared) / np.maximum(weighted.sum(1), 1e-9)  # type: ignore[no-any-return]

@@ -65,18 +65,19 @@ def data_of(folder, split):
     )
 
 
+def unpaired_files(folder):
+    files = {f"{side}_text": folder / f"{side}.txt" for side in ("source", "target")}
+    return {role: path for role, path in files.items() if path.exists()}
+
+
 def rows(options, name):
     folder = options.data / name
     pairs, test = data_of(folder, options.split)
     if (saved := options.models and options.models / name) and saved.exists():
         model = fewpair.load(saved)
     else:
-        files = {
-            role: folder / f"{role.removesuffix('_text')}.txt" for role in ("source_text", "target_text")
-        }
-        files |= {"dev": folder / "dev.tsv"} if options.split == "test" else {}
-        files = {role: path for role, path in files.items() if path.exists()}
-        model = fewpair.train(pairs, seed=1, output=saved, **files)
+        dev = folder / "dev.tsv" if options.split == "test" and SETS[name] else None
+        model = fewpair.train(pairs, dev=dev, seed=1, output=saved, **unpaired_files(folder))
     fewpair.check(model, test[:1])
     started = time.process_time()
     right = fewpair.check(model, test)

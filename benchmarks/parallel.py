@@ -11,6 +11,7 @@ from sacrebleu import BLEU, CHRF
 import fewpair
 from benchmarks.common import FEWPAIR, as_flags, measure, parser, print_table
 from benchmarks.real_text import real_files
+from fewpair.common.mapped import evenly
 from fewpair.evaluation.faithfulness import excess_words
 from fewpair.scoring.overlap import plain_words
 from fewpair.text.protected import find_spans, hidden
@@ -23,7 +24,7 @@ SETS = {
     "ebible-zat": ("sparvg", "zatNTps", [["spapddpt", "spabes", "zadNT", "zarNT"]]),
     "bible-en-wal": ("en", "wal", [UNRELATED, [*UNRELATED, "gof"]]),
 }
-MARKED_LINES = 150
+MARKED_LINES, SAMPLE = 150, 500
 
 
 class Files(NamedTuple):
@@ -56,6 +57,14 @@ def lines(path: Path) -> list[str]:
     return path.read_text("utf-8").split("\n")[:-1]
 
 
+def is_scored(source: str, reference: str) -> bool:
+    return {source, reference}.isdisjoint(["", "<range>"])
+
+
+def metric_of(name: str) -> CHRF:
+    return CHRF(beta=3 if name.startswith("ebible") else 2)
+
+
 def run_once(command: list[str | Path], record: Path) -> str:
     """Its CPU seconds and megabytes. A later run of the benchmark finds them in `record`."""
     if not record.exists():
@@ -85,17 +94,16 @@ def rows(data: Path, names: list[str], work: Path) -> Iterator[list[object]]:
             command = ["translate", model, files.test[main], *flags, "--overwrite", "-o", output]
             drafting = run_once(command, output.with_suffix(".json"))
             texts = zip(lines(files.test[main]), lines(output), lines(files.test[target]), strict=True)
-            _, drafts, references = zip(
-                *(row for row in texts if {row[0], row[2]}.isdisjoint(["", "<range>"])), strict=True
-            )
+            _, drafts, references = zip(*(row for row in texts if is_scored(row[0], row[2])), strict=True)
             sample = {each: lines(files.test[each]) for each in [main, *others]}
             sample = {each: its[:: 1 + len(its) // MARKED_LINES] for each, its in sample.items()}
-            step = max(1, len(drafts) // 500)  # The measure counts more words as frequent in a longer test.
-            metric = CHRF(beta=3 if name.startswith("ebible") else 2)
+            step = max(
+                1, len(drafts) // SAMPLE
+            )  # The measure counts more words as frequent in a longer test.
             yield [
                 name,
                 ", ".join([main, *others]),
-                f"**{metric.corpus_score(drafts, [references]).score:.1f}**",
+                f"**{metric_of(name).corpus_score(drafts, [references]).score:.1f}**",
                 f"{BLEU().corpus_score(drafts, [references]).score:.1f}",
                 f"{sum(map(len, drafts)) / sum(map(len, references)):.0%}",
                 f"{excess_words(drafts, references).value:.1f}%",
@@ -104,6 +112,24 @@ def rows(data: Path, names: list[str], work: Path) -> Iterator[list[object]]:
                 training,
                 drafting,
             ]
+
+
+def worth_of_each(data: Path, name: str, work: Path) -> Iterator[list[object]]:
+    """What a source adds to the main one alone, and to all the others, on a sample of the test."""
+    (main, target, choices), files = SETS[name], files_of(data / name, work)
+    model, others = fewpair.load(work / name), choices[-1]
+    texts = {each: lines(files.test[each]) for each in [main, target, *others]}
+    usable = [at for at, row in enumerate(zip(texts[main], texts[target], strict=True)) if is_scored(*row)]
+    texts = {each: [its[at] for at in evenly(usable, SAMPLE)] for each, its in texts.items()}
+
+    def score(names: list[str]) -> float:
+        drafts = model.translate(texts[main], parallel={each: texts[each] for each in names})
+        return metric_of(name).corpus_score([each.text for each in drafts], [texts[target]]).score
+
+    alone, together = score([]), score(others)
+    for other in others:
+        without = score([each for each in others if each != other])
+        yield [name, other, f"{score([other]) - alone:+.1f}", f"{together - without:+.1f}"]
 
 
 if __name__ == "__main__":
@@ -125,3 +151,6 @@ if __name__ == "__main__":
         "Drafting",
     ]
     print_table(header, rows(given.data, given.sets, given.keep))
+    print()
+    worth = (row for name in given.sets for row in worth_of_each(given.data, name, given.keep))
+    print_table(["Data", "Source", "Added to the main source", "Added to all the others"], worth)

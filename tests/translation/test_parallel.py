@@ -7,6 +7,7 @@ from toy import LEXICON, Toy, write_lines
 
 import fewpair
 from fewpair.corpus.aligned.parallel import cut_like
+from fewpair.translation.checking.check import with_second_opinions
 
 TOY = Toy.make(pairs=300, unpaired=0)
 SISTER = str.maketrans("ptkmaiu", "fzghyvc")
@@ -175,6 +176,18 @@ def test_app_strings_are_paired_by_key(model, tmp_path):
     (tmp_path / "es.json").write_text(json.dumps({"c": OTHER[1]}))
     with pytest.raises(fewpair.InputError, match=r"es\.json has none of the texts .* such as a"):
         fewpair.translate_file(model, tmp_path / "en.json", parallel={"sister": tmp_path / "es.json"})
+
+
+def test_a_book_that_agrees_a_little_less_throughout_is_not_put_in_doubt(model):
+    pairs = [(source, target) for source, (_, target) in zip(MAIN, TEST, strict=True)]
+    (checked,), (draft,) = (
+        fewpair.check(model, pairs[:1]),
+        model.translate(MAIN[:1], parallel={"sister": OTHER[:1]}),
+    )
+    checked = replace(checked, target=draft.text[:-4], doubt=0.4, numbers=[], names=[], negations=[])
+    draft = replace(draft, confidence=1.0)
+    assert with_second_opinions([checked], [draft])[0].doubt > 0.42
+    assert with_second_opinions([checked] * 30, [draft] * 30)[0].doubt == pytest.approx(0.4)
 
 
 def test_evaluate_and_check_take_parallel_texts(folder, model, cli, tmp_path):

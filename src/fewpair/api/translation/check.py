@@ -17,7 +17,7 @@ from fewpair.translation.checking.check import (
     CheckedPair,
     check_pairs,
     refuse_long_pairs,
-    with_second_opinion,
+    with_second_opinions,
 )
 from fewpair.translation.translator import Translator
 
@@ -74,7 +74,7 @@ def check(
         with using_threads(threads):
             drafts = loaded.translate([source for source, _ in rows.items], parallel=beside) if beside else []
             checked, shown = _of_translations(loaded, rows, glossary), ["source", "target"]
-            results = list(map(with_second_opinion, checked, drafts)) if beside else checked
+            results = with_second_opinions(checked, drafts) if beside else checked
     elif target is not None or glossary is not None or parallel:
         raise InputError(f"{name_of(model)} is a classifier. Give it one file, of labelled texts.")
     else:

@@ -94,19 +94,32 @@ def check_pairs(
     return results
 
 
-def with_second_opinion(result: CheckedPair, draft: Translation) -> CheckedPair:
-    """`draft` is from all sources. Its words are not added ones, and agreement with it lowers the doubt."""
+def with_second_opinions(results: Sequence[CheckedPair], drafts: Sequence[Translation]) -> list[CheckedPair]:
+    """`drafts` are from all sources. Their words are not added ones, and agreeing with them lowers doubt.
+
+    A whole new book agrees less than the confidence expects, so each pair is measured against the others.
+    """
+    agreements = sentence_chrf([each.text for each in drafts], [each.target for each in results]) / 100
+    confidences = np.array([each.confidence for each in drafts])
+    usual = max(float(np.median([*agreements / confidences.clip(0.01), *[1] * 10])), 2 / 3)
+    return list(
+        map(_with_second_opinion, results, drafts, agreements.tolist(), (usual * confidences).tolist())
+    )
+
+
+def _with_second_opinion(
+    result: CheckedPair, draft: Translation, agreement: float, expected: float
+) -> CheckedPair:
     if "expected" not in draft.scores or not result.target:
         return result
-    agreement = float(sentence_chrf([draft.text], [result.target])[0]) / 100
-    odds = result.doubt * ((draft.confidence + 0.1) / (agreement + 0.1)) ** 4
+    odds = result.doubt * ((expected + 0.1) / (agreement + 0.1)) ** 4
     if result.numbers or result.names or result.negations:  # These hardly change the agreement.
         odds = max(odds, result.doubt)
     drafted = Words.of(draft.text).keys
     added = [word for word in result.added if Words.key(word) not in drafted]
     reasons = [each for each in result.reasons if not each.startswith("Probably added")]
     reasons += [f"Probably added: {', '.join(added)}."] if added and reasons != result.reasons else []
-    reasons += [f"The parallel texts suggest: {draft.text}"] if agreement < 0.6 * draft.confidence else []
+    reasons += [f"The parallel texts suggest: {draft.text}"] if agreement < 0.6 * expected else []
     return replace(result, doubt=round(odds / (odds + 1 - result.doubt), 4), added=added, reasons=reasons)
 
 

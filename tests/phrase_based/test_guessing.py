@@ -5,6 +5,7 @@ from toy import made_up_words
 
 import fewpair
 from fewpair.common.types import Link
+from fewpair.phrase_based.guessing.guesser import Guesser
 from fewpair.text.restoring.links import with_negations
 from fewpair.translation.checking.languages import Language, added_negations
 
@@ -30,6 +31,7 @@ def unrelated():
 
 
 def test_a_usual_ending_is_guessed_and_marked(unrelated):
+    assert not unrelated.forward.system.proposers["phrases"].guesser.capitalises_nouns
     outputs = unrelated.translate([source + "s" for source, _ in LEXICON[160:200]])
     right = [each for each, (_, target) in zip(outputs, LEXICON[160:200], strict=True) if each.text == target]
     assert len(right) >= 30
@@ -53,6 +55,15 @@ def test_a_relatives_unseen_words_are_spelled_by_letters_in_a_model_of_words():
         >= 17
     )
     assert all(each.marks["guessed"] for each in outputs)
+
+
+def test_a_noun_with_a_capital_is_guessed_like_any_word():
+    model = trained([(stem.title(), stem.translate(SOUNDS) + "o") for stem in STEMS[:380]])
+    phrases = model.forward.system.proposers["phrases"]
+    assert phrases.guesser.capitalises_nouns
+    known = [f"{STEMS[0]}mamama".title()]
+    assert Guesser(capitalises_nouns=True).relative(known[0] + "n", known) == known[0]
+    assert Guesser().relative(known[0] + "n", known) is None
 
 
 def test_an_added_negation_marks_the_word_beside_it():

@@ -63,6 +63,11 @@ def is_name(form: str) -> bool:
     return len(word) > 2 and word[0].isupper()
 
 
+def capitalises_nouns(capitalised: float, words: float) -> bool:
+    """Whether so many words have a capital that it says little about names. In German, three in ten do."""
+    return bool(capitalised > 0.22 * words)
+
+
 def marked_names(text: str) -> dict[int, str]:
     """The words that are capitalised inside a sentence, by where they start."""
     return {found.start(): found[0] for found in _MARKED.finditer(text)}

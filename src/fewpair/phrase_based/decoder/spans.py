@@ -102,6 +102,8 @@ def _respellings(
         shares, expected = found.get(form.lower(), ({}, 0.0))
         for text, share in shares.items():
             written = text.capitalize() if form[0].isupper() else text
+            if tokeniser.truecaser:  # The source's capital may be that of a noun.
+                written = tokeniser.truecaser.usual(written, True)
             scores = {
                 "direct": log(share * expected),
                 "word_channel": log(share),

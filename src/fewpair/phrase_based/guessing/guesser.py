@@ -56,17 +56,18 @@ class Guesser:
     """Translates a word letter by letter. Its phrases are morphemes, and the sound changes of relatives."""
     slopes: list[float] = field(default_factory=list)
     """From the evidence for a spelling to its expected similarity to the right word."""
+    capitalises_nouns: bool = False
     _remembered: dict[str, tuple[dict[str, float], float]] = field(default_factory=dict, init=False)
 
     def relative(self, form: str, known: Sequence[str]) -> str | None:
         """The known word that an unseen one is most reliably a form of. `known` is sorted without case."""
-
+        may_be_name = is_name(form) and not self.capitalises_nouns
         shared = {other: Prefix.similarity(form.lower(), other.lower()) for other in neighbours(form, known)}
 
         def reliability(other: str) -> float:
             endings, shape, prior = Change.of(form.lower(), other.lower())
             # Only a usual ending leads to a farther word, or from one name to another.
-            is_far = shared[other] < max(shared.values()) or (is_name(form) and endings != "|")
+            is_far = shared[other] < max(shared.values()) or (may_be_name and endings != "|")
             by_shape = 0 if is_far else self.reliability.get(shape, prior)
             return self.reliability.get(endings, by_shape * (by_shape >= MIN_BY_SHAPE))
 

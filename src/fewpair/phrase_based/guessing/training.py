@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -12,6 +13,7 @@ from fewpair.phrase_based.alignment.bitext import Bitext, Links
 from fewpair.phrase_based.guessing.guesser import Change, Guesser, neighbours
 from fewpair.phrase_based.names.spelling import WEIGHTS, letter_system
 from fewpair.scoring.system import System
+from fewpair.text.spelling import capitalises_nouns, is_name
 
 MIN_LINK, ALIKE, PRIOR_COUNT = 0.6, 0.65, 3
 MIN_WORDS, MAX_WORDS, MAX_TRIED, LONGEST_MORPHEME, MIN_SHARE_GUESSED = 200, 10_000, 300, 7, 0.1
@@ -30,7 +32,9 @@ def learn_guesser(bitext: Bitext, links: Links, vocabulary: Sequence[str]) -> Gu
             target := bitext.targets.tokens[theirs]
         ):
             translations[source.lower()][target.lower()] += 1
-    guesser = Guesser(_reliability(translations))
+    uses, forms = bitext.source.counts(len(bitext.forms)), bitext.forms.tokens
+    nouns = capitalises_nouns(uses @ list(map(is_name, forms)), uses @ [each[0].isalpha() for each in forms])
+    guesser = Guesser(_reliability(translations), capitalises_nouns=nouns)
     if not bitext.of_words or len(translations) < MIN_WORDS:
         return guesser
 
@@ -48,8 +52,8 @@ def learn_guesser(bitext: Bitext, links: Links, vocabulary: Sequence[str]) -> Gu
         ]
         guesser.slopes = np.linalg.solve(evidence.T @ evidence + 0.1 * np.eye(4), evidence.T @ near).tolist()
         if len(guesser.likely_spellings(tried)) >= MIN_SHARE_GUESSED * len(tried):
-            return Guesser(guesser.reliability, _letters(pairs, targets), guesser.slopes)
-    return Guesser(guesser.reliability)
+            return replace(guesser, letters=_letters(pairs, targets))
+    return replace(guesser, letters=None, slopes=[])
 
 
 def _reliability(translations: Mapping[str, Counter[str]]) -> dict[str, float]:

@@ -15,14 +15,13 @@ import numpy as np
 from fewpair.common.compute import CACHED_WORDS, Floats
 from fewpair.common.types import Range
 from fewpair.phrase_based.word_aligner import WordAligner
-from fewpair.text.spelling import marked_names
+from fewpair.text.spelling import capitalises_nouns, marked_names
 from fewpair.text.tokens.vocabulary import Vocabulary
 from fewpair.text.words import Words
 
 DENIES, FAINT = 0.6, 0.01
 """The least chances that a word negates: to be called a negation, and to be heeded at all."""
 RARE = -6.0  # The log-odds that a word negates, before its letters are seen.
-MAX_CAPITALISED = 0.22  # Of the words. German, which capitalises nouns, has 0.3.
 _SEEDED_VALUES = [*range(1, 21), *range(30, 101, 10), 1000, 10**6, *range(200, 1000, 100)]
 
 
@@ -172,7 +171,7 @@ def _negations(texts: Texts, other: Texts, is_kept: Floats) -> dict[str, float]:
 def _names(texts: Texts, is_kept: Floats) -> tuple[dict[str, bool], bool]:
     """A name is capitalised inside a sentence, and seldom in lower case. Also whether nouns are, too."""
     marked, lower = is_kept @ texts.is_marked, is_kept @ texts.is_lower
-    nouns = bool(marked.sum() > MAX_CAPITALISED * (marked.sum() + lower.sum()))
+    nouns = capitalises_nouns(marked.sum(), marked.sum() + lower.sum())
     is_known = (lower > 0) | ((marked > 0) & (not nouns))
     return {
         texts.words[word]: bool(marked[word] > 5 * lower[word] and not nouns)

@@ -31,7 +31,7 @@ from fewpair.translation.training.job import STAGE_SECONDS, Job, Outcome, Traine
 from fewpair.translation.training.monolingual import MonolingualCorpus
 
 SEED_USES = 3.0  # A seed counts as a link that was seen so often.
-TURNS, LINES_A_TURN = 6, 5000
+TURNS, LINES_A_TURN = 6, 15_000
 WORD_BY_WORD = starting_weights(of_sentences=False) | {
     "direct": 1.0,
     "rarity": 0.5,

@@ -33,7 +33,8 @@ def learn_guesser(bitext: Bitext, links: Links, vocabulary: Sequence[str]) -> Gu
         ):
             translations[source.lower()][target.lower()] += 1
     uses, forms = bitext.source.counts(len(bitext.forms)), bitext.forms.tokens
-    nouns = capitalises_nouns(uses @ list(map(is_name, forms)), uses @ [each[0].isalpha() for each in forms])
+    capitalised, words = uses[list(map(is_name, forms))], uses[[each[0].isalpha() for each in forms]]
+    nouns = capitalises_nouns(capitalised.sum(), words.sum())
     guesser = Guesser(_reliability(translations), capitalises_nouns=nouns)
     if not bitext.of_words or len(translations) < MIN_WORDS:
         return guesser

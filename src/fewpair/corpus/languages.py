@@ -59,11 +59,9 @@ def name_of(code: str) -> str:
 def languages_in_name(name: str) -> tuple[str, str] | tuple[None, None]:
     """The source and the target that a folder's name such as `de-en` tells."""
     source, _, target = name.partition("-")
-    return (
-        (source, target)
-        if "-" not in target and language_of(source) and language_of(target)
-        else (None, None)
-    )
+    if target and "-" not in target and language_of(source) and language_of(target):
+        return source, target
+    return None, None
 
 
 def standard_tag(name: str | None) -> str | None:

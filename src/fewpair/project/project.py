@@ -101,7 +101,7 @@ class Project:
                 blanks = target.blanks(texts)
                 if uneven := [key for key, its in texts.items() if len(its) != blanks.owners.count(key)]:
                     raise InputError(f"Give one text for each source of {listed(uneven)}.")
-                flat = [text for its in texts.values() for text in its]
+                flat = [texts[key].pop(0) for key in blanks.owners]
                 merged = target.merged(blanks, flat, confirmed=range(len(flat)))
                 if merged.failed:
                     raise InputError(f"The translation of {listed(merged.failed)} is empty, or lacks a tag.")

@@ -29,7 +29,7 @@ class Blanks:
     keys: list[str]
     document: Segmented
     owners: list[str]
-    """For each text of the document, the key of its entry."""
+    """For each text of the document, the key of its entry. They are in the file's order, unlike `keys`."""
 
 
 class Merged(NamedTuple):

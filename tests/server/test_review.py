@@ -207,13 +207,12 @@ def test_nothing_unread_or_invalid_is_confirmed(browser, toy_model, tmp_path, mo
             (Keys.DELETE, "empty"),
         ):
             browser.press(ALL, text, Keys.ENTER)
-            browser.wait_for(".row:first-child .problem", why)
-            browser.one(".row:first-child textarea").click()  # The page moves on if a verdict takes long.
+            browser.wait_for(".row:first-child.active .problem", why)
         browser.press("%2$s a %1$d", Keys.ENTER)
         browser.wait_for(".row:first-child .status", "Confirmed")
         browser.wait_for(".active .number", "2")
         browser.press(Keys.ENTER * 5)
-        browser.wait_for(".row:nth-child(2) .problem", "too soon")
+        browser.wait_for(".row:nth-child(2).active .problem", "too soon")
         exported = browser.export("file", tmp_path)
     checked = subprocess.run(
         ["msgfmt", "--check-format", "--statistics", "-o", tmp_path / "mo", exported],

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import fewpair
 from benchmarks.common import parser, print_table
+from benchmarks.real_text import unpaired_files
 from fewpair.common.types import Pair
 from fewpair.corpus import read_aligned, read_pairs
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
@@ -63,11 +64,6 @@ def data_of(folder, split):
     return (
         (pairs[:-200], pairs[-200:]) if split == "dev" else (pairs, read_pairs(folder / "test-bsb.tsv").items)
     )
-
-
-def unpaired_files(folder):
-    files = {f"{side}_text": folder / f"{side}.txt" for side in ("source", "target")}
-    return {role: path for role, path in files.items() if path.exists()}
 
 
 def rows(options, name):

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 import fewpair
-from benchmarks.check import SETS, unpaired_files
+from benchmarks.check import SETS
 from benchmarks.common import parser, print_table
+from benchmarks.real_text import unpaired_files
 from fewpair.corpus import read_pairs
 from fewpair.scoring import metrics
 

@@ -97,9 +97,8 @@ def rows(data: Path, names: list[str], work: Path) -> Iterator[list[object]]:
             _, drafts, references = zip(*(row for row in texts if is_scored(row[0], row[2])), strict=True)
             sample = {each: lines(files.test[each]) for each in [main, *others]}
             sample = {each: its[:: 1 + len(its) // MARKED_LINES] for each, its in sample.items()}
-            step = max(
-                1, len(drafts) // SAMPLE
-            )  # The measure counts more words as frequent in a longer test.
+            # The measure counts more words as frequent in a longer test.
+            step = max(1, len(drafts) // SAMPLE)
             yield [
                 name,
                 ", ".join([main, *others]),

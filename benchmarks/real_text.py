@@ -13,10 +13,12 @@ SETS = ["bible-en-wal", "bible-en-hi", "mafand-en-lug", "news-tr-en", "news-de-e
 
 def real_files(folder: Path) -> dict[str, Path]:
     pairs = next(each for each in (folder / "pairs.tsv", folder / "pairs-1000.tsv") if each.exists())
+    return {"pairs": pairs, "dev": folder / "dev.tsv"} | unpaired_files(folder)
+
+
+def unpaired_files(folder: Path) -> dict[str, Path]:
     texts = {"source_text": folder / "source.txt", "target_text": folder / "target.txt"}
-    return {"pairs": pairs, "dev": folder / "dev.tsv"} | {
-        role: path for role, path in texts.items() if path.exists()
-    }
+    return {role: path for role, path in texts.items() if path.exists()}
 
 
 def rows(data: Path, names: list[str], with_lexicon: bool, keep: Path | None) -> Iterator[list[object]]:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from fewpair.common.compute import Floats
-from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import Vocabulary
 
 OWN_LINE = 0.9
 Matrix = Any  # A SciPy sparse array, which has no types.
@@ -21,13 +21,13 @@ Matrix = Any  # A SciPy sparse array, which has no types.
 
 def ngram_matrix(lines: Sequence[Sequence[str]], order: int) -> Matrix:
     """[lines, n-grams]: 1 where the line holds the n-gram, for each n up to `order`."""
-    ngrams, found = Vocabulary.learn(ngrams_of(line, order) for line in lines)
-    return incidence(found, len(ngrams))
+    return learn_ngrams(lines, order)[1]
 
 
-def incidence(found: RaggedIds, vocabulary_size: int) -> Matrix:
-    """[sentences, tokens]: 1 where the sentence holds the token, which it must do only once."""
-    return csr_array((np.ones(len(found.ids)), found.ids, found.offsets), (found.size, vocabulary_size))
+def learn_ngrams(lines: Iterable[Sequence[str]], order: int) -> tuple[Vocabulary, Matrix]:
+    """The n-grams, and their `ngram_matrix`."""
+    ngrams, found = Vocabulary.learn(_ngrams(line, order) for line in lines)
+    return ngrams, csr_array((np.ones(len(found.ids)), found.ids, found.offsets), (found.size, len(ngrams)))
 
 
 def cover(matrix: Matrix, worth: Floats, costs: Floats, decay: float) -> Iterator[int]:
@@ -46,7 +46,7 @@ def cover(matrix: Matrix, worth: Floats, costs: Floats, decay: float) -> Iterato
             yield row
 
 
-def ngrams_of(line: Sequence[str], order: int) -> list[str]:
+def _ngrams(line: Sequence[str], order: int) -> list[str]:
     runs = (line[start : start + n] for n in range(1, order + 1) for start in range(len(line) - n + 1))
     return list(dict.fromkeys(map(" ".join, runs)))
 

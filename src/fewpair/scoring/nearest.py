@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fewpair.common.compute import Floats
-from fewpair.scoring.coverage import Matrix, incidence, ngrams_of
+from fewpair.scoring.coverage import Matrix, learn_ngrams
 from fewpair.scoring.overlap import plain_words
-from fewpair.text.tokens.vocabulary import Vocabulary
+
+ORDER = 2
 
 
 class SentenceIndex:
     def __init__(self, sentences: Sequence[str]) -> None:
-        self._ngrams, found = _learn(sentences)
+        self._ngrams, found = learn_ngrams(map(plain_words, sentences), ORDER)
         self._holders = found.T.tocsr()
 
     def similarities(self, lines: Sequence[str]) -> Iterator[Floats]:
@@ -37,10 +38,5 @@ class SentenceIndex:
 
     def _look_up(self, lines: Sequence[str]) -> tuple[Matrix, Matrix]:
         """[lines, their n-grams] and [those n-grams, sentences]."""
-        ngrams, found = _learn(lines)
+        ngrams, found = learn_ngrams(map(plain_words, lines), ORDER)
         return found, self._holders[self._ngrams.encode([ngrams.tokens]).ids]
-
-
-def _learn(lines: Sequence[str]) -> tuple[Vocabulary, Matrix]:
-    ngrams, found = Vocabulary.learn(ngrams_of(plain_words(line), 2) for line in lines)
-    return ngrams, incidence(found, len(ngrams))

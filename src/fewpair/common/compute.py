@@ -140,12 +140,15 @@ def using_threads(count: int | None) -> Iterator[None]:
 @contextmanager
 def rarely_collecting() -> Iterator[None]:
     """For work that makes millions of small objects and few cycles, which Python would go over and over."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 100_000))
+    usual, rare = gc.get_threshold()[0], 100_000
+    if not 0 < usual < rare:  # Then another call, perhaps on another thread, is the one to put it back.
+        yield
+        return
+    gc.set_threshold(rare)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        gc.set_threshold(usual)
 
 
 def serial_blas() -> AbstractContextManager[object]:
@@ -166,6 +169,10 @@ def map_blocks(work: Callable[[int, int], Result], total: int, block: int) -> li
 def pair_numbers(first: Ints, second: Ints) -> Ints:
     """Numbers the distinct pairs of two columns from 0, in sorted order."""
     return np.unique((first.astype(np.int64) << 32) + second, return_inverse=True)[1]
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -69,6 +69,12 @@ class Document:
         return lines.getvalue()
 
 
+class Written(NamedTuple):
+    text: str
+    parsed: Parsed
+    failed: list[int]
+
+
 class Filled(NamedTuple):
     content: bytes
     failed: list[int]
@@ -103,10 +109,10 @@ class Segmented(Document):
         return self.filled(translations, confirmed).content
 
     def filled(self, translations: Translations, confirmed: Container[int] = ()) -> Filled:
-        text, failed = self.written(translations, confirmed)
+        text, _, failed = self.written(translations, confirmed)
         return Filled(self.parsed.encoded(text), failed)
 
-    def written(self, translations: Translations, confirmed: Container[int] = ()) -> tuple[str, list[int]]:
+    def written(self, translations: Translations, confirmed: Container[int] = ()) -> Written:
         """The last check before writing: each segment has its markup, and the file parses as before."""
         drafts = {
             index: Draft(segment, text, "confirmed" if index in confirmed else "new")
@@ -118,8 +124,8 @@ class Segmented(Document):
             drafts |= {index: Draft(self.segments[index], self.texts[index], "failed") for index in failed}
             text = self.parsed.written(list(drafts.values()))
             again = self._parsed_again(text)
-            if self._is_sound(again):
-                return text, sorted(failed)
+            if again and self._is_sound(again):
+                return Written(text, again, sorted(failed))
             others = {index: draft for index, draft in drafts.items() if index not in failed}
             harmful = _not_read_back(others, again) or self._harmful(others)
             if not harmful:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fewpair.common.compute import Floats, Ints
+from fewpair.common.compute import Floats, Ints, code_points, ranges
 from fewpair.common.types import Pair
 from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.alignment.corpus import DICTIONARY_COUNT, align
@@ -23,11 +23,11 @@ from fewpair.phrase_based.alignment.hmm import MIN_LINK, both_ways, first_jumps
 from fewpair.phrase_based.lexicon.dictionary import Dictionary
 from fewpair.scoring.coverage import Matrix
 from fewpair.text.spelling import STEM, name_similarity, prefix_of
-from fewpair.text.tokens.vocabulary import UNKNOWN, RaggedIds, Vocabulary
+from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 from fewpair.text.words import Words
 
 # Set on the dev files of benchmarks/check.py.
-NGRAM, MIN_COSINE, KERNEL_POWER = 3, 0.3, 4
+MIN_COSINE, KERNEL_POWER = 0.3, 4
 UNKNOWN_NGRAM_WEIGHT = 0.7  # Of that of the rarest.
 SMOOTHING = 0.3  # Imagined uses of each word, without a link.
 DISCOUNT = 0.6  # Of a count of links. What is left foretells the links in new text.
@@ -194,15 +194,19 @@ class AlignedPairs:
 class _Spellings:
     """Finds the known words that share their rarer runs of letters with a word."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self._ngrams, found = Vocabulary.learn(map(_ngrams, words))
-        self._weights = np.log(len(words) / (found.counts(len(self._ngrams)) + 0.5))
-        self._weights[UNKNOWN] *= UNKNOWN_NGRAM_WEIGHT
-        self._known = self._vectors(found).T.tocsr()
+    def __init__(self, words: Vocabulary) -> None:
+        self._words, found = words, _trigrams(words.tokens, np.arange(len(words)))
+        self._keys, columns, counts = np.unique(found.ids, return_inverse=True, return_counts=True)
+        self._weights = np.log(len(words) / (np.append(counts, 0) + 0.5))  # The last is for unknown ones.
+        self._weights[-1] *= UNKNOWN_NGRAM_WEIGHT
+        self._known = self._vectors(RaggedIds(columns, found.offsets)).T.tocsr()
 
     def kernel(self, words: Sequence[str]) -> Matrix:
         """[words, known words]"""
-        cosines = self._vectors(self._ngrams.encode(list(map(_ngrams, words)))) @ self._known
+        keys, offsets = _trigrams(words, self._words.encode([words]).ids)
+        columns = np.searchsorted(self._keys[:-1], keys)
+        columns[self._keys[columns] != keys] = len(self._keys)
+        cosines = self._vectors(RaggedIds(columns, offsets)) @ self._known
         cosines.data[cosines.data < MIN_COSINE] = 0
         cosines.eliminate_zeros()
         return cosines.power(KERNEL_POWER)
@@ -210,22 +214,26 @@ class _Spellings:
     def _vectors(self, found: RaggedIds) -> Matrix:
         values = self._weights[found.ids]
         values /= np.repeat(np.sqrt(found.sums(values**2)), found.lengths)
-        return csr_array((values, found.ids, found.offsets), (found.size, len(self._ngrams)))
+        return csr_array((values, found.ids, found.offsets), (found.size, len(self._weights)))
 
 
-@lru_cache(2)
-def _spellings(words: Vocabulary) -> _Spellings:
-    """The aligners of all folds have the same two vocabularies."""
-    return _Spellings(words.tokens)
+_spellings = lru_cache(2)(_Spellings)  # The aligners of all folds have the same two vocabularies.
 
 
-@lru_cache(1 << 15)
-def _ngrams(word: str) -> list[str]:
-    """A number is like no other, however many digits they share."""
-    marked = f"<{word}>"
-    if not any(map(str.isalpha, word)):
-        return [marked]
-    return list(dict.fromkeys(marked[at : at + NGRAM] for at in range(max(len(marked) - NGRAM + 1, 1))))
+def _trigrams(words: Sequence[str], ids: Ints) -> RaggedIds:
+    """The distinct ones of each word, as numbers. A word without letters has only its negated id, since a
+    number is like no other, however many digits they share."""
+    has_letters = np.array([any(map(str.isalpha, word)) for word in words])
+    marked = [f"<{word}>" if has else "<0>" for word, has in zip(words, has_letters, strict=True)]
+    letters = code_points("".join(marked)).astype(np.int64)
+    lengths = np.fromiter(map(len, marked), np.int64)
+    at, owners = ranges(np.cumsum(lengths) - lengths, lengths - 2), np.arange(len(words)).repeat(lengths - 2)
+    keys = np.where(
+        has_letters[owners], letters[at] << 42 | letters[at + 1] << 21 | letters[at + 2], -ids[owners]
+    )
+    keys = keys[np.lexsort((keys, owners))]
+    is_first = np.append(True, (keys[1:] != keys[:-1]) | (owners[1:] != owners[:-1]))
+    return RaggedIds.from_lengths(keys[is_first], np.bincount(owners[is_first]))
 
 
 def _spelling_lift(sources: list[str], targets: list[str]) -> Floats:

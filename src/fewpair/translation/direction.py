@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import compress, islice
 from operator import not_
 from typing import TYPE_CHECKING, Any
 
 from numpy.random import Generator
 
+from fewpair.common.compute import CACHED_WORDS, rarely_collecting
 from fewpair.common.mapped import evenly
 from fewpair.common.types import Link, Pair, Query
 from fewpair.scoring.overlap import plain_words
@@ -68,6 +69,7 @@ class Direction:
         copy._stored = self._stored.changed(copy.memory)
         return copy
 
+    @rarely_collecting()
     def translate(
         self,
         texts: Sequence[str],
@@ -245,7 +247,9 @@ class Direction:
             return lambda word: False
         listed = (source for part in parts_of(self.system, HasLexicon) for source, _ in part.lexicon)
         known = {*counts[0], *plain_words(" ".join(listed))}
-        return lambda word: word.lower() not in known and not known.issuperset(plain_words(word))
+        return lru_cache(CACHED_WORDS)(
+            lambda word: word.lower() not in known and not known.issuperset(plain_words(word))
+        )
 
     @cached_property
     def _mixed(self) -> "Direction":

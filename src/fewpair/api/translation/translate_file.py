@@ -15,7 +15,7 @@ from numpy.random import default_rng
 
 from fewpair.api.load import as_translator, name_of
 from fewpair.api.translation.drafting import Batch, Drafter, glossary_for
-from fewpair.common.compute import using_threads
+from fewpair.common.compute import rarely_collecting, using_threads
 from fewpair.common.errors import InputError
 from fewpair.common.files import Output, PathLike, json_line
 from fewpair.common.progress import amount, listed, log
@@ -126,7 +126,7 @@ def translate_file(
     presumed = named[0], named[1] or _language_in(output)
     read_options = ReadOptions(encoding, columns, languages[0], languages[1], format, presumed=presumed)
     memory, is_folder = BytesIO(), isinstance(file, str | os.PathLike) and Path(file).is_dir()
-    with using_threads(threads):
+    with using_threads(threads), rarely_collecting():
         places = _places(Path(str(file)), output, as_json) if is_folder else {}
         # Every file is read before any is written, so that a damaged one stops the run at once.
         ends: Any = places.items() or [(file, memory if output is None else output)]

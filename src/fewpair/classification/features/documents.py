@@ -11,7 +11,7 @@ import numpy as np
 import regex
 
 from fewpair.classification.features.key_table import MISSING, KeyTable, numbered
-from fewpair.common.compute import Floats, Ints, compiled, compiled_step, ranges
+from fewpair.common.compute import Floats, Ints, code_points, compiled, compiled_step, ranges
 from fewpair.text.scripts import CJK, SOUTHEAST_ASIAN
 from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, RaggedIds, Vocabulary
 
@@ -122,10 +122,6 @@ def spellings_of(vocabulary: Vocabulary) -> RaggedIds:
 def without_optional_marks(text: str) -> str:
     """The same word is written with and without Arabic or Hebrew vowel marks, tatweel or a soft hyphen."""
     return text if text.isascii() else OPTIONAL_MARKS.sub("", text)
-
-
-def code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 def look_up(words: Sequence[str], vocabulary: Vocabulary) -> Ints:

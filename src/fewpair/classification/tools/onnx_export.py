@@ -21,7 +21,6 @@ from fewpair.classification.features.documents import (
     LETTER,
     MARK,
     SPACE,
-    code_points,
     kind_of,
     spellings_of,
     word_keys,
@@ -30,6 +29,7 @@ from fewpair.classification.features.tf_idf import LATE_WEIGHT, OPENING, UNKNOWN
 from fewpair.classification.model import ClassifierModel
 from fewpair.classification.scorers.linear import LinearScorer
 from fewpair.classification.tools.onnx_graph import Graph, Value
+from fewpair.common.compute import code_points
 from fewpair.common.errors import InputError
 from fewpair.text.tokens.vocabulary import END, RESERVED, UNKNOWN, Vocabulary
 

@@ -109,8 +109,8 @@ class Target:
 
     def merged(self, blanks: Blanks, translations: Translations, confirmed: Container[int] = ()) -> Merged:
         """An entry is left out if one of its texts has no translation, or has one that fails."""
-        text, failures = blanks.document.written(translations, confirmed)
-        drafted = self._parsed(blanks.document.parsed.as_source(text))
+        _, parsed, failures = blanks.document.written(translations, confirmed)
+        drafted = _keyed(parsed)
         failed = list(dict.fromkeys(blanks.owners[index] for index in failures))
         left = {key for key, each in zip(blanks.owners, translations, strict=True) if each is None} | {
             *failed

@@ -36,7 +36,9 @@ def posteriors(emissions: Floats, nulls: Floats, jumps: Floats, jump_counts: Flo
     length, size = emissions.shape[0], emissions.shape[1] + 1
     shares = np.full(size, jumps[-1] * size)  # What makes the jumps from each position sum to one.
     for k in range(size):
-        shares[k] = 1 / (shares[k] + jumps[max(0, 1 - k + BAND) : min(size - k, BAND) + BAND + 1].sum())
+        for jump in range(max(0, 1 - k + BAND), min(size - k, BAND) + BAND + 1):
+            shares[k] += jumps[jump]  # With `sum`, Numba would import SciPy to load this function.
+        shares[k] = 1 / shares[k]
     # With a margin of zeros, each step is a convolution without a test, which compiles to vector code.
     leaving, ahead = np.zeros((length + 1, size + 2 * BAND)), np.zeros((length + 1, size + 2 * BAND))
     links, scales, moved = np.empty_like(emissions), np.empty(length), np.empty(size)

@@ -115,10 +115,13 @@ class ScoredOptions:
         rows = np.append(phrases.rows, len(phrases.table.features) + np.arange(len(phrases.extras)))
         return rows[self.lattice.options["phrase"]]  # type: ignore[no-any-return]
 
-    def scores_of(self, option: int) -> dict[str, float]:
-        """Those that do not depend on the options around it."""
-        row = self.all.columns[self.lattice.options[option]["phrase"]]
-        return dict(zip(self.all.names, row.tolist(), strict=True))
+    def column(self, name: str, default: float = 0.0) -> Floats:
+        """Each option's value of a score that does not depend on the options around it."""
+        phrases = self.lattice.options["phrase"]
+        if name not in self.all.names:
+            return np.full(len(phrases), default)
+        values: Floats = self.all.columns[phrases, self.all.names.index(name)]
+        return values
 
     def path_scores(self, paths: RaggedIds, owners: Ints) -> list[dict[str, float]]:
         """Every score of each path. `owners` has the source of each."""

@@ -1,6 +1,6 @@
 """Reads the decoder's paths back: their text, and their links by position."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -74,32 +74,48 @@ class Batch:
     def links(self, sentence: int, path: Sequence[int], text: str) -> list[Link]:
         """Between the words of a source and the pieces of the `text` that a path wrote for it."""
         origins, steps = self.sources.ranges(sentence), list(map(self.step, path))
-        pieces = (
+        pieces = [
             piece.replace(GLUE, "").replace(SPACE, " ").strip() for step in steps for piece in step.pieces
-        )
+        ]
         places, links, done = iter(located(text, pieces)), [], 0
         for option, step in zip(path, steps, strict=True):
-            written = [(next(places), bits) for bits in step.links]
-            scores = self.options.scores_of(option)
-            for bit, word in enumerate(self.sources.word_of[step.start : step.end].tolist()):
-                own = [place for place, bits in written if bits >> bit & 1]
-                mark = self.mark(scores, step.start + bit, word, bool(own))
-                links += [Link(origins[word], place, mark) for place in own or [(done, done)]]
-            links += [Link((0, 0), place) for place, bits in written if not bits]
-            done = written[-1][0][1] if written else done
+            written = list(zip(step.links, places, strict=False))
+            for bit, word in enumerate(self._word_of[step.start : step.end]):
+                own = [place for bits, place in written if bits >> bit & 1]
+                mark = self.mark(option, step.start + bit, word, bool(own))
+                for place in own or [(done, done)]:
+                    links.append(Link(origins[word], place, mark))
+            if not all(step.links):
+                links += [Link((0, 0), place) for bits, place in written if not bits]
+            done = written[-1][1][1] if written else done
         return links
 
-    def mark(self, scores: Mapping[str, float], token: int, word: int, is_linked: bool) -> Mark | None:
+    def mark(self, option: int, token: int, word: int, is_linked: bool) -> Mark | None:
         sources = self.sources
         if word in sources.names:
             return "copied" if sources.fixed[word] == sources.words[word].written else "transliterated"
         if word in sources.fixed:
             return None
-        if scores["copied"]:
+        is_copied, may_be_lost, is_guessed = self._doubts
+        if is_copied[option]:
             return "copied"
-        if not is_linked and scores.get("lost", MIN_LOST) >= MIN_LOST:
+        if not is_linked and may_be_lost[option]:
             return "dropped"
-        return "guessed" if scores["induced"] or scores["respelled"] or sources.is_guessed[token] else None
+        return "guessed" if is_guessed[option] or sources.is_guessed[token] else None
+
+    @cached_property
+    def _doubts(self) -> list[list[bool]]:
+        """For each option: whether it copies, loses a word that it leaves out, and guesses."""
+        column = self.options.column
+        guesses = (column("induced") != 0) | (column("respelled") != 0)
+        return [
+            each.tolist() for each in (column("copied") != 0, column("lost", MIN_LOST) >= MIN_LOST, guesses)
+        ]
+
+    @cached_property
+    def _word_of(self) -> list[int]:
+        words: list[int] = self.sources.word_of.tolist()
+        return words
 
 
 def _unmasked(piece: str, originals: list[Token]) -> str:

@@ -182,10 +182,11 @@ class PhraseProposer:
         options = self.options(sources).weighted({"direct": 1.0})
         batch = Batch(sources, options, self.table, self.language_model.tokeniser)
         found: dict[str, float] = {}
-        for option in range(len(options.rows)):
-            step, scores = batch.step(option), options.scores_of(option)
-            if step.pieces and step.end - step.start == len(sources.tokens) and not scores[COPIED.name]:
-                found.setdefault(batch.tokeniser.join(step.pieces), float(np.exp(scores["direct"])))
+        direct = options.column("direct").tolist()
+        for option in np.flatnonzero(options.column(COPIED.name) == 0).tolist():
+            step = batch.step(option)
+            if step.pieces and step.end - step.start == len(sources.tokens):
+                found.setdefault(batch.tokeniser.join(step.pieces), float(np.exp(direct[option])))
         return list(found.items())
 
     def word_translations(self, min_probability: float) -> dict[Pair, float]:

@@ -125,7 +125,7 @@ class _Reader:
         ranges = batch.sources.ranges(sentence)
         for place, option, token, is_linked in origins:
             word = int(batch.sources.word_of[token])
-            mark = batch.mark(batch.options.scores_of(option), token, word, is_linked)
+            mark = batch.mark(option, token, word, is_linked)
             links.append((place, Link(ranges[word], (0, 0), mark)))
         return links
 

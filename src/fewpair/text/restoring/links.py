@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from operator import attrgetter
 
 import regex
 
@@ -18,7 +20,7 @@ def in_whole_words(
     All links of a source word have its mark. A word that `is_new` has one, whatever the model did with it.
     What `source` has hidden gets no mark.
     """
-    source_words, output_words = _Words(source), _Words(output)
+    source_words, output_words = _source_words(source), _Words(output)
     outputs: dict[Range, dict[Range, None]] = {}
     marks: dict[Range, Mark] = {}
     added = []
@@ -37,16 +39,18 @@ def in_whole_words(
     outputs |= {word: {_copy_of(source[slice(*word)], output): None} for word in missed}
     found = []
     for word, places in outputs.items():
-        written, filled = source[slice(*word)], [each for each in places if output[slice(*each)].strip()]
-        mark = None if filled and marks.get(word) == "dropped" else marks.get(word)
+        written, mark = source[word[0] : word[1]], marks.get(word)
+        filled = [(start, end) for start, end in places if output[start:end].strip()]
+        mark = None if filled and mark == "dropped" else mark
         if not mark and is_new(written):
             is_copy = any(lowered(output[slice(*each)]) == lowered(written) for each in filled)
             mark = "copied" if is_copy else "guessed" if filled or word in missed else "dropped"
         mark = mark if mark and any(map(str.isalpha, written)) else None
-        found += [Link(word, place, mark) for place in filled or [(min(places)[0],) * 2]]
+        for place in filled or [(min(places)[0],) * 2]:
+            found.append(Link(word, place, mark))
     explained = {link.output for link in found}
     found += [Link((0, 0), place) for place in dict.fromkeys(added) if place not in explained]
-    return sorted(found, key=lambda link: (link.output, link.source))
+    return sorted(found, key=attrgetter("output", "source"))
 
 
 def with_negations(links: list[Link], negations: Sequence[Range]) -> list[Link]:
@@ -97,6 +101,9 @@ class _Words:
         if first >= 0 and start < self.ends[self.starts[first]]:
             start = self.starts[first]
         return start, max(end, self.ends[self.starts[last]]) if last >= 0 else end
+
+
+_source_words = lru_cache(1)(_Words)  # Alternatives have one source.
 
 
 def _copy_of(word: str, output: str) -> Range:

@@ -78,10 +78,10 @@ class Language:
 
 def added_negations(languages: Sequence[Language], source: str, draft: str) -> list[Range]:
     """Where a draft denies, if its source does not."""
-    if max(languages[0].negations_in(Words.of(source)).values(), default=0) >= DENIES / 2:
-        return []
     words = Words.of(draft)
-    return [words.spans[at] for at, chance in languages[1].negations_in(words).items() if chance >= DENIES]
+    found = [words.spans[at] for at, chance in languages[1].negations_in(words).items() if chance >= DENIES]
+    chances = languages[0].negations_in(Words.of(source)).values() if found else ()
+    return found if max(chances, default=0) < DENIES / 2 else []
 
 
 def digits_in(words: Words) -> dict[int, int | str]:

@@ -3,22 +3,32 @@
 import argparse
 import statistics
 import time
+import tomllib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import torch
 
 import fewpair
 from benchmarks.common import parser, print_table, training_files
-from benchmarks.fmae import FOR_CIPHERS, OF_WORDS
+from benchmarks.fmae import FOR_CIPHERS, OF_WORDS, Options
 from benchmarks.unpaired import Cipher
 from fewpair.neural.training.loop import Trainer
 from fewpair.translation.methods.neural.fmae import BACK_TRANSLATING_SHAPE, COPYING_SHAPE
 
-BASE = {"width": 512, "layers": 6, "heads": 8, "beam": 1}
+WMT = Path(__file__).parents[1] / "configs" / "fmae-wmt14-en-de.toml"
+
+
+class Case(NamedTuple):
+    """Keywords for `fewpair.train`: of feature matching, and of each row's supervised network."""
+
+    matching: Options
+    timed_steps: tuple[int, int]
+    supervised: dict[str, Options]
 
 
 class _TimedError(Exception):
@@ -61,39 +71,46 @@ def cost(device: str, first: int, last: int, **options: Any) -> tuple[float, flo
     raise RuntimeError("Training ended before its steps were timed.")
 
 
-def rows(given: argparse.Namespace) -> Iterator[list[object]]:
+def small_cases(data: Path) -> Iterator[Case]:
     """Feature matching is timed after its vocabulary has grown, or its denoising has faded."""
-    cipher, files = (
-        Cipher.read(given.data / "yelp-cipher", 100),
-        training_files(given.data, "multi30k-de-en", 1000),
-    )
-    ciphered = {"pairs": list(zip(cipher.applied(cipher.plain), cipher.plain, strict=True))} | OF_WORDS
-    texts = {"source_text": cipher.text, "target_text": cipher.plain, "matching": {"doubling": 20}} | OF_WORDS
+    cipher, files = Cipher.read(data / "yelp-cipher", 100), training_files(data, "multi30k-de-en", 1000)
+    shape = OF_WORDS | {"network": FOR_CIPHERS | COPYING_SHAPE}
+    ciphered = {"pairs": list(zip(cipher.applied(cipher.plain), cipher.plain, strict=True))}
+    texts = {"source_text": cipher.text, "target_text": cipher.plain, "matching": {"doubling": 20}}
+    yield Case(texts | shape, (90, 150), {"No pairs, at 1,200 words": ciphered | shape})
+
     pairs = {role: files[role] for role in ("pairs", "dev")}
-    published = {"matching": {"additions": [], "critic_layers": 6}}
-    back_translating = BACK_TRANSLATING_SHAPE | {"optimiser": "muon"}
-    cases = {
-        "No pairs, at 1,200 words": (ciphered, texts, FOR_CIPHERS | COPYING_SHAPE, 90, 150),
-        "1,000 pairs": (pairs, files, back_translating, 600, 700),
-        "1,000 pairs, with one size of vocabulary": (
-            pairs,
-            files,
-            back_translating | {"vocabulary": 4000},
-            600,
-            700,
-        ),
-        "As published, at the size of WMT": (pairs, files | published, BASE, 1, 12),
+    network = BACK_TRANSLATING_SHAPE | {"optimiser": "muon"}
+    large = {"network": network | {"vocabulary": 6000}}  # About what these texts get by default.
+    supervised = {
+        "1,000 pairs": pairs | {"network": network},
+        "The same, with one vocabulary size": pairs | large,
     }
-    for name, (supervised, matching, network, first, last) in list(cases.items())[
-        : None if given.device == "cuda" else -1
-    ]:
-        plain, _ = cost(given.device, 10, 40, **supervised, method="transformer", network=network)
-        ours, waits = cost(given.device, first, last, **matching, method="fmae", network=network)
-        yield [name, f"{plain:.0f}", f"{ours:.0f}", f"{ours / plain:.1f}", waits]
+    yield Case(files | large, (600, 700), supervised)
+
+
+def wmt_cases(data: Path) -> Iterator[Case]:
+    """The paper's set-up for WMT, on captions."""
+    config, files = tomllib.loads(WMT.read_text("utf-8")), training_files(data, "multi30k-de-en", 29000)
+    pairs = {role: files[role] for role in ("pairs", "dev")}
+    for size in 1500, 25_000:
+        shape = {"network": config["network"] | {"batch_tokens": size}}
+        matching = files | shape | {"matching": config["matching"]}
+        yield Case(matching, (2, 12), {f"{size:,} tokens a batch": pairs | shape})
+
+
+def rows(given: argparse.Namespace) -> Iterator[list[object]]:
+    for case in (wmt_cases if given.wmt else small_cases)(given.data):
+        ours, waits = cost(given.device, *case.timed_steps, **case.matching, method="fmae")
+        memory = torch.cuda.max_memory_allocated() / 1e9 if given.device == "cuda" else 0
+        for name, supervised in case.supervised.items():
+            plain, _ = cost(given.device, 10, 40, **supervised, method="transformer")
+            yield [name, f"{plain:.0f}", f"{ours:.0f}", f"{ours / plain:.1f}", waits, f"{memory:.1f}"]
 
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--device", default="cpu")
-    header = ["Set-up", "Supervised ms", "Feature matching ms", "Ratio", "Waits for a GPU"]
+    arguments.add_argument("--wmt", action="store_true", help="Time the paper's set-up, which needs a GPU.")
+    header = ["Set-up", "Supervised ms", "Feature matching ms", "Ratio", "Waits for a GPU", "Its peak GB"]
     print_table(header, rows(arguments.parse_args()))

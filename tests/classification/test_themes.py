@@ -84,4 +84,16 @@ def test_a_new_subject_is_reported_and_a_mere_shift_is_not(classifier, caplog):
     assert "About 30 texts (10%)" in caplog.text
     result = fewpair.shares(classifier, shifted + LOST)
     assert result.new_subjects == [subject]
-    assert all(result[label].low <= count / 310 for label, count in zip(TOPICS, (20, 60, 200), strict=False))
+
+
+def test_a_new_subject_makes_no_class_rise(classifier):
+    earlier = texts([20, 60, 200], seed=7)
+    result = fewpair.shares(classifier, earlier + LOST, against=earlier, by=["old"] * 280 + ["new"] * 30)
+    for label, count in zip(TOPICS, (20, 60, 200), strict=False):
+        assert result[label].share == pytest.approx(count / 310, abs=0.02)
+        assert result[label].low <= count / 310 <= result[label].high
+        assert "rose" not in result.changes[label].verdict
+    assert [each.new_share for each in (result, *result.groups.values())] == [30 / 310, 1, 0]
+    assert sum(each.share for each in result.groups["new"].shares.values()) == 0
+    assert sum(row["share"] for row in result.rows() if row["group"] == "All") == pytest.approx(1)
+    assert "(new subject)    9.7%" in str(result)

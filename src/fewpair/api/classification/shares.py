@@ -83,7 +83,9 @@ def shares(
         rival = before.get((way, label_key(value or "")))
         changes = dict(zip(labels, estimate.since(rival), strict=True)) if rival else {}
         found = dict(zip(labels, estimate.with_intervals(), strict=True))
-        return Shares(estimate.texts, found, changes=changes, by=way or "", value=value)
+        return Shares(
+            estimate.texts, found, changes=changes, by=way or "", value=value, new_share=estimate.new_share
+        )
 
     whole, *groups = (described(*key) for key in estimates)
     is_sample = texts.are_training and quantifier.sampling == "random"

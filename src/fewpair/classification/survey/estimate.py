@@ -34,6 +34,7 @@ class Estimate(NamedTuple):
     shares: Floats
     draws: Floats
     """[draws, C]. One quantifier's estimates share their calibrations, so their draws can be subtracted."""
+    new_share: float = 0.0
 
     def with_intervals(self) -> list[Share]:
         """The bounds are whole numbers of texts."""

@@ -10,6 +10,8 @@ from fewpair.classification.survey.keywords import Theme
 if TYPE_CHECKING:
     import pandas
 
+NEW = "(new subject)"
+
 
 @dataclass(frozen=True)
 class Shares:
@@ -32,6 +34,8 @@ class Shares:
     """Of a group, the column that it comes from."""
     value: str | None = None
     """Of a group, its value there."""
+    new_share: float = 0.0
+    """The share of the texts that are on those new subjects, and so count in no class."""
 
     def __getitem__(self, label: str) -> Share:
         return self.shares[label]
@@ -47,7 +51,7 @@ class Shares:
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `fewpair shares --json` prints."""
-        fields, of_groups = asdict(self), ("texts", "shares", "changes", "by", "value")
+        fields, of_groups = asdict(self), ("texts", "shares", "changes", "new_share", "by", "value")
         groups = {name: {key: each[key] for key in of_groups} for name, each in fields["groups"].items()}
         del fields["by"], fields["value"]
         return fields | {"groups": groups}
@@ -57,12 +61,15 @@ class Shares:
         rows = []
         for part in self, *self.groups.values():
             group = "All" if part.value is None else part.value
+            place = {"by": part.by, "group": group, "texts": part.texts}
             for label, share in part.shares.items():
-                row = {"by": part.by, "group": group, "texts": part.texts, "class": label, **asdict(share)}
+                row = place | {"class": label, **asdict(share)}
                 if change := part.changes.get(label):
                     row |= {"before": change.before, "change": change.change}
                     row |= {"change_low": change.low, "change_high": change.high, "verdict": change.verdict}
                 rows.append(row)
+            if part.new_share:
+                rows.append(place | {"class": NEW, "share": part.new_share})
         return rows
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -72,7 +79,7 @@ class Shares:
         return pandas.DataFrame(self.rows())
 
     def _table(self, few_labels: list[str]) -> Iterator[str]:
-        width = max(map(len, self.shares))
+        width = max(map(len, [*self.shares, NEW if self.new_share else ""]))
         yield f"{self.title}: {self.texts:,} texts"
         for label, each in self.shares.items():
             line = f"  {label:<{width}}  {each.share:6.1%}  {f'(95%: {each.low:.1%} to {each.high:.1%})':23}"
@@ -80,4 +87,6 @@ class Shares:
                 interval = f"({100 * change.low:+z.1f} to {100 * change.high:+z.1f})"
                 line += f"{100 * change.change:+z5.1f} points {interval:17} {change.verdict:17}"
             yield (line + " few labels" * (label in few_labels)).rstrip()
+        if self.new_share:
+            yield f"  {NEW:<{width}}  {self.new_share:6.1%}"
         yield ""

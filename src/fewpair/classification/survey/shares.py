@@ -1,11 +1,13 @@
 """How common each class is in one file, and in groups of its texts, corrected for the classifier's errors.
 
-A text that has a label counts as that. Each of the others counts by its calibrated probabilities. Labels
-teach only p(class | scores), so their own frequencies are never taken for those of the file.
+A text that has a label counts as that, and one on a new subject as no class. Each of the others counts by its
+calibrated probabilities. Labels teach only p(class | scores), so their own frequencies are never taken for
+those of the file.
 """
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -37,7 +39,7 @@ class Texts(NamedTuple):
     is_own: Flags
     """Whether the model had it as unlabelled text."""
     is_new: Flags
-    """Whether it is on a new subject, and so may belong to no class."""
+    """Whether it has no label and is on a new subject."""
     copies: Floats
     """How often the file has it. The model errs on all copies or on none."""
     are_training: bool
@@ -57,7 +59,7 @@ class Texts(NamedTuple):
         labels = np.zeros((len(texts), len(one_hot)), bool)
         for row in np.flatnonzero(is_labelled).tolist():
             labels[row] = given[int(keys[row])]
-        copies, is_new = Counter(texts), np.array([text in new for text in texts])
+        copies, is_new = Counter(texts), np.array([text in new for text in texts]) & ~is_labelled
         overlaps = (is_own | is_labelled, np.isin(held_out.pool_keys, keys))
         are_training = bool(is_own.any()) and all(each.mean() > 0.97 for each in overlaps)
         probabilities = model.without_corrections().probabilities(texts)
@@ -88,10 +90,9 @@ class Quantifier:
         groupings = [[np.arange(len(texts.labels))], *groupings]
         found = [problem.counts(texts, groupings) for problem in self._problems]
         means, draws = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
-        sizes = [len(rows) for groups in groupings for rows in groups]
         return [
-            Estimate(size, mean / size, drawn / size)
-            for size, mean, drawn in zip(sizes, means, draws, strict=True)
+            Estimate(len(rows), mean / len(rows), drawn / len(rows), float(texts.is_new[rows].mean()))
+            for rows, mean, drawn in zip(chain(*groupings), means, draws, strict=True)
         ]
 
 
@@ -165,6 +166,7 @@ class _Problem:
         """The means [groups, C] and the draws [groups, draws, C]. The first grouping is the whole file."""
         scores, labels = self._scores(texts), self._classes(texts.labels)
         random, population = np.random.default_rng([2, len(scores)]), self._population
+        is_estimated = ~texts.is_labelled & ~texts.is_new
 
         def known(rows: Ints) -> Floats:
             return np.asarray(labels[rows[texts.is_labelled[rows]]].sum(axis=0))
@@ -172,15 +174,14 @@ class _Problem:
         def shifted(rows: Ints, start: Floats) -> Floats:
             sample = known(rows) * (self._sampling == "random")
             return self._calibrations.shifted(
-                scores[rows[~texts.is_labelled[rows]]], population, start, sample, random
+                scores[rows[is_estimated[rows]]], population, start, sample, random
             )
 
         def counted(rows: Ints, shares: Floats) -> Floats:
             """[3, draws, C]: the mean and the variance, and the mean of the texts on new subjects."""
-            rows, shift = rows[~texts.is_labelled[rows]], shares / population
-            new = rows[texts.is_new[rows]]
+            new, rows, shift = rows[texts.is_new[rows]], rows[is_estimated[rows]], shares / population
             found = (
-                self._calibrations.counts(scores[each], texts.copies[each].clip(max=len(rows)), shift)
+                self._calibrations.counts(scores[each], texts.copies[each].clip(max=len(each)), shift)
                 for each in (rows, new)
             )
             return np.concatenate(list(found))[:3].reshape(3, -1, scores.shape[1])
@@ -201,7 +202,7 @@ class _Problem:
             means.append(expected.mean(axis=1))
             noise = np.sqrt(variances + gained + lost) * random.normal(size=expected.shape)
             draws.append(expected + gained - lost + noise)
-            draws[-1][:, ::2] -= new[:, ::2]
+            draws[-1][:, ::2] += new[:, ::2]  # The subject may only be a new way to speak of a class.
         kept = slice(None if self._label is None else 1)
         return np.concatenate(means)[..., kept], np.concatenate(draws)[..., kept]
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fewpair.common.compute import Floats, Ints, code_points, ranges
+from fewpair.common.compute import Floats, Ints, ranges
 from fewpair.common.types import Pair
 from fewpair.phrase_based.alignment.bitext import Bitext
 from fewpair.phrase_based.alignment.corpus import DICTIONARY_COUNT, align
@@ -225,9 +225,9 @@ def _trigrams(words: Sequence[str], ids: Ints) -> RaggedIds:
     number is like no other, however many digits they share."""
     has_letters = np.array([any(map(str.isalpha, word)) for word in words])
     marked = [f"<{word}>" if has else "<0>" for word, has in zip(words, has_letters, strict=True)]
-    letters = code_points("".join(marked)).astype(np.int64)
-    lengths = np.fromiter(map(len, marked), np.int64)
-    at, owners = ranges(np.cumsum(lengths) - lengths, lengths - 2), np.arange(len(words)).repeat(lengths - 2)
+    spellings = RaggedIds.of_letters(marked)
+    letters, counts = spellings.ids.astype(np.int64), spellings.lengths - 2
+    at, owners = ranges(spellings.offsets[:-1], counts), np.arange(len(words)).repeat(counts)
     keys = np.where(
         has_letters[owners], letters[at] << 42 | letters[at + 1] << 21 | letters[at + 2], -ids[owners]
     )

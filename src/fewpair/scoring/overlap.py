@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 import regex
 
-from fewpair.common.compute import Floats, Ints, code_points, compiled
+from fewpair.common.compute import Floats, Ints, compiled
 from fewpair.text.tokens.vocabulary import RaggedIds, Vocabulary
 from fewpair.text.words import COMPOUND, LETTERS
 
@@ -65,9 +65,8 @@ def _word_counts(
 
 def _character_counts(outputs: Sequence[str], references: Sequence[str]) -> Floats:
     def encode(texts: Sequence[str]) -> RaggedIds:
-        tight = ["".join(text.split()) for text in texts]
-        ids = code_points("".join(tight)).copy()
-        return RaggedIds(ids, np.cumsum([0, *map(len, tight)], dtype=np.int64))
+        letters, offsets = RaggedIds.of_letters(["".join(text.split()) for text in texts])
+        return RaggedIds(letters.copy(), offsets)
 
     return _matches(encode(outputs), encode(references), 6)
 

@@ -116,7 +116,7 @@ def word_keys(spellings: RaggedIds) -> Ints:
 
 def spellings_of(vocabulary: Vocabulary) -> RaggedIds:
     words = [""] * len(RESERVED) + vocabulary.tokens[len(RESERVED) :]
-    return RaggedIds.from_lengths(code_points("".join(words)), np.fromiter(map(len, words), np.int64))
+    return RaggedIds.of_letters(words)
 
 
 def without_optional_marks(text: str) -> str:

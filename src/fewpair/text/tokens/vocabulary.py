@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewpair.common.compute import Floats, Ints, ranges
+from fewpair.common.compute import Floats, Ints, code_points, ranges
 from fewpair.common.mapped import blocks, evenly, spooled
 
 UNKNOWN, START, END = range(3)
@@ -34,6 +34,11 @@ class RaggedIds(NamedTuple):
         """Many are kept in a mapped file."""
         flat = ((list(chain.from_iterable(block)), list(map(len, block))) for block in blocks(rows))
         return cls(*spooled(flat, np.int32))
+
+    @classmethod
+    def of_letters(cls, texts: Sequence[str]) -> "RaggedIds":
+        """The code points of each text."""
+        return cls.from_lengths(code_points("".join(texts)), np.fromiter(map(len, texts), np.int64))
 
     @property
     def size(self) -> int:

@@ -12,6 +12,8 @@ from fewpair.neural.training.likelihood import PairBatch
 from fewpair.neural.training.optimiser import Objective
 from fewpair.text.tokens.subwords import PAD
 
+MINOR_SHARE = 4  # Of two terms, the weaker or the dearer reads one line in so many.
+
 
 @dataclass(eq=False)
 class DomainBatch:
@@ -31,6 +33,10 @@ def ways_in_turn(domains: int, turn: int) -> list[DomainPair]:
     """One way from each domain and one into each. Over the turns, every two domains meet."""
     shift = 1 + turn % (domains - 1)
     return [(domain, (domain + shift) % domains) for domain in range(domains)]
+
+
+def minor(lines: Tensor) -> Tensor:
+    return lines[: max(1, len(lines) // MINOR_SHARE)]
 
 
 def surprise(mapping: Mapping, memory: Tensors, text: Tensor, smoothing: float = 0.0) -> Tensor:

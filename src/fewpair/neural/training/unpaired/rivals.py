@@ -15,7 +15,7 @@ from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.training.optimiser import Adversary, Objective
 from fewpair.neural.training.options import MatchingOptions
-from fewpair.neural.training.unpaired.batch import DomainBatch, surprise, total
+from fewpair.neural.training.unpaired.batch import DomainBatch, minor, surprise, total
 from fewpair.neural.training.unpaired.denoising import damaged
 from fewpair.neural.training.unpaired.feature_matching import Critics, Features
 from fewpair.neural.training.unpaired.free_run import FreeRun, Relaxation, Written
@@ -147,7 +147,7 @@ class CrossAlignment:
         """Each discriminator's cross-entropy. Its gradient reaches no mapping."""
         _, taught, transferred = self.passed(batch)
         return [
-            F.softplus(-judge(taught[domain].detach(), batch.texts[domain])).mean()
+            F.softplus(-judge(minor(taught[domain]).detach(), minor(batch.texts[domain]))).mean()
             + F.softplus(judge(transferred[domain].hidden.detach(), transferred[domain].tokens)).mean()
             for domain, judge in enumerate(self.discriminators)
         ]
@@ -160,5 +160,5 @@ class CrossAlignment:
             memory = home.remember(text, code)
             taught.append(home.decode(shifted(text), memory).hidden)
             losses.append(-home.score(taught[-1], memory, text).sum() / (text != PAD).sum())
-            transferred[way[1]] = self.free_run(way, self.mappings[way].remember(text, code))
+            transferred[way[1]] = self.free_run(way, self.mappings[way].remember(minor(text), minor(code)))
         return _Pass(total(losses), taught, transferred)

@@ -18,7 +18,7 @@ from fewpair.neural.models.layers import shifted
 from fewpair.neural.models.mappings import Mappings
 from fewpair.neural.training.optimiser import Adversary, Objective
 from fewpair.neural.training.options import MatchingOptions
-from fewpair.neural.training.unpaired.batch import DomainBatch, total
+from fewpair.neural.training.unpaired.batch import DomainBatch, minor, total
 from fewpair.neural.training.unpaired.feature_matching import reconstruction_weight, round_trip_loss
 from fewpair.neural.training.unpaired.free_run import FreeRun, straight_through
 from fewpair.neural.training.unpaired.shortlists import Shortlist
@@ -27,7 +27,6 @@ from fewpair.text.tokens.vocabulary import END
 
 ENTROPY = 0.02  # Without this bonus a mapping settles on its first guesses.
 CRITIC_PACE = 2.0
-MINOR_SHARE = 4  # The weaker of reconstruction and the penalty reads one line in so many.
 
 
 class Crossing(NamedTuple):
@@ -109,7 +108,7 @@ class TokenMatching:
 
     def reconstruction(self, batch: DomainBatch) -> Tensor:
         lists, crossings = self._crossed(batch)
-        fewer = (Crossing(way, *map(_minor, tensors)) for way, *tensors in crossings)
+        fewer = (Crossing(way, *map(minor, tensors)) for way, *tensors in crossings)
         return total([reconstruction_loss(self.free_run.mappings, lists, each) for each in fewer])
 
     def discernment(self, batch: DomainBatch) -> Tensor:
@@ -136,10 +135,6 @@ class TokenMatching:
     def _cross(self, batch: DomainBatch) -> tuple[list[Shortlist], list[Crossing]]:
         lists = self.free_run.shortlists.all()
         if self.options.has("back-translation"):
-            given = [(way, _minor(batch.texts[way[0]]), _minor(each)) for way, each in batch.outputs.items()]
+            given = [(way, minor(batch.texts[way[0]]), minor(each)) for way, each in batch.outputs.items()]
             return lists, [cross(self.free_run, lists, *each) for each in given]
         return lists, [cross(self.free_run, lists, way, batch.texts[way[0]]) for way in batch.ways]
-
-
-def _minor(lines: Tensor) -> Tensor:
-    return lines[: max(1, len(lines) // MINOR_SHARE)]

@@ -49,5 +49,5 @@ def run_cross_aligned(job: Job) -> Iterator[Outcome]:
     with unsupervised_training(job, GruConfig) as trainer:
         with seeded(job.options.seed):
             model = CrossAlignment(trainer.free_run(RELAXATION), job.options.matching.penalty)
-        trainer.learn(model.objectives(), [model.discriminators], optimiser="adam", learning_rate=0.008)
+        trainer.learn(model.objectives(), [model.discriminators], optimiser="adam", learning_rate=0.004)
         yield trainer.outcome("a cross-aligned auto-encoder", trainer.systems())

@@ -77,13 +77,12 @@ def test_a_swap_waits_for_the_answer_and_can_be_undone(browser, url, toy, toy_mo
 def test_a_long_text_leaves_the_controls_in_view_on_a_phone(browser, url):
     with browser.on_a_phone():
         browser.get(url)
+        browser.wait_for("#output-title", "from German to English")  # Or the page may answer twice.
         browser.execute_script("input.value = 'שלום עולם\\n' + 'Na wa.\\n'.repeat(200); input.oninput()")
         browser.wait_for("#output", "The")
         assert browser.is_in_view("#copy")
-    directions = [
-        each.get_attribute("dir") for each in browser.find_elements("css selector", ".paragraph")[:2]
-    ]
-    assert directions == ["rtl", "ltr"]
+    directions = browser.execute_script("return [...output.querySelectorAll('.paragraph')].map((p) => p.dir)")
+    assert directions[:2] == ["rtl", "ltr"]
 
 
 def test_a_server_that_comes_back_with_a_key_asks_for_it(browser, folders):
